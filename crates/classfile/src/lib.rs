@@ -1,0 +1,1 @@
+//! Class files for minijvm: format, descriptors, bytecodes and the verifier.

@@ -1,0 +1,1 @@
+//! The generational heap of minijvm: spaces, TLABs and collectors.

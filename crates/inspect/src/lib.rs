@@ -1,0 +1,1 @@
+//! Tools that watch minijvm run: trace, stepper, replay, statistics and race checks.

@@ -1,0 +1,1 @@
+//! The interpreter of minijvm: frames, translation and handlers.

@@ -1,0 +1,3 @@
+//! The `minijvm` command.
+
+fn main() {}

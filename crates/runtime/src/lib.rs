@@ -1,0 +1,1 @@
+//! The runtime of minijvm: method area, loading, linking, threads and monitors.
