@@ -1,1 +1,33 @@
 //! Class files for minijvm: format, descriptors, bytecodes and the verifier.
+//!
+//! A class is trusted in three steps, of which the JDK's own classes take only the first:
+//!
+//! 1. [`ClassFile::parse`] indexes the bytes without copying them. Members are decoded on demand.
+//! 2. [`ClassFile::check_format`] makes every accessor safe to call.
+//! 3. [`verify`] makes the bytecode safe to run.
+//!
+//! [`decode`] and [`Instruction::effect`] are the one description of the bytecodes, from which the
+//! verifier, the [`flow`] analysis and the interpreter's translator all derive.
+
+mod attributes;
+mod class;
+mod code;
+mod decode;
+pub mod descriptor;
+mod effect;
+mod instruction;
+mod pool;
+mod reader;
+pub mod text;
+mod types;
+
+pub use attributes::{
+    Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent,
+};
+pub use class::{Access, ClassFile, FormatError, Member};
+pub use code::{Code, ExceptionHandler, LocalVariable};
+pub use decode::{DecodeError, decode, mnemonic};
+pub use effect::Effect;
+pub use instruction::{BinaryOp, Condition, Instruction, InvokeKind, Shuffle, Switch};
+pub use pool::{Constant, ConstantPool, MemberRef};
+pub use types::{BasicType, Kind};
