@@ -1,0 +1,210 @@
+//! The second half of a full collection: sweeps the bottom of the old generation and slides the rest down.
+//!
+//! ```text
+//!        | old generation                        | Eden          | survivor
+//! before | A B . C D | . . E . . . F . .         | . G . . H .   | I .
+//! after  | A B _ C D | E F G H I                 |               |
+//!          prefix
+//! ```
+//!
+//! The objects of the prefix stay where they are, and its dead space becomes holes. Mark-compact ends the
+//! prefix after a little dead space; mark-sweep extends it over the whole old generation.
+//!
+//! An object's new address is its block's entry in a table plus the live words before it in the block, so
+//! no header is overwritten, and one pass both moves objects and updates their slots. No dead object is read.
+
+use std::ops::Range;
+
+use crate::cards::{self, write_barrier};
+use crate::marking::{Marks, STRETCH_SIZE};
+use crate::object::{Object, Ref, Shape, Slot};
+use crate::old::OldSpace;
+use crate::references::ReferenceLayout;
+use crate::roots::{Collection, Roots};
+use crate::spaces::Spaces;
+
+/// What to do about dead space in the old generation.
+#[derive(Clone, Copy)]
+pub(crate) enum Reclaim {
+    /// Put all of it on the free lists.
+    Sweep,
+    /// Slide objects over it, except for up to this many bytes at the bottom.
+    Compact { tolerated: usize },
+}
+
+/// Reclaims all that is not marked, and returns the live bytes that were young.
+///
+/// # Safety
+/// The world must be stopped, and `marks` must come from marking with the same `roots`.
+pub(crate) unsafe fn reclaim(
+    spaces: &mut Spaces,
+    marks: &mut Marks,
+    roots: &mut dyn Roots,
+    pending: &Slot,
+    layout: ReferenceLayout,
+    how: Reclaim,
+) -> usize {
+    cards::clean(spaces.old.region.occupied());
+    let prefix_end = sweep_prefix(&mut spaces.old, marks, how);
+    let mut sources = spaces.regions().map(|region| region.occupied());
+    sources[0].start = prefix_end;
+    let old_end = assign_destinations(marks, &sources[..1], prefix_end);
+    let end = assign_destinations(marks, &sources[1..], old_end);
+
+    let mut plan = Plan { marks, layout, prefix_end, young_start: spaces.eden.start, spills: Vec::new() };
+    let tops = plan.spill(spaces, &sources[1..], old_end..end);
+    roots.retain(Collection::Full, &|object| marks.is_live(object).then(|| plan.forward(object)));
+    pending.set(plan.forward(pending.get()));
+    roots.strong(Collection::Full, &mut |slot| slot.set(plan.forward(slot.get())));
+    plan.update_prefix(&spaces.old);
+    plan.slide(&mut spaces.old, &sources);
+
+    spaces.regions().iter().zip(tops).for_each(|(region, top)| region.set_top(top));
+    spaces.settle_survivors();
+    marks.clear();
+    end - old_end
+}
+
+/// Turns the dead space of the prefix into holes, and returns where the prefix ends.
+fn sweep_prefix(old: &mut OldSpace, marks: &Marks, how: Reclaim) -> usize {
+    let (mut tolerated, reusable) = match how {
+        Reclaim::Sweep => (usize::MAX, true),
+        Reclaim::Compact { tolerated } => (tolerated, false),
+    };
+    old.clear_holes();
+    let Range { start: mut address, end: top } = old.region.occupied();
+    loop {
+        let dead = marks.live.find(false, address..top);
+        address = marks.live.find(true, dead..top);
+        if address == top || address - dead > tolerated {
+            return dead;
+        }
+        tolerated -= address - dead;
+        old.add_hole(dead..address, reusable);
+    }
+}
+
+/// Lines up the live words of `sources` from `next` on, and returns where they end.
+fn assign_destinations(marks: &mut Marks, sources: &[Range<usize>], mut next: usize) -> usize {
+    for source in sources.iter().filter(|source| !source.is_empty()) {
+        next -= marks.live.marked_before(source.start);
+        for block in marks.live.block_of(source.start)..=marks.live.block_of(source.end - 1) {
+            let marked = marks.live.marked_in(block);
+            if marked != 0 {
+                marks.destinations[block] = Ref::from_address(next).bits();
+                next += marked;
+            }
+        }
+    }
+    next
+}
+
+/// Where each live object goes. Its *position* is where it would go if the old generation had no limit.
+struct Plan<'a> {
+    marks: &'a Marks,
+    layout: ReferenceLayout,
+    prefix_end: usize,
+    young_start: usize,
+    /// For each young space that takes the overflow: the first position in it, and its start.
+    spills: Vec<(usize, usize)>,
+}
+
+impl Plan<'_> {
+    /// Finds room for the young objects, which have `positions`, and returns the new top of each space.
+    fn spill(&mut self, spaces: &Spaces, young: &[Range<usize>], positions: Range<usize>) -> [usize; 4] {
+        let regions = spaces.regions();
+        let mut tops = regions.map(|region| region.start);
+        if positions.end <= regions[0].limit {
+            tops[0] = positions.end;
+            return tops;
+        }
+        tops[0] = positions.start;
+        let (mut space, mut position, mut spills) = (0, positions.start, Vec::new());
+        for source in young {
+            self.for_each_live(source.clone(), |_, _, size| {
+                // This stops at the object's own space at the latest.
+                while tops[space] + size > regions[space].limit {
+                    space += 1;
+                    spills.push((position, regions[space].start));
+                }
+                tops[space] += size;
+                position += size;
+            });
+        }
+        self.spills = spills;
+        tops
+    }
+
+    #[inline(always)]
+    fn place(&self, position: usize) -> usize {
+        let spill = self.spills.iter().rfind(|&&(first, _)| first <= position);
+        spill.map_or(position, |(first, start)| start + position - first)
+    }
+
+    #[inline(always)]
+    fn forward(&self, object: Ref) -> Ref {
+        let address = object.address();
+        if address < self.prefix_end {
+            return object;
+        }
+        let block = Ref::from_bits(self.marks.destinations[self.marks.live.block_of(address)]);
+        Ref::from_address(self.place(block.address() + self.marks.live.marked_before(address)))
+    }
+
+    /// Visits the live objects that start in `addresses`, whose start must not be inside one.
+    #[inline(always)]
+    fn for_each_live(&self, addresses: Range<usize>, mut visit: impl FnMut(Object, &Shape, usize)) {
+        let mut address = self.marks.live.find(true, addresses.clone());
+        while address < addresses.end {
+            // SAFETY: the first marked word after an object starts another, which has not moved yet.
+            let object = unsafe { Object::at(address) };
+            let shape = object.shape();
+            let size = object.size(shape);
+            visit(object, shape, size);
+            address += size;
+            if !self.marks.live.get(address) {
+                address = self.marks.live.find(true, address..addresses.end);
+            }
+        }
+    }
+
+    /// Updates the slots of an object that is in its final place.
+    #[inline(always)]
+    fn update(&self, object: Object, shape: &Shape) {
+        self.layout.for_each_slot(object, shape, |slot| {
+            let target = self.forward(slot.get());
+            slot.set(target);
+            if target.address() >= self.young_start {
+                write_barrier(slot.address());
+            }
+        });
+    }
+
+    fn update_prefix(&self, old: &OldSpace) {
+        let stretches = (old.region.start..self.prefix_end).step_by(STRETCH_SIZE);
+        for stretch in stretches.filter(|&stretch| self.marks.reach_of(stretch) >= self.prefix_end) {
+            let mut first = stretch;
+            if self.marks.live.get(stretch) && old.start_covering(stretch) < stretch {
+                // SAFETY: a live object covers that card, so the card's entry names it.
+                first = unsafe { Object::at(old.start_covering(stretch)) }.end();
+            }
+            let end = self.prefix_end.min(stretch + STRETCH_SIZE);
+            self.for_each_live(first..end, |object, shape, _| self.update(object, shape));
+        }
+    }
+
+    fn slide(&self, old: &mut OldSpace, sources: &[Range<usize>]) {
+        let mut position = self.prefix_end;
+        for source in sources {
+            self.for_each_live(source.clone(), |object, shape, size| {
+                let address = self.place(position);
+                position += size;
+                // SAFETY: objects move down in address order, so all that was live there has left.
+                self.update(unsafe { object.copy_to(address, size) }, shape);
+                if address < self.young_start {
+                    old.record(address, size);
+                }
+            });
+        }
+    }
+}

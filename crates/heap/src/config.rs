@@ -1,0 +1,152 @@
+//! The heap's flags, and the limits on each generation that follow from them as they do on HotSpot.
+
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use crate::object::mark::MAX_AGE;
+use crate::tlab::SMALLEST_TLAB;
+use crate::{GB, KB, MB};
+
+/// The largest heap that fits between the class records and 32 GiB, with padding to spare.
+pub(crate) const LARGEST_HEAP: usize = 30 * GB - 16 * MB;
+const HEAP_ALIGNMENT: usize = 2 * MB;
+pub(crate) const SPACE_ALIGNMENT: usize = 64 * KB;
+const SMALLEST_YOUNG: usize = 3 * SPACE_ALIGNMENT;
+/// The generations' first sizes without `-Xms`. Only the pages that are used take up memory.
+const FIRST_YOUNG: usize = 10 * MB;
+const FIRST_OLD: usize = 64 * MB;
+
+/// The flags, with sizes in bytes. `None` stands for the default.
+#[derive(Clone, Default, Debug)]
+pub struct Config {
+    /// `-Xms`
+    pub initial: Option<usize>,
+    /// `-Xmx`
+    pub maximum: Option<usize>,
+    /// `-Xmn`
+    pub young: Option<usize>,
+    pub new_ratio: Option<usize>,
+    pub survivor_ratio: Option<usize>,
+    pub max_tenuring_threshold: Option<u32>,
+    pub pretenure_threshold: Option<usize>,
+    pub tlab_size: Option<usize>,
+    pub no_tlab: bool,
+    pub old_generation: OldGeneration,
+    /// Collect, and verify the heap, every so many allocations.
+    pub stress: Option<u64>,
+    pub log: GcLog,
+    /// Where the log goes instead of standard output.
+    pub log_file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+pub enum OldGeneration {
+    #[default]
+    Compact,
+    Sweep,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
+pub enum GcLog {
+    #[default]
+    Off,
+    /// `-Xlog:gc`
+    Brief,
+    /// `-Xlog:gc*`
+    Detailed,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum HeapError {
+    #[error("Too small maximum heap")]
+    MaximumTooSmall,
+    #[error("Too small initial heap")]
+    InitialTooSmall,
+    #[error("Initial heap size set to a larger value than the maximum heap size")]
+    InitialAboveMaximum,
+    #[error("Invalid young gen ratio specified")]
+    NewRatio,
+    #[error("SurvivorRatio must be at least 1")]
+    SurvivorRatio,
+    #[error("MaxTenuringThreshold={0} is outside the allowed range [ 0 ... 16 ]")]
+    TenuringThreshold(u32),
+    #[error("TLABSize ({0}) must be greater than or equal to MinTLABSize ({SMALLEST_TLAB})")]
+    TlabTooSmall(usize),
+    #[error(
+        "Could not reserve enough space for {} KB object heap\n\
+         help: references have 32 bits, so the largest heap is -Xmx{}m", .0 / KB, LARGEST_HEAP / MB
+    )]
+    TooLarge(usize),
+    #[error("Could not reserve enough space for {} KB object heap: {cause}", .bytes / KB)]
+    Reserve { bytes: usize, cause: io::Error },
+    #[error("Error opening log file '{}': {cause}", .path.display())]
+    LogFile { path: PathBuf, cause: io::Error },
+}
+
+/// Each generation's first and smallest size (`start`), and its largest (`end`).
+#[derive(Clone, Debug)]
+pub(crate) struct Limits {
+    pub young: Range<usize>,
+    pub old: Range<usize>,
+    survivor_ratio: usize,
+}
+
+impl Limits {
+    /// The size of Eden, and of each survivor space, in a young generation of `young` bytes.
+    pub fn split_young(&self, young: usize) -> (usize, usize) {
+        let survivor = align_down(young / self.survivor_ratio.saturating_add(2)).max(SPACE_ALIGNMENT);
+        (young - 2 * survivor, survivor)
+    }
+}
+
+impl Config {
+    pub(crate) fn check(&self) -> Result<(), HeapError> {
+        Err(match *self {
+            Config { maximum: Some(..HEAP_ALIGNMENT), .. } => HeapError::MaximumTooSmall,
+            Config { initial: Some(1..MB), .. } => HeapError::InitialTooSmall,
+            Config { initial: Some(initial), maximum: Some(maximum), .. } if initial > maximum => {
+                HeapError::InitialAboveMaximum
+            }
+            Config { new_ratio: Some(0), .. } => HeapError::NewRatio,
+            Config { survivor_ratio: Some(0), .. } => HeapError::SurvivorRatio,
+            Config { max_tenuring_threshold: Some(age), .. } if age > MAX_AGE + 1 => {
+                HeapError::TenuringThreshold(age)
+            }
+            Config { tlab_size: Some(size @ 1..SMALLEST_TLAB), .. } => HeapError::TlabTooSmall(size),
+            _ => match self.least_maximum() {
+                ..=LARGEST_HEAP => return Ok(()),
+                bytes => HeapError::TooLarge(bytes),
+            },
+        })
+    }
+
+    /// The maximum heap size if there is a flag for it, or else the least that the other flags need.
+    pub(crate) fn least_maximum(&self) -> usize {
+        let around_young = self.young.unwrap_or(0).saturating_add(HEAP_ALIGNMENT);
+        self.maximum.unwrap_or(around_young.max(self.initial.unwrap_or(0)))
+    }
+
+    pub(crate) fn limits(&self, maximum: usize) -> Limits {
+        let young_of = |heap: usize| {
+            let young = self.young.unwrap_or(heap / self.new_ratio.unwrap_or(2).saturating_add(1));
+            align_down(young).max(SMALLEST_YOUNG)
+        };
+        let maximum = maximum.next_multiple_of(HEAP_ALIGNMENT);
+        let largest_young = young_of(maximum).min(maximum - SPACE_ALIGNMENT);
+        let largest_old = maximum - largest_young;
+        let (young, old) = match self.initial.map(|initial| initial.next_multiple_of(HEAP_ALIGNMENT)) {
+            Some(initial @ 1..) => (young_of(initial), initial.saturating_sub(young_of(initial))),
+            _ => (self.young.map_or(FIRST_YOUNG, |_| largest_young), FIRST_OLD),
+        };
+        Limits {
+            young: young.min(largest_young)..largest_young,
+            old: old.clamp(SPACE_ALIGNMENT, largest_old)..largest_old,
+            survivor_ratio: self.survivor_ratio.unwrap_or(8),
+        }
+    }
+}
+
+pub(crate) fn align_down(bytes: usize) -> usize {
+    bytes / SPACE_ALIGNMENT * SPACE_ALIGNMENT
+}

@@ -1,0 +1,179 @@
+//! All that the heap needs from Linux and the processor: address space, pages and prefetching.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
+use std::path::Path;
+use std::{fs, io, slice};
+
+use crate::{GB, MB};
+
+/// The size of a transparent huge page, and a multiple of any ordinary page size.
+pub(crate) const HUGE_PAGE: usize = 2 * MB;
+/// Where class records lie, so that a class word has its top bit clear.
+pub(crate) const LOW_ADDRESSES: Range<usize> = HUGE_PAGE..2 * GB;
+
+/// Zeroed read-write address space. A page takes up memory only once it is touched.
+#[derive(Debug)]
+pub struct Reservation {
+    start: usize,
+    len: usize,
+}
+
+impl Reservation {
+    pub fn anywhere(bytes: usize) -> io::Result<Self> {
+        Self::map(0, bytes, 0)
+    }
+
+    /// Reserves below 2 GiB, for class records.
+    pub fn low(bytes: usize) -> io::Result<Self> {
+        Self::within(LOW_ADDRESSES, bytes)
+    }
+
+    /// Reserves as high in `addresses` as there is room, aligned to a huge page.
+    pub(crate) fn within(addresses: Range<usize>, bytes: usize) -> io::Result<Self> {
+        let highest = addresses.end.saturating_sub(bytes) / HUGE_PAGE * HUGE_PAGE;
+        let step = (bytes / 8 + 1).next_multiple_of(HUGE_PAGE);
+        for start in (addresses.start..=highest).rev().step_by(step) {
+            match Self::map(start, bytes, libc::MAP_FIXED_NOREPLACE) {
+                Ok(reservation) if reservation.start == start => return Ok(reservation),
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+                // Taken. Old kernels and valgrind say so by mapping somewhere else.
+                _ => {}
+            }
+        }
+        Err(io::ErrorKind::OutOfMemory.into())
+    }
+
+    fn map(start: usize, len: usize, flags: i32) -> io::Result<Self> {
+        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: without MAP_FIXED, a new mapping replaces nothing.
+        let start = unsafe { libc::mmap(start as _, len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Self { start: start as usize, len })
+    }
+
+    #[inline]
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    #[inline]
+    #[expect(clippy::len_without_is_empty, reason = "a reservation is never empty")]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Gives back the whole pages among these bytes. They read as zero afterwards.
+    pub fn discard(&self, offset: usize, bytes: usize) {
+        assert!(offset <= self.len && bytes <= self.len - offset, "discarding outside the reservation");
+        // SAFETY: the pages are this reservation's, which lends out only addresses.
+        unsafe { discard(self.start + offset..self.start + offset + bytes) }
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this reservation's own.
+        unsafe { libc::munmap(self.start as _, self.len) };
+    }
+}
+
+/// A large, sparsely used side table of integers, all zero at first.
+pub(crate) struct Table<T> {
+    memory: Reservation,
+    entry: PhantomData<T>,
+}
+
+impl<T: Into<u64>> Table<T> {
+    pub fn new(entries: usize) -> io::Result<Self> {
+        let bytes = (entries * size_of::<T>()).next_multiple_of(page_size());
+        Ok(Self { memory: Reservation::anywhere(bytes)?, entry: PhantomData })
+    }
+
+    /// Zeroes the table by giving its memory back.
+    pub fn clear(&mut self) {
+        self.memory.discard(0, self.memory.len);
+    }
+}
+
+impl<T: Into<u64>> Deref for Table<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the table owns the memory, and zero is a valid integer.
+        unsafe { slice::from_raw_parts(self.memory.start as _, self.memory.len / size_of::<T>()) }
+    }
+}
+
+impl<T: Into<u64>> DerefMut for Table<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { slice::from_raw_parts_mut(self.memory.start as _, self.memory.len / size_of::<T>()) }
+    }
+}
+
+fn page_size() -> usize {
+    // SAFETY: sysconf only reads.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// Gives back the whole pages in `addresses`, which then read as zero.
+///
+/// # Safety
+/// They must be private anonymous memory whose contents nobody needs.
+pub(crate) unsafe fn discard(addresses: Range<usize>) {
+    let page = page_size();
+    let (start, end) = (addresses.start.next_multiple_of(page), addresses.end / page * page);
+    // SAFETY: the caller's promise. The call fails on locked pages, which are then zeroed by hand.
+    unsafe {
+        if start < end && libc::madvise(start as _, end - start, libc::MADV_DONTNEED) != 0 {
+            (start as *mut u8).write_bytes(0, end - start);
+        }
+    }
+}
+
+/// Asks for huge pages, which save page faults and TLB misses. The kernel is free to refuse.
+pub(crate) fn prefer_huge_pages(addresses: Range<usize>) {
+    // SAFETY: this advice changes no contents.
+    unsafe { libc::madvise(addresses.start as _, addresses.len(), libc::MADV_HUGEPAGE) };
+}
+
+/// The bytes of memory in this machine, or in this process's container if that has fewer.
+pub fn machine_memory() -> usize {
+    // SAFETY: sysconf only reads.
+    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * page_size();
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    container_limit(&groups, Path::new("/sys/fs/cgroup")).map_or(physical, |limit| limit.min(physical))
+}
+
+/// The lowest memory limit on the listed control groups (version 1 or 2) and their ancestors.
+fn container_limit(groups: &str, root: &Path) -> Option<usize> {
+    let limits = groups.lines().filter_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let file = match controllers {
+            "" => "memory.max",
+            "memory" => "memory.limit_in_bytes",
+            _ => return None,
+        };
+        let read = |group| fs::read_to_string(root.join(controllers).join(group).join(file)).ok();
+        Path::new(group).ancestors().filter_map(|group| read(group)?.trim().parse().ok()).min()
+    });
+    limits.min()
+}
+
+/// Starts loading the cache line at `address`.
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    cfg_select! {
+        target_arch = "x86_64" => {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a prefetch never faults.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address as _) }
+        }
+        _ => { let _ = address; }
+    }
+}

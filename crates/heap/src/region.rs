@@ -1,0 +1,126 @@
+//! A run of addresses that is filled from the bottom by bumping a pointer.
+//!
+//! ```text
+//! start            top                end                       limit
+//! | objects        | free             | reserved for growth     |
+//! ```
+//!
+//! Invariant: memory above both `top` and `touched` is zero, so allocating it needs no zeroing.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::object::Object;
+use crate::os::{self, HUGE_PAGE};
+
+/// What freed memory is overwritten with under stress. As a class word it points to nothing.
+const POISON: u8 = 0xBD;
+
+pub(crate) struct Region {
+    pub start: usize,
+    pub limit: usize,
+    top: AtomicUsize,
+    end: AtomicUsize,
+    touched: AtomicUsize,
+}
+
+impl Region {
+    pub fn new(start: usize, maximum: usize) -> Region {
+        Region { start, limit: start + maximum, top: start.into(), end: start.into(), touched: start.into() }
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> usize {
+        self.top.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn end(&self) -> usize {
+        self.end.load(Relaxed)
+    }
+
+    pub fn occupied(&self) -> Range<usize> {
+        self.start..self.top()
+    }
+
+    pub fn used(&self) -> usize {
+        self.top() - self.start
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.end().max(self.top()) - self.start
+    }
+
+    pub fn maximum(&self) -> usize {
+        self.limit - self.start
+    }
+
+    /// Moves `end`, but not past the limit nor below the objects.
+    pub fn set_capacity(&self, bytes: usize) {
+        self.end.store(self.start + bytes.clamp(self.used(), self.maximum()), Relaxed);
+    }
+
+    pub fn set_top(&self, top: usize) {
+        self.touched.fetch_max(self.top.swap(top, Relaxed), Relaxed);
+    }
+
+    /// Takes `size` bytes below `bound`, when no other thread can be allocating here.
+    #[inline(always)]
+    pub fn bump(&self, size: usize, bound: usize) -> Option<usize> {
+        let top = self.top();
+        (top + size <= bound).then(|| {
+            self.top.store(top + size, Relaxed);
+            top
+        })
+    }
+
+    /// Takes at least `least` and at most `most` zeroed bytes, in competition with other threads.
+    #[inline]
+    pub fn claim(&self, least: usize, most: usize) -> Option<Range<usize>> {
+        let end = self.end();
+        let advance = |top: usize| (top + least <= end).then(|| end.min(top + most));
+        let start = self.top.try_update(Relaxed, Relaxed, advance).ok()?;
+        let block = start..end.min(start + most);
+        self.zero(block.clone());
+        Some(block)
+    }
+
+    /// Zeroes a block that was just taken from this region.
+    #[inline]
+    pub fn zero(&self, block: Range<usize>) {
+        let dirty = block.start..block.end.min(self.touched.load(Relaxed));
+        // SAFETY: the block is part of the heap and nobody else has it yet.
+        unsafe { (dirty.start as *mut u8).write_bytes(0, dirty.len()) };
+    }
+
+    /// Overwrites what a collection has just freed, up to `former_top`, so that a stale reference fails fast.
+    pub fn poison(&self, former_top: usize) {
+        // SAFETY: nothing lives above `top`.
+        unsafe { (self.top() as *mut u8).write_bytes(POISON, former_top.saturating_sub(self.top())) };
+    }
+
+    /// Gives back the free pages beyond the first `keep` bytes. The world must be stopped.
+    pub fn release_beyond(&self, keep: usize) {
+        let start = (self.start + keep).max(self.top()).next_multiple_of(HUGE_PAGE);
+        let touched = self.touched.fetch_min(start, Relaxed);
+        // SAFETY: nothing lives above `top`, and each region is padded to a huge page.
+        unsafe { os::discard(start..touched.next_multiple_of(HUGE_PAGE)) };
+    }
+}
+
+/// Visits each object in the occupied part of a region, in address order.
+///
+/// # Safety
+/// The world must be stopped, with every TLAB retired and every header written.
+pub(crate) unsafe fn for_each_object(occupied: Range<usize>, mut visit: impl FnMut(Object)) {
+    let mut address = occupied.start;
+    while address < occupied.end {
+        // SAFETY: objects and fillers follow each other without gaps.
+        let object = unsafe { Object::at(address) };
+        if !object.is_filler() {
+            visit(object);
+        }
+        assert!(object.end() > address, "the block at {address:#x} has no header");
+        address = object.end();
+    }
+}

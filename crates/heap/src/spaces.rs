@@ -1,0 +1,86 @@
+//! The four spaces, laid out in one reservation.
+//!
+//! Invariant: the old generation lies lowest and Eden next. So "is young" is one comparison, which null
+//! fails, and a full collection moves objects only downwards.
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::config::Limits;
+use crate::old::OldSpace;
+use crate::os::{self, HUGE_PAGE, LOW_ADDRESSES, Reservation};
+use crate::region::Region;
+use crate::{GB, KB, cards};
+
+/// Where a heap may lie: above the class records, and where a 32-bit reference can name even its end.
+pub(crate) const HEAP_ADDRESSES: Range<usize> = LOW_ADDRESSES.end..32 * GB - HUGE_PAGE;
+/// How much a program allocates in ordinary pages before it gets huge ones.
+const SMALL_PAGED_EDEN: usize = 512 * KB;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Space {
+    Eden,
+    Survivor,
+    Old,
+}
+
+pub(crate) struct Spaces {
+    pub old: OldSpace,
+    /// Shared with the allocation path, which takes no lock.
+    pub eden: Arc<Region>,
+    /// The survivor space that holds objects.
+    pub from: Region,
+    /// The other one. It is empty, unless the live objects did not fit anywhere else.
+    pub to: Region,
+    memory: Reservation,
+}
+
+impl Spaces {
+    pub fn reserve(limits: &Limits) -> io::Result<Spaces> {
+        let (eden, survivor) = limits.split_young(limits.young.end);
+        let padded = |bytes: usize| bytes.next_multiple_of(HUGE_PAGE);
+        let small_pages = padded(limits.old.end);
+        let eden_offset = small_pages + HUGE_PAGE - SMALL_PAGED_EDEN;
+        let survivors = padded(eden_offset + eden);
+        let memory = Reservation::within(HEAP_ADDRESSES, survivors + 2 * padded(survivor))?;
+        let base = memory.start();
+        os::prefer_huge_pages(base..base + small_pages);
+        os::prefer_huge_pages(base + small_pages + HUGE_PAGE..base + memory.len());
+        Ok(Spaces {
+            old: OldSpace::new(Region::new(base, limits.old.end))?,
+            eden: Arc::new(Region::new(base + eden_offset, eden)),
+            from: Region::new(base + survivors, survivor),
+            to: Region::new(base + survivors + padded(survivor), survivor),
+            memory,
+        })
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.memory.start()..self.memory.start() + self.memory.len()
+    }
+
+    /// The spaces in address order.
+    pub fn regions(&self) -> [&Region; 4] {
+        let (from, to) = (&self.from, &self.to);
+        let (lower, upper) = if from.start < to.start { (from, to) } else { (to, from) };
+        [&self.old.region, &self.eden, lower, upper]
+    }
+
+    pub fn young_used(&self) -> usize {
+        self.eden.used() + self.from.used() + self.to.used()
+    }
+
+    /// Makes the emptier survivor space the one that the next young collection copies to.
+    pub fn settle_survivors(&mut self) {
+        if self.to.used() > self.from.used() {
+            std::mem::swap(&mut self.from, &mut self.to);
+        }
+    }
+}
+
+impl Drop for Spaces {
+    fn drop(&mut self) {
+        cards::release(self.addresses());
+    }
+}
