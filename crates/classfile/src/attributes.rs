@@ -139,8 +139,10 @@ pub struct MethodParameter {
     pub access: Access,
 }
 
-pub(crate) fn read_bootstrap_methods<'a>(reader: &mut Reader<'a>) -> Result<Vec<(u16, &'a [u8])>, Truncated> {
-    (0..reader.u16()?).map(|_| Ok((reader.u16()?, reader.table(2)?))).collect()
+impl BootstrapMethod {
+    pub(crate) fn read(reader: &mut Reader) -> Result<Self, Truncated> {
+        Ok(Self { handle: reader.u16()?, arguments: rows(reader.table(2)?).map(|[index]| index).collect() })
+    }
 }
 
 fn indices(body: &[u8]) -> Vec<u16> {
@@ -153,16 +155,22 @@ impl<'a> ClassFile<'a> {
         attributes.find(&self.pool, name).filter(|_| self.major >= first_version(name))
     }
 
-    pub(crate) fn bootstrap_table(&self) -> &[(u16, &'a [u8])] {
+    pub(crate) fn bootstrap_table(&self) -> &[u32] {
         self.bootstrap_methods.get_or_init(|| {
-            let body = self.attribute(self.attributes, "BootstrapMethods").unwrap_or_default();
-            read_bootstrap_methods(&mut Reader::new(body)).unwrap_or_default()
+            let mut reader =
+                Reader::new(self.attribute(self.attributes, "BootstrapMethods").unwrap_or_default());
+            let count = reader.u16().unwrap_or(0);
+            let mut skip_entry = || {
+                let offset = reader.rest.as_ptr().addr() - self.bytes.as_ptr().addr();
+                reader.u16().and_then(|_handle| reader.table(2)).map(|_| offset as u32)
+            };
+            (0..count).map_while(|_| skip_entry().ok()).collect()
         })
     }
 
     pub fn bootstrap_method(&self, index: u16) -> BootstrapMethod {
-        let (handle, arguments) = self.bootstrap_table()[usize::from(index)];
-        BootstrapMethod { handle, arguments: rows(arguments).map(|[index]| index).collect() }
+        let entry = &self.bytes[self.bootstrap_table()[usize::from(index)] as usize..];
+        BootstrapMethod::read(&mut Reader::new(entry)).expect("the entry was read when the table was made")
     }
 
     pub fn source_file(&self) -> Option<&str> {

@@ -65,8 +65,8 @@ pub struct ClassFile<'a> {
     interfaces: &'a [u8],
     fields: Members<'a>,
     methods: Members<'a>,
-    /// Each entry of `BootstrapMethods`: its handle and the bytes of its arguments.
-    pub(crate) bootstrap_methods: OnceLock<Vec<(u16, &'a [u8])>>,
+    /// Where in `bytes` each entry of `BootstrapMethods` lies.
+    pub(crate) bootstrap_methods: OnceLock<Vec<u32>>,
 }
 
 impl<'a> ClassFile<'a> {

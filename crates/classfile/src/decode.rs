@@ -3,10 +3,13 @@
 use crate::reader::{Reader, Truncated};
 use crate::{BasicType, BinaryOp, Condition, Instruction, InvokeKind, Kind, Shuffle, Switch};
 
-/// The opcodes that some code outside the decoder must tell apart. A family is named by its first.
+/// The opcodes that some code outside the decoder must tell apart.
 pub(crate) mod opcode {
     pub const LDC2_W: u8 = 20;
+    pub const TABLESWITCH: u8 = 170;
+    pub const LOOKUPSWITCH: u8 = 171;
     pub const WIDE: u8 = 196;
+    pub const LAST: u8 = 201;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -93,7 +96,7 @@ pub fn decode(bytecode: &[u8], pc: u32) -> Result<(Instruction<'_>, u32), Decode
         167 => Goto(near(code.u16()?)),
         168 => Jsr(near(code.u16()?)),
         169 => Ret(code.u8()?.into()),
-        170..=171 => Switch(switch(&mut code, pc, opcode == 170)?),
+        170..=171 => Switch(switch(&mut code, pc, opcode == opcode::TABLESWITCH)?),
         172..=177 => Return(Kind::ALL.get(nth(172)).copied()),
         178 => GetStatic(code.u16()?),
         179 => PutStatic(code.u16()?),

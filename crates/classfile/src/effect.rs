@@ -30,6 +30,12 @@ impl Instruction<'_> {
     /// describes it. The return address that `jsr` pushes and `astore` pops counts as a reference.
     #[inline]
     pub fn effect(&self, pool: &ConstantPool) -> Effect {
+        self.effect_with(|index| pool.loadable_type(index).unwrap_or_else(|| pool.descriptor(index)))
+    }
+
+    /// `type_of` gives the descriptor of a member reference or of a loadable constant.
+    #[inline]
+    pub(crate) fn effect_with<'p>(&self, type_of: impl Fn(u16) -> &'p str) -> Effect {
         use Kind::{Int, Reference};
         let effect = |pops: &[Kind], push| Effect { pops: SmallVec::from_slice(pops), push };
         let kind_of = |descriptor: &str| BasicType::of(descriptor).kind();
@@ -47,7 +53,7 @@ impl Instruction<'_> {
             Self::Long(_) => effect(&[], Some(Kind::Long)),
             Self::Float(_) => effect(&[], Some(Kind::Float)),
             Self::Double(_) => effect(&[], Some(Kind::Double)),
-            Self::Ldc(index) => effect(&[], pool.loadable_type(index).and_then(kind_of)),
+            Self::Ldc(index) => effect(&[], kind_of(type_of(index))),
             Self::Load(kind, _) => effect(&[], Some(kind)),
             Self::Store(kind, _) => effect(&[kind], None),
             Self::ArrayLoad(element) => effect(&[Reference, Int], element.kind()),
@@ -65,12 +71,12 @@ impl Instruction<'_> {
                 effect(&[Reference], None)
             }
             Self::Return(kind) => storing(&[], kind),
-            Self::GetStatic(field) => effect(&[], kind_of(pool.descriptor(field))),
-            Self::PutStatic(field) => storing(&[], kind_of(pool.descriptor(field))),
-            Self::GetField(field) => effect(&[Reference], kind_of(pool.descriptor(field))),
-            Self::PutField(field) => storing(&[Reference], kind_of(pool.descriptor(field))),
+            Self::GetStatic(field) => effect(&[], kind_of(type_of(field))),
+            Self::PutStatic(field) => storing(&[], kind_of(type_of(field))),
+            Self::GetField(field) => effect(&[Reference], kind_of(type_of(field))),
+            Self::PutField(field) => storing(&[Reference], kind_of(type_of(field))),
             Self::Invoke(invoke, method) => {
-                let mut parameters = descriptor::parameters(pool.descriptor(method));
+                let mut parameters = descriptor::parameters(type_of(method));
                 let mut call = storing(&[], invoke.has_receiver().then_some(Reference));
                 call.pops.extend(parameters.by_ref().filter_map(kind_of));
                 call.push = kind_of(parameters.return_type());

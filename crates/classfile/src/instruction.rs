@@ -71,6 +71,30 @@ impl Instruction<'_> {
         }
     }
 
+    /// Like [`Self::for_each_target`], up to the first error.
+    #[inline]
+    pub fn try_for_each_target<E>(&self, mut f: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
+        let mut result = Ok(());
+        self.for_each_target(|target| {
+            if result.is_ok() {
+                result = f(target);
+            }
+        });
+        result
+    }
+
+    /// The local slots that are read or written.
+    #[inline]
+    pub fn locals(&self) -> std::ops::Range<usize> {
+        match *self {
+            Self::Load(kind, local) | Self::Store(kind, local) => {
+                local.into()..usize::from(local) + kind.slots()
+            }
+            Self::Increment(local, _) | Self::Ret(local) => local.into()..usize::from(local) + 1,
+            _ => 0..0,
+        }
+    }
+
     /// Whether the next instruction can run straight after this one. After a `jsr` only a `ret` leads there.
     #[inline]
     pub fn falls_through(&self) -> bool {

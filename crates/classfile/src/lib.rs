@@ -9,17 +9,22 @@
 //! [`decode`] and [`Instruction::effect`] are the one description of the bytecodes, from which the
 //! verifier, the [`flow`] analysis and the interpreter's translator all derive.
 
+mod analysis;
 mod attributes;
 mod class;
 mod code;
 mod decode;
 pub mod descriptor;
 mod effect;
+pub mod flow;
+mod format;
 mod instruction;
 mod pool;
 mod reader;
 pub mod text;
 mod types;
+mod verify;
+pub mod writer;
 
 pub use attributes::{
     Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent,
@@ -31,3 +36,4 @@ pub use effect::Effect;
 pub use instruction::{BinaryOp, Condition, Instruction, InvokeKind, Shuffle, Switch};
 pub use pool::{Constant, ConstantPool, MemberRef};
 pub use types::{BasicType, Kind};
+pub use verify::{Hierarchy, LoadFailed, VerifyError, verify};

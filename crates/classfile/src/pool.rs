@@ -238,7 +238,12 @@ impl<'a> ConstantPool<'a> {
     /// The descriptor of a member reference, a `Dynamic` or an `InvokeDynamic`.
     #[inline]
     pub fn descriptor(&self, index: u16) -> &str {
-        self.utf8(self.field(self.field(index, 1), 1))
+        self.utf8(self.descriptor_index(index))
+    }
+
+    #[inline]
+    pub(crate) fn descriptor_index(&self, index: u16) -> u16 {
+        self.field(self.field(index, 1), 1)
     }
 
     /// The field descriptor of what `ldc` pushes for this entry, if it is loadable.

@@ -1,0 +1,184 @@
+//! An array of 65,536 slots that is cheap to copy and to compare with a near copy.
+//!
+//! An analysis keeps a frame for each of thousands of blocks, and a frame may have 65,535 locals.
+//! So all but the first few slots live in a tree whose unchanged branches are shared between copies.
+//! An ordinary method uses only the first few, and never allocates.
+
+use std::sync::Arc;
+
+const BITS: u32 = 4;
+const WIDTH: usize = 1 << BITS;
+const ROOT_SHIFT: u32 = u16::BITS - BITS;
+
+#[derive(Clone, Default)]
+pub(crate) struct Slots<T> {
+    first: [T; WIDTH],
+    rest: Node<T>,
+}
+
+#[derive(Clone, Default)]
+enum Node<T> {
+    /// Every slot below has the default value.
+    #[default]
+    Blank,
+    Leaf(Arc<[T; WIDTH]>),
+    Branch(Arc<[Node<T>; WIDTH]>),
+}
+
+impl<T: Copy + Eq + Default> Slots<T> {
+    #[inline]
+    pub fn get(&self, index: usize) -> T {
+        if index < WIDTH { self.first[index] } else { self.rest.get(index, ROOT_SHIFT) }
+    }
+
+    #[inline]
+    pub fn set(&mut self, index: usize, value: T) {
+        if index < WIDTH {
+            self.first[index] = value;
+        } else if self.get(index) != value {
+            self.rest.set(index, ROOT_SHIFT, value);
+        }
+    }
+
+    /// Calls `f(index, mine, theirs)` wherever the two differ, in order.
+    #[inline]
+    pub fn differences<E>(
+        &self,
+        other: &Self,
+        mut f: impl FnMut(usize, T, T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        leaf_differences(&self.first, &other.first, 0, &mut f)?;
+        self.rest.differences(&other.rest, 0, ROOT_SHIFT, &mut f)
+    }
+
+    /// Visits the slots that do not have the default value.
+    pub fn for_each(&self, mut f: impl FnMut(usize, T)) {
+        let Ok(()) = self.differences(&Self::default(), |index, value, _| {
+            f(index, value);
+            Ok::<_, std::convert::Infallible>(())
+        });
+    }
+
+    /// Rewrites the slots that do not have the default value.
+    pub fn update(&mut self, mut f: impl FnMut(T) -> T) {
+        self.clone().for_each(|index, value| self.set(index, f(value)));
+    }
+
+    /// Replaces each slot that differs from `other`'s with `f(mine, theirs)`. Tells whether any changed.
+    pub fn join<E>(&mut self, other: &Self, mut f: impl FnMut(T, T) -> Result<T, E>) -> Result<bool, E> {
+        let mut changed = false;
+        self.clone().differences(other, |index, mine, theirs| {
+            let joined = f(mine, theirs)?;
+            changed |= joined != mine;
+            self.set(index, joined);
+            Ok(())
+        })?;
+        Ok(changed)
+    }
+}
+
+#[inline]
+fn leaf_differences<T: Copy + Eq, E>(
+    mine: &[T; WIDTH],
+    theirs: &[T; WIDTH],
+    base: usize,
+    f: &mut impl FnMut(usize, T, T) -> Result<(), E>,
+) -> Result<(), E> {
+    (0..WIDTH).filter(|&i| mine[i] != theirs[i]).try_for_each(|i| f(base + i, mine[i], theirs[i]))
+}
+
+impl<T: Copy + Eq + Default> Node<T> {
+    fn get(&self, index: usize, shift: u32) -> T {
+        match self {
+            Self::Blank => T::default(),
+            Self::Leaf(values) => values[index % WIDTH],
+            Self::Branch(children) => children[(index >> shift) % WIDTH].get(index, shift - BITS),
+        }
+    }
+
+    fn set(&mut self, index: usize, shift: u32, value: T) {
+        match self {
+            Self::Blank => {
+                *self = if shift == 0 { Self::Leaf(Arc::default()) } else { Self::Branch(Arc::default()) };
+                self.set(index, shift, value);
+            }
+            Self::Leaf(values) => Arc::make_mut(values)[index % WIDTH] = value,
+            Self::Branch(children) => {
+                Arc::make_mut(children)[(index >> shift) % WIDTH].set(index, shift - BITS, value);
+            }
+        }
+    }
+
+    fn child(&self, position: usize) -> &Self {
+        if let Self::Branch(children) = self { &children[position] } else { self }
+    }
+
+    fn values(&self) -> [T; WIDTH] {
+        if let Self::Leaf(values) = self { **values } else { Default::default() }
+    }
+
+    #[inline]
+    fn is_shared_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Blank, Self::Blank) => true,
+            (Self::Leaf(a), Self::Leaf(b)) => Arc::ptr_eq(a, b),
+            (Self::Branch(a), Self::Branch(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+
+    fn differences<E>(
+        &self,
+        other: &Self,
+        base: usize,
+        shift: u32,
+        f: &mut impl FnMut(usize, T, T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.is_shared_with(other) {
+            Ok(())
+        } else if shift == 0 {
+            leaf_differences(&self.values(), &other.values(), base, f)
+        } else {
+            (0..WIDTH).try_for_each(|i| {
+                self.child(i).differences(other.child(i), base + (i << shift), shift - BITS, f)
+            })
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn copies_behave_as_separate_arrays() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut versions = vec![(Slots::<u8>::default(), BTreeMap::new())];
+        for _ in 0..500 {
+            let (mut slots, mut model) = versions[random.usize(..versions.len())].clone();
+            for _ in 0..5 {
+                let (index, value) = (random.usize(..65536) >> random.u32(..14), random.u8(..3));
+                slots.set(index, value);
+                model.insert(index, value);
+            }
+            let (other, other_model) = &versions[random.usize(..versions.len())];
+            let mut joined = slots.clone();
+            let changed = joined.join(other, |a, b| Ok::<_, ()>(a.max(b))).unwrap();
+            let mut expected = model.clone();
+            for (&index, &value) in other_model {
+                expected.insert(index, value.max(slots.get(index)));
+            }
+            assert_eq!(changed, expected.iter().any(|(&index, &value)| slots.get(index) != value));
+            expected.retain(|_, value| *value != 0);
+            let mut found = Vec::new();
+            joined.for_each(|index, value| found.push((index, value)));
+            assert_eq!(found, Vec::from_iter(expected));
+            versions.push((slots, model));
+        }
+        for (slots, model) in versions {
+            assert!(model.iter().all(|(&index, &value)| slots.get(index) == value));
+        }
+    }
+}

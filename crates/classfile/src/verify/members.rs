@@ -1,0 +1,158 @@
+//! The rules for field access and calls: receivers, constructors and protected members.
+
+use super::rules::BAD_OPERAND;
+use super::{Verdict, Verifier, reject, require};
+use crate::analysis::{Frame, Type};
+use crate::{Instruction, InvokeKind, MemberRef, decode};
+
+impl Verifier<'_, '_> {
+    /// Returns what is pushed.
+    pub(super) fn access_field(
+        &mut self,
+        frame: &mut Frame,
+        instruction: Instruction,
+        index: u16,
+    ) -> Verdict<Option<Type>> {
+        let pool = &self.class.pool;
+        let value = self.lattice.signature(pool.descriptor_index(index)).result;
+        let is_put = matches!(instruction, Instruction::PutStatic(_) | Instruction::PutField(_));
+        if is_put && let Some(value) = value {
+            self.pop(frame, value)?;
+        }
+        if matches!(instruction, Instruction::GetField(_) | Instruction::PutField(_)) {
+            let field = pool.member(index);
+            let owner = self.lattice.class(field.class);
+            let receiver = self.pop_value(frame)?;
+            // A constructor may set its own class's fields before it calls the superclass's.
+            let is_early = is_put && receiver == Type::UNINITIALIZED_THIS && owner == self.lattice.current;
+            if !(is_early && self.declares(field)?) {
+                self.expect(receiver, owner, BAD_OPERAND)?;
+                self.check_protected(field, receiver)?;
+            }
+        }
+        Ok(value.filter(|_| !is_put))
+    }
+
+    fn declares(&mut self, field: MemberRef) -> Verdict<bool> {
+        let pool = &self.class.pool;
+        let mut fields = self.class.fields();
+        self.spend(fields.len() / 4)?;
+        Ok(fields
+            .any(|own| pool.utf8(own.name) == field.name && pool.utf8(own.descriptor) == field.descriptor))
+    }
+
+    /// Returns what is pushed.
+    pub(super) fn invoke(
+        &mut self,
+        frame: &mut Frame,
+        kind: InvokeKind,
+        index: u16,
+    ) -> Verdict<Option<Type>> {
+        let pool = &self.class.pool;
+        let signature = self.lattice.signature(pool.descriptor_index(index));
+        for position in signature.parameters().rev() {
+            self.pop(frame, self.lattice.parameter(position))?;
+        }
+        if kind.has_receiver() {
+            let method = pool.member(index);
+            let owner = self.lattice.class(method.class);
+            match kind {
+                InvokeKind::Special if method.name == "<init>" => self.construct(frame, method, owner)?,
+                InvokeKind::Special => {
+                    self.check_special_owner(method, owner)?;
+                    self.pop(frame, self.lattice.current)?;
+                }
+                _ => {
+                    let receiver = self.pop(frame, owner)?;
+                    // An array's `clone` is public.
+                    let clones_array = method.name == "clone" && self.lattice.is_array(receiver);
+                    if kind == InvokeKind::Virtual && !clones_array {
+                        self.check_protected(method, receiver)?;
+                    }
+                }
+            }
+        }
+        Ok(signature.result)
+    }
+
+    /// `invokespecial` reaches only the current class, its superclasses and its direct interfaces.
+    fn check_special_owner(&mut self, method: MemberRef, owner: Type) -> Verdict {
+        let (class, pool) = (self.class, &self.class.pool);
+        let name = pool.class_name(method.class);
+        if owner == self.lattice.current || class.super_name() == Some(name) {
+            return Ok(());
+        }
+        if self.inferring {
+            return require(
+                self.lattice.hierarchy.is_superclass_of_current(name),
+                "Illegal use of nonvirtual call",
+            );
+        }
+        self.spend(class.interfaces().len())?;
+        if class.interfaces().any(|interface| pool.class_name(interface) == name) {
+            return Ok(());
+        }
+        self.expect(self.lattice.current, owner, "Bad invokespecial instruction: not a superclass")?;
+        require(
+            !method.is_interface,
+            "Bad invokespecial instruction: the interface is not a direct superinterface",
+        )
+    }
+
+    /// Calls a constructor, which turns every copy of the receiver into an ordinary reference.
+    fn construct(&mut self, frame: &mut Frame, method: MemberRef, owner: Type) -> Verdict {
+        let receiver = self.pop_value(frame)?;
+        let allocation = receiver.allocated_at().and_then(|pc| decode(self.code.bytecode, pc).ok());
+        let initialized = if let Some((Instruction::New(class), _)) = allocation {
+            require(self.lattice.class(class) == owner, "Call to wrong <init> method")?;
+            self.check_protected(method, owner)?;
+            owner
+        } else if receiver == Type::UNINITIALIZED_THIS {
+            let is_super = self.class.super_name() == Some(self.lattice.name(owner));
+            require(
+                is_super || owner == self.lattice.current,
+                "Bad <init> method call: not this() or super()",
+            )?;
+            frame.this_uninitialized = false;
+            self.lattice.current
+        } else {
+            return self.mismatch(
+                "Bad operand type when invoking <init>",
+                receiver,
+                "an uninitialized object",
+            );
+        };
+        self.rewrite(frame, |slot| if slot == receiver { initialized } else { slot })
+    }
+
+    /// Passes every slot in use through `f`.
+    pub(super) fn rewrite(&mut self, frame: &mut Frame, f: impl Fn(Type) -> Type) -> Verdict {
+        let mut work = 0;
+        for slots in [&mut frame.locals, &mut frame.stack] {
+            slots.update(|slot| {
+                work += 1;
+                f(slot)
+            });
+        }
+        self.spend(work)
+    }
+
+    /// A protected member of a superclass in another package may be used only on the current class's
+    /// own instances (JVMS 4.10.1.8).
+    fn check_protected(&mut self, member: MemberRef, receiver: Type) -> Verdict {
+        let (current, owner) = (self.lattice.current, self.class.pool.class_name(member.class));
+        let hierarchy = &mut *self.lattice.hierarchy;
+        if receiver == current
+            || !hierarchy.is_superclass_of_current(owner)
+            || !hierarchy.is_protected_elsewhere(owner, member.name, member.descriptor)?
+        {
+            return Ok(());
+        }
+        // `Object` may stand for any interface, but not to reach its own protected methods.
+        if receiver != Type::OBJECT && self.lattice.is_assignable(receiver, current)? {
+            return Ok(());
+        }
+        let [found, expected] = [receiver, current].map(|of| self.lattice.describe(of));
+        reject(format!("Bad access to protected data\nType {found} is not assignable to {expected}"))
+    }
+}
