@@ -121,9 +121,7 @@ impl Semantics for Kinds<'_> {
             }
             _ => {
                 let effect = instruction.effect(self.0);
-                for _ in 0..effect.popped_slots() {
-                    frame.pop_slot();
-                }
+                frame.discard(effect.popped_slots());
                 if let Instruction::Store(kind, local) = instruction {
                     frame.store(local.into(), Type::of(kind));
                 } else if let Some(kind) = effect.push {

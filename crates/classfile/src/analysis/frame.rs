@@ -106,6 +106,13 @@ impl Frame {
         slot
     }
 
+    #[inline]
+    pub fn discard(&mut self, slots: usize) {
+        for _ in 0..slots {
+            self.pop_slot();
+        }
+    }
+
     /// Returns the index of the next local.
     #[inline]
     pub fn store(&mut self, index: usize, value: Type) -> usize {
