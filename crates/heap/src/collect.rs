@@ -187,11 +187,11 @@ impl Collector<'_> {
         let result = work(self);
         self.roots.finished(collection);
 
-        let State { spaces, sizing, statistics, log, last_collection, .. } = &mut *self.state;
+        let State { spaces, statistics, log, last_collection, .. } = &mut *self.state;
         if self.heap.config.stress.is_some() {
             spaces.regions().iter().zip(former_tops).for_each(|(region, top)| region.poison(top));
         }
-        sizing.release_young(spaces);
+        spaces.release(self.cause == Cause::Explicit);
         let (cause, after) = (self.cause, statistics.refresh(spaces));
         let pause = Pause { cause, start, duration: log.uptime() - start, before, after };
         log.end(collection, &pause);

@@ -177,3 +177,42 @@ pub(crate) fn prefetch(address: usize) {
         _ => { let _ = address; }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn low_reservations_coexist_and_read_as_zero_once_discarded() {
+        let (first, second) = (Reservation::low(MB).unwrap(), Reservation::low(MB).unwrap());
+        assert_ne!(first.start(), second.start());
+        assert!(first.start().max(second.start()) + MB <= 2 * GB);
+        let bytes = first.start() as *mut u8;
+        // SAFETY: all of this stays inside the reservation.
+        unsafe {
+            bytes.write_bytes(1, MB);
+            first.discard(1, MB - 1);
+            assert_eq!((bytes.add(1).read(), bytes.add(MB - 1).read()), (1, 0));
+        }
+        assert!(Reservation::low(2 * GB).is_err());
+    }
+
+    #[test]
+    fn the_container_limit_is_the_lowest_on_the_way_to_the_root() {
+        let root = std::env::temp_dir().join(format!("minijvm-cgroup-{}", std::process::id()));
+        for (file, limit) in [
+            ("pod/app/memory.max", "max\n"),
+            ("pod/memory.max", "2048\n"),
+            ("memory.max", "4096\n"),
+            ("memory/memory.limit_in_bytes", "1024\n"),
+        ] {
+            fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+            fs::write(root.join(file), limit).unwrap();
+        }
+        assert_eq!(container_limit("0::/pod/app\n", &root), Some(2048));
+        assert_eq!(container_limit("0::/\n", &root), Some(4096));
+        assert_eq!(container_limit("3:cpu:/x\n2:memory:/docker/x\n", &root), Some(1024));
+        assert_eq!(container_limit("", &root), None);
+        fs::remove_dir_all(root).unwrap();
+    }
+}

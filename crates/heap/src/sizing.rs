@@ -86,7 +86,7 @@ impl Sizing {
         self.tenuring_threshold = age.map_or(MAX_AGE + 1, |age| age as u32).min(self.max_tenuring_threshold);
     }
 
-    /// `promoted` is the live bytes that were young. A collection that was `asked_for` gives more back.
+    /// `promoted` is the live bytes that were young. `System.gc()` is `asked_for`.
     pub fn after_full(&mut self, spaces: &Spaces, promoted: usize, asked_for: bool) {
         self.promotion = self.promotion.midpoint(promoted);
         if spaces.young_used() > 0 {
@@ -97,7 +97,6 @@ impl Sizing {
             self.resize_young(spaces, promoted);
         }
         self.fit_old(spaces);
-        spaces.old.region.release_beyond(if asked_for { 0 } else { self.old });
     }
 
     /// Leaves the old generation as much room as it has objects, which keeps the cost per byte constant.
@@ -105,11 +104,6 @@ impl Sizing {
         let wanted = (2 * spaces.old.used()).next_multiple_of(SPACE_ALIGNMENT);
         self.old = wanted.clamp(self.limits.old.start, self.limits.old.end);
         self.apply(spaces);
-    }
-
-    /// Gives back the pages beyond each young space's capacity. The world must be stopped.
-    pub fn release_young(&self, spaces: &Spaces) {
-        spaces.regions()[1..].iter().for_each(|region| region.release_beyond(region.capacity()));
     }
 
     fn resize_young(&mut self, spaces: &Spaces, cost: usize) {

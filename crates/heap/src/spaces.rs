@@ -71,6 +71,15 @@ impl Spaces {
         self.eden.used() + self.from.used() + self.to.used()
     }
 
+    /// Gives back the pages beyond each space's capacity, and if `eagerly` all that are free in the old
+    /// generation. The world must be stopped.
+    pub fn release(&self, eagerly: bool) {
+        self.regions().iter().for_each(|region| region.release_beyond(region.capacity()));
+        if eagerly {
+            self.old.region.release_beyond(0);
+        }
+    }
+
     /// Makes the emptier survivor space the one that the next young collection copies to.
     pub fn settle_survivors(&mut self) {
         if self.to.used() > self.from.used() {
