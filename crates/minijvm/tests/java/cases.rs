@@ -1,0 +1,88 @@
+//! Every `.java` file in an area of `test-classes/` must print and exit as it does on HotSpot.
+//!
+//! A file may have lines `// flags: …` (for both VMs), `// jdk: N` (the least JDK), and
+//! `// skip: …` (variants that do not apply to it).
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Arc, LazyLock};
+
+use libtest_mimic::Trial;
+
+use crate::support::{self, Outcome, Run, Unit};
+
+/// A name, and the flag that only minijvm gets.
+type Variant = (&'static str, &'static str);
+
+/// Each area, with the variants that it runs in besides the default.
+const AREAS: [(&str, &[Variant]); 5] = [
+    ("core", &[("plain", "--engine=plain"), ("stress", "--gc-stress=100")]),
+    ("hostile", &[]),
+    ("memory", &[("sweep", "--old-gen=sweep")]),
+    ("platform", &[]),
+    ("threads", &[("no_tlab", "-XX:-UseTLAB")]),
+];
+
+struct Case {
+    name: String,
+    flags: Vec<String>,
+    skipped: Vec<String>,
+    unit: Unit,
+}
+
+impl Case {
+    fn read(source: PathBuf) -> Self {
+        let text = fs::read_to_string(&source).unwrap();
+        let header = |key| -> Vec<String> {
+            text.lines()
+                .filter_map(|line| line.strip_prefix(key))
+                .flat_map(str::split_whitespace)
+                .map(String::from)
+                .collect()
+        };
+        let (name, release) =
+            (support::stem(&source), header("// jdk:").first().map_or(17, |n| n.parse().unwrap()));
+        Self {
+            name,
+            flags: header("// flags:"),
+            skipped: header("// skip:"),
+            unit: Unit { release, ..Unit::new([source]) },
+        }
+    }
+
+    fn run(&self, vm: &mut Command, area: &[Self]) -> Outcome {
+        support::compile(area.iter().map(|case| &case.unit));
+        let folder = tempfile::tempdir().unwrap();
+        vm.current_dir(&folder).arg("-cp").arg(self.unit.classes()).args(&self.flags).arg(&self.name).run()
+    }
+}
+
+pub fn tests() -> Vec<Trial> {
+    let mut tests = Vec::new();
+    for (area, variants) in AREAS {
+        let sources = support::java_files_in(&support::in_project("test-classes").join(area));
+        assert!(!sources.is_empty(), "test-classes/{area} is missing");
+        let cases = sources
+            .into_iter()
+            .map(Case::read)
+            .filter(|case| case.unit.release <= support::newest_jdk().version);
+        let cases: &[Case] = cases.collect::<Vec<_>>().leak();
+        for case in cases {
+            for jdk in support::jdks().iter().filter(|jdk| jdk.version >= case.unit.release) {
+                let expected = Arc::new(LazyLock::new(|| case.run(&mut jdk.hotspot(), cases)));
+                let name = format!("{area}::{}::jdk{}", case.name, jdk.version);
+                let variants =
+                    variants.iter().filter(|(variant, _)| !case.skipped.iter().any(|name| name == variant));
+                let variants = variants.map(|&(variant, flag)| (format!("{name}::{variant}"), Some(flag)));
+                for (name, flag) in [(name.clone(), None)].into_iter().chain(variants) {
+                    let expected = Arc::clone(&expected);
+                    tests.push(support::test(name, move || {
+                        case.run(jdk.minijvm().args(flag), cases).assert_same_as(&expected)
+                    }));
+                }
+            }
+        }
+    }
+    tests
+}

@@ -1,0 +1,214 @@
+//! The ways to start a program: class paths, jars, modules, source files and made homes.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::Trial;
+use tempfile::TempDir;
+
+use crate::support::{self, Jdk, Run, Unit};
+
+/// Command lines that must do what they do on HotSpot, in the folder that [`fixture`] makes.
+const LIKE_JAVA: &[(&str, &[&str])] = &[
+    ("arguments", &["-cp", "classes", "app.Report", "-version", "two words", "", "é€", "@none"]),
+    ("properties", &["-Dcolour=red", "-Dcolour=a=é", "-Dempty", "--class-path=classes", "app/Report"]),
+    ("assertions", &["-da", "-ea:app...", "-esa", "-cp", "classes", "app.Report"]),
+    ("assertions_by_class", &["-ea", "-da:app.Report", "-cp", "classes", "app.Report"]),
+    ("add_opens", &["--add-opens", "java.base/java.util=ALL-UNNAMED", "-cp", "classes", "app.Report"]),
+    (
+        "tuning_flags",
+        &["-server", "-Xshare:off", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1", "-Xss2m", "-jar", "app.jar"],
+    ),
+    ("wildcard", &["-cp", "classes:my libs/*", "app.Report"]),
+    ("boot_class_path", &["-Xbootclasspath/a:my libs/lib.jar", "-cp", "classes", "app.Report"]),
+    ("jar", &["-cp", "ignored", "-jar", "app.jar", "-jar"]),
+    ("jar_with_crlf_manifest", &["-jar", "saved on Windows é.jar"]),
+    ("multi_release_jar", &["-cp", "classes:versions.jar", "app.Report"]),
+    ("module", &["-p", "module", "-m", "greeter/greeter.Main", "you", "me"]),
+    (
+        "add_modules",
+        &[
+            "--module-path=module",
+            "--limit-modules=greeter",
+            "--add-modules=java.sql",
+            "--module=greeter/greeter.Main",
+        ],
+    ),
+    ("argument_file", &["@arguments.txt", "last"]),
+    ("source_file", &["-ea", "-cp", "my libs/lib.jar", "Report.java", "one"]),
+    ("source_script", &["--source", "17", "script", "one"]),
+    ("exit", &["-Dend=exit", "-jar", "app.jar"]),
+    ("halt", &["-Dend=halt", "-jar", "app.jar"]),
+    ("uncaught_exception", &["-Dend=throw", "-jar", "app.jar"]),
+];
+
+type Test = fn(&Jdk, &Path);
+
+pub fn tests() -> Vec<Trial> {
+    let like_java = LIKE_JAVA.iter().flat_map(|&(name, arguments)| {
+        support::test_on_each_jdk(&format!("launcher::{name}"), move |jdk| {
+            let folder = fixture();
+            jdk.compare(|vm| vm.current_dir(&folder).args(arguments));
+        })
+    });
+    let others: [(&str, Test); 9] = [
+        ("variables", variables),
+        ("bytes", bytes),
+        ("class_file", class_file),
+        ("call", call),
+        ("verbose_class", verbose_class),
+        ("version", version),
+        ("dump", dump),
+        ("made_home", made_home),
+        ("demo", demo),
+    ];
+    let others = others.into_iter().flat_map(|(name, test)| {
+        support::test_on_each_jdk(&format!("launcher::{name}"), move |jdk| test(jdk, fixture().path()))
+    });
+    like_java.chain(others).collect()
+}
+
+/// A folder of classes, jars and other files to launch.
+pub fn fixture() -> TempDir {
+    let source = |path: &str| support::in_project("test-classes/launcher").join(path);
+    let units = [
+        Unit::new(support::java_files_in(&source("app"))),
+        Unit::new([source("lib/Library.java")]),
+        Unit::new([source("newer/lib/Library.java")]),
+        Unit::new([source("module/module-info.java"), source("module/greeter/Main.java")]),
+    ];
+    support::compile(&units);
+    let [app, library, newer, module] = units.map(|unit| unit.classes());
+
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    symlink(&app, at("classes")).unwrap();
+    symlink(module, at("module")).unwrap();
+    fs::create_dir(at("my libs")).unwrap();
+
+    let report = [("app/Report.class", app.join("app/Report.class"))];
+    let base = ("lib/Library.class", library.join("lib/Library.class"));
+    let versioned = ("META-INF/versions/17/lib/Library.class", newer.join("lib/Library.class"));
+    write_jar(&at("app.jar"), "Main-Class: app.Report\nClass-Path: my%20libs/lib.jar\n", &report);
+    let wrapped = "main-class: app.Rep\r\n ort\r\nClass-Path: missing.jar vers\r\n ions.jar\r\nAdd-Opens: java.base/java.util\r\n\r\n";
+    write_jar(&at("saved on Windows é.jar"), wrapped, &report);
+    write_jar(&at("versions.jar"), "Multi-Release: true\n", &[base.clone(), versioned]);
+    write_jar(&at("my libs/lib.jar"), "Manifest-Version: 1.0\n", &[base]);
+
+    let arguments =
+        "# Flags\r\n-cp \"classes:\\\r\n    my libs/lib.jar\"\r\n-Dcolour='dark é' app.Report \"a\\tb\"\r\n";
+    fs::write(at("arguments.txt"), arguments).unwrap();
+    let text = fs::read_to_string(source("app/Report.java")).unwrap();
+    fs::write(at("Report.java"), text.replace("package app;", "")).unwrap();
+    fs::write(at("script"), format!("#!/usr/bin/java --source 17\n{text}")).unwrap();
+    folder
+}
+
+fn write_jar(path: &Path, manifest: &str, files: &[(&str, PathBuf)]) {
+    let mut jar = rawzip::ZipArchiveWriter::new(File::create(path).unwrap());
+    let files = files.iter().map(|(name, file)| (*name, fs::read(file).unwrap()));
+    for (name, bytes) in files.chain([("META-INF/MANIFEST.MF", manifest.into())]) {
+        let (mut entry, config) =
+            jar.new_file(name).compression_method(rawzip::CompressionMethod::DEFLATE).start().unwrap();
+        let mut writer =
+            config.wrap(flate2::write::DeflateEncoder::new(&mut entry, flate2::Compression::fast()));
+        writer.write_all(&bytes).unwrap();
+        let (encoder, descriptor) = writer.finish().unwrap();
+        encoder.finish().unwrap();
+        entry.finish(descriptor).unwrap();
+    }
+    jar.finish().unwrap();
+}
+
+fn variables(jdk: &Jdk, folder: &Path) {
+    let variables = [
+        ("CLASSPATH", "classes:my libs/*"),
+        ("JAVA_TOOL_OPTIONS", "-Dcolour='a b'"),
+        ("JDK_JAVA_OPTIONS", "-ea"),
+    ];
+    jdk.compare(|vm| vm.current_dir(folder).envs(variables).arg("app.Report"));
+}
+
+fn bytes(jdk: &Jdk, folder: &Path) {
+    jdk.compare(|vm| vm.current_dir(folder).args(["-jar", "app.jar"]).arg(OsStr::from_bytes(b"caf\xe9")));
+}
+
+fn class_file(jdk: &Jdk, folder: &Path) {
+    let expected = jdk.hotspot().current_dir(folder).args(["-cp", "classes", "app.Report", "one"]).run();
+    jdk.minijvm()
+        .current_dir(folder)
+        .args(["classes/app/Report.class", "one"])
+        .run()
+        .assert_same_as(&expected);
+    let from_inside =
+        jdk.minijvm().current_dir(folder.join("classes/app")).args(["Report.class", "two"]).run();
+    assert!(from_inside.success().starts_with("arguments: [two]\n"));
+}
+
+fn call(jdk: &Jdk, folder: &Path) {
+    let call = |line: &str| {
+        jdk.minijvm().current_dir(folder).args(["-cp", "classes"]).args(line.split(' ')).run().success()
+    };
+    assert_eq!(call("--call app.Maths.fib 20"), "6765\n");
+    assert_eq!(call("--call app.Maths.describe km 1.5 4 true"), "-6.0 km\n");
+}
+
+fn verbose_class(jdk: &Jdk, folder: &Path) {
+    let log = jdk.minijvm().current_dir(folder).args(["-verbose:class", "-jar", "app.jar"]).run().success();
+    assert!(log.contains("java.lang.Object source: ") && log.contains("app.Report source: "), "{log:.2000}");
+}
+
+fn version(jdk: &Jdk, _: &Path) {
+    let [ours, theirs] = [jdk.minijvm(), jdk.hotspot()].map(|mut vm| vm.arg("-version").run().stderr);
+    assert_eq!(ours.split('"').nth(1).unwrap(), theirs.split('"').nth(1).unwrap());
+    // With no JAVA_HOME, the JDK is that of the java on PATH.
+    let found = jdk
+        .minijvm()
+        .env_remove("JAVA_HOME")
+        .env("PATH", jdk.home.join("bin"))
+        .arg("--version")
+        .run()
+        .success();
+    assert!(found.starts_with(&format!("openjdk {}", jdk.version)) && found.contains("minijvm"), "{found}");
+}
+
+fn dump(jdk: &Jdk, folder: &Path) {
+    let listing = jdk
+        .minijvm()
+        .current_dir(folder)
+        .env("JAVA_HOME", "none")
+        .args(["--dump", "classes/app/Maths.class"])
+        .run()
+        .success();
+    assert!(listing.contains("fib") && listing.contains("if_icmpge"), "{listing}");
+}
+
+fn made_home(jdk: &Jdk, folder: &Path) {
+    let home = folder.canonicalize().unwrap().join("my home");
+    jdk.minijvm().arg("--make-home").arg(&home).run().success();
+    let tool = |name: &str| {
+        let mut command = jdk.command(&home.join("bin").join(name));
+        command.current_dir(folder).env("JAVA_HOME", "none");
+        command
+    };
+    // A home can renew itself.
+    tool("java").arg("--make-home").arg(&home).run().success();
+    assert_eq!(home.join("lib").read_link().unwrap(), jdk.home.join("lib"));
+
+    let child = support::in_project("test-classes/launcher/app/Child.java");
+    tool("javac").args(["-J-Xmx256m", "-d", "out"]).arg(child).run().success();
+    let both_vms = tool("java").args(["-cp", "out", "app.Child"]).run().success();
+    assert_eq!(both_vms, format!("true {}\n", home.display()).repeat(2));
+}
+
+fn demo(jdk: &Jdk, _: &Path) {
+    let text = jdk.minijvm().arg(support::in_project("test-classes/Demo.java")).run().success();
+    assert!(
+        text.starts_with("Hello from minijvm") && text.ends_with("Goodbye from another thread\n"),
+        "{text}"
+    );
+}

@@ -1,0 +1,19 @@
+//! Runs Java programs on the built `minijvm`, with HotSpot's behaviour as the right answer.
+//!
+//! Each module lists its tests, which are named `area::Program::jdk21[::variant]`, so that
+//! `cargo test --test java core::` picks some. See [`support`] for the variables that steer a run.
+
+mod cases;
+mod generated;
+mod jni;
+mod launcher;
+mod mistakes;
+mod programs;
+mod support;
+
+fn main() -> std::process::ExitCode {
+    let modules =
+        [mistakes::tests, launcher::tests, cases::tests, jni::tests, generated::tests, programs::tests];
+    let tests = modules.iter().flat_map(|tests| tests()).collect();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
+}

@@ -1,0 +1,99 @@
+//! An everyday mistake gets one message with its cause and the next step, and exit code 1.
+
+use std::fs::{self, File};
+use std::io;
+use std::process::Stdio;
+
+use libtest_mimic::Trial;
+
+use crate::launcher::fixture;
+use crate::support::{self, Run};
+
+/// A name, a command line, the cause and the next step.
+const MISTAKES: &[(&str, &str, &str, &str)] = &[
+    ("missing_class", "-cp classes Nothing", "cannot find the class Nothing", "Nothing.class"),
+    (
+        "misspelt_class",
+        "-cp classes app.Reprot",
+        "cannot find the class app.Reprot",
+        "did you mean app.Report?",
+    ),
+    ("misspelt_class_path", "-cp clases app.Report", "cannot find the class", "clases does not exist"),
+    ("not_compiled", "Report", "cannot find the class", "minijvm ./Report.java"),
+    (
+        "path_without_suffix",
+        "classes/app/Report",
+        "holds the class app.Report",
+        "minijvm -cp ./classes app.Report",
+    ),
+    ("jar_without_flag", "app.jar", "cannot find the class", "minijvm -jar app.jar"),
+    (
+        "package_left_out",
+        "-cp classes/app Report",
+        "holds the class app.Report",
+        "minijvm -cp classes app.Report",
+    ),
+    ("wrong_package_folder", "Maths.class", "must end in app/Maths.class", "javac -d"),
+    ("no_main_method", "-cp classes app.Maths", "Main method not found", "public static void main"),
+    ("empty_class_file", "Empty.class", "Empty.class is empty", "compile it again"),
+    ("cut_class_file", "Cut", "Truncated", "compile it again"),
+    ("dump_of_source", "--dump Report.java", "not a valid class file", "javac"),
+    ("missing_source", "Nothing.java", "no source file Nothing.java", "check its name"),
+    ("missing_jar", "-jar nothing.jar", "cannot open the jar nothing.jar", "check its name"),
+    ("corrupt_jar", "-jar cut.jar", "cut.jar is corrupt", "again"),
+    ("no_main_class", "-jar versions.jar", "no Main-Class", "minijvm -cp versions.jar"),
+    ("bad_size", "-Xmx1.5g -jar app.jar", "`1.5g` is not a size", "512m"),
+    ("mistyped_flag", "--engin=plain -jar app.jar", "unknown flag --engin", "did you mean `--engine"),
+    ("agent", "-javaagent:a.jar -jar app.jar", "no Java agents", "remove the flag"),
+    ("no_jdk_there", "--jdk . -jar app.jar", "holds no JDK", "install JDK 17, 21 or 25"),
+    ("home_over_other_files", "--make-home .", "already holds other files", "empty folder"),
+];
+
+pub fn tests() -> Vec<Trial> {
+    let mistakes = MISTAKES.iter().map(|&(name, line, cause, next_step)| {
+        support::test(format!("mistakes::{name}"), move || check(line, cause, next_step))
+    });
+    mistakes
+        .chain([
+            support::test("mistakes::no_jdk", no_jdk),
+            support::test("mistakes::unwritable_output", unwritable_output),
+        ])
+        .collect()
+}
+
+fn check(line: &str, cause: &str, next_step: &str) {
+    let folder = fixture();
+    let at = |name: &str| folder.path().join(name);
+    let class = fs::read(at("classes/app/Maths.class")).unwrap();
+    fs::write(at("Maths.class"), &class).unwrap();
+    fs::write(at("Cut.class"), &class[..100]).unwrap();
+    fs::write(at("Empty.class"), "").unwrap();
+    fs::write(at("cut.jar"), &fs::read(at("app.jar")).unwrap()[..200]).unwrap();
+
+    let outcome = support::newest_jdk().minijvm().current_dir(&folder).args(line.split(' ')).run();
+    outcome.ensure(
+        outcome.status.code() == Some(1) && outcome.stdout.is_empty(),
+        "expected exit 1 and no output",
+    );
+    outcome.ensure(outcome.stderr.contains(cause), &format!("the cause is not given: {cause}"));
+    outcome.ensure(outcome.stderr.contains(next_step), &format!("the next step is not given: {next_step}"));
+}
+
+fn no_jdk() {
+    let outcome = support::newest_jdk().minijvm().env_remove("JAVA_HOME").env("PATH", "").arg("Main").run();
+    outcome
+        .ensure(outcome.status.code() == Some(1) && outcome.stderr.contains("no JDK found"), "wrong message");
+}
+
+fn unwritable_output() {
+    let help_into =
+        |stdout: Stdio| support::newest_jdk().minijvm().arg("--help").stdout(stdout).output().unwrap();
+    let (reader, writer) = io::pipe().unwrap();
+    drop(reader);
+    let closed_pipe = help_into(writer.into());
+    assert!(closed_pipe.status.success() && closed_pipe.stderr.is_empty(), "{closed_pipe:?}");
+
+    let full_disk = help_into(File::options().write(true).open("/dev/full").unwrap().into());
+    assert_eq!(full_disk.status.code(), Some(1));
+    assert!(full_disk.stderr.starts_with(b"error: cannot write to standard output"), "{full_disk:?}");
+}

@@ -1,0 +1,60 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+
+/**
+ * Arguments: FIRST COUNT SEED FOLDER. Writes the classes Method<FIRST> and so on, each with one
+ * large random method and the small ones that it calls. A class depends only on its number and the seed.
+ */
+public class Generate {
+    private static final int PUBLIC = 0x1, STATIC = 0x8, FINAL = 0x10, SYNCHRONIZED = 0x20;
+
+    private static final Assembler.Method RUN = new Assembler.Method(Assembler.INVOKEVIRTUAL, "Cell", "run",
+            List.of(Type.INT, Type.LONG, Type.FLOAT, Type.DOUBLE, Type.CELL), Type.LONG);
+    private static final List<Assembler.Method> INHERITED = List.of(
+            new Assembler.Method(Assembler.INVOKEINTERFACE, "Weighable", "weigh", List.of(Type.INT), Type.INT),
+            new Assembler.Method(Assembler.INVOKEVIRTUAL, "Cell", "follow", List.of(), Type.CELL),
+            new Assembler.Method(Assembler.INVOKEVIRTUAL, "Cell", "scale", List.of(Type.DOUBLE, Type.LONG), Type.DOUBLE));
+
+    public static void main(String[] args) throws IOException {
+        int first = Integer.parseInt(args[0]), count = Integer.parseInt(args[1]);
+        for (int number = first; number < first + count; number++) {
+            ClassBuilder builder = new ClassBuilder("Method" + number);
+            fill(builder, new Random(new SplittableRandom((Long.parseLong(args[2]) << 32) + number).nextLong()));
+            Files.write(Path.of(args[3], builder.name + ".class"), builder.toBytes());
+        }
+    }
+
+    private static void fill(ClassBuilder builder, Random random) {
+        Assembler constructor = new Assembler(builder, 1);
+        constructor.load(Type.CELL, 0);
+        constructor.invoke(new Assembler.Method(Assembler.INVOKESPECIAL, "Cell", "<init>", List.of(), Type.VOID));
+        constructor.op(Assembler.RETURN, 0);
+        builder.addMethod(PUBLIC, "<init>", "()V", constructor.finish());
+
+        // Each method may call those before it. The static ones come first, since they lack `this`.
+        List<Assembler.Method> methods = new ArrayList<>();
+        for (int i = 0; i < 6; i++) {
+            int opcode = i < 4 ? Assembler.INVOKESTATIC : i == 4 ? Assembler.INVOKESPECIAL : Assembler.INVOKEVIRTUAL;
+            List<Type> parameters = Stream.generate(() -> stored(random).computational()).limit(random.nextInt(4)).toList();
+            methods.add(new Assembler.Method(opcode, builder.name, "small" + i, parameters, random.nextInt(8) == 0 ? Type.VOID : stored(random)));
+        }
+        methods.addAll(INHERITED);
+        methods.add(RUN);
+        for (int i = 0; i < methods.size(); i++) {
+            Assembler.Method method = methods.get(i);
+            if (INHERITED.contains(method) && random.nextInt(3) == 0) continue;
+            Statements body = new Statements(random, builder, method, methods.subList(0, i));
+            int access = PUBLIC | (method.opcode() == Assembler.INVOKESTATIC ? STATIC : random.nextBoolean() ? FINAL : 0)
+                    | (random.nextInt(12) == 0 ? SYNCHRONIZED : 0);
+            builder.addMethod(access, method.name(), method.descriptor(), method == RUN ? body.largeBody() : body.smallBody());
+        }
+    }
+
+    private static Type stored(Random random) { return Type.STORED.get(random.nextInt(Type.STORED.size())); }
+}
