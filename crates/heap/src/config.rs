@@ -9,7 +9,7 @@ use crate::tlab::SMALLEST_TLAB;
 use crate::{GB, KB, MB};
 
 /// The largest heap that fits between the class records and 32 GiB, with padding to spare.
-pub(crate) const LARGEST_HEAP: usize = 30 * GB - 16 * MB;
+pub const LARGEST_HEAP: usize = 30 * GB - 16 * MB;
 const HEAP_ALIGNMENT: usize = 2 * MB;
 pub(crate) const SPACE_ALIGNMENT: usize = 64 * KB;
 const SMALLEST_YOUNG: usize = 3 * SPACE_ALIGNMENT;

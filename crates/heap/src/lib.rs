@@ -42,7 +42,7 @@ mod young;
 
 pub use cards::{write_barrier, write_barrier_range};
 pub use collect::Cause;
-pub use config::{Config, GcLog, HeapError, OldGeneration};
+pub use config::{Config, GcLog, HeapError, LARGEST_HEAP, OldGeneration};
 pub use heap::Heap;
 pub use object::{
     CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_OFFSET, MIRROR_REFERENCES_OFFSET,

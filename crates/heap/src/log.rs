@@ -31,6 +31,8 @@ pub(crate) struct Log {
 impl Log {
     pub fn open(config: &Config) -> Result<Log, HeapError> {
         let output: Box<dyn Write + Send> = match &config.log_file {
+            // Opening it anew would truncate a file that standard error goes to.
+            Some(path) if path == "/dev/stderr" => Box::new(io::stderr()),
             Some(path) => Box::new(
                 File::create(path).map_err(|cause| HeapError::LogFile { path: path.clone(), cause })?,
             ),

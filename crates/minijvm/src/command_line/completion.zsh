@@ -1,0 +1,6 @@
+#compdef minijvm
+if [[ $PREFIX == -* ]]; then
+    compadd -- @FLAGS@
+else
+    _files
+fi

@@ -1,0 +1,239 @@
+//! The table of flags. Parsing, help, suggestions, completions and the man page all come from it.
+
+use std::env;
+
+use anyhow::{Result, bail, ensure};
+use heap::{GcLog, OldGeneration};
+
+use super::syntax::Flag;
+use super::syntax::Syntax::{Attached, Bare, Optional, Separate, Toggle};
+use super::value::Value;
+use crate::options::{Action, Engine, LaunchMode, Options, Shell, Verify, VersionStyle};
+
+pub struct Group {
+    pub title: &'static str,
+    pub flags: &'static [Flag],
+    /// Whether `RuntimeMXBean` reports these. Programs pass that list on to other JVMs, so it
+    /// leaves out what only minijvm understands.
+    are_vm_arguments: bool,
+}
+
+pub static GROUPS: &[Group] = &[
+    Group { title: "What to run", flags: LAUNCH, are_vm_arguments: false },
+    Group { title: "Java", flags: JAVA, are_vm_arguments: true },
+    Group { title: "Modules", flags: MODULES, are_vm_arguments: true },
+    Group { title: "Memory", flags: MEMORY, are_vm_arguments: true },
+    Group { title: "Inside the VM", flags: INSIDE, are_vm_arguments: false },
+    Group { title: "About minijvm", flags: ABOUT, are_vm_arguments: false },
+];
+
+pub fn all() -> impl Iterator<Item = &'static Flag> {
+    GROUPS.iter().flat_map(|group| group.flags)
+}
+
+pub fn is_vm_argument(flag: &Flag) -> bool {
+    GROUPS
+        .iter()
+        .any(|group| group.are_vm_arguments && group.flags.as_ptr_range().contains(&std::ptr::from_ref(flag)))
+}
+
+/// Each row is `names syntax [common] "help" => what it does`, with the options and the value
+/// bound to the two names given first. Rows marked `common` appear in the short help.
+macro_rules! rows {
+    (|$options:ident, $value:ident| $([$($name:literal),+] $syntax:expr, $($common:ident)? $help:literal => $apply:expr;)*) => {
+        &[$(Flag::new(&[$($name),+], $syntax, $help, |$options, $value| {
+            let _ = $value;
+            $apply;
+            Ok(())
+        })$(.$common())?),*]
+    };
+}
+
+const SMALLEST_HEAP: usize = 1 << 20;
+const SMALLEST_STACK: usize = 128 << 10;
+
+static LAUNCH: &[Flag] = rows! { |o, v|
+    ["--class-path", "-classpath", "-cp"] Separate("PATH"), common "Folders, jars and DIR/* to find classes in, joined by ':'"
+        => o.properties.set("java.class.path", v.0);
+    ["-jar"] Bare, "Run the Main-Class of a jar" => o.mode = LaunchMode::Jar;
+    ["--module", "-m"] Separate("MODULE[/CLASS]"), "Run a module's main class"
+        => (o.mode, o.main) = (LaunchMode::Module, v.required()?.into());
+    ["--source"] Separate("VERSION"), "Run a source file of any name, in that version of Java"
+        => { o.mode = LaunchMode::Source; o.set_reported_property("jdk.internal.javac.source", v.required()?) };
+    ["--call"] Bare, common "Call the static method CLASS.METHOD and print its result"
+        => if o.action == Action::Run { o.action = Action::Call { bench: false } };
+    ["--bench"] Bare, common "Like --call, but repeat it and report the time per call"
+        => o.action = Action::Call { bench: true };
+    ["--jdk"] Separate("DIR"), common "The JDK to use (default: JAVA_HOME, else the java on PATH)" => o.jdk = Some(v.path()?);
+};
+
+static JAVA: &[Flag] = rows! { |o, v|
+    ["-D"] Attached("NAME=VALUE"), common "Set a system property" => set_property(o, v)?;
+    ["-enableassertions", "-ea"] Optional(':', "NAME"), common "Enable assertions: all, of a class, or of a PACKAGE..."
+        => set_assertions(o, v, true)?;
+    ["-disableassertions", "-da"] Optional(':', "NAME"), "Disable them likewise" => set_assertions(o, v, false)?;
+    ["-enablesystemassertions", "-esa"] Bare, "Enable assertions in the JDK's classes" => o.assertions.system = true;
+    ["-disablesystemassertions", "-dsa"] Bare, "Disable them" => o.assertions.system = false;
+    ["--enable-preview"] Bare, "Allow classes that use preview features" => o.enable_preview = true;
+    ["-verbose"] Optional(':', "class|gc"), "Print each class loaded, or each collection" => set_verbose(o, v)?;
+    ["-Xbootclasspath/a:"] Attached("PATH"), "Append to the boot loader's search path"
+        => o.boot_class_path.extend(env::split_paths(v.required()?));
+    ["-Xverify"] Optional(':', "all|remote|none"), "Which classes to verify (default: remote, all but the JDK's)"
+        => o.verify = v.choice(Verify::All, &[("all", Verify::All), ("remote", Verify::Remote), ("none", Verify::None)])?;
+    ["-noverify"] Bare, "Verify nothing, so that bad bytecode can crash the VM" => o.verify = Verify::None;
+    ["ShowCodeDetailsInExceptionMessages"] Toggle, "Say what was null in a NullPointerException (default: on)"
+        => o.plain_null_messages = !v.is_on();
+    ["-XX:ActiveProcessorCount="] Attached("N"), "The number of processors that the program sees"
+        => o.active_processor_count = usize::try_from(v.number(-1..=65_535)?).ok().filter(|&count| count > 0);
+    ["--sun-misc-unsafe-memory-access"] Separate("allow|warn|debug|deny"), "What sun.misc.Unsafe's memory methods do on JDK 25"
+        => o.properties.set("sun.misc.unsafe.memory.access", v.required()?);
+};
+
+static MODULES: &[Flag] = rows! { |o, v|
+    ["--module-path", "-p"] Separate("PATH"), "Where to find modules" => o.properties.set("jdk.module.path", v.0);
+    ["--upgrade-module-path"] Separate("PATH"), "Modules that replace the JDK's upgradeable ones"
+        => o.properties.set("jdk.module.upgrade.path", v.0);
+    ["--add-modules"] Separate("MODULES"), "Resolve these too" => o.properties.push("jdk.module.addmods", v.required()?);
+    ["--limit-modules"] Separate("MODULES"), "See only these and what they need"
+        => o.properties.set("jdk.module.limitmods", v.required()?);
+    ["--add-reads"] Separate("MODULE=TARGETS"), "Let a module read others"
+        => o.properties.push("jdk.module.addreads", v.required()?);
+    ["--add-exports"] Separate("MODULE/PACKAGE=TARGETS"), "Export a package to modules, or to ALL-UNNAMED"
+        => o.properties.push("jdk.module.addexports", v.required()?);
+    ["--add-opens"] Separate("MODULE/PACKAGE=TARGETS"), "Open a package to reflection likewise"
+        => o.properties.push("jdk.module.addopens", v.required()?);
+    ["--patch-module"] Separate("MODULE=PATH"), "Override or add to a module's classes"
+        => o.properties.push("jdk.module.patch", v.required()?);
+    ["--enable-native-access"] Separate("MODULES"), "Let these load libraries and call foreign functions"
+        => o.properties.push("jdk.module.enable.native.access", v.required()?);
+    ["--illegal-native-access"] Separate("allow|warn|deny"), "What happens on JDK 25 when other modules do"
+        => o.properties.set("jdk.module.illegal.native.access", v.required()?);
+    ["--show-module-resolution"] Bare, "Print how modules are resolved"
+        => o.properties.set("jdk.module.showModuleResolution", "true");
+};
+
+static MEMORY: &[Flag] = rows! { |o, v|
+    ["-Xmx", "-XX:MaxHeapSize="] Attached("SIZE"), common "The largest heap (default: a quarter of memory)"
+        => o.heap.maximum = v.size_from(SMALLEST_HEAP)?;
+    ["-XX:MaxRAMPercentage="] Attached("N"), "The largest heap as a share of memory, unless -Xmx is given"
+        => o.max_ram_percentage = Some(v.number(0.0..=100.0)?);
+    ["-Xms", "-XX:InitialHeapSize="] Attached("SIZE"), "The heap's size at the start" => o.heap.initial = v.size_from(SMALLEST_HEAP)?;
+    ["-Xmn", "-XX:NewSize=", "-XX:MaxNewSize="] Attached("SIZE"), "The young generation's size"
+        => o.heap.young = v.size_from(0)?;
+    ["-XX:NewRatio="] Attached("N"), "The old generation's size over the young's" => o.heap.new_ratio = Some(v.number(1..=1 << 16)?);
+    ["-XX:SurvivorRatio="] Attached("N"), "Eden's size over a survivor space's" => o.heap.survivor_ratio = Some(v.number(1..=1 << 16)?);
+    ["-XX:MaxTenuringThreshold="] Attached("N"), "The age at which an object is promoted"
+        => o.heap.max_tenuring_threshold = Some(v.number(0..=16)?);
+    ["-XX:PretenureSizeThreshold="] Attached("SIZE"), "Allocate larger objects in the old generation"
+        => o.heap.pretenure_threshold = v.size_from(0)?;
+    ["-XX:TLABSize="] Attached("SIZE"), "The size of each thread's allocation buffer"
+        => o.heap.tlab_size = v.size_from(0)?;
+    ["UseTLAB"] Toggle, "With -, all threads share one bump pointer" => o.heap.no_tlab = !v.is_on();
+    ["-Xss"] Attached("SIZE"), common "Each thread's stack size" => o.stack_size = v.size_from(SMALLEST_STACK)?;
+    ["-XX:ThreadStackSize="] Attached("KB"), "The same, in kilobytes"
+        => o.stack_size = Value(v.size()?.saturating_mul(1024).to_string().as_ref()).size_from(SMALLEST_STACK)?;
+    ["-XX:MaxMetaspaceSize="] Attached("SIZE"), "The limit on class metadata and translated code"
+        => o.max_metaspace_size = Some(v.size()?);
+    ["-XX:MaxDirectMemorySize="] Attached("SIZE"), "The limit on direct buffers (default: the largest heap)"
+        => o.properties.set("sun.nio.MaxDirectMemorySize", v.size()?.to_string());
+    ["DisableExplicitGC"] Toggle, "Make System.gc() do nothing" => o.disable_explicit_gc = v.is_on();
+    ["HeapDumpOnOutOfMemoryError"] Toggle, "Write an HPROF file when memory first runs out"
+        => o.heap_dump_on_out_of_memory = v.is_on();
+    ["-XX:HeapDumpPath="] Attached("PATH"), "The file or folder for it" => o.heap_dump_path = Some(v.path()?);
+    ["ExitOnOutOfMemoryError", "CrashOnOutOfMemoryError"] Toggle, "Exit when memory first runs out"
+        => o.exit_on_out_of_memory = v.is_on();
+    ["-Xlog"] Optional(':', "gc|gc*[:FILE]"), common "Log collections; gc* adds spaces, ages and TLABs" => set_log(o, v)?;
+    ["-Xloggc:"] Attached("FILE"), "The same as -Xlog:gc:FILE"
+        => (o.heap.log, o.heap.log_file) = (o.heap.log.max(GcLog::Brief), Some(v.path()?));
+    ["PrintGC"] Toggle, "The same as -Xlog:gc" => if v.is_on() { o.heap.log = o.heap.log.max(GcLog::Brief) };
+    ["PrintGCDetails"] Toggle, "The same as -Xlog:gc*" => if v.is_on() { o.heap.log = GcLog::Detailed };
+};
+
+static INSIDE: &[Flag] = rows! { |o, v|
+    ["--dump"] Optional('=', "fused"), common "Print class files instead of running; =fused adds the translation"
+        => o.action = if v.choice(false, &[("fused", true)])? { Action::DumpFused } else { Action::Dump };
+    ["--engine"] Separate("fused|plain"), common "plain runs one instruction per bytecode (default: fused)"
+        => o.engine = v.one_of(&[("fused", Engine::Fused), ("plain", Engine::Plain)])?;
+    ["--old-gen"] Separate("compact|sweep"), "How the old generation is collected (default: compact)"
+        => o.heap.old_generation = v.one_of(&[("compact", OldGeneration::Compact), ("sweep", OldGeneration::Sweep)])?;
+    ["--gc-stress"] Separate("N"), "Collect and verify the heap every N allocations"
+        => o.heap.stress = Some(v.number(1..=1_000_000_000)?);
+};
+
+static ABOUT: &[Flag] = rows! { |o, v|
+    ["--help", "-help", "-h", "-?"] Bare, "Print the common flags" => o.action = Action::Help;
+    ["--help-extra", "-X"] Bare, common "Print every flag" => o.action = Action::FullHelp;
+    ["--version"] Bare, common "Print the versions of the JDK and of minijvm" => o.action = Action::Version(VersionStyle::Modern);
+    ["-version"] Bare, "The same, on stderr" => o.action = Action::Version(VersionStyle::Classic);
+    ["--show-version"] Bare, "Print them, then run" => o.show_version = Some(VersionStyle::Modern);
+    ["-showversion"] Bare, "The same, on stderr" => o.show_version = Some(VersionStyle::Classic);
+    ["--make-home"] Separate("DIR"), common "Make a JAVA_HOME whose java is minijvm" => o.action = Action::MakeHome(v.path()?);
+    ["--completions"] Separate("bash|fish|zsh"), "Print a shell's completion script"
+        => o.action = Action::Completions(v.one_of(&[("bash", Shell::Bash), ("fish", Shell::Fish), ("zsh", Shell::Zsh)])?);
+    ["--man-page"] Bare, "Print the man page" => o.action = Action::ManPage;
+};
+
+fn set_property(options: &mut Options, value: Value) -> Result<()> {
+    let (key, value) = value.assignment();
+    ensure!(!key.is_empty(), "the property has no name\nhelp: write -Dname=value, with no spaces");
+    options.properties.set(key, value);
+    Ok(())
+}
+
+fn set_assertions(options: &mut Options, value: Value, enabled: bool) -> Result<()> {
+    let (assertions, name) = (&mut options.assertions, value.text()?);
+    match name.strip_suffix("...") {
+        Some(package) => assertions.packages.push((package.into(), enabled)),
+        None if name.is_empty() => assertions.user = enabled,
+        None => assertions.classes.push((name.into(), enabled)),
+    }
+    Ok(())
+}
+
+fn set_verbose(options: &mut Options, value: Value) -> Result<()> {
+    match value.text()? {
+        "" | "class" => options.verbose_class = true,
+        "gc" => options.heap.log = options.heap.log.max(GcLog::Brief),
+        topic @ ("jni" | "module") => options.notices.push(format!("warning: minijvm has no {topic} log")),
+        _ => bail!("expected class or gc"),
+    }
+    Ok(())
+}
+
+/// Reads HotSpot's `SELECTORS[:OUTPUT[:DECORATORS[:OPTIONS]]]`. The last two have no effect.
+fn set_log(options: &mut Options, value: Value) -> Result<()> {
+    let mut parts = value.text()?.split(':');
+    let (selectors, output) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    for selector in selectors.split(',') {
+        let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
+        let log = match (tags, level) {
+            ("disable", _) | ("all", "off") => {
+                options.verbose_class = false;
+                GcLog::Off
+            }
+            ("gc" | "gc*", "off") => GcLog::Off,
+            ("async", _) | (_, "off" | "warning" | "error") => continue,
+            ("class+load" | "class+load*" | "class*", _) => {
+                options.verbose_class = true;
+                continue;
+            }
+            ("gc", _) => options.heap.log.max(GcLog::Brief),
+            ("" | "all" | "gc*", _) => GcLog::Detailed,
+            _ if tags.starts_with("gc+") => GcLog::Detailed,
+            _ => {
+                options
+                    .notices
+                    .push(format!("warning: minijvm has no {tags} log, only gc, gc* and class+load"));
+                continue;
+            }
+        };
+        options.heap.log = log;
+        let file = output.strip_prefix("file=").unwrap_or(output).trim_matches('"');
+        options.heap.log_file = match file {
+            "" | "stdout" => None,
+            "stderr" => Some("/dev/stderr".into()),
+            _ => Some(file.replace("%p", &std::process::id().to_string()).into()),
+        };
+    }
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! Reads a command line in the syntax of the `java` launcher.
+//!
+//! Flags come first and later ones win. The first word that is no flag names the program, and all
+//! that follows it belongs to the program untouched. To add a flag, add a row to [`flags`].
+
+mod flags;
+mod foreign;
+pub mod help;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
+mod words;
+
+use std::ffi::{OsStr, OsString};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use self::syntax::{Flag, Syntax};
+use self::value::Value;
+use self::words::Words;
+use crate::options::{Action, LaunchMode, Options};
+
+/// Parses `arguments` (without the command's own name) and the variables that `java` reads.
+pub fn parse(arguments: Vec<OsString>, variable: impl Fn(&str) -> Option<OsString>) -> Result<Options> {
+    let mut parser = Parser::default();
+    if let Some(path) = variable("CLASSPATH") {
+        parser.options.properties.set("java.class.path", path);
+    }
+    parser.read_variable("JAVA_TOOL_OPTIONS", &variable)?;
+    parser.read_variable("JDK_JAVA_OPTIONS", &variable)?;
+    let mut words = Words::new(arguments);
+    parser.read_flags(&mut words)?;
+    parser.read_variable("_JAVA_OPTIONS", &variable)?;
+    parser.options.arguments = words.rest();
+    parser.finish()
+}
+
+#[derive(Default)]
+struct Parser {
+    options: Options,
+    /// The first unknown `-X` flag. It is an error unless some flag, even a later one, excuses it.
+    unknown: Option<String>,
+    ignore_unknown: bool,
+}
+
+impl Parser {
+    fn read_variable(&mut self, name: &str, variable: &impl Fn(&str) -> Option<OsString>) -> Result<()> {
+        let Some(text) = variable(name).filter(|text| !text.is_empty()) else { return Ok(()) };
+        let note = if name == "JDK_JAVA_OPTIONS" { "NOTE: " } else { "" };
+        self.options.notices.push(format!("{note}Picked up {name}: {}", text.display()));
+        let main = std::mem::take(&mut self.options.main);
+        let mut read = || {
+            self.read_flags(&mut Words::of_variable(&text)?)?;
+            let stray = self.options.main.display();
+            ensure!(
+                self.options.main.is_empty(),
+                "`{stray}` is no flag\nhelp: name the program on the command line"
+            );
+            Ok(())
+        };
+        read().with_context(|| format!("in {name}"))?;
+        self.options.main = main;
+        Ok(())
+    }
+
+    /// Reads up to and including the word that names the program.
+    fn read_flags(&mut self, words: &mut Words) -> Result<()> {
+        while self.options.main.is_empty()
+            && let Some(word) = words.next()?
+        {
+            ensure!(!word.is_empty(), "an empty argument stands where a flag or the main class should be");
+            if !word.as_encoded_bytes().starts_with(b"-") {
+                self.options.main = word;
+            } else if let Some((flag, name, value)) = flags::all().find_map(|flag| flag.recognise(&word)) {
+                self.apply(flag, name, value, &word, words)?;
+            } else {
+                self.read_foreign(word)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(
+        &mut self,
+        flag: &Flag,
+        name: &str,
+        value: Option<&OsStr>,
+        word: &OsStr,
+        words: &mut Words,
+    ) -> Result<()> {
+        let value = match (value, flag.syntax) {
+            (None, Syntax::Separate(what)) => {
+                words.next()?.ok_or_else(|| anyhow!("{name} needs a value\nhelp: write `{name} {what}`"))?
+            }
+            (value, _) => value.unwrap_or_default().to_owned(),
+        };
+        let spelt = match flag.syntax {
+            Syntax::Separate(_) => [flag.names[0].as_ref(), &*value].join("=".as_ref()),
+            _ => word.to_owned(),
+        };
+        (flag.apply)(&mut self.options, Value(&value))
+            .with_context(|| format!("bad flag {}", spelt.display()))?;
+        if flags::is_vm_argument(flag) {
+            self.options.vm_arguments.push(spelt);
+        }
+        Ok(())
+    }
+
+    /// Handles a flag that is not in our table.
+    fn read_foreign(&mut self, word: OsString) -> Result<()> {
+        let text = word.to_string_lossy();
+        if let Some(lack) = foreign::lack(&text) {
+            bail!(
+                "{text} is not supported: minijvm has no {lack}\nhelp: remove the flag, or run this one with `java`"
+            );
+        }
+        self.ignore_unknown |= text == "-XX:+IgnoreUnrecognizedVMOptions";
+        if !foreign::only_tunes_hotspot(&text) {
+            ensure!(text.starts_with("-X"), help::unknown_flag(&text));
+            self.unknown.get_or_insert_with(|| text.to_string());
+        }
+        if text != "-server" && text != "-client" {
+            self.options.vm_arguments.push(word);
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Options> {
+        let mut options = self.options;
+        if let Some(flag) = self.unknown.filter(|_| !self.ignore_unknown) {
+            bail!(help::unknown_flag(&flag));
+        }
+        if let (None, Some(percentage)) = (options.heap.maximum, options.max_ram_percentage) {
+            let share = (heap::machine_memory() as f64 * percentage / 100.0) as usize;
+            let least = options.heap.initial.unwrap_or(0).max(2 << 20);
+            options.heap.maximum = Some(share.min(heap::LARGEST_HEAP).max(least));
+        }
+        let example = match (&options.action, options.mode) {
+            (Action::Run, LaunchMode::Jar) => "-jar app.jar",
+            (Action::Run, _) => "Hello.java`, `minijvm -cp DIR Main` or `minijvm -jar app.jar",
+            (Action::Call { .. }, _) => "--call Fib.fib 30",
+            (Action::Dump | Action::DumpFused, _) => "--dump Hello.class",
+            _ => return Ok(options),
+        };
+        ensure!(
+            !options.main.is_empty(),
+            "no program is named\nhelp: try `minijvm {example}`; `minijvm --help` lists the flags"
+        );
+        if let Action::Call { bench } = &mut options.action {
+            *bench |= options.arguments.pop_if(|last| last == "--bench").is_some();
+            let target = options.main.to_string_lossy().into_owned();
+            let Some((class, method)) =
+                target.rsplit_once('.').filter(|(class, method)| !class.is_empty() && !method.is_empty())
+            else {
+                bail!(
+                    "`{target}` names no method\nhelp: write the class and the method, as in `minijvm {example}`"
+                );
+            };
+            (options.main, options.method) = (class.into(), method.into());
+        }
+        Ok(options)
+    }
+}

@@ -1,0 +1,11 @@
+//! The `minijvm` command: from a command line to a running VM.
+//!
+//! [`command_line`] reads the arguments into [`options::Options`], [`java_home`] finds the JDK,
+//! [`launch`] works out what to start, and [`run`] wires the other crates together and starts it.
+
+pub mod command_line;
+pub mod java_home;
+pub mod launch;
+pub mod make_home;
+pub mod options;
+pub mod run;
