@@ -15,7 +15,7 @@ pub(crate) const SPACE_ALIGNMENT: usize = 64 * KB;
 const SMALLEST_YOUNG: usize = 3 * SPACE_ALIGNMENT;
 /// The generations' first sizes without `-Xms`. Only the pages that are used take up memory.
 const FIRST_YOUNG: usize = 10 * MB;
-const FIRST_OLD: usize = 64 * MB;
+const FIRST_OLD: usize = 128 * MB;
 
 /// The flags, with sizes in bytes. `None` stands for the default.
 #[derive(Clone, Default, Debug)]

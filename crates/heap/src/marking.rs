@@ -131,13 +131,13 @@ impl Marker<'_> {
         }
         self.mark_all(object, shape.references.iter().map(|&offset| object.slot(offset)));
         match shape.kind {
-            ShapeKind::Instance | ShapeKind::PrimitiveArray { .. } => {}
+            _ if shape.plain => {}
             ShapeKind::Reference(strength) => {
                 // Reference processing may yet store anything in it.
                 self.marks.extend_reach(object, u32::MAX);
                 self.discover(object, strength);
             }
-            ShapeKind::Mirror | ShapeKind::ReferenceArray => {
+            _ => {
                 self.scan_slots(object, object.trailing_slots(shape));
             }
         }

@@ -19,7 +19,7 @@ pub const HEADER_SIZE: usize = 8;
 pub const LENGTH_OFFSET: usize = 8;
 pub const ELEMENTS_OFFSET: usize = 16;
 /// Where a mirror holds its whole size in bytes, statics included.
-pub const MIRROR_SIZE_OFFSET: usize = 8;
+pub const MIRROR_SIZE_OFFSET: usize = LENGTH_OFFSET;
 /// Where a mirror holds the number of its reference statics.
 pub const MIRROR_REFERENCES_OFFSET: usize = 12;
 
@@ -120,11 +120,24 @@ pub struct Shape {
     pub references: Box<[u32]>,
     /// The class loader, which each instance keeps alive. The VM updates this slot.
     pub holder: Option<&'static Slot>,
+    /// An object's size is `fixed + unit * length`, unless `unit` is 0. A mirror's length is its size.
+    /// With these the collectors need no jump on `kind`, which processors predict badly.
+    fixed: u8,
+    unit: u8,
+    /// Whether `references` lists every slot.
+    pub(crate) plain: bool,
 }
 
 impl Shape {
     pub fn new(kind: ShapeKind, size: u32, references: Box<[u32]>, holder: Option<&'static Slot>) -> Shape {
-        Shape { kind, size: size.next_multiple_of(WORD as u32), references, holder }
+        let (fixed, unit) = match kind {
+            ShapeKind::Instance | ShapeKind::Reference(_) => (0, 0),
+            ShapeKind::Mirror => (0, 1),
+            ShapeKind::PrimitiveArray { element_shift } => (ELEMENTS_OFFSET as u8, 1 << element_shift),
+            ShapeKind::ReferenceArray => (ELEMENTS_OFFSET as u8, SLOT_SIZE as u8),
+        };
+        let plain = matches!(kind, ShapeKind::Instance | ShapeKind::PrimitiveArray { .. });
+        Shape { kind, size: size.next_multiple_of(WORD as u32), references, holder, fixed, unit, plain }
     }
 }
 
@@ -254,11 +267,9 @@ impl Object {
 
     #[inline(always)]
     pub fn size(self, shape: &Shape) -> usize {
-        match shape.kind {
-            ShapeKind::Instance | ShapeKind::Reference(_) => shape.size as usize,
-            ShapeKind::Mirror => (self.read(MIRROR_SIZE_OFFSET) as usize).next_multiple_of(WORD),
-            ShapeKind::PrimitiveArray { element_shift } => array_size(element_shift, self.length()),
-            ShapeKind::ReferenceArray => array_size(SLOT_SIZE.ilog2() as u8, self.length()),
+        match shape.unit as usize {
+            0 => shape.size as usize,
+            unit => (shape.fixed as usize + unit * self.length() + WORD - 1) & !(WORD - 1),
         }
     }
 
@@ -305,7 +316,9 @@ impl Object {
     #[inline(always)]
     pub fn for_each_strong_slot(self, shape: &Shape, mut visit: impl FnMut(&'static Slot)) {
         self.for_each_field(shape, &mut visit);
-        self.trailing_slots(shape).iter().for_each(visit);
+        if !shape.plain {
+            self.trailing_slots(shape).iter().for_each(visit);
+        }
     }
 
     /// Copies the object's `size` bytes to `address`.
@@ -314,23 +327,24 @@ impl Object {
     /// Those bytes must be heap memory that holds nothing else live. They may overlap the object.
     #[inline(always)]
     pub unsafe fn copy_to(self, address: usize, size: usize) -> Object {
-        /// Copies the first and the last `N` bytes, which is all of them up to `2 * N`, without a loop.
+        /// Copies the first and the last `T`, which is all of an object up to twice that size, without a loop.
         #[inline(always)]
-        unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
-            // SAFETY: `N <= size`, so both pieces lie inside the object and inside its new place.
+        unsafe fn copy_ends<T>(from: *const u8, to: *mut u8, size: usize) {
+            let last = size - std::mem::size_of::<T>();
+            // SAFETY: the object is no smaller than `T`, so both pieces lie inside it and inside its new place.
             unsafe {
-                let head = from.cast::<[u8; N]>().read();
-                let tail = from.add(size - N).cast::<[u8; N]>().read();
-                to.cast::<[u8; N]>().write(head);
-                to.add(size - N).cast::<[u8; N]>().write(tail);
+                let (head, tail) =
+                    (from.cast::<T>().read_unaligned(), from.add(last).cast::<T>().read_unaligned());
+                to.cast::<T>().write_unaligned(head);
+                to.add(last).cast::<T>().write_unaligned(tail);
             }
         }
         let (from, to) = (self.0 as *const u8, address as *mut u8);
         // SAFETY: the caller's promise.
         unsafe {
             match size {
-                16..=32 => copy_ends::<16>(from, to, size),
-                33..=64 => copy_ends::<32>(from, to, size),
+                16..=32 => copy_ends::<u128>(from, to, size),
+                33..=64 => copy_ends::<(u128, u128)>(from, to, size),
                 _ => from.copy_to(to, size),
             }
         }

@@ -12,8 +12,8 @@ use crate::object::{Object, Ref};
 use crate::os::Table;
 use crate::region::Region;
 
-/// From this size on, a request is worth searching a free list whose holes may be too small.
-const FIRST_FIT_SIZE: usize = 4096;
+/// A request looks at one hole in each free list, and one more for every so many bytes that it asks for.
+const BYTES_PER_PROBE: usize = 64;
 
 pub(crate) struct OldSpace {
     pub region: Region,
@@ -53,7 +53,7 @@ impl OldSpace {
 
     #[inline(never)]
     fn take_hole(&mut self, size: usize) -> Option<usize> {
-        let searched = if size < FIRST_FIT_SIZE { 1 } else { usize::MAX };
+        let searched = 1 + size / BYTES_PER_PROBE;
         let hole = self.free_lists.get_mut(size.ilog2() as usize..)?.iter_mut().find_map(|list| {
             let index = (0..list.len()).rev().take(searched).find(|&i| extent(list[i]).len() >= size)?;
             Some(extent(list.swap_remove(index)))

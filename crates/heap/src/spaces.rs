@@ -11,12 +11,10 @@ use crate::config::Limits;
 use crate::old::OldSpace;
 use crate::os::{self, HUGE_PAGE, LOW_ADDRESSES, Reservation};
 use crate::region::Region;
-use crate::{GB, KB, cards};
+use crate::{GB, cards};
 
 /// Where a heap may lie: above the class records, and where a 32-bit reference can name even its end.
 pub(crate) const HEAP_ADDRESSES: Range<usize> = LOW_ADDRESSES.end..32 * GB - HUGE_PAGE;
-/// How much a program allocates in ordinary pages before it gets huge ones.
-const SMALL_PAGED_EDEN: usize = 512 * KB;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Space {
@@ -40,13 +38,13 @@ impl Spaces {
     pub fn reserve(limits: &Limits) -> io::Result<Spaces> {
         let (eden, survivor) = limits.split_young(limits.young.end);
         let padded = |bytes: usize| bytes.next_multiple_of(HUGE_PAGE);
-        let small_pages = padded(limits.old.end);
-        let eden_offset = small_pages + HUGE_PAGE - SMALL_PAGED_EDEN;
-        let survivors = padded(eden_offset + eden);
+        let eden_offset = padded(limits.old.end);
+        let survivors = eden_offset + padded(eden);
         let memory = Reservation::within(HEAP_ADDRESSES, survivors + 2 * padded(survivor))?;
         let base = memory.start();
-        os::prefer_huge_pages(base..base + small_pages);
-        os::prefer_huge_pages(base + small_pages + HUGE_PAGE..base + memory.len());
+        // The start of Eden has ordinary pages, so a program that allocates little never pays for a huge one.
+        os::prefer_huge_pages(base..base + eden_offset);
+        os::prefer_huge_pages(base + eden_offset + HUGE_PAGE..base + memory.len());
         Ok(Spaces {
             old: OldSpace::new(Region::new(base, limits.old.end))?,
             eden: Arc::new(Region::new(base + eden_offset, eden)),

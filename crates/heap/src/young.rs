@@ -23,6 +23,8 @@ const FORWARDED: u32 = 1 << 31;
 const ARRAY_CHUNK: usize = 128;
 /// How many dirty cards are fetched from memory together.
 const CARD_BATCH: usize = 16;
+/// The size of a cache line.
+const LINE_SIZE: usize = 64;
 
 /// The bytes in the survivor space, by age.
 pub(crate) type AgeTable = [usize; MAX_AGE as usize + 1];
@@ -52,6 +54,7 @@ pub(crate) unsafe fn collect(
 ) -> Survival {
     let (old_objects, old_used) = (spaces.old.region.occupied(), spaces.old.used());
     let mut copier = Copier {
+        heap_end: spaces.addresses().end,
         old: &mut spaces.old,
         young_start: spaces.eden.start,
         eden_limit: spaces.eden.limit,
@@ -94,6 +97,7 @@ struct Copier<'a> {
     old: &'a mut OldSpace,
     young_start: usize,
     eden_limit: usize,
+    heap_end: usize,
     to: Range<usize>,
     to_top: usize,
     tenuring_threshold: u32,
@@ -173,9 +177,9 @@ impl Copier<'_> {
             self.trace(object.slot(offset));
         }
         match shape.kind {
-            ShapeKind::Instance | ShapeKind::PrimitiveArray { .. } => {}
+            _ if shape.plain => {}
             ShapeKind::Reference(strength) => self.discover(object, strength),
-            ShapeKind::Mirror | ShapeKind::ReferenceArray => self.scan_slots(object.trailing_slots(shape)),
+            _ => self.scan_slots(object.trailing_slots(shape)),
         }
     }
 
@@ -199,7 +203,7 @@ impl Copier<'_> {
             }
             for &card in &batch {
                 prefetch(self.old.start_covering(card));
-                (card..card + CARD_SIZE).step_by(64).for_each(prefetch);
+                (card..card + CARD_SIZE).step_by(LINE_SIZE).for_each(prefetch);
             }
             self.survival.visits += batch.len();
             batch.drain(..).for_each(|card| self.scan_card(card));
@@ -209,26 +213,33 @@ impl Copier<'_> {
 
     #[inline(always)]
     fn scan_card(&mut self, card: usize) {
-        let referent = self.discovery.layout.referent;
+        // Most of a dirty card, and often all of it, holds nothing that even looks like a young reference.
+        let young = Ref::from_address(self.young_start).bits()..Ref::from_address(self.heap_end).bits();
+        let lines = (0..CARD_SIZE / LINE_SIZE).fold(0u32, |lines, line| {
+            // SAFETY: the card lies in the old generation, and the world is stopped.
+            let words = unsafe { &*((card + line * LINE_SIZE) as *const [u32; LINE_SIZE / 4]) };
+            let is_young = |word: &u32| word.wrapping_sub(young.start) < young.end - young.start;
+            lines | u32::from(words.iter().fold(false, |any, word| any | is_young(word))) << line
+        });
+        let Some(last_line) = lines.checked_ilog2() else { return };
+        let start = card + lines.trailing_zeros() as usize * LINE_SIZE;
         // The present top: cleaning the card also wiped the marks of objects promoted onto it just now.
-        let end = self.old.region.top().min(card + CARD_SIZE);
+        let end = self.old.region.top().min(card + (last_line as usize + 1) * LINE_SIZE);
         let mut address = self.old.start_covering(card);
         while address < end {
             // SAFETY: the walk began at an object, and objects and fillers follow each other without gaps.
             let object = unsafe { Object::at(address) };
             address = object.end();
-            if object.is_filler() {
+            if address <= start || object.is_filler() {
                 continue;
             }
             let shape = object.shape();
             object.for_each_field(shape, |slot| self.trace(slot));
             match shape.kind {
-                ShapeKind::Instance | ShapeKind::PrimitiveArray { .. } => {}
+                _ if shape.plain => {}
                 // An old reference is not known to be live, so it must not be made pending.
-                ShapeKind::Reference(_) => self.trace(object.slot(referent)),
-                ShapeKind::Mirror | ShapeKind::ReferenceArray => {
-                    object.trailing_slots_within(shape, card, end).iter().for_each(|slot| self.trace(slot));
-                }
+                ShapeKind::Reference(_) => self.trace(object.slot(self.discovery.layout.referent)),
+                _ => object.trailing_slots_within(shape, start, end).iter().for_each(|slot| self.trace(slot)),
             }
         }
     }
