@@ -162,7 +162,7 @@ impl<'a> Expression<'a> {
             }
             Instruction::ArrayLoad(BasicType::Int | BasicType::Reference) => {
                 let (array, index) = (self.describe(origin, 1, less), self.describe(origin, 0, detail));
-                format!("{}[{}]", array.as_deref().unwrap_or("..."), index.as_deref().unwrap_or("..."))
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(field) => member_name(self.pool, field),
             Instruction::GetField(field) => {

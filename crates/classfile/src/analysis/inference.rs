@@ -103,13 +103,14 @@ impl State {
     }
 
     /// The state after returning from the running subroutine number `position` to `caller`.
-    pub fn returned_to(&self, caller: &State, position: usize) -> State {
-        let frame = Frame { locals: caller.frame.locals.clone(), ..self.frame.clone() };
-        let mut state = State { frame, ..caller.clone() };
+    pub fn returned_to(&self, caller: &Frame, position: usize) -> State {
+        let mut state = self.clone();
+        state.subroutines.truncate(position);
+        state.frame.locals = caller.locals.clone();
         self.touched.for_each(|index, level| {
             if usize::from(level) > position {
                 state.frame.locals.set(index, self.frame.locals.get(index));
-                state.touched.set(index, caller.subroutines.len() as u8);
+                state.touched.set(index, position as u8);
             }
         });
         state
@@ -122,8 +123,8 @@ pub(crate) struct Solution {
     starts: Vec<u32>,
     /// The state at each start that can be reached.
     states: Vec<Option<State>>,
-    /// The state before each `jsr`, by the offset that it returns to.
-    pub callers: FxHashMap<u32, State>,
+    /// The frame before each `jsr`, by the offset that it returns to.
+    pub callers: FxHashMap<u32, Frame>,
 }
 
 impl Solution {
@@ -209,7 +210,7 @@ impl<S: Semantics> Solver<'_, S> {
                 handled_until = self.flow_to_handlers(pc, &state)?;
             }
             if let Instruction::Jsr(_) = instruction {
-                self.solution.callers.insert(next, state.clone());
+                self.solution.callers.insert(next, state.frame.clone());
             }
             state.step(self.semantics, pc, instruction)?;
             match instruction {

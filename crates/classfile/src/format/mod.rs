@@ -124,6 +124,12 @@ impl<'a> Checker<'a> {
                 "Interfaces must have java.lang.Object as superclass"
             );
         }
+        let is_root = class.name() == "java/lang/Object";
+        ensure!(
+            self,
+            !is_root || class.interfaces().len() == 0,
+            "java.lang.Object cannot implement an interface"
+        );
         let mut seen = FxHashSet::default();
         for interface in class.interfaces() {
             let name = self.plain_class(interface, "interface")?;

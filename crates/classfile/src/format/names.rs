@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
 
 #[derive(Clone, Copy)]
 struct Syntax {
-    /// Before version 49, names are Java identifiers. Any character beyond ASCII passes for a letter.
+    /// Before version 49, names are Java identifiers. Any character of several bytes passes for a letter.
     old: bool,
 }
 
@@ -73,7 +73,7 @@ impl Syntax {
     fn has_legal_characters(self, text: &[u8]) -> bool {
         if self.old {
             let legal =
-                |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'/' | 0x80..);
+                |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, 0 | b'_' | b'$' | b'/' | 0x80..);
             text.first().is_some_and(|first| !first.is_ascii_digit()) && text.iter().all(legal)
         } else {
             // Without an early exit the loop is vectorised.
@@ -88,7 +88,8 @@ impl Syntax {
 
     fn is_class_name(self, text: &[u8]) -> bool {
         self.has_legal_characters(text)
-            && (self.old || !text.starts_with(b"/") && !text.ends_with(b"/"))
+            && !text.starts_with(b"/")
+            && !text.ends_with(b"/")
             && !text.iter().zip(&text[1..]).fold(false, |found, (&a, &b)| found | (a == b'/') & (b == b'/'))
     }
 

@@ -30,14 +30,22 @@ impl Verifier<'_, '_> {
         let bytecode = self.code.bytecode;
         let mut starts = Starts(vec![false; bytecode.len()]);
         let mut branches = Vec::new();
+        // A fault in the tables is a different error, and HotSpot reports it first.
+        let mut first_fault = None;
         while (self.pc as usize) < bytecode.len() {
             let (instruction, next) = decode(bytecode, self.pc).or_else(reject)?;
             starts.0[self.pc as usize] = true;
-            self.check_operands(instruction, &bytecode[self.pc as usize..next as usize])?;
+            if let Err(fault) = self.check_operands(instruction, &bytecode[self.pc as usize..next as usize]) {
+                first_fault.get_or_insert((self.pc, fault));
+            }
             instruction.for_each_target(|target| branches.push((self.pc, target)));
             self.pc = next;
         }
         self.check_tables(&starts)?;
+        if let Some((pc, fault)) = first_fault {
+            self.pc = pc;
+            return Err(fault);
+        }
         for (pc, target) in branches {
             self.pc = pc;
             require(starts.contains(target), "Illegal target of jump or branch")?;
@@ -64,7 +72,7 @@ impl Verifier<'_, '_> {
         if !self.inferring {
             for variable in self.code.local_variables(&self.class.pool) {
                 if !starts.contains(variable.start) || !starts.contains_or_ends_at(variable.end) {
-                    return malformed(format!("Illegal local variable table range at {}", variable.start));
+                    return self.malformed_unless_fallback("Illegal local variable table range");
                 }
             }
         }
@@ -83,9 +91,6 @@ impl Verifier<'_, '_> {
                 let too_early = pool.tag(index) == tag::CLASS && self.class.major < 49;
                 let fits = slots == Some(1 + usize::from(bytes[0] == opcode::LDC2_W)) && !too_early;
                 if fits { Ok(()) } else { self.constant(index, &[]) }
-            }
-            Jsr(_) | Ret(_) => {
-                require(self.inferring, "Subroutines are not allowed from class file version 51")
             }
             Switch(switch) => self.check_switch(switch, &bytes[1..bytes.len() - switch.operands.len()]),
             GetStatic(field) | PutStatic(field) => self.constant(field, &[tag::FIELDREF]),

@@ -72,7 +72,7 @@ pub fn verify(class: &ClassFile, hierarchy: &mut dyn Hierarchy) -> Result<(), Ve
     if class.major >= 50 {
         match verify_methods(class, &mut lattice, false) {
             // Version 50 may have wrong stack maps, or subroutines.
-            Err(VerifyError::Rejected(_) | VerifyError::Malformed(_)) if class.major == 50 => {}
+            Err(VerifyError::Rejected(_)) if class.major == 50 => {}
             verdict => return verdict,
         }
     }
@@ -161,6 +161,11 @@ impl Verifier<'_, '_> {
         }
         self.result = signature.result;
         (frame, next)
+    }
+
+    /// A fault of format that does not stop version 50 from falling back on inference.
+    fn malformed_unless_fallback<T>(&self, problem: &str) -> Verdict<T> {
+        if self.class.major == 50 { reject(problem) } else { malformed(problem) }
     }
 
     #[inline]

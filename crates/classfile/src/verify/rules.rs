@@ -42,6 +42,9 @@ impl Verifier<'_, '_> {
                 self.pop_identity(frame).map(|()| None)?
             }
             MonitorEnter | MonitorExit => self.pop_identity(frame).map(|()| None)?,
+            Jsr(_) | Ret(_) if !self.inferring => {
+                return reject("Subroutines are not allowed from class file version 51");
+            }
             Jsr(entry) => Some(Type::return_address(entry)),
             Return(kind) => self.leave(frame, kind).map(|()| None)?,
             GetStatic(field) | PutStatic(field) | GetField(field) | PutField(field) => {

@@ -28,6 +28,7 @@ struct Decoder<'d, 'v, 'a> {
     length: usize,
     /// How many of them hold `uninitializedThis`.
     uninitialized: usize,
+    problem: Option<&'static str>,
 }
 
 impl Verifier<'_, '_> {
@@ -44,8 +45,15 @@ impl Verifier<'_, '_> {
             return Ok(Vec::new());
         };
         let (reader, uninitialized) = (Reader::new(table), entry.this_uninitialized.into());
-        let mut decoder =
-            Decoder { verifier: self, starts, reader, frame: entry.clone(), length, uninitialized };
+        let mut decoder = Decoder {
+            verifier: self,
+            starts,
+            reader,
+            frame: entry.clone(),
+            length,
+            uninitialized,
+            problem: None,
+        };
         let count = decoder.reader.u16()?;
         let mut frames = Vec::with_capacity(table.len().min(count.into()));
         let mut earliest = 0;
@@ -72,14 +80,14 @@ impl Decoder<'_, '_, '_> {
         match frame_type {
             64..128 | 247 => self.read_stack(1)?,
             248..=250 => {
-                (frame_type..251).try_for_each(|_| self.chop())?;
-                self.frame.this_uninitialized = self.uninitialized > 0;
+                (frame_type..251).for_each(|_| self.chop());
+                self.check()?;
             }
             252..=254 => self.read_locals(u16::from(frame_type) - 251)?,
             255 => {
                 // Writing over the old locals keeps what is unchanged shared.
                 let old_length = std::mem::take(&mut self.length);
-                (self.uninitialized, self.frame.this_uninitialized) = (0, false);
+                self.uninitialized = 0;
                 let locals = self.reader.u16()?;
                 self.read_locals(locals)?;
                 (self.length..old_length).for_each(|index| self.frame.locals.set(index, Type::TOP));
@@ -88,16 +96,19 @@ impl Decoder<'_, '_, '_> {
             }
             _ => {}
         }
+        self.frame.this_uninitialized = self.uninitialized > 0;
         Ok(delta)
     }
 
-    fn chop(&mut self) -> Verdict {
-        let Some(last) = self.length.checked_sub(1) else { return bad_table("bad chop") };
+    fn chop(&mut self) {
+        let Some(last) = self.length.checked_sub(1) else { return self.problem = Some("bad chop") };
         let chopped = self.frame.locals.get(last);
         self.frame.locals.set(last, Type::TOP);
         self.length = last;
         self.uninitialized -= usize::from(chopped == Type::UNINITIALIZED_THIS);
-        if chopped == Type::HALF { self.chop() } else { Ok(()) }
+        if chopped == Type::HALF {
+            self.chop();
+        }
     }
 
     fn read_locals(&mut self, count: u16) -> Verdict {
@@ -105,22 +116,28 @@ impl Decoder<'_, '_, '_> {
             let local = self.read_type()?;
             self.uninitialized += usize::from(local == Type::UNINITIALIZED_THIS);
             self.length = self.frame.store(self.length, local);
-            if self.length > self.verifier.code.max_locals.into() {
-                return bad_table("more locals than max_locals");
-            }
         }
-        Ok(())
+        self.check()
     }
 
     fn read_stack(&mut self, count: u16) -> Verdict {
         for _ in 0..count {
             let operand = self.read_type()?;
             self.frame.push(operand);
-            if self.frame.depth > self.verifier.code.max_stack.into() {
-                return bad_table("more operands than max_stack");
-            }
         }
-        Ok(())
+        self.check()
+    }
+
+    /// Reports what could be read but makes no sense. Only that lets version 50 fall back.
+    fn check(&self) -> Verdict {
+        let code = &self.verifier.code;
+        let too_large = self.length > code.max_locals.into() || self.frame.depth > code.max_stack.into();
+        match self.problem.or(too_large.then_some("frame exceeds max_locals or max_stack")) {
+            Some(problem) => {
+                self.verifier.malformed_unless_fallback(&format!("StackMapTable format error: {problem}"))
+            }
+            None => Ok(()),
+        }
     }
 
     fn read_type(&mut self) -> Verdict<Type> {
@@ -129,10 +146,7 @@ impl Decoder<'_, '_, '_> {
                 Ok([Type::TOP, Type::INT, Type::FLOAT, Type::DOUBLE, Type::LONG, Type::NULL]
                     [usize::from(tag)])
             }
-            6 => {
-                self.frame.this_uninitialized = true;
-                Ok(Type::UNINITIALIZED_THIS)
-            }
+            6 => Ok(Type::UNINITIALIZED_THIS),
             7 => match self.reader.u16()? {
                 index if self.verifier.class.pool.try_class_name(index).is_some() => {
                     Ok(self.verifier.lattice.class(index))
@@ -141,10 +155,11 @@ impl Decoder<'_, '_, '_> {
             },
             8 => {
                 let pc = self.reader.u16()?.into();
-                match decode(self.verifier.code.bytecode, pc) {
-                    Ok((Instruction::New(_), _)) if self.starts.contains(pc) => Ok(Type::uninitialized(pc)),
-                    _ => bad_table("bad offset for Uninitialized"),
+                let is_new = matches!(decode(self.verifier.code.bytecode, pc), Ok((Instruction::New(_), _)));
+                if !is_new || !self.starts.contains(pc) {
+                    self.problem = Some("bad offset for Uninitialized");
                 }
+                Ok(Type::uninitialized(pc))
             }
             _ => bad_table("bad verification type"),
         }

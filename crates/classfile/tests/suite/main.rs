@@ -1,0 +1,11 @@
+//! The crate's tests against real classes and against HotSpot, in one executable.
+
+mod bytecodes;
+mod hierarchy;
+mod jdk;
+mod limits;
+mod mutations;
+mod null_messages;
+mod reading;
+mod subroutines;
+mod verifying;

@@ -1,0 +1,101 @@
+//! Seeded damage to our own classes, with HotSpot as the oracle. `MUTATIONS` and `SEED` choose the run.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use minijvm_classfile::{ClassFile, dump, null_pointer_message};
+
+use crate::hierarchy::{error_class, verdict};
+use crate::jdk::{Subject, jdks, samples, scratch, setting};
+use crate::subroutines;
+
+fn seeds() -> Vec<Vec<u8>> {
+    let mut seeds = vec![subroutines::nested(); 4];
+    for (name, bytes) in &samples().1 {
+        let older: &[u8] = if name.starts_with("Classic$") { &[48, 49, 50, 52] } else { &[] };
+        seeds.extend(older.iter().chain(&[61]).map(|&major| [&bytes[..7], &[major], &bytes[8..]].concat()));
+    }
+    seeds
+}
+
+/// Changes a few bytes, mostly in code and stack maps, where damage is hardest to notice.
+fn mutate(seed: &[u8], random: &mut Rng) -> Vec<u8> {
+    let class = ClassFile::parse(seed).unwrap();
+    let mut parts = vec![seed];
+    for code in class.methods().filter_map(|method| method.code(&class.pool)) {
+        parts
+            .extend([code.bytecode; 2].into_iter().chain(code.attributes.find(&class.pool, "StackMapTable")));
+    }
+    let part = if random.u8(..3) == 0 { seed } else { parts[random.usize(..parts.len())] };
+    let start = part.as_ptr().addr() - seed.as_ptr().addr();
+    let mut bytes = seed.to_vec();
+    for _ in 0..[1, 1, 1, 2, 3][random.usize(..5)] {
+        let [at, other] = [(); 2].map(|()| start + random.usize(..part.len()));
+        bytes[at] = match random.u8(..6) {
+            0 => random.u8(..),
+            1 => random.u8(..10),
+            2 => bytes[at] ^ 1 << random.u8(..8),
+            3 => bytes[at].wrapping_add_signed(random.i8(-4..=4)),
+            4 => bytes[other],
+            _ => {
+                bytes.swap(at, other);
+                continue;
+            }
+        };
+    }
+    bytes
+}
+
+/// Calls what must not panic on a well-formed class, and on a verified one.
+fn exercise(bytes: &[u8], verified: bool) {
+    let Some(class) = ClassFile::parse(bytes).ok().filter(|class| class.check_format(u16::MAX, true).is_ok())
+    else {
+        return;
+    };
+    dump::dump(&class, &mut std::io::sink()).unwrap();
+    class.attributes.annotation_types(&class.pool).for_each(drop);
+    for method in class.methods().filter(|_| verified) {
+        for (pc, _) in method.code(&class.pool).iter().flat_map(|code| code.instructions().take(40)) {
+            null_pointer_message(&class, &method, pc);
+        }
+    }
+}
+
+#[test]
+fn none_is_accepted_that_hotspot_rejects() {
+    const BATCH: u64 = 10_000;
+    let ((folder, others), seeds, count) = (samples(), seeds(), setting("MUTATIONS", 2000));
+    let (kept, corpus) = (scratch("mutants"), scratch("seeds"));
+    // The fuzzers start from the same classes.
+    for (number, seed) in seeds.iter().enumerate() {
+        std::fs::write(corpus.join(format!("{number}.class")), seed).unwrap();
+    }
+    for jdk in jdks() {
+        let mut random = Rng::with_seed(setting("SEED", 1) << 8 | u64::from(jdk.major));
+        let mut outcomes = BTreeMap::new();
+        let mut wrongly_accepted = 0;
+        for first in (0..count).step_by(BATCH as usize) {
+            let mutants: Vec<_> = (first..count.min(first + BATCH))
+                .map(|_| mutate(&seeds[random.usize(..seeds.len())], &mut random))
+                .collect();
+            let verdicts = jdk.judge(folder, mutants.iter().map(|bytes| Subject::Bytes(bytes)));
+            for ((number, bytes), theirs) in (first..).zip(&mutants).zip(verdicts) {
+                let ours = verdict(bytes, jdk, others);
+                exercise(bytes, ours == "accepted");
+                // Other errors come from loading the supertypes, which is not this crate's job.
+                let rejects = ["ClassFormatError", "UnsupportedClassVersionError", "VerifyError"]
+                    .contains(&error_class(&theirs));
+                if (ours == "accepted" && rejects) || (ours != "accepted" && theirs == "accepted") {
+                    let path = kept.join(format!("{}-{number}.class", jdk.major));
+                    std::fs::write(&path, bytes).unwrap();
+                    println!("{} v{}\n  ours: {ours:?}\n  HotSpot: {theirs:.300}", path.display(), bytes[7]);
+                    wrongly_accepted += usize::from(rejects);
+                }
+                *outcomes.entry(format!("{} / {}", error_class(&ours), error_class(&theirs))).or_insert(0) +=
+                    1;
+            }
+        }
+        println!("{}: ours / HotSpot's: {outcomes:#?}", jdk.home.display());
+        assert_eq!(wrongly_accepted, 0);
+    }
+}
