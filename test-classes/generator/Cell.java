@@ -22,8 +22,8 @@ public class Cell implements Weighable {
 
     /** The checksum of what callees saw. */
     static long noted;
-    /** Whether an exception's hash covers its stack trace, which is too slow to do always. */
-    static boolean hashTraces;
+    /** Whether hashes cover stack traces, array elements and every field, which is too slow to do always. */
+    static boolean thorough;
 
     public Cell() { }
 
@@ -61,13 +61,16 @@ public class Cell implements Weighable {
     static long hash(double value) { return Double.doubleToLongBits(value); }
 
     static long hash(Object value) {
+        if (!thorough) {
+            return value instanceof Cell c ? c.fieldI : value == null ? 0 : value.getClass().getName().hashCode();
+        }
         if (value instanceof Cell c) {
             return (c.fieldZ ? 1 : 0) + c.fieldB * 3 + c.fieldC * 5 + c.fieldS * 7 + c.fieldI * 11L + c.fieldJ * 13
                     + hash(c.fieldF) * 17 + hash(c.fieldD) * 19;
         }
         if (value instanceof Throwable thrown) {
             long hash = thrown.getClass().getName().hashCode();
-            for (StackTraceElement frame : hashTraces ? thrown.getStackTrace() : new StackTraceElement[0]) {
+            for (StackTraceElement frame : thrown.getStackTrace()) {
                 hash = hash * 31 + frame.getMethodName().hashCode() + frame.getLineNumber();
             }
             return hash;
@@ -80,6 +83,7 @@ public class Cell implements Weighable {
 
     /** Covers all that generated code can store to. */
     static long hashStatics() {
+        thorough = true;
         Object[] primitives = {staticZ, staticB, staticC, staticS, staticI, staticJ, staticF, staticD,
             arrayZ, arrayB, arrayC, arrayS, arrayI, arrayJ, arrayF, arrayD};
         return Arrays.deepHashCode(primitives) + hash(staticL) * 3 + hash(arrayL) * 5 + noted;

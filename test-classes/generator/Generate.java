@@ -31,6 +31,8 @@ public class Generate {
     }
 
     private static void fill(ClassBuilder builder, Random random) {
+        // A long constant pool brings ldc_w.
+        for (int padding = random.nextInt(10) == 0 ? 200 : 0; padding > 0; padding--) builder.text("padding" + padding);
         Assembler constructor = new Assembler(builder, 1);
         constructor.load(Type.CELL, 0);
         constructor.invoke(new Assembler.Method(Assembler.INVOKESPECIAL, "Cell", "<init>", List.of(), Type.VOID));

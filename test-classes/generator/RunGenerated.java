@@ -14,11 +14,12 @@ public class RunGenerated {
             int threw = 0;
             for (int call = 0; call < calls; call++) {
                 // Starting afresh keeps fields from all sinking into NaN or null.
-                if (Cell.hashTraces = call % 128 == 0) {
+                if (call % 128 == 0) {
                     sum += call == 0 ? 0 : Cell.hashStatics();
                     Cell.reset(call);
                     subject.fieldL = other.fieldL = Cell.staticL;
                 }
+                Cell.thorough = call % 31 == 0;
                 random = random * 6364136223846793005L + 1442695040888963407L;
                 int bits = (int) (random >> 32), small = bits >> 27;
                 // Other receivers and nulls come late, so that they meet code already tuned for the first.

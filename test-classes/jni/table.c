@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define JNI(function, ...) (*env)->function(env, ##__VA_ARGS__)
+#define JNI(function, ...) (*env)->function(env __VA_OPT__(, __VA_ARGS__))
 #define NATIVE(type, name, ...) \
-    JNIEXPORT type JNICALL Java_JniTable_##name(JNIEnv *env, jclass self, ##__VA_ARGS__)
+    JNIEXPORT type JNICALL Java_JniTable_##name(JNIEnv *env, jclass self __VA_OPT__(, __VA_ARGS__))
 #define SHOW(value) \
     _Generic((value), jobject: show_object, jlong: show_long, default: show_number)(env, #value, (value))
 #define PRIMITIVES(X) \

@@ -95,6 +95,8 @@ pub fn completions(shell: Shell, out: &mut dyn Write) -> Result<()> {
 
 fn completion_words(flag: &Flag) -> Vec<String> {
     let mut words = flag.spellings();
+    // Shells would expand `-?` as a pattern.
+    words.retain(|word| !word.contains('?'));
     let (separator, what) = match flag.syntax {
         Syntax::Separate(what) => ("=".into(), what),
         Syntax::Attached(what) => (String::new(), what),

@@ -93,6 +93,9 @@ impl Parser {
             (None, Syntax::Separate(what)) => {
                 words.next()?.ok_or_else(|| anyhow!("{name} needs a value\nhelp: write `{name} {what}`"))?
             }
+            (Some(value), Syntax::Attached(what)) if value.is_empty() => {
+                bail!("{name} needs a value\nhelp: write `{name}<{what}>`, with no space between")
+            }
             (value, _) => value.unwrap_or_default().to_owned(),
         };
         let spelt = match flag.syntax {

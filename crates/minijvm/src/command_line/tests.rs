@@ -136,6 +136,7 @@ fn mistakes_name_the_cause() {
     for (line, expected) in [
         ("", "no program is named"),
         ("-cp", "-cp needs a value"),
+        ("-Xmx 1g Main", "with no space"),
         ("-Xmx12q Main", "`12q` is not a size"),
         ("-Xmx99999999999999999999g Main", "is not a size"),
         ("-Xmx512 Main", "counts bytes"),

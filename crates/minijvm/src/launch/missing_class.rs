@@ -15,13 +15,18 @@ const OTHER_PLACES: [&str; 4] =
 
 pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
     let name = options.main.to_string_lossy().replace('/', ".");
+    ensure!(
+        !name.starts_with('.'),
+        "{} is a path, not a class's name\nhelp: give a name such as app.Main, or a path that ends in .class or .java",
+        options.main.display()
+    );
     if !options.boot_class_path.is_empty()
         || OTHER_PLACES.iter().any(|key| options.properties.get(key).is_some())
         || JDK_PACKAGES.iter().any(|package| name.starts_with(package))
     {
         return Ok(());
     }
-    let place = PathBuf::from(format!("{}.class", name.replace('.', "/").trim_start_matches('/')));
+    let place = PathBuf::from(format!("{}.class", name.replace('.', "/")));
     let entries: Vec<PathBuf> = env::split_paths(class_path).collect();
     for entry in &entries {
         // A jar's manifest can extend the class path, so only the JDK can tell.

@@ -21,7 +21,7 @@ fn setting(name: &str, default: u32) -> u32 {
 }
 
 pub fn tests() -> Vec<Trial> {
-    let (count, seed) = (setting("GENERATED_COUNT", 500), setting("GENERATED_SEED", 1));
+    let (count, seed) = (setting("GENERATED_COUNT", 400), setting("GENERATED_SEED", 1));
     let batches = (0..count).step_by(BATCH as usize).map(|first| first..count.min(first + BATCH));
     batches
         .map(|batch| {

@@ -28,16 +28,8 @@ const LIKE_JAVA: &[(&str, &[&str])] = &[
     ("jar", &["-cp", "ignored", "-jar", "app.jar", "-jar"]),
     ("jar_with_crlf_manifest", &["-jar", "saved on Windows é.jar"]),
     ("multi_release_jar", &["-cp", "classes:versions.jar", "app.Report"]),
-    ("module", &["-p", "module", "-m", "greeter/greeter.Main", "you", "me"]),
-    (
-        "add_modules",
-        &[
-            "--module-path=module",
-            "--limit-modules=greeter",
-            "--add-modules=java.sql",
-            "--module=greeter/greeter.Main",
-        ],
-    ),
+    ("module", &["-p", "module.jar", "-m", "greeter/greeter.Main", "you", "me"]),
+    ("add_modules", &["--module-path=module.jar", "--add-modules=java.sql", "--module=greeter/greeter.Main"]),
     ("argument_file", &["@arguments.txt", "last"]),
     ("source_file", &["-ea", "-cp", "my libs/lib.jar", "Report.java", "one"]),
     ("source_script", &["--source", "17", "script", "one"]),
@@ -87,7 +79,11 @@ pub fn fixture() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let at = |name: &str| folder.path().join(name);
     symlink(&app, at("classes")).unwrap();
-    symlink(module, at("module")).unwrap();
+    write_jar(
+        &at("module.jar"),
+        "",
+        &["module-info.class", "greeter/Main.class"].map(|name| (name, module.join(name))),
+    );
     fs::create_dir(at("my libs")).unwrap();
 
     let report = [("app/Report.class", app.join("app/Report.class"))];
@@ -102,8 +98,8 @@ pub fn fixture() -> TempDir {
     let arguments =
         "# Flags\r\n-cp \"classes:\\\r\n    my libs/lib.jar\"\r\n-Dcolour='dark é' app.Report \"a\\tb\"\r\n";
     fs::write(at("arguments.txt"), arguments).unwrap();
-    let text = fs::read_to_string(source("app/Report.java")).unwrap();
-    fs::write(at("Report.java"), text.replace("package app;", "")).unwrap();
+    let text = fs::read_to_string(source("app/Report.java")).unwrap().replace("package app;", "");
+    fs::write(at("Report.java"), &text).unwrap();
     fs::write(at("script"), format!("#!/usr/bin/java --source 17\n{text}")).unwrap();
     folder
 }

@@ -62,7 +62,8 @@ impl Outcome {
     /// Checks standard output and exit code. Two programs that both fail to start do not pass.
     #[track_caller]
     pub fn assert_same_as(&self, expected: &Self) {
-        expected.ensure(!expected.stdout.is_empty(), "the reference run printed nothing");
+        let started = !expected.stdout.is_empty() && !expected.stdout.starts_with("Error occurred during");
+        expected.ensure(started, &format!("the reference run did not start: {}", expected.stdout));
         let (mut ours, mut theirs) = (self.stdout.split('\n'), expected.stdout.split('\n'));
         for number in 1.. {
             match (ours.next(), theirs.next()) {
