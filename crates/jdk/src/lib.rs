@@ -1,1 +1,8 @@
-//! Boots the installed JDK's class library on minijvm and supplies its natives.
+//! Boots the installed JDK's class library and supplies what it expects of a VM.
+
+mod intrinsics;
+mod invoke;
+mod jni;
+mod natives;
+mod reflect;
+mod table;

@@ -3,6 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+pub use interpreter::Mode as Engine;
+pub use runtime::Verify;
+
 /// A parsed command line. Sizes are in bytes, and `None` leaves the choice to the VM.
 ///
 /// Text that Java code will see stays an `OsString`: the JDK decodes it by the user's locale.
@@ -88,23 +91,6 @@ pub enum LaunchMode {
     Module = 3,
     /// Once launch is prepared, `main` is the JDK's source launcher and the file its first argument.
     Source = 4,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Engine {
-    Plain,
-    #[default]
-    Fused,
-}
-
-/// Which classes the bytecode verifier checks.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Verify {
-    None,
-    /// All but the JDK's own.
-    #[default]
-    Remote,
-    All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,155 @@
+//! Allocating instances and arrays: from the TLAB, else from the heap, else after a collection.
+
+use classfile::Access;
+use heap::{Cause, Ref};
+
+use crate::{Class, Handle, Primitive, Thread, Throws, exception, method, vm};
+
+/// HotSpot's limit, which the class library's growth policies assume.
+pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+
+impl Thread {
+    /// Allocates from the TLAB alone, so never collects. `word` is the class word and `size` the
+    /// object's; `length` is an array's.
+    #[inline(always)]
+    pub fn allocate_in_tlab(&mut self, word: u32, size: usize, length: Option<u32>) -> Option<Ref> {
+        let object = self.tlab.bump(size)?;
+        write_header(object, word, length);
+        Some(object)
+    }
+
+    pub(crate) fn allocate(&mut self, class: &Class, size: usize, length: Option<u32>) -> Throws<Handle> {
+        let object = match self.tlab.bump(size).or_else(|| vm().heap.allocate(&mut self.tlab, size)) {
+            Some(object) => object,
+            None => {
+                // The class may be held by nothing but this call.
+                let _mirror = self.handle_of(class.mirror_root());
+                self.allocate_after_collecting(size)
+                    .ok_or_else(|| self.throw_out_of_memory(exception::HEAP_SPACE))?
+            }
+        };
+        write_header(object, class.word(), length);
+        Ok(self.root(object).expect("a new object"))
+    }
+
+    fn allocate_after_collecting(&mut self, size: usize) -> Option<Ref> {
+        loop {
+            let seen = vm().heap.collections();
+            // If another thread has collected meanwhile, there is probably room.
+            let collected = self.stop_the_world(|_, world| {
+                (vm().heap.collections() == seen).then(|| world.collect(Cause::Allocation(size)))
+            });
+            if let Some(Some(_)) = collected {
+                self.tlab.count_outside(size);
+            }
+            if let Some(result) = collected.or_else(|| vm().heap.allocate(&mut self.tlab, size).map(Some)) {
+                return result;
+            }
+        }
+    }
+
+    /// A zeroed instance, whatever the state of its class.
+    pub(crate) fn allocate_instance(&mut self, class: &Class) -> Throws<Handle> {
+        self.allocate(class, class.shape.size as usize, None)
+    }
+
+    /// `new`: initialises the class, and returns a zeroed instance.
+    pub fn new_instance(&mut self, class: &'static Class) -> Throws<Handle> {
+        if class.access.intersects(Access::ABSTRACT | Access::INTERFACE) {
+            return Err(self.throw(exception::INSTANTIATION, class));
+        }
+        self.initialize(class)?;
+        let object = self.allocate_instance(class)?;
+        if class.has_finalizer() {
+            method!("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V")
+                .call(self, &[object.into()])?;
+        }
+        Ok(object)
+    }
+
+    /// A zeroed array with elements of `component`, which may be a primitive class.
+    pub fn new_array(&mut self, component: &'static Class, length: i32) -> Throws<Handle> {
+        let class = self.array_class(component)?;
+        let Ok(count) = usize::try_from(length) else {
+            return Err(self.throw(exception::NEGATIVE_ARRAY_SIZE, length));
+        };
+        if count > MAX_ARRAY_LENGTH {
+            return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
+        }
+        self.allocate(class, heap::array_size(class.element_shift(), count), Some(count as u32))
+    }
+
+    /// `multianewarray`: an array of `class`, with the first `lengths.len()` dimensions filled in.
+    pub fn new_multi_array(&mut self, class: &'static Class, lengths: &[i32]) -> Throws<Handle> {
+        if let Some(negative) = lengths.iter().find(|length| **length < 0) {
+            return Err(self.throw(exception::NEGATIVE_ARRAY_SIZE, negative));
+        }
+        let component = class.component().expect("an array class");
+        let array = self.new_array(component, lengths[0])?;
+        if lengths.len() > 1 {
+            for index in 0..lengths[0] as usize {
+                self.scope(|cx| {
+                    let row = cx.new_multi_array(component, &lengths[1..])?;
+                    cx.get(array).set_element(index, Some(cx.get(row)));
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(array)
+    }
+
+    pub fn new_array_of<T: Primitive>(&mut self, elements: &[T]) -> Throws<Handle> {
+        let array = self.new_array(vm().primitive(T::TYPE), elements.len().try_into().unwrap_or(i32::MAX))?;
+        self.get(array).write_elements(0, elements);
+        Ok(array)
+    }
+
+    pub fn new_reference_array_of(
+        &mut self,
+        component: &'static Class,
+        elements: &[Option<Handle>],
+    ) -> Throws<Handle> {
+        self.new_reference_array(component, elements.iter(), |_, element| Ok(*element))
+    }
+
+    /// An array of what `make` returns for each item, called in a scope of its own.
+    pub fn new_reference_array<T, R: Into<Option<Handle>>>(
+        &mut self,
+        component: &'static Class,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        mut make: impl FnMut(&mut Thread, T) -> Throws<R>,
+    ) -> Throws<Handle> {
+        let items = items.into_iter();
+        let array = self.new_array(component, items.len() as i32)?;
+        for (index, item) in items.enumerate() {
+            self.scope(|cx| {
+                let element = make(cx, item)?.into();
+                cx.get(array).set_element(index, element.map(|element| cx.get(element)));
+                Ok(())
+            })?;
+        }
+        Ok(array)
+    }
+
+    /// The copy that `Object.clone` makes.
+    pub fn shallow_copy(&mut self, original: Handle) -> Throws<Handle> {
+        let class = self.class_of(original);
+        let copy = match class.component() {
+            Some(component) => self.new_array(component, self.get(original).length() as i32)?,
+            None => self.new_instance(class)?,
+        };
+        self.get(copy).copy_from(self.get(original));
+        Ok(copy)
+    }
+}
+
+#[inline(always)]
+fn write_header(object: Ref, word: u32, length: Option<u32>) {
+    // SAFETY: the heap has just handed out this zeroed block, which has room for the header.
+    unsafe {
+        *((object.address() + heap::CLASS_OFFSET) as *mut u32) = word;
+        if let Some(length) = length {
+            *((object.address() + heap::LENGTH_OFFSET) as *mut u32) = length;
+        }
+    }
+}

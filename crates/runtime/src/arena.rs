@@ -1,0 +1,139 @@
+//! An arena owns all that is unloaded together: the classes of one loader, or one weak hidden
+//! class, with their translated code and the heap objects that their constants name.
+//!
+//! An arena lives while its *holder* (the `ClassLoader`, or the hidden class's mirror) does, and
+//! only then do its roots count. Those of the JDK's built-in loaders are permanent.
+
+use std::any::Any;
+
+use heap::{Ref, Slot};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use crate::{Class, Object, Thread, vm};
+
+pub struct Arena {
+    /// A root like the others; `None` in a permanent arena.
+    holder: Option<Slot>,
+    contents: Mutex<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    classes: Vec<&'static Class>,
+    /// Each chunk is filled but never grown, so that roots keep their addresses.
+    roots: Vec<Vec<Slot>>,
+    /// Addresses of the arenas whose holders are among the roots.
+    dependencies: FxHashSet<usize>,
+    owned: Vec<Box<dyn Any + Send + Sync>>,
+    bytes: usize,
+}
+
+impl Arena {
+    pub(crate) fn permanent() -> &'static Arena {
+        Box::leak(Box::new(Arena { holder: None, contents: Mutex::default() }))
+    }
+
+    /// An arena that lives while `holder` does, or for ever.
+    pub(crate) fn new(holder: Option<Object<'_>>) -> &'static Arena {
+        let holder = holder.map(|holder| Slot::new(holder.to_ref()));
+        let arena: &'static Arena = Box::leak(Box::new(Arena { holder, contents: Mutex::default() }));
+        vm().young_roots.lock().extend(arena.holder());
+        vm().arenas.lock().push(arena);
+        arena
+    }
+
+    #[inline]
+    pub fn is_permanent(&self) -> bool {
+        self.holder.is_none()
+    }
+
+    pub(crate) fn holder(&self) -> Option<&Slot> {
+        self.holder.as_ref()
+    }
+
+    /// Whether this arena's contents may refer to `other`'s without keeping them alive.
+    #[inline]
+    pub fn is_outlived_by(&self, other: &Arena) -> bool {
+        other.is_permanent() || std::ptr::eq(self, other)
+    }
+
+    /// A new root. If it starts null, it may be set once, with [`Arena::set_root`].
+    pub fn root(&'static self, object: Option<Object<'_>>) -> &'static Slot {
+        let root = {
+            let roots = &mut self.contents.lock().roots;
+            if roots.last().is_none_or(|chunk| chunk.len() == chunk.capacity()) {
+                roots.push(Vec::with_capacity(8 << roots.len().min(7)));
+            }
+            let root = roots.last_mut().expect("a chunk with room").push_mut(Slot::new(Ref::NULL));
+            // SAFETY: the chunk is neither grown nor freed while the arena lives.
+            unsafe { &*std::ptr::from_ref(root) }
+        };
+        if let Some(object) = object {
+            Arena::set_root(root, object);
+        }
+        root
+    }
+
+    pub(crate) fn set_root(root: &'static Slot, object: Object<'_>) {
+        assert!(root.get().is_null(), "a root is set once, so that it is listed once");
+        root.set(object.to_ref());
+        vm().young_roots.lock().push(root);
+    }
+
+    pub(crate) fn for_each_root(&'static self, mut visit: impl FnMut(&'static Slot)) {
+        self.holder().into_iter().for_each(&mut visit);
+        // SAFETY: as in `root`.
+        self.contents
+            .lock()
+            .roots
+            .iter()
+            .flatten()
+            .for_each(|root| visit(unsafe { &*std::ptr::from_ref(root) }));
+    }
+
+    /// Keeps `other` loaded for as long as this arena is.
+    pub fn depend_on(&'static self, cx: &Thread, other: &'static Arena) {
+        if !self.is_outlived_by(other)
+            && self.contents.lock().dependencies.insert(std::ptr::from_ref(other) as usize)
+        {
+            self.root(other.holder().and_then(|holder| cx.object_in(holder)));
+        }
+    }
+
+    /// Keeps `value` until the arena is unloaded, counting it and `extra_bytes` as method area.
+    pub fn own<T: Any + Send + Sync>(&'static self, value: T, extra_bytes: usize) -> &'static T {
+        self.charge(size_of::<T>() + extra_bytes);
+        let owned = &mut self.contents.lock().owned;
+        let value: &T = owned.push_mut(Box::new(value)).downcast_ref().expect("just pushed");
+        // SAFETY: the box is freed only with the arena.
+        unsafe { &*std::ptr::from_ref(value) }
+    }
+
+    pub(crate) fn charge(&self, bytes: usize) {
+        self.contents.lock().bytes += bytes;
+        vm().class_space.charge(bytes, self.is_permanent());
+    }
+
+    pub(crate) fn adopt(&self, class: &'static Class, bytes: usize) {
+        self.contents.lock().classes.push(class);
+        self.charge(bytes);
+    }
+
+    pub(crate) fn classes(&self) -> Vec<&'static Class> {
+        self.contents.lock().classes.clone()
+    }
+
+    /// # Safety
+    /// Nothing refers to the arena or its contents any more.
+    pub(crate) unsafe fn unload(&'static self) {
+        // SAFETY: `new` leaked this box, and the caller promises that it is unused.
+        let contents = unsafe { Box::from_raw(std::ptr::from_ref(self).cast_mut()) }.contents.into_inner();
+        vm().class_space.refund(contents.bytes);
+        for class in contents.classes {
+            log::debug!("unloading {}", class.name);
+            // SAFETY: as above.
+            unsafe { vm().class_space.free(class) };
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The one place where a thread waits for another, or for the clock.
+//!
+//! Every wait is a loop of [`Thread::block_until`] around a condition, and whoever makes the
+//! condition true calls [`Peer::wake`]. A spurious wake-up therefore only costs time.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::Duration;
+
+use crate::{Peer, Thread, Throws, Vm, exception, field, vm};
+
+/// Why a thread is not running, as `java.lang.Thread` reports it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ThreadStatus {
+    Runnable,
+    Sleeping,
+    Waiting,
+    TimedWaiting,
+    Parked,
+    TimedParked,
+    Blocked,
+}
+
+impl ThreadStatus {
+    const ALL: [ThreadStatus; 7] = [
+        Self::Runnable,
+        Self::Sleeping,
+        Self::Waiting,
+        Self::TimedWaiting,
+        Self::Parked,
+        Self::TimedParked,
+        Self::Blocked,
+    ];
+
+    /// The JVMTI thread-state bits, which `Thread.threadStatus` holds.
+    pub fn bits(self) -> i32 {
+        [0x5, 0xe1, 0x191, 0x1a1, 0x291, 0x2a1, 0x401][self as usize]
+    }
+}
+
+impl Vm {
+    /// The monotonic clock of `System.nanoTime` and of all time-outs.
+    pub fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+}
+
+impl Peer {
+    /// Makes the thread check its condition again.
+    pub fn wake(&self) {
+        self.os_thread.unpark();
+    }
+
+    /// `LockSupport.unpark`.
+    pub fn unpark(&self) {
+        if !self.permit.swap(true, SeqCst) {
+            self.wake();
+        }
+    }
+
+    pub fn status(&self) -> ThreadStatus {
+        ThreadStatus::ALL[self.status.load(Relaxed) as usize]
+    }
+
+    pub(crate) fn set_status(&self, cx: &Thread, status: ThreadStatus) {
+        self.status.store(status as u8, Relaxed);
+        let Some(thread) = cx.object_in(&self.object) else { return };
+        if vm().options.java_version == 17 {
+            thread.set(field!("java/lang/Thread", "threadStatus", i32), status.bits());
+        } else if let Some(holder) = thread.reference(field!("java/lang/Thread", "holder")) {
+            holder.set(field!("java/lang/Thread$FieldHolder", "threadStatus", i32), status.bits());
+        }
+    }
+}
+
+impl Thread {
+    /// Blocks until `done` holds, or, returning false, until `timeout` has passed.
+    pub fn block_until(&mut self, timeout: Option<Duration>, mut done: impl FnMut(&Thread) -> bool) -> bool {
+        let deadline = timeout.map(|timeout| vm().now().saturating_add(timeout));
+        while !done(self) {
+            match deadline.map(|deadline| deadline.saturating_sub(vm().now())) {
+                None => self.in_safe_region(std::thread::park),
+                Some(Duration::ZERO) => return false,
+                Some(left) => self.in_safe_region(|| std::thread::park_timeout(left)),
+            }
+        }
+        true
+    }
+
+    /// [`Thread::block_until`], showing `status` meanwhile.
+    pub fn block_as(
+        &mut self,
+        status: ThreadStatus,
+        timeout: Option<Duration>,
+        done: impl FnMut(&Thread) -> bool,
+    ) -> bool {
+        self.set_status(status);
+        let result = self.block_until(timeout, done);
+        self.set_status(ThreadStatus::Runnable);
+        result
+    }
+
+    pub fn set_status(&self, status: ThreadStatus) {
+        self.peer.set_status(self, status);
+    }
+
+    /// The platform thread's interrupt flag. A virtual thread passes its interrupts on to its carrier.
+    pub fn is_interrupted(&self) -> bool {
+        self.object_in(&self.peer.object)
+            .is_some_and(|thread| thread.get(field!("java/lang/Thread", "interrupted", bool)))
+    }
+
+    /// If the thread is interrupted, clears the flag and throws `InterruptedException`.
+    pub fn check_interrupt(&mut self, message: Option<&str>) -> Throws<()> {
+        let Some(thread) = self.object_in(&self.peer.object).filter(|_| self.is_interrupted()) else {
+            return Ok(());
+        };
+        thread.set(field!("java/lang/Thread", "interrupted", bool), false);
+        Err(match message {
+            Some(message) => self.throw(exception::INTERRUPTED, message),
+            None => self.throw_plain(exception::INTERRUPTED),
+        })
+    }
+
+    /// `Thread.sleep`.
+    pub fn sleep(&mut self, time: Duration) -> Throws<()> {
+        self.block_as(ThreadStatus::Sleeping, Some(time), Thread::is_interrupted);
+        self.check_interrupt(Some("sleep interrupted"))
+    }
+
+    /// `LockSupport.park`.
+    pub fn park(&mut self, timeout: Option<Duration>) {
+        let status = if timeout.is_some() { ThreadStatus::TimedParked } else { ThreadStatus::Parked };
+        self.block_as(status, timeout, |cx| cx.peer.permit.swap(false, SeqCst) || cx.is_interrupted());
+    }
+
+    /// `Thread.yield`.
+    pub fn yield_now(&mut self) {
+        self.in_safe_region(std::thread::yield_now);
+    }
+}

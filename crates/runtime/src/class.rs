@@ -1,0 +1,235 @@
+//! A class as the method area holds it.
+//!
+//! Invariants: a class never moves, and lies low enough in memory for its address to be the 32-bit
+//! class word of its instances. It is freed only with its whole [`Arena`].
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use classfile::{Access, BasicType, ClassFile, ConstantPool};
+use heap::{Shape, ShapeKind, Slot};
+
+use crate::constant_pool::RuntimePool;
+use crate::dispatch::DispatchTable;
+use crate::initialization::Initialization;
+use crate::lookup::Methods;
+use crate::subtype::Supertypes;
+use crate::{Arena, ClassBytes, Field, Loader, Module};
+
+#[repr(C)]
+pub struct Class {
+    /// First, because the collector finds it through the class word.
+    pub shape: Shape,
+    pub(crate) dispatch: DispatchTable,
+    pub(crate) supertypes: Supertypes,
+    pub(crate) component: Option<&'static Class>,
+    pub(crate) element_type: Option<BasicType>,
+    /// `Reference`, except for the classes of primitive types.
+    pub basic_type: BasicType,
+    pub access: Access,
+    pub(crate) hidden: bool,
+    /// In internal form: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x…`.
+    pub name: &'static str,
+    pub superclass: Option<&'static Class>,
+    /// The direct superinterfaces.
+    pub interfaces: Box<[&'static Class]>,
+    pub loader: &'static Loader,
+    pub arena: &'static Arena,
+    pub module: &'static Module,
+    /// The declared fields in class-file order, then any that the VM injects.
+    pub(crate) fields: Box<[Field]>,
+    pub(crate) methods: OnceLock<Methods>,
+    pub(crate) runtime_pool: RuntimePool,
+    pub(crate) initialization: Initialization,
+    pub(crate) mirror: &'static Slot,
+    pub(crate) nest_host: OnceLock<&'static Class>,
+    pub(crate) array: OnceLock<&'static Class>,
+    /// `None` for array and primitive classes.
+    pub file: Option<ClassFile<'static>>,
+    /// What `file` and `name` borrow from.
+    pub(crate) storage: (ClassBytes, Box<str>),
+}
+
+/// What every kind of class is made from.
+pub(crate) struct Outline {
+    pub name: String,
+    pub access: Access,
+    pub shape: Shape,
+    pub superclass: Option<&'static Class>,
+    pub interfaces: Box<[&'static Class]>,
+    pub loader: &'static Loader,
+    pub arena: &'static Arena,
+    pub module: &'static Module,
+    pub mirror: &'static Slot,
+}
+
+impl Class {
+    /// A class without members, for the caller to complete and then place at `word`.
+    pub(crate) fn new(word: u32, outline: Outline) -> Class {
+        let Outline { name, access, shape, superclass, interfaces, loader, arena, module, mirror } = outline;
+        let name = name.into_boxed_str();
+        Class {
+            shape,
+            dispatch: DispatchTable::default(),
+            supertypes: Supertypes::new(word, &name, access, superclass, &interfaces),
+            component: None,
+            element_type: None,
+            basic_type: BasicType::Reference,
+            access,
+            hidden: false,
+            // SAFETY: `storage` owns the text for as long as the class lives.
+            name: unsafe { &*std::ptr::from_ref(&*name) },
+            superclass,
+            interfaces,
+            loader,
+            arena,
+            module,
+            fields: Box::default(),
+            methods: OnceLock::new(),
+            runtime_pool: RuntimePool::default(),
+            initialization: Initialization::default(),
+            mirror,
+            nest_host: OnceLock::new(),
+            array: OnceLock::new(),
+            file: None,
+            storage: (ClassBytes::default(), name),
+        }
+    }
+
+    /// The class word in the headers of this class's instances.
+    #[inline(always)]
+    pub fn word(&self) -> u32 {
+        std::ptr::from_ref(self) as usize as u32
+    }
+
+    /// # Safety
+    /// `word` is that of a class that is still loaded.
+    #[inline(always)]
+    pub unsafe fn from_word(word: u32) -> &'static Class {
+        // SAFETY: the caller's promise.
+        unsafe { &*(word as usize as *const Class) }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn file(&self) -> &ClassFile<'static> {
+        self.file.as_ref().expect("a class that has a class file")
+    }
+
+    #[inline]
+    pub fn pool(&self) -> &ConstantPool<'static> {
+        &self.file().pool
+    }
+
+    /// The fields that the class file declares.
+    pub fn fields(&self) -> &[Field] {
+        &self.fields[..self.file.as_ref().map_or(0, |file| file.fields().len())]
+    }
+
+    #[inline]
+    pub fn is_interface(&self) -> bool {
+        self.access.contains(Access::INTERFACE)
+    }
+
+    #[inline]
+    pub fn is_array(&self) -> bool {
+        self.element_type.is_some()
+    }
+
+    #[inline]
+    pub fn is_primitive(&self) -> bool {
+        self.basic_type != BasicType::Reference
+    }
+
+    #[inline]
+    pub fn is_hidden(&self) -> bool {
+        self.hidden
+    }
+
+    /// An array class's component class.
+    #[inline(always)]
+    pub fn component(&self) -> Option<&'static Class> {
+        self.component
+    }
+
+    /// How an array class stores its elements.
+    #[inline(always)]
+    pub fn element_type(&self) -> Option<BasicType> {
+        self.element_type
+    }
+
+    /// Log2 of an array class's element size.
+    #[inline]
+    pub fn element_shift(&self) -> u8 {
+        match self.shape.kind {
+            ShapeKind::PrimitiveArray { element_shift } => element_shift,
+            _ => 2,
+        }
+    }
+
+    /// The class itself, or an array's innermost component.
+    pub fn element_class(&self) -> &Class {
+        self.component.map_or(self, Class::element_class)
+    }
+
+    /// The class and its superclasses, nearest first.
+    pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> {
+        std::iter::successors(Some(self), |class| class.superclass)
+    }
+
+    /// In internal form; empty for the unnamed package.
+    pub fn package(&self) -> &str {
+        package_of(self.element_class().name)
+    }
+
+    /// `I`, `[I` or `Ljava/lang/String;`.
+    pub fn descriptor(&self) -> String {
+        match self.basic_type {
+            _ if self.is_array() => self.name.to_owned(),
+            BasicType::Reference => format!("L{};", self.name),
+            primitive => primitive.descriptor().to_owned(),
+        }
+    }
+
+    /// What `Class.getModifiers` returns: for a nested class, the flags that its source gave it.
+    pub fn modifiers(&self) -> Access {
+        if let Some(component) = self.component {
+            let visibility = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
+            return component.modifiers() & visibility | Access::ABSTRACT | Access::FINAL;
+        }
+        let own_entry = self.file.as_ref().and_then(|file| {
+            file.inner_classes().into_iter().find(|inner| file.pool.class_name(inner.inner) == file.name())
+        });
+        own_entry.map_or(self.access, |inner| inner.access) - Access::SUPER - Access::MODULE
+    }
+}
+
+pub(crate) fn package_of(name: &str) -> &str {
+    name.rsplit_once('/').map_or("", |(package, _)| package)
+}
+
+impl PartialEq for Class {
+    #[inline(always)]
+    fn eq(&self, other: &Class) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Class {}
+
+/// As `Class.getName` gives it.
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = self.name.replace('/', ".");
+        match name.rsplit_once('+').filter(|_| self.element_class().hidden) {
+            Some((declared, suffix)) => write!(f, "{declared}/{suffix}"),
+            None => f.pad(&name),
+        }
+    }
+}
+
+impl fmt::Debug for Class {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}

@@ -1,0 +1,129 @@
+//! The low memory that holds class records, and the count and limit of the whole method area.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use heap::{Cause, Reservation};
+use parking_lot::Mutex;
+
+use crate::{Class, Thread, Throws, vm};
+
+const CAPACITY: usize = 1 << 30;
+const RECORD: usize = size_of::<Class>().next_multiple_of(64);
+
+/// Unloadable metadata may grow by this much, or to twice its size, before classes are unloaded.
+const GROWTH: usize = 8 << 20;
+
+pub struct ClassSpace {
+    memory: Reservation,
+    /// The offset of the first record never used, and the class words of freed ones.
+    free: Mutex<(usize, Vec<u32>)>,
+    used: AtomicUsize,
+    peak: AtomicUsize,
+    unloadable: AtomicUsize,
+    collect_above: AtomicUsize,
+    loaded: AtomicUsize,
+    unloaded: AtomicUsize,
+}
+
+impl ClassSpace {
+    pub(crate) fn new() -> std::io::Result<ClassSpace> {
+        Ok(ClassSpace {
+            memory: Reservation::low(CAPACITY)?,
+            free: Mutex::default(),
+            used: 0.into(),
+            peak: 0.into(),
+            unloadable: 0.into(),
+            collect_above: GROWTH.into(),
+            loaded: 0.into(),
+            unloaded: 0.into(),
+        })
+    }
+
+    /// Bytes of class files, class metadata and translated code.
+    pub fn used(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
+    pub fn peak(&self) -> usize {
+        self.peak.load(Relaxed)
+    }
+
+    /// How many classes have ever been loaded from class files, and how many of those unloaded.
+    pub fn class_counts(&self) -> (usize, usize) {
+        (self.loaded.load(Relaxed), self.unloaded.load(Relaxed))
+    }
+
+    /// Places the class that `make` builds, given its class word.
+    pub(crate) fn place(&self, make: impl FnOnce(u32) -> Class) -> &'static Class {
+        let word = {
+            let (top, freed) = &mut *self.free.lock();
+            freed.pop().unwrap_or_else(|| {
+                *top += RECORD;
+                assert!(*top <= CAPACITY, "`reserve_metadata` leaves room");
+                (self.memory.start() + *top - RECORD) as u32
+            })
+        };
+        let class = make(word);
+        self.loaded.fetch_add(class.file.is_some().into(), Relaxed);
+        // SAFETY: the record is unused, aligned and large enough.
+        let class = unsafe {
+            (word as usize as *mut Class).write(class);
+            Class::from_word(word)
+        };
+        class.arena.adopt(class, RECORD);
+        class
+    }
+
+    /// # Safety
+    /// Nothing refers to the class any more.
+    pub(crate) unsafe fn free(&self, class: &'static Class) {
+        let word = class.word();
+        self.unloaded.fetch_add(class.file.is_some().into(), Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { (word as usize as *mut Class).drop_in_place() };
+        self.free.lock().1.push(word);
+    }
+
+    pub(crate) fn charge(&self, bytes: usize, permanent: bool) {
+        self.peak.fetch_max(self.used.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        if !permanent {
+            self.unloadable.fetch_add(bytes, Relaxed);
+        }
+    }
+
+    pub(crate) fn refund(&self, bytes: usize) {
+        self.used.fetch_sub(bytes, Relaxed);
+        self.unloadable.fetch_sub(bytes, Relaxed);
+    }
+
+    /// Called after each full collection.
+    pub(crate) fn collected(&self) {
+        let unloadable = self.unloadable.load(Relaxed);
+        self.collect_above.store(unloadable + unloadable.max(GROWTH), Relaxed);
+    }
+
+    fn has_room(&self, bytes: usize) -> bool {
+        let (top, freed) = &*self.free.lock();
+        // The margin is for the classes that other threads have reserved but not yet placed.
+        let has_record = top - freed.len() * RECORD < CAPACITY - (16 << 20);
+        has_record && vm().options.max_metaspace.is_none_or(|limit| self.used() + bytes <= limit)
+    }
+}
+
+impl Thread {
+    /// Makes room for a new class, by unloading others if need be.
+    pub(crate) fn reserve_metadata(&mut self, bytes: usize) -> Throws<()> {
+        let space = &vm().class_space;
+        if space.unloadable.load(Relaxed) > space.collect_above.load(Relaxed) || !space.has_room(bytes) {
+            self.collect(Cause::Metadata);
+            if !space.has_room(bytes) {
+                self.collect(Cause::LastResort);
+            }
+            if !space.has_room(bytes) {
+                return Err(self.throw_out_of_memory("Metaspace"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! The VM's side of a collection: its roots, its weak tables, and unloading classes.
+
+use std::sync::Arc;
+
+use heap::{Cause, Collection, Ref, ReferenceLayout, Roots, Slot};
+use parking_lot::Mutex;
+
+use crate::{Arena, Peer, Thread, Throws, World, class, field, vm};
+
+/// The thread that hands cleared references to their queues, while it waits for some.
+static REFERENCE_HANDLER: Mutex<Option<Arc<Peer>>> = Mutex::new(None);
+
+struct VmRoots<'a> {
+    world: &'a World<'a>,
+    /// During a full collection's marking, the arenas not yet found reachable.
+    unreached: Option<Vec<&'static Arena>>,
+    /// Whether the full collection under way has finished marking.
+    marked: bool,
+    unloaded: Vec<&'static Arena>,
+}
+
+impl Roots for VmRoots<'_> {
+    fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&Slot)) {
+        let vm = vm();
+        self.world.threads().for_each(|thread| thread.visit_roots(visit));
+        vm.globals.lock().visit(collection, |_, slot| visit(slot));
+        match collection {
+            Collection::Young => vm.young_roots.lock().iter().for_each(|slot| visit(slot)),
+            Collection::Full => {
+                for arena in vm.arenas.lock().iter().filter(|arena| self.marked || arena.is_permanent()) {
+                    arena.for_each_root(|slot| visit(slot));
+                }
+            }
+        }
+    }
+
+    fn dependent(&mut self, is_marked: &dyn Fn(Ref) -> bool, found: &mut Vec<Ref>) -> bool {
+        let before = found.len();
+        let unreached = self.unreached.get_or_insert_with(|| {
+            // A running method keeps its class loaded.
+            for thread in self.world.threads() {
+                thread.find_frame(|frame| {
+                    found.extend(frame.method.class().arena.holder().map(Slot::get));
+                    None::<()>
+                });
+            }
+            vm().arenas.lock().iter().copied().filter(|arena| !arena.is_permanent()).collect()
+        });
+        for arena in
+            unreached.extract_if(.., |arena| arena.holder().is_some_and(|holder| is_marked(holder.get())))
+        {
+            arena.for_each_root(|slot| found.extend(Some(slot.get()).filter(|root| !root.is_null())));
+        }
+        found.len() > before
+    }
+
+    fn retain(&mut self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
+        let vm = vm();
+        vm.weak_globals.lock().forward(collection, forward, |_| ());
+        vm.strings.lock().retain(collection, forward);
+        if collection == Collection::Full {
+            self.marked = true;
+            self.unreached = None;
+            let is_dead =
+                |arena: &mut &Arena| arena.holder().is_some_and(|holder| forward(holder.get()).is_none());
+            self.unloaded.extend(vm.arenas.lock().extract_if(.., is_dead));
+        }
+    }
+
+    fn finished(&mut self, collection: Collection) {
+        let vm = vm();
+        let mut young_roots = vm.young_roots.lock();
+        if collection == Collection::Full {
+            young_roots.clear();
+            vm.arenas.lock().iter().for_each(|arena| arena.for_each_root(|slot| young_roots.push(slot)));
+            vm.constraints.lock().forget(&self.unloaded);
+            for arena in self.unloaded.drain(..) {
+                // SAFETY: marking found nothing that keeps the arena, and it is in no table any more.
+                unsafe { arena.unload() };
+            }
+            vm.class_space.collected();
+        }
+        young_roots.retain(|slot| vm.heap.is_young(slot.get()));
+        vm.globals.lock().relist(collection);
+        vm.weak_globals.lock().relist(collection);
+        vm.strings.lock().roots.relist(collection);
+        self.marked = false;
+    }
+}
+
+impl World<'_> {
+    pub(crate) fn collect(&self, cause: Cause) -> Option<Ref> {
+        self.retire_tlabs();
+        let mut roots = VmRoots { world: self, unreached: None, marked: false, unloaded: Vec::new() };
+        // SAFETY: the world is stopped and the TLABs are retired.
+        let allocated = unsafe { vm().heap.collect(cause, &mut roots) };
+        if !vm().heap.pending_references().get().is_null()
+            && let Some(handler) = &*REFERENCE_HANDLER.lock()
+        {
+            handler.wake();
+        }
+        allocated
+    }
+}
+
+impl Thread {
+    pub fn collect(&mut self, cause: Cause) {
+        self.stop_the_world(|_, world| world.collect(cause));
+    }
+
+    /// Blocks until a collection has left references in the heap's pending list.
+    pub fn await_pending_references(&mut self) {
+        *REFERENCE_HANDLER.lock() = Some(self.peer.clone());
+        self.block_until(None, |_| !vm().heap.pending_references().get().is_null());
+    }
+
+    pub(crate) fn describe_references(&mut self) -> Throws<()> {
+        class!("java/lang/ref/Reference").get(self)?;
+        vm().heap.set_reference_layout(ReferenceLayout {
+            referent: field!("java/lang/ref/Reference", "referent").offset() as u32,
+            discovered: field!("java/lang/ref/Reference", "discovered").offset() as u32,
+            next: field!("java/lang/ref/Reference", "next").offset() as u32,
+        });
+        Ok(())
+    }
+}

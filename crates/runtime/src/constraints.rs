@@ -1,0 +1,101 @@
+//! Loader constraints (JVMS 5.3.4): where classes of two loaders share a member, both loaders must
+//! mean the same class by each name in its descriptor.
+
+use classfile::descriptor;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Arena, Class, Loader, Thread, Throws, exception, vm};
+
+/// Loaders that must agree on a name, and the class once one of them has loaded it.
+#[derive(Default)]
+struct Group {
+    loaders: FxHashMap<u64, &'static Loader>,
+    class: Option<&'static Class>,
+}
+
+#[derive(Default)]
+pub(crate) struct Constraints(FxHashMap<Box<str>, Vec<Group>>);
+
+impl Constraints {
+    /// Whether `loader` may now give `class`; if so, the loaders tied to it must too.
+    pub(crate) fn admit(&mut self, loader: &Loader, class: &'static Class) -> bool {
+        let mut groups = self.0.get_mut(class.name).into_iter().flatten();
+        let group = groups.find(|group| group.loaders.contains_key(&loader.id));
+        group.is_none_or(|group| *group.class.get_or_insert(class) == class)
+    }
+
+    fn impose(&mut self, name: &str, loaders: [&'static Loader; 2]) -> bool {
+        let loaded = loaders.map(|loader| loader.find(name));
+        if let [Some(first), Some(second)] = loaded {
+            return first == second;
+        }
+        let groups = self.0.entry(name.into()).or_default();
+        let is_involved = |group: &Group| loaders.iter().any(|loader| group.loaders.contains_key(&loader.id));
+        let involved = groups.iter().filter(|group| is_involved(group));
+        let classes: Vec<_> = involved.map(|group| group.class).chain(loaded).flatten().collect();
+        if classes.iter().any(|class| *class != classes[0]) {
+            return false;
+        }
+        let mut parts: Vec<Group> = groups.extract_if(.., |group| is_involved(group)).collect();
+        parts.sort_by_key(|group| group.loaders.len());
+        let mut merged = parts.pop().unwrap_or_default();
+        merged.loaders.extend(parts.into_iter().flat_map(|group| group.loaders));
+        merged.loaders.extend(loaders.map(|loader| (loader.id, loader)));
+        merged.class = classes.first().copied();
+        groups.push(merged);
+        true
+    }
+
+    /// Drops what refers to arenas that are about to be unloaded.
+    pub(crate) fn forget(&mut self, arenas: &[&'static Arena]) {
+        if arenas.is_empty() {
+            return;
+        }
+        let dead: FxHashSet<*const Arena> = arenas.iter().map(|arena| std::ptr::from_ref(*arena)).collect();
+        let is_live = |arena: &Arena| !dead.contains(&std::ptr::from_ref(arena));
+        self.0.retain(|_, groups| {
+            groups.retain_mut(|group| {
+                group.loaders.retain(|_, loader| is_live(loader.arena));
+                group.class = group.class.filter(|class| is_live(class.arena));
+                group.loaders.len() > 1
+            });
+            !groups.is_empty()
+        });
+    }
+}
+
+impl Thread {
+    /// Ties the loaders of `user` and `owner` on the classes in a field or method descriptor.
+    pub fn constrain(
+        &mut self,
+        user: &Class,
+        owner: &Class,
+        member: &str,
+        member_descriptor: &str,
+    ) -> Throws<()> {
+        if user.loader == owner.loader {
+            return Ok(());
+        }
+        let is_method = member_descriptor.starts_with('(');
+        let parameters = is_method.then(|| descriptor::parameters(member_descriptor)).into_iter().flatten();
+        let result = if is_method { descriptor::return_type(member_descriptor) } else { member_descriptor };
+        let mut names = parameters
+            .chain([result])
+            .filter_map(|field_type| field_type.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';'))
+            // Only the JDK's own loaders may define these, so all loaders agree on them.
+            .filter(|name| !name.starts_with("java/"));
+        let Some(name) =
+            names.find(|name| !vm().constraints.lock().impose(name, [user.loader, owner.loader]))
+        else {
+            return Ok(());
+        };
+        let message = format!(
+            "loader constraint violation: the class loader {} of class {user} and the class loader {} of class \
+             {owner} have different Class objects for the type {} used in the signature of {member}",
+            user.loader.describe(self),
+            owner.loader.describe(self),
+            name.replace('/', "."),
+        );
+        Err(self.throw(exception::LINKAGE, message))
+    }
+}

@@ -1,0 +1,175 @@
+//! Class initialisation, in the steps of JVMS 5.5.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU8};
+
+use classfile::Access;
+use parking_lot::Mutex;
+
+use crate::{Class, Handle, Peer, Thread, Thrown, Throws, class, exception, field, method};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ClassState {
+    Loaded,
+    Linked,
+    BeingInitialized,
+    Initialized,
+    Erroneous,
+}
+
+#[derive(Default)]
+pub(crate) struct Initialization {
+    state: AtomicU8,
+    /// Whether the class needs no verification.
+    pub trusted: bool,
+    has_finalizer: AtomicBool,
+    progress: Mutex<Progress>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// The peer id of the thread that is initialising the class.
+    initializer: u64,
+    waiters: Vec<Arc<Peer>>,
+    /// What went wrong, in an erroneous class.
+    failure: Option<Box<str>>,
+}
+
+impl Initialization {
+    pub(crate) fn complete() -> Initialization {
+        Initialization { state: AtomicU8::new(ClassState::Initialized as u8), ..Initialization::default() }
+    }
+
+    pub(crate) fn mark_linked(&self) {
+        _ = self.state.compare_exchange(ClassState::Loaded as u8, ClassState::Linked as u8, Release, Relaxed);
+    }
+
+    fn finish(&self, state: ClassState, failure: Option<Box<str>>) {
+        let mut progress = self.progress.lock();
+        progress.failure = failure;
+        self.state.store(state as u8, Release);
+        std::mem::take(&mut progress.waiters).iter().for_each(|waiter| waiter.wake());
+    }
+}
+
+impl Class {
+    #[inline]
+    pub fn state(&self) -> ClassState {
+        use ClassState::*;
+        [Loaded, Linked, BeingInitialized, Initialized, Erroneous]
+            [self.initialization.state.load(Acquire) as usize]
+    }
+
+    #[inline]
+    pub fn is_initialized(&self) -> bool {
+        self.initialization.state.load(Acquire) == ClassState::Initialized as u8
+    }
+
+    /// Whether instances need finalising. Known once initialisation has begun.
+    #[inline]
+    pub fn has_finalizer(&self) -> bool {
+        self.initialization.has_finalizer.load(Relaxed)
+    }
+
+    fn declares_default_method(&self) -> bool {
+        self.file().methods().any(|method| {
+            !method.access.intersects(Access::ABSTRACT | Access::STATIC)
+                && self.pool().utf8(method.name) != "<clinit>"
+        })
+    }
+}
+
+impl Thread {
+    /// Returns once the class is initialised, or is being initialised by this very thread.
+    #[inline]
+    pub fn initialize(&mut self, class: &'static Class) -> Throws<()> {
+        if class.is_initialized() { Ok(()) } else { self.scope(|cx| cx.initialize_slowly(class)) }
+    }
+
+    fn initialize_slowly(&mut self, class: &'static Class) -> Throws<()> {
+        let _keep_loaded = self.mirror(class);
+        self.link(class)?;
+        self.check_native_stack()?;
+        let initialization = &class.initialization;
+        loop {
+            let mut progress = initialization.progress.lock();
+            match class.state() {
+                ClassState::Initialized => return Ok(()),
+                ClassState::BeingInitialized if progress.initializer == self.peer.id => return Ok(()),
+                ClassState::BeingInitialized => progress.waiters.push(self.peer.clone()),
+                ClassState::Erroneous => {
+                    let failure = progress.failure.clone();
+                    drop(progress);
+                    return Err(self.throw_erroneous(class, failure.as_deref()));
+                }
+                ClassState::Loaded | ClassState::Linked => {
+                    progress.initializer = self.peer.id;
+                    initialization.state.store(ClassState::BeingInitialized as u8, Release);
+                    break;
+                }
+            }
+            drop(progress);
+            self.block_until(None, |_| class.state() != ClassState::BeingInitialized);
+        }
+        log::trace!("initialising {class}");
+        let Err(thrown) = self.run_initializers(class) else {
+            initialization.finish(ClassState::Initialized, None);
+            return Ok(());
+        };
+        let throwable = self.catch(thrown);
+        let failure = format!("Exception {} [in thread \"{}\"]", self.describe(throwable), self.name());
+        initialization.finish(ClassState::Erroneous, Some(failure.into()));
+        Err(self.throw_made(|cx| cx.as_error(throwable)))
+    }
+
+    fn run_initializers(&mut self, class: &'static Class) -> Throws<()> {
+        // A lone `return` is not worth finalising.
+        let finalize = class
+            .ancestry()
+            .find_map(|class| class.declared_method("finalize", "()V").filter(|method| method.is_virtual()));
+        let has_finalizer =
+            finalize.is_some_and(|method| method.code().is_none_or(|code| code.bytecode.len() > 1));
+        class.initialization.has_finalizer.store(has_finalizer, Relaxed);
+
+        self.set_constant_fields(class)?;
+        if !class.is_interface() {
+            class.superclass.map_or(Ok(()), |superclass| self.initialize(superclass))?;
+            for interface in class.all_interfaces() {
+                if !interface.is_initialized() && interface.declares_default_method() {
+                    self.initialize(interface)?;
+                }
+            }
+        }
+        if let Some(initializer) = class.declared_method("<clinit>", "()V") {
+            self.invoke(initializer, &[])?;
+        }
+        Ok(())
+    }
+
+    fn as_error(&mut self, throwable: Handle) -> Throws<Handle> {
+        if class!("java/lang/Error").includes(self.class_of(throwable)) {
+            return Ok(throwable);
+        }
+        method!(exception::INITIALIZER, "<init>", "(Ljava/lang/Throwable;)V")
+            .construct(self, &[throwable.into()])
+    }
+
+    fn throw_erroneous(&mut self, class: &Class, failure: Option<&str>) -> Thrown {
+        let thrown = self.throw_with(exception::INITIALIZER, failure, None);
+        let cause = self.catch(thrown);
+        self.throw_with(
+            exception::NO_CLASS_DEF,
+            Some(&format!("Could not initialize class {class}")),
+            Some(cause),
+        )
+    }
+
+    /// The name of the current Java thread.
+    pub fn name(&self) -> String {
+        let name = self
+            .object_in(&self.current)
+            .and_then(|thread| thread.reference(field!("java/lang/Thread", "name")));
+        name.map(|name| name.to_name()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,219 @@
+//! Fields and methods. Each lives inside its class, and its names point into the class file.
+
+use std::fmt;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
+
+use classfile::{Access, BasicType, Code, Member, descriptor};
+
+use crate::{Class, Native, Thread, Throws, vm};
+
+pub struct Field {
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    pub access: Access,
+    pub basic_type: BasicType,
+    /// Its position among the class's fields.
+    pub index: u16,
+    /// Bytes from the start of the instance, or of the mirror if the field is static.
+    pub offset: u32,
+    pub(crate) class: u32,
+}
+
+impl Field {
+    #[inline]
+    pub fn class(&self) -> &'static Class {
+        // SAFETY: a field is part of its class.
+        unsafe { Class::from_word(self.class) }
+    }
+
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.access.contains(Access::STATIC)
+    }
+
+    /// The field's entry in the class file.
+    pub fn member(&self) -> Member<'static> {
+        self.class().file().fields().nth(self.index.into()).expect("a declared field")
+    }
+}
+
+pub struct Method {
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    pub member: Member<'static>,
+    /// The engine's translation of the method; null before the first call.
+    pub translation: AtomicPtr<()>,
+    native: AtomicPtr<Native>,
+    /// See [`Selector`](crate::Selector); 0 until first needed.
+    pub(crate) selector: AtomicU32,
+    class: u32,
+    /// Its position among the class's methods.
+    pub index: u16,
+    annotations: AtomicU8,
+}
+
+/// The JDK's annotations that mean something to the VM.
+#[derive(Clone, Copy)]
+pub enum Annotation {
+    CallerSensitive,
+    Hidden,
+    LambdaFormCompiled,
+    ForceInline,
+    IntrinsicCandidate,
+    ChangesCurrentThread,
+    Scoped,
+}
+
+const ANNOTATIONS: [&str; 7] = [
+    "Ljdk/internal/reflect/CallerSensitive;",
+    "Ljdk/internal/vm/annotation/Hidden;",
+    "Ljava/lang/invoke/LambdaForm$Compiled;",
+    "Ljdk/internal/vm/annotation/ForceInline;",
+    "Ljdk/internal/vm/annotation/IntrinsicCandidate;",
+    "Ljdk/internal/vm/annotation/ChangesCurrentThread;",
+    "Ljdk/internal/misc/ScopedMemoryAccess$Scoped;",
+];
+const ANNOTATIONS_READ: u8 = 1 << 7;
+
+impl Method {
+    pub(crate) fn new(class: &'static Class, index: usize, member: Member<'static>) -> Method {
+        Method {
+            name: class.pool().utf8(member.name),
+            descriptor: class.pool().utf8(member.descriptor),
+            member,
+            translation: AtomicPtr::default(),
+            native: AtomicPtr::default(),
+            selector: AtomicU32::new(0),
+            class: class.word(),
+            index: index as u16,
+            annotations: AtomicU8::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn class(&self) -> &'static Class {
+        // SAFETY: a method is part of its class.
+        unsafe { Class::from_word(self.class) }
+    }
+
+    /// Whether the method has any of these flags.
+    #[inline]
+    pub fn is(&self, flags: Access) -> bool {
+        self.member.access.intersects(flags)
+    }
+
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.is(Access::STATIC)
+    }
+
+    #[inline]
+    pub fn is_native(&self) -> bool {
+        self.is(Access::NATIVE)
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name == "<init>"
+    }
+
+    /// Whether a call needs no selection on its receiver.
+    #[inline]
+    pub fn is_statically_bound(&self) -> bool {
+        self.is(Access::STATIC | Access::PRIVATE | Access::FINAL)
+            || self.class().access.contains(Access::FINAL) && !self.is(Access::ABSTRACT)
+            || self.is_constructor()
+    }
+
+    /// JVMS 2.9.3: takes whatever descriptor the call site gives it.
+    pub fn is_signature_polymorphic(&self) -> bool {
+        self.member.access.contains(Access::NATIVE | Access::VARARGS)
+            && matches!(self.class().name, "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle")
+            && self.descriptor.starts_with("([Ljava/lang/Object;)")
+    }
+
+    /// Slots of arguments, counting the receiver.
+    pub fn argument_slots(&self) -> usize {
+        descriptor::parameter_slots(self.descriptor) + usize::from(!self.is_static())
+    }
+
+    pub fn return_type(&self) -> BasicType {
+        BasicType::of(descriptor::return_type(self.descriptor))
+    }
+
+    /// `None` for native and abstract methods.
+    pub fn code(&self) -> Option<Code<'static>> {
+        self.member.code(self.class().pool())
+    }
+
+    /// Only the JDK's own classes can have these annotations.
+    #[inline]
+    pub fn has(&self, annotation: Annotation) -> bool {
+        let mut bits = self.annotations.load(Relaxed);
+        if bits == 0 {
+            bits = self.read_annotations();
+            self.annotations.store(bits, Relaxed);
+        }
+        bits & 1 << annotation as u8 != 0
+    }
+
+    fn read_annotations(&self) -> u8 {
+        let class = self.class();
+        if !class.loader.is_boot() && !(class.loader.arena.is_permanent() && class.module.name.is_some()) {
+            return ANNOTATIONS_READ;
+        }
+        let types = self.member.attributes.annotation_types(class.pool());
+        let positions = types.filter_map(|name| ANNOTATIONS.iter().position(|known| *known == name));
+        positions.fold(ANNOTATIONS_READ, |bits, position| bits | 1 << position)
+    }
+
+    /// The body of a native method, which the library finds on first use.
+    #[inline]
+    pub fn native(&'static self, cx: &mut Thread) -> Throws<&'static Native> {
+        // SAFETY: the pointer is null or to a native that the class's arena owns.
+        match unsafe { self.native.load(Acquire).as_ref() } {
+            Some(native) => Ok(native),
+            None => cx.scope(|cx| vm().library.bind(cx, self)).map(|native| self.bind(native)),
+        }
+    }
+
+    /// Gives a native method its body, or a new one.
+    pub fn bind(&self, native: Native) -> &'static Native {
+        let native = self.class().arena.own(native, 0);
+        self.native.store(std::ptr::from_ref(native).cast_mut(), Release);
+        native
+    }
+
+    pub fn unbind(&self) {
+        self.native.store(std::ptr::null_mut(), Release);
+    }
+
+    /// As error messages quote it: `int java.lang.String.indexOf(int, int)`.
+    pub fn external(&self) -> String {
+        descriptor::external_method(self.class().name, self.name, self.descriptor)
+    }
+}
+
+macro_rules! identity_and_name {
+    ($($type:ty),*) => {$(
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self, other)
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                write!(f, "{}.{}", self.class(), self.name)
+            }
+        }
+
+        impl fmt::Debug for $type {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                write!(f, "{self}:{}", self.descriptor)
+            }
+        }
+    )*};
+}
+
+identity_and_name!(Field, Method);

@@ -1,0 +1,259 @@
+//! Monitors: `synchronized`, `wait` and `notify`.
+//!
+//! The header's `LOCKED` bit says that someone owns the monitor; the owner's lock stack says who,
+//! and how many times. Threads that must wait queue in a side table, which has an entry for an
+//! object only while some thread is queued on it.
+//!
+//! Invariant: while threads are queued to enter, either `CONTENDED` is set, which sends the owner's
+//! exit to the table, or a thread that was woken is on its way to set it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::time::Duration;
+
+use hashbrown::HashTable;
+use heap::mark::{CONTENDED, LOCKED};
+use heap::{Ref, Slot};
+use parking_lot::Mutex;
+
+use crate::{Global, Handle, Object, Peer, Thread, ThreadStatus, Throws, exception, vm};
+
+/// One entry into a monitor.
+pub struct LockRecord {
+    pub object: Slot,
+    /// Whether an older record holds the same monitor.
+    recursive: bool,
+}
+
+struct Waiter {
+    peer: Arc<Peer>,
+    state: AtomicU8,
+}
+
+const WAITING: u8 = 0;
+const ENTERING: u8 = 1;
+const WOKEN: u8 = 2;
+
+struct Queues {
+    object: Global,
+    hash: u64,
+    entering: VecDeque<Arc<Waiter>>,
+    waiting: VecDeque<Arc<Waiter>>,
+}
+
+#[derive(Default)]
+pub(crate) struct MonitorTable(Mutex<HashTable<Queues>>);
+
+impl MonitorTable {
+    /// Runs `body` on the queues of `object`, with the table locked.
+    fn with<R>(&self, cx: &Thread, object: Object<'_>, body: impl FnOnce(&mut Queues) -> R) -> R {
+        let hash = (object.identity_hash(cx) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut table = self.0.lock();
+        let mut entry = table
+            .entry(
+                hash,
+                |queues| queues.hash == hash && queues.object.get(cx) == Some(object),
+                |queues| queues.hash,
+            )
+            .or_insert_with(|| Queues {
+                object: Global::new(object),
+                hash,
+                entering: VecDeque::new(),
+                waiting: VecDeque::new(),
+            });
+        let result = body(entry.get_mut());
+        if entry.get().entering.is_empty() && entry.get().waiting.is_empty() {
+            entry.remove();
+        }
+        result
+    }
+}
+
+/// Rounds of spinning before a thread queues: most critical sections are shorter than a sleep.
+const SPINS: u32 = 10;
+
+impl Thread {
+    /// Enters a monitor that is free or already this thread's, if the lock stack has room.
+    #[inline(always)]
+    pub fn try_enter_monitor(&mut self, object: Ref) -> bool {
+        // SAFETY: callers pass a current reference, and nothing here collects.
+        let Some(locked) = (unsafe { Object::from_ref(object) }) else { return false };
+        if self.locks.len() == self.locks.capacity() {
+            return false;
+        }
+        let word = locked.mark().load(Relaxed);
+        let recursive = word & LOCKED != 0;
+        let entered = match recursive {
+            true => self.holds_lock(locked),
+            false => locked.mark().compare_exchange(word, word | LOCKED, Acquire, Relaxed).is_ok(),
+        };
+        if entered {
+            self.locks.spare_capacity_mut()[0].write(LockRecord { object: Slot::new(object), recursive });
+            // SAFETY: the record was just written. `push` would put a call on the fast path.
+            unsafe { self.locks.set_len(self.locks.len() + 1) };
+        }
+        entered
+    }
+
+    /// Exits the monitor entered last, if that is `object`'s and no thread is queued on it.
+    #[inline(always)]
+    pub fn try_exit_monitor(&mut self, object: Ref) -> bool {
+        let Some(record) = self.locks.last().filter(|record| record.object.get() == object) else {
+            return false;
+        };
+        let exited = record.recursive
+            || self.object_in(&record.object).is_some_and(|object| {
+                let word = object.mark().load(Relaxed) & !CONTENDED;
+                object.mark().compare_exchange(word, word & !LOCKED, Release, Relaxed).is_ok()
+            });
+        if exited {
+            self.locks.pop();
+        }
+        exited
+    }
+
+    #[inline(always)]
+    pub fn holds_lock(&self, object: Object<'_>) -> bool {
+        self.locks.iter().rev().any(|record| record.object.get() == object.to_ref())
+    }
+
+    /// `monitorenter`.
+    pub fn enter_monitor(&mut self, object: Handle) {
+        self.locks.reserve(1);
+        if !self.try_enter_monitor(self.get(object).to_ref()) {
+            self.acquire(object, 0);
+            self.locks.push(LockRecord { object: Slot::new(self.get(object).to_ref()), recursive: false });
+        }
+    }
+
+    /// `monitorexit`.
+    pub fn exit_monitor(&mut self, object: Handle) -> Throws<()> {
+        let reference = self.get(object).to_ref();
+        let index = self.locks.iter().rposition(|record| record.object.get() == reference);
+        let index = index.ok_or_else(|| self.throw_not_owner())?;
+        if !self.locks.remove(index).recursive {
+            self.release(self.get(object));
+        }
+        Ok(())
+    }
+
+    /// Runs `body` inside `object`'s monitor.
+    pub fn synchronized<R>(
+        &mut self,
+        object: Handle,
+        body: impl FnOnce(&mut Thread) -> Throws<R>,
+    ) -> Throws<R> {
+        self.enter_monitor(object);
+        let result = body(self);
+        self.exit_monitor(object)?;
+        result
+    }
+
+    pub(crate) fn release_all_monitors(&mut self) {
+        for record in std::mem::take(&mut self.locks).iter().filter(|record| !record.recursive) {
+            self.release(self.object_in(&record.object).expect("a locked object"));
+        }
+    }
+
+    /// Sets `LOCKED`. A thread that was woken passes `CONTENDED`, as others may still be queued.
+    fn acquire(&mut self, object: Handle, mut contended: u32) {
+        loop {
+            let mark = self.get(object).mark();
+            for round in 0..SPINS {
+                let word = mark.load(Relaxed);
+                if word & LOCKED == 0
+                    && mark.compare_exchange(word, word | LOCKED | contended, Acquire, Relaxed).is_ok()
+                {
+                    return;
+                }
+                (0..4 << round.min(5)).for_each(|_| std::hint::spin_loop());
+            }
+            let waiter = self.new_waiter(ENTERING);
+            let queued = vm().monitors.with(self, self.get(object), |queues| {
+                let flag = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
+                mark.fetch_update(SeqCst, SeqCst, flag)
+                    .map(|_| queues.entering.push_back(waiter.clone()))
+                    .is_ok()
+            });
+            if queued {
+                self.await_turn(object, &waiter);
+                contended = CONTENDED;
+            }
+        }
+    }
+
+    fn new_waiter(&self, state: u8) -> Arc<Waiter> {
+        Arc::new(Waiter { peer: self.peer.clone(), state: AtomicU8::new(state) })
+    }
+
+    fn await_turn(&mut self, object: Handle, waiter: &Waiter) {
+        self.blocked_on.set(self.get(object).to_ref());
+        self.block_as(ThreadStatus::Blocked, None, |_| waiter.state.load(Acquire) == WOKEN);
+        self.blocked_on.set(Ref::NULL);
+    }
+
+    /// Clears `LOCKED`, and wakes the first thread queued to enter.
+    fn release(&self, object: Object<'_>) {
+        if object.mark().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED != 0
+            && let Some(next) = vm().monitors.with(self, object, |queues| queues.entering.pop_front())
+        {
+            next.state.store(WOKEN, Release);
+            next.peer.wake();
+        }
+    }
+
+    fn check_owner(&mut self, object: Handle) -> Throws<()> {
+        if self.holds_lock(self.get(object)) { Ok(()) } else { Err(self.throw_not_owner()) }
+    }
+
+    fn throw_not_owner(&mut self) -> crate::Thrown {
+        self.throw(exception::ILLEGAL_MONITOR_STATE, "current thread is not owner")
+    }
+
+    /// `Object.wait`. The lock records stay; `blocked_on` shows that the monitor is not held meanwhile.
+    pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Throws<()> {
+        self.check_owner(object)?;
+        self.check_interrupt(None)?;
+        let waiter = self.new_waiter(WAITING);
+        vm().monitors.with(self, self.get(object), |queues| queues.waiting.push_back(waiter.clone()));
+        self.blocked_on.set(self.get(object).to_ref());
+        self.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
+        self.release(self.get(object));
+        self.block_until(timeout, |cx| waiter.state.load(Acquire) != WAITING || cx.is_interrupted());
+        let notified = waiter.state.load(Acquire) != WAITING
+            || vm().monitors.with(self, self.get(object), |queues| {
+                let index = queues.waiting.iter().position(|other| Arc::ptr_eq(other, &waiter));
+                index.and_then(|index| queues.waiting.remove(index)).is_none()
+            });
+        if notified {
+            self.await_turn(object, &waiter);
+        }
+        self.acquire(object, if notified { CONTENDED } else { 0 });
+        self.blocked_on.set(Ref::NULL);
+        self.set_status(ThreadStatus::Runnable);
+        // A notification is never lost to an interrupt, which stays pending instead.
+        if notified { Ok(()) } else { self.check_interrupt(None) }
+    }
+
+    /// `Object.notify` and `notifyAll`: moves waiters to the entry queue, to be woken on exit.
+    pub fn notify(&mut self, object: Handle, all: bool) -> Throws<()> {
+        self.check_owner(object)?;
+        let object = self.get(object);
+        // Waiting gives an object its hash, so one without has no waiters.
+        if object.mark().load(Relaxed) >> heap::mark::HASH_SHIFT == 0 {
+            return Ok(());
+        }
+        vm().monitors.with(self, object, |queues| {
+            let count = if all { queues.waiting.len() } else { queues.waiting.len().min(1) };
+            for waiter in queues.waiting.drain(..count) {
+                waiter.state.store(ENTERING, Release);
+                waiter.peer.set_status(self, ThreadStatus::Blocked);
+                queues.entering.push_back(waiter);
+                object.mark().fetch_or(CONTENDED, SeqCst);
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,197 @@
+//! How the interpreter calls methods written in Rust.
+//!
+//! A [`Native`] is the body of a `native` method: it has a frame, and may allocate, block and throw.
+//! A [`Leaf`] is a shortcut that runs without a frame, cannot collect, and may decline.
+
+use std::marker::PhantomData;
+
+use classfile::{BasicType, descriptor};
+use heap::Ref;
+use smallvec::SmallVec;
+
+use crate::{Class, Handle, Method, Object, Primitive, Thread, Throws, Value};
+
+/// The result is a frame slot. Handles made during the call are released after it.
+pub type Native = Box<dyn Fn(&mut Thread, Arguments<'_>) -> Throws<u64> + Send + Sync>;
+
+/// A [`Native`] that fits a constant table; [`native!`](crate::native!) makes one.
+pub type NativeFn = fn(&mut Thread, Arguments<'_>) -> Throws<u64>;
+
+/// Returns the result as a frame slot, or `None`, having changed nothing, to have the method called.
+pub type Leaf = for<'a> fn(&'a Thread, Arguments<'a>) -> Option<u64>;
+
+/// A call's argument slots, receiver first; `long` and `double` take two.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a>(*const u64, PhantomData<&'a u64>);
+
+impl<'a> Arguments<'a> {
+    /// # Safety
+    /// `slots` holds arguments that match the descriptor of the method that receives them, and the
+    /// collector, if it can run, keeps them current.
+    #[inline(always)]
+    pub unsafe fn new(slots: *const u64) -> Self {
+        Arguments(slots, PhantomData)
+    }
+
+    #[inline(always)]
+    fn slot(self, index: usize) -> u64 {
+        // SAFETY: a native reads only the slots that its descriptor gives it.
+        unsafe { self.0.add(index).read() }
+    }
+
+    #[inline(always)]
+    pub fn get<T: Primitive>(self, index: usize) -> T {
+        T::from_slot(self.slot(index))
+    }
+
+    #[inline(always)]
+    pub fn object(self, _cx: &Thread, index: usize) -> Option<Object<'_>> {
+        // SAFETY: the slot holds a current reference, and the thread stays borrowed.
+        unsafe { Object::from_ref(Ref::from_bits(self.slot(index) as u32)) }
+    }
+
+    /// All the arguments of `method`, rooted.
+    pub fn values(self, cx: &Thread, method: &Method) -> SmallVec<[Value; 8]> {
+        let receiver = (!method.is_static()).then_some(BasicType::Reference);
+        let types = receiver.into_iter().chain(descriptor::parameters(method.descriptor).map(BasicType::of));
+        let mut index = 0;
+        types
+            .map(|basic_type| {
+                index += basic_type.slots();
+                // SAFETY: the slots match the descriptor.
+                unsafe { Value::from_slot(cx, basic_type, self.slot(index - basic_type.slots())) }
+            })
+            .collect()
+    }
+}
+
+/// A parameter type of a native. `Handle` and `&Class` throw `NullPointerException` for null.
+pub trait FromSlot: Sized {
+    const SLOTS: usize = 1;
+    fn from_slot(cx: &mut Thread, arguments: Arguments<'_>, index: usize) -> Throws<Self>;
+}
+
+/// A result type of a native.
+pub trait IntoSlot {
+    fn into_slot(self, cx: &mut Thread) -> Throws<u64>;
+}
+
+macro_rules! primitives {
+    ($($type:ty: $slots:literal),*) => {$(
+        impl FromSlot for $type {
+            const SLOTS: usize = $slots;
+            #[inline]
+            fn from_slot(_: &mut Thread, arguments: Arguments<'_>, index: usize) -> Throws<Self> {
+                Ok(arguments.get(index))
+            }
+        }
+        impl IntoSlot for $type {
+            #[inline]
+            fn into_slot(self, _: &mut Thread) -> Throws<u64> {
+                Ok(self.to_slot())
+            }
+        }
+    )*};
+}
+
+primitives!(bool: 1, i8: 1, u16: 1, i16: 1, i32: 1, f32: 1, i64: 2, f64: 2);
+
+macro_rules! references {
+    ($($type:ty: $convert:expr;)*) => {$(
+        impl FromSlot for Option<$type> {
+            #[inline]
+            fn from_slot(cx: &mut Thread, arguments: Arguments<'_>, index: usize) -> Throws<Self> {
+                let convert: fn(&Thread, Object<'_>) -> $type = $convert;
+                Ok(arguments.object(cx, index).map(|object| convert(cx, object)))
+            }
+        }
+        impl FromSlot for $type {
+            #[inline]
+            fn from_slot(cx: &mut Thread, arguments: Arguments<'_>, index: usize) -> Throws<Self> {
+                <Option<$type>>::from_slot(cx, arguments, index)?
+                    .ok_or_else(|| cx.throw_plain(crate::exception::NULL_POINTER))
+            }
+        }
+    )*};
+}
+
+references! {
+    Handle: |cx, object| cx.handle(object);
+    &'static Class: |_, mirror| Class::of_mirror(mirror);
+    String: |_, string| string.to_name();
+}
+
+macro_rules! results {
+    ($($type:ty: |$value:pat_param, $cx:ident| $convert:expr;)*) => {$(
+        impl IntoSlot for $type {
+            #[inline]
+            fn into_slot(self, $cx: &mut Thread) -> Throws<u64> {
+                let $value = self;
+                Ok(Value::to_slot($convert, $cx))
+            }
+        }
+    )*};
+}
+
+results! {
+    (): |(), cx| Value::Void;
+    Value: |value, cx| value;
+    Handle: |handle, cx| handle.into();
+    &Class: |class, cx| cx.mirror(class).into();
+    &str: |text, cx| cx.new_string(text)?.into();
+    String: |text, cx| cx.new_string(&text)?.into();
+}
+
+impl<T: IntoSlot> IntoSlot for Option<T> {
+    #[inline]
+    fn into_slot(self, cx: &mut Thread) -> Throws<u64> {
+        self.map_or(Ok(0), |value| value.into_slot(cx))
+    }
+}
+
+impl<T: IntoSlot> IntoSlot for Throws<T> {
+    #[inline]
+    fn into_slot(self, cx: &mut Thread) -> Throws<u64> {
+        self?.into_slot(cx)
+    }
+}
+
+/// A function `fn(&mut Thread, A, B, ..) -> R` whose parameters are [`FromSlot`] and whose result is
+/// [`IntoSlot`]. It takes the receiver, if the method has one, and may ignore trailing arguments.
+pub trait NativeFunction<Parameters> {
+    fn call_with(self, cx: &mut Thread, arguments: Arguments<'_>) -> Throws<u64>;
+}
+
+macro_rules! native_functions {
+    ($($first:ident $($rest:ident)*)?) => {
+        native_functions!(@impl $($first $($rest)*)?);
+        $(native_functions!($($rest)*);)?
+    };
+    (@impl $($parameter:ident)*) => {
+        impl<Function, R: IntoSlot, $($parameter: FromSlot),*> NativeFunction<($($parameter,)*)> for Function
+        where
+            Function: FnOnce(&mut Thread, $($parameter),*) -> R,
+        {
+            #[inline]
+            #[allow(non_snake_case, unused, reason = "the macro names each value after its type")]
+            fn call_with(self, cx: &mut Thread, arguments: Arguments<'_>) -> Throws<u64> {
+                let mut index = 0;
+                $(
+                    let $parameter = $parameter::from_slot(cx, arguments, index)?;
+                    index += $parameter::SLOTS;
+                )*
+                self(cx, $($parameter),*).into_slot(cx)
+            }
+        }
+    };
+}
+
+native_functions!(A B C D E F G H I J K);
+
+/// Turns a [`NativeFunction`] into a [`NativeFn`].
+#[macro_export]
+macro_rules! native {
+    ($function:expr) => {
+        (|cx, arguments| $crate::NativeFunction::call_with($function, cx, arguments)) as $crate::NativeFn
+    };
+}

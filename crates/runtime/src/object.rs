@@ -1,0 +1,316 @@
+//! Raw access to an object's header, fields and elements.
+//!
+//! Invariant: an `Object<'a>` borrows a running thread, so no collection happens during `'a`.
+//! Java lets threads race on fields and elements, so every access of one is atomic.
+
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::{self, Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+use classfile::BasicType;
+use heap::{ELEMENTS_OFFSET, Ref, Slot, mark};
+
+use crate::{Class, Field, KnownField, Thread, Value};
+
+/// A type that fields and array elements can have, other than a reference.
+pub trait Primitive: Copy + Default + 'static {
+    const TYPE: BasicType;
+
+    /// Truncates a frame slot.
+    fn from_slot(slot: u64) -> Self;
+
+    /// Widens to a frame slot. Above bit 31 only `long` and `double` are meaningful.
+    fn to_slot(self) -> u64;
+
+    /// # Safety
+    /// `address` is aligned and holds a `Self`.
+    unsafe fn load(address: usize, order: Ordering) -> Self;
+
+    /// # Safety
+    /// As for [`Primitive::load`].
+    unsafe fn store(self, address: usize, order: Ordering);
+}
+
+macro_rules! primitives {
+    ($($type:ty: $basic:ident, $atomic:ty, $from:expr, $to:expr;)*) => {$(
+        impl Primitive for $type {
+            const TYPE: BasicType = BasicType::$basic;
+
+            #[inline(always)]
+            fn from_slot(slot: u64) -> Self {
+                ($from as fn(u64) -> Self)(slot)
+            }
+
+            #[inline(always)]
+            fn to_slot(self) -> u64 {
+                ($to as fn(Self) -> u64)(self)
+            }
+
+            #[inline(always)]
+            unsafe fn load(address: usize, order: Ordering) -> Self {
+                // SAFETY: the caller's promise.
+                Self::from_slot(unsafe { <$atomic>::from_ptr(address as _) }.load(order) as u64)
+            }
+
+            #[inline(always)]
+            unsafe fn store(self, address: usize, order: Ordering) {
+                // SAFETY: the caller's promise.
+                unsafe { <$atomic>::from_ptr(address as _) }.store(self.to_slot() as _, order)
+            }
+        }
+    )*};
+}
+
+primitives! {
+    bool: Boolean, AtomicU8, |slot| slot & 1 != 0, |value| value as u64;
+    i8: Byte, AtomicU8, |slot| slot as i8, |value| value as u32 as u64;
+    u8: Byte, AtomicU8, |slot| slot as u8, |value| value as i8 as u32 as u64;
+    u16: Char, AtomicU16, |slot| slot as u16, |value| value as u64;
+    i16: Short, AtomicU16, |slot| slot as i16, |value| value as u32 as u64;
+    i32: Int, AtomicU32, |slot| slot as i32, |value| value as u32 as u64;
+    i64: Long, AtomicU64, |slot| slot as i64, |value| value as u64;
+    f32: Float, AtomicU32, |slot| f32::from_bits(slot as u32), |value| value.to_bits() as u64;
+    f64: Double, AtomicU64, f64::from_bits, f64::to_bits;
+}
+
+/// A non-null reference that is valid for `'a`. `==` is Java's.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Object<'a>(Ref, PhantomData<&'a Thread>);
+
+impl<'a> Object<'a> {
+    /// # Safety
+    /// `reference` is null or current, and no collection happens during `'a`.
+    #[inline(always)]
+    pub unsafe fn from_ref(reference: Ref) -> Option<Object<'a>> {
+        (!reference.is_null()).then_some(Object(reference, PhantomData))
+    }
+
+    #[inline(always)]
+    pub fn to_ref(self) -> Ref {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.address()
+    }
+
+    #[inline(always)]
+    pub fn class(self) -> &'static Class {
+        // SAFETY: the header's class word is the address of a class, which the object keeps loaded.
+        unsafe { Class::from_word(*((self.address() + heap::CLASS_OFFSET) as *const u32)) }
+    }
+
+    #[inline(always)]
+    pub fn mark(self) -> &'a AtomicU32 {
+        // SAFETY: every object starts with its mark word.
+        unsafe { AtomicU32::from_ptr((self.address() + heap::MARK_OFFSET) as _) }
+    }
+
+    /// Bytes, header and padding included.
+    pub fn size(self) -> usize {
+        // SAFETY: the object is current.
+        unsafe { heap::size_of(self.0) }
+    }
+
+    /// `System.identityHashCode`: drawn on first use and kept in the mark word.
+    #[inline]
+    pub fn identity_hash(self, cx: &Thread) -> i32 {
+        let mut word = self.mark().load(Relaxed);
+        while word >> mark::HASH_SHIFT == 0 {
+            let hashed = word | cx.next_random() << mark::HASH_SHIFT;
+            word = self
+                .mark()
+                .compare_exchange(word, hashed, Relaxed, Relaxed)
+                .map_or_else(|now| now, |_| hashed);
+        }
+        // An odd multiplier spreads the header's 26 bits over the 31 that programs are used to.
+        ((word >> mark::HASH_SHIFT).wrapping_mul(0x2545_f491) & 0x7fff_ffff) as i32
+    }
+
+    #[inline]
+    fn address_of<T>(self, field: &KnownField<T>) -> usize {
+        debug_assert!(self.class().is_subtype_of(field.field().class()), "{field:?} on {}", self.class());
+        self.address() + field.offset()
+    }
+
+    #[inline]
+    pub fn get<T: Primitive>(self, field: &KnownField<T>) -> T {
+        // SAFETY: a known field has type `T`, and is used only on instances of its class.
+        unsafe { T::load(self.address_of(field), SeqCst) }
+    }
+
+    #[inline]
+    pub fn set<T: Primitive>(self, field: &KnownField<T>, value: T) {
+        // SAFETY: as in `get`.
+        unsafe { value.store(self.address_of(field), Ordering::Release) }
+    }
+
+    #[inline]
+    pub fn reference(self, field: &KnownField<Ref>) -> Option<Object<'a>> {
+        // SAFETY: as in `get`.
+        unsafe { Object::load(self.address_of(field)) }
+    }
+
+    #[inline]
+    pub fn set_reference(self, field: &KnownField<Ref>, value: Option<Object<'_>>) {
+        // SAFETY: as in `get`.
+        unsafe { Object::store(self.address_of(field), value) }
+    }
+
+    /// # Safety
+    /// `address` is that of a reference field or element, and no collection happens during `'a`.
+    #[inline(always)]
+    pub unsafe fn load(address: usize) -> Option<Object<'a>> {
+        // SAFETY: the caller's promise.
+        unsafe { Object::from_ref((*(address as *const Slot)).get()) }
+    }
+
+    /// Stores a reference, with the write barrier.
+    ///
+    /// # Safety
+    /// `address` is that of a reference field or element.
+    #[inline(always)]
+    pub unsafe fn store(address: usize, value: Option<Object<'_>>) {
+        // SAFETY: the caller's promise.
+        unsafe { (value.map_or(0, |object| object.0.bits()) as i32).store(address, Ordering::Release) };
+        heap::write_barrier(address);
+    }
+
+    /// The value of `field`, an instance field of this object or a static field of this mirror.
+    pub fn field(self, cx: &Thread, field: &Field) -> Value {
+        // SAFETY: `place_of` has checked that the object has the field.
+        unsafe { Value::from_slot(cx, field.basic_type, load_slot(self.place_of(field), field.basic_type)) }
+    }
+
+    pub fn set_field(self, cx: &Thread, field: &Field, value: Value) {
+        assert_eq!(value.kind(), field.basic_type.kind(), "a value for {field}");
+        // SAFETY: `place_of` has checked that the object has the field.
+        unsafe { store_slot(self.place_of(field), field.basic_type, value.to_slot(cx)) }
+    }
+
+    fn place_of(self, field: &Field) -> usize {
+        let has_field = match field.is_static() {
+            true => field.class().mirror_root().get() == self.0,
+            false => self.class().is_subtype_of(field.class()),
+        };
+        assert!(has_field, "{field} on {}", self.class());
+        self.address() + field.offset as usize
+    }
+
+    /// An array's length.
+    #[inline]
+    pub fn length(self) -> usize {
+        assert!(self.class().is_array());
+        // SAFETY: every array has a length.
+        unsafe { *((self.address() + heap::LENGTH_OFFSET) as *const u32) as usize }
+    }
+
+    /// The address of `count` elements of `basic_type` from `start`, if this array has them.
+    #[inline]
+    pub fn elements_at(self, basic_type: BasicType, start: usize, count: usize) -> Option<usize> {
+        let fits =
+            self.class().element_type() == Some(basic_type) && start.checked_add(count)? <= self.length();
+        fits.then(|| self.address() + ELEMENTS_OFFSET + start * basic_type.size())
+    }
+
+    /// The elements of a primitive array, for reading in bulk. A racing Java thread may change them.
+    #[inline]
+    pub fn elements<T: Primitive>(self) -> &'a [T] {
+        let address = self.elements_at(T::TYPE, 0, 0).expect("an array of the right type");
+        // SAFETY: the type was checked, and the array has that many elements.
+        unsafe { std::slice::from_raw_parts(address as *const T, self.length()) }
+    }
+
+    #[inline]
+    pub fn write_elements<T: Primitive>(self, start: usize, values: &[T]) {
+        let address = self.elements_at(T::TYPE, start, values.len()).expect("elements within the array");
+        // SAFETY: type and bounds were checked; `copy` allows overlap.
+        unsafe { std::ptr::copy(values.as_ptr(), address as *mut T, values.len()) }
+    }
+
+    #[inline]
+    pub fn element(self, index: usize) -> Option<Object<'a>> {
+        let address = self.elements_at(BasicType::Reference, index, 1).expect("an element within the array");
+        // SAFETY: type and bounds were checked.
+        unsafe { Object::load(address) }
+    }
+
+    /// Stores into a reference array. The caller has made the array store check.
+    #[inline]
+    pub fn set_element(self, index: usize, value: Option<Object<'_>>) {
+        let address = self.elements_at(BasicType::Reference, index, 1).expect("an element within the array");
+        // SAFETY: type and bounds were checked.
+        unsafe { Object::store(address, value) }
+    }
+
+    /// An element of an array of any type.
+    pub fn element_value(self, cx: &Thread, index: usize) -> Value {
+        let (basic_type, address) = self.any_element(index);
+        // SAFETY: type and bounds were checked.
+        unsafe { Value::from_slot(cx, basic_type, load_slot(address, basic_type)) }
+    }
+
+    pub fn set_element_value(self, cx: &Thread, index: usize, value: Value) {
+        let (basic_type, address) = self.any_element(index);
+        assert_eq!(value.kind(), basic_type.kind());
+        // SAFETY: type and bounds were checked.
+        unsafe { store_slot(address, basic_type, value.to_slot(cx)) }
+    }
+
+    fn any_element(self, index: usize) -> (BasicType, usize) {
+        let basic_type = self.class().element_type().expect("an array");
+        (basic_type, self.elements_at(basic_type, index, 1).expect("an element within the array"))
+    }
+
+    /// Copies all but the header from an object of the same class and size.
+    pub fn copy_from(self, source: Object<'_>) {
+        assert!(self.class() == source.class() && self.size() == source.size());
+        let (start, bytes) = (self.address() + heap::HEADER_SIZE, self.size() - heap::HEADER_SIZE);
+        // SAFETY: both objects have this size and layout.
+        unsafe {
+            std::ptr::copy((source.address() + heap::HEADER_SIZE) as *const u8, start as *mut u8, bytes)
+        };
+        if bytes > 0 {
+            heap::write_barrier_range(start, bytes);
+        }
+    }
+}
+
+/// Calls `$action!(T)` with the primitive `T` that has the size and extension of `$basic_type`.
+macro_rules! by_storage {
+    ($basic_type:expr, $action:ident) => {
+        match $basic_type {
+            BasicType::Boolean => $action!(bool),
+            BasicType::Byte => $action!(i8),
+            BasicType::Char => $action!(u16),
+            BasicType::Short => $action!(i16),
+            BasicType::Int | BasicType::Float | BasicType::Reference => $action!(i32),
+            BasicType::Long | BasicType::Double => $action!(i64),
+            BasicType::Void => unreachable!("nothing has type void"),
+        }
+    };
+}
+
+unsafe fn load_slot(address: usize, basic_type: BasicType) -> u64 {
+    macro_rules! load {
+        ($type:ty) => {
+            // SAFETY: the caller passes the address of a value of `basic_type`.
+            unsafe { <$type>::load(address, SeqCst) }.to_slot()
+        };
+    }
+    by_storage!(basic_type, load)
+}
+
+unsafe fn store_slot(address: usize, basic_type: BasicType, slot: u64) {
+    macro_rules! store {
+        ($type:ty) => {
+            // SAFETY: the caller passes the address of a value of `basic_type`.
+            unsafe { <$type>::from_slot(slot).store(address, SeqCst) }
+        };
+    }
+    by_storage!(basic_type, store);
+    if basic_type == BasicType::Reference {
+        heap::write_barrier(address);
+    }
+}

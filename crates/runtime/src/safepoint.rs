@@ -1,0 +1,113 @@
+//! Safepoints: stopping every thread where its references are all known.
+//!
+//! A thread is either *running*, and may touch the heap, or in a *safe region* (blocked, in native
+//! code, or polling), and may not. Stopping the world waits only for running threads, and a thread
+//! cannot leave its safe region until the world resumes.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::time::Duration;
+
+use parking_lot::RwLock;
+
+use crate::{Peer, Thread, vm};
+
+#[derive(Default)]
+pub(crate) struct Safepoints {
+    /// Write-locked for as long as the world is stopped, and only ever from a safe region.
+    threads: RwLock<Vec<Arc<Peer>>>,
+    requested: AtomicBool,
+}
+
+impl Safepoints {
+    pub(crate) fn register(&self, peer: Arc<Peer>) {
+        self.threads.write().push(peer);
+    }
+
+    pub(crate) fn unregister(&self, peer: &Arc<Peer>) {
+        let mut threads = self.threads.write();
+        let index = threads.iter().rposition(|other| Arc::ptr_eq(other, peer)).expect("an attached thread");
+        threads.remove(index);
+        peer.thread.store(std::ptr::null_mut(), SeqCst);
+    }
+}
+
+/// Proof that every other thread is stopped.
+pub struct World<'a>(&'a [Arc<Peer>]);
+
+impl World<'_> {
+    /// All attached threads, the one that stopped the others included.
+    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+        // SAFETY: a registered thread is alive, and leaves its state alone in a safe region.
+        self.0.iter().map(|peer| unsafe { &*peer.thread.load(Relaxed) })
+    }
+
+    /// Makes the heap parsable, for a collection or a walk.
+    pub fn retire_tlabs(&self) {
+        for peer in self.0 {
+            // SAFETY: as in `threads`; nothing else refers to the TLAB.
+            vm().heap.retire(unsafe { &mut (*peer.thread.load(Relaxed)).tlab });
+        }
+    }
+}
+
+impl Thread {
+    /// From here until [`Thread::leave_safe_region`] the thread must not touch objects or handles.
+    #[inline]
+    pub fn enter_safe_region(&mut self) {
+        self.peer.running.store(false, Release);
+    }
+
+    #[inline]
+    pub fn leave_safe_region(&mut self) {
+        let safepoints = &vm().safepoints;
+        self.peer.running.store(true, SeqCst);
+        while safepoints.requested.load(SeqCst) {
+            self.peer.running.store(false, Release);
+            drop(safepoints.threads.read());
+            self.peer.running.store(true, SeqCst);
+        }
+    }
+
+    /// Runs `body`, which may block for any time, without holding up collections.
+    #[inline]
+    pub fn in_safe_region<R>(&mut self, body: impl FnOnce() -> R) -> R {
+        self.enter_safe_region();
+        let result = body();
+        self.leave_safe_region();
+        result
+    }
+
+    /// Stops here if another thread is stopping the world.
+    pub fn poll(&mut self) {
+        self.stack.limit.store(self.stack.end, SeqCst);
+        self.in_safe_region(|| ());
+    }
+
+    /// Runs `body` while no other thread is running. It may make handles, but must not allocate.
+    pub fn stop_the_world<R>(&mut self, body: impl FnOnce(&Thread, &World) -> R) -> R {
+        let safepoints = &vm().safepoints;
+        self.enter_safe_region();
+        let threads = safepoints.threads.write();
+        safepoints.requested.store(true, SeqCst);
+        let world = World(&threads);
+        for thread in world.threads().filter(|thread| thread.peer.running.load(SeqCst)) {
+            thread.stack.limit.store(0, SeqCst);
+        }
+        for peer in threads.iter() {
+            for attempt in (0..).take_while(|_| peer.running.load(SeqCst)) {
+                match attempt {
+                    0..2000 => std::hint::spin_loop(),
+                    2000..2050 => std::thread::yield_now(),
+                    _ => std::thread::sleep(Duration::from_micros(50)),
+                }
+            }
+        }
+        let result = body(self, &world);
+        // Running again before anyone else can stop the world, since `result` may be a raw reference.
+        self.peer.running.store(true, SeqCst);
+        safepoints.requested.store(false, SeqCst);
+        result
+    }
+}

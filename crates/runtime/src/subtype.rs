@@ -1,0 +1,91 @@
+//! Subtype tests, in constant time for classes and nearly so for interfaces.
+
+use classfile::Access;
+
+use crate::Class;
+
+/// Classes this close to `Object` are found by their depth.
+const DISPLAY: usize = 8;
+
+pub(crate) struct Supertypes {
+    /// The class words of the class's ancestors, `Object` first, and of the class itself.
+    display: [u32; DISPLAY],
+    /// The class's own place in its subclasses' displays, or `DISPLAY` if it has none.
+    depth: u32,
+    /// The class's bit in its subtypes' filters.
+    bit: u64,
+    /// The union of the bits of all superinterfaces, which refutes most false tests.
+    filter: u64,
+    /// All superinterfaces, direct or not, each after its own superinterfaces.
+    interfaces: Box<[&'static Class]>,
+}
+
+impl Supertypes {
+    pub(crate) fn new(
+        word: u32,
+        name: &str,
+        access: Access,
+        superclass: Option<&Class>,
+        direct: &[&'static Class],
+    ) -> Supertypes {
+        let mut display = superclass.map_or([0; DISPLAY], |superclass| superclass.supertypes.display);
+        let mut depth =
+            superclass.map_or(0, |superclass| superclass.supertypes.depth as usize + 1).min(DISPLAY);
+        if access.contains(Access::INTERFACE) || name.starts_with('[') {
+            depth = DISPLAY;
+        } else if let Some(own) = display.get_mut(depth) {
+            *own = word;
+        }
+        let mut interfaces = superclass.map_or(Vec::new(), |superclass| superclass.all_interfaces().to_vec());
+        let mut filter = superclass.map_or(0, |superclass| superclass.supertypes.filter);
+        for interface in
+            direct.iter().flat_map(|interface| interface.all_interfaces().iter().chain([interface]))
+        {
+            if filter & interface.supertypes.bit == 0 || !interfaces.contains(interface) {
+                interfaces.push(interface);
+                filter |= interface.supertypes.bit;
+            }
+        }
+        let bit = 1 << (word.wrapping_mul(0x9e37_79b9) >> 26);
+        Supertypes { display, depth: depth as u32, bit, filter, interfaces: interfaces.into() }
+    }
+}
+
+impl Class {
+    pub fn all_interfaces(&self) -> &[&'static Class] {
+        &self.supertypes.interfaces
+    }
+
+    /// Whether a value of this class may be assigned to `target`, as `checkcast` defines it.
+    #[inline]
+    pub fn is_subtype_of(&self, target: &Class) -> bool {
+        self.quick_subtype_of(target).unwrap_or_else(|| self.slow_subtype_of(target))
+    }
+
+    /// The cases that need no call.
+    #[inline(always)]
+    pub fn quick_subtype_of(&self, target: &Class) -> Option<bool> {
+        if self == target {
+            Some(true)
+        } else if let Some(ancestor) = self.supertypes.display.get(target.supertypes.depth as usize) {
+            Some(*ancestor == target.word())
+        } else if target.is_interface() {
+            Some(
+                self.supertypes.filter & target.supertypes.bit != 0
+                    && self.all_interfaces().iter().any(|own| *own == target),
+            )
+        } else {
+            (target.is_array() && !self.is_array()).then_some(false)
+        }
+    }
+
+    #[inline(never)]
+    fn slow_subtype_of(&self, target: &Class) -> bool {
+        match (self.component(), target.component()) {
+            (Some(own), Some(wanted)) => own.is_subtype_of(wanted),
+            _ => self
+                .superclass
+                .is_some_and(|superclass| superclass.ancestry().any(|ancestor| ancestor == target)),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! A thread's own areas (VM stack, TLAB, handles, held locks) and the part that others may see.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::marker::PhantomPinned;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
+
+use heap::{Reservation, Slot, Tlab};
+
+use crate::handle::HandleStack;
+use crate::monitor::LockRecord;
+use crate::{Handle, Throws, vm};
+
+/// The memory of a thread's frames. The engine lays them out.
+#[repr(C)]
+pub struct VmStack {
+    /// Calls and backward branches take their slow path when the frame lies above this. It is
+    /// `end`, or 0 when another thread wants this one to poll.
+    pub limit: AtomicUsize,
+    /// The innermost frame and its current instruction, while Rust code runs; 0 with no frames.
+    pub frame: usize,
+    pub instruction: usize,
+    pub start: usize,
+    pub end: usize,
+    memory: Reservation,
+}
+
+impl VmStack {
+    /// Bytes past `end` that a frame may use, so that the check on a call needs no frame size.
+    pub const SLACK: usize = 16 << 10;
+
+    /// Reserves a stack, whose pages are committed as it grows.
+    pub fn new(size: usize) -> std::io::Result<VmStack> {
+        let size = size.max(64 << 10);
+        let memory = Reservation::anywhere(size.saturating_add(Self::SLACK))?;
+        let (start, end) = (memory.start(), memory.start() + size);
+        Ok(VmStack { limit: AtomicUsize::new(end), frame: 0, instruction: 0, start, end, memory })
+    }
+
+    pub fn reserved(&self) -> usize {
+        self.memory.len()
+    }
+}
+
+/// The state of an attached OS thread. Other threads see it only while the world is stopped.
+#[repr(C)]
+pub struct Thread {
+    /// First, so that a pointer to the thread is a `JNIEnv *`.
+    pub jni_functions: *const c_void,
+    pub stack: VmStack,
+    pub tlab: Tlab,
+    /// The monitors that the running Java thread holds, oldest first, once per entry.
+    pub locks: Vec<LockRecord>,
+    /// `Thread.currentThread()`: a virtual thread while one is mounted, otherwise the peer's object.
+    pub current: Slot,
+    pub scoped_value_cache: Slot,
+    /// The monitor that the thread is entering or waiting on.
+    pub blocked_on: Slot,
+    pub peer: Arc<Peer>,
+    pub(crate) exception: Slot,
+    pub(crate) handles: HandleStack,
+    /// The classes whose supertypes this thread is loading, to detect circularity.
+    pub(crate) defining: Vec<(u64, String)>,
+    extensions: Vec<Box<dyn Any>>,
+    native_limit: usize,
+    random: Cell<u32>,
+    /// Other threads write `stack.limit`, and the collector the roots, so `&mut Thread` is not unique.
+    _shared: PhantomPinned,
+}
+
+/// What other threads may know of a thread, and how they wake it.
+pub struct Peer {
+    /// Counts attached threads from 1.
+    pub id: u64,
+    /// The platform thread's `java.lang.Thread`; null once it has detached.
+    pub object: Slot,
+    pub(crate) os_thread: std::thread::Thread,
+    /// Null once the thread has detached.
+    pub(crate) thread: AtomicPtr<Thread>,
+    /// Whether the thread may be touching the heap.
+    pub(crate) running: AtomicBool,
+    pub(crate) permit: AtomicBool,
+    pub(crate) status: AtomicU8,
+}
+
+/// Native stack kept free below Java calls, for natives and for throwing `StackOverflowError`.
+const NATIVE_RESERVE: usize = 192 << 10;
+
+impl Thread {
+    /// Attaches the calling OS thread, which has `native_room` bytes of its own stack left.
+    pub fn attach(stack: VmStack, native_room: usize) -> Box<Thread> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let id = NEXT_ID.fetch_add(1, Relaxed);
+        let mut thread = Box::new(Thread {
+            jni_functions: std::ptr::null(),
+            stack,
+            tlab: Tlab::default(),
+            locks: Vec::with_capacity(16),
+            current: Slot::default(),
+            scoped_value_cache: Slot::default(),
+            blocked_on: Slot::default(),
+            peer: Arc::new(Peer {
+                id,
+                object: Slot::default(),
+                os_thread: std::thread::current(),
+                thread: AtomicPtr::default(),
+                running: AtomicBool::new(false),
+                permit: AtomicBool::new(false),
+                status: AtomicU8::new(0),
+            }),
+            exception: Slot::default(),
+            handles: HandleStack::default(),
+            defining: Vec::new(),
+            extensions: Vec::new(),
+            native_limit: native_stack_pointer().saturating_sub(native_room)
+                + NATIVE_RESERVE.min(native_room / 2),
+            random: Cell::new((id as u32).wrapping_mul(0x9e37_79b9) | 1),
+            _shared: PhantomPinned,
+        });
+        let address = &raw mut *thread;
+        thread.peer.thread.store(address, SeqCst);
+        vm().safepoints.register(thread.peer.clone());
+        thread.leave_safe_region();
+        thread
+    }
+
+    /// Releases the thread's monitors and memory.
+    pub fn detach(mut self: Box<Thread>) {
+        self.release_all_monitors();
+        self.peer.object.set(heap::Ref::NULL);
+        vm().heap.retire(&mut self.tlab);
+        self.enter_safe_region();
+        vm().safepoints.unregister(&self.peer);
+    }
+
+    /// Throws `StackOverflowError` if Rust code has recursed too deeply.
+    #[inline]
+    pub fn check_native_stack(&mut self) -> Throws<()> {
+        if native_stack_pointer() < self.native_limit { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+
+    /// `Thread.currentThread()`; `None` only early in boot and while attaching.
+    pub fn current_thread(&self) -> Option<Handle> {
+        self.handle_of(&self.current)
+    }
+
+    /// Per-thread state of the crates above, one value per type. It must hold no raw reference.
+    pub fn extension<T: Any + Default>(&mut self) -> &mut T {
+        let index = self.extensions.iter().position(|extension| extension.is::<T>()).unwrap_or_else(|| {
+            self.extensions.push(Box::<T>::default());
+            self.extensions.len() - 1
+        });
+        self.extensions[index].downcast_mut().expect("found by type")
+    }
+
+    /// Xorshift, seeded by the thread's number, so that identity hashes repeat from run to run.
+    pub(crate) fn next_random(&self) -> u32 {
+        let mut x = self.random.get();
+        x ^= x << 13;
+        x ^= x >> 17;
+        x ^= x << 5;
+        self.random.set(x);
+        x
+    }
+
+    pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&Slot)) {
+        let own =
+            [&self.current, &self.peer.object, &self.scoped_value_cache, &self.blocked_on, &self.exception];
+        own.into_iter().chain(self.locks.iter().map(|record| &record.object)).for_each(&mut *visit);
+        self.handles.visit(visit);
+        vm().engine.roots(self, visit);
+    }
+}
+
+#[inline(always)]
+fn native_stack_pointer() -> usize {
+    let marker = 0u8;
+    std::hint::black_box(&raw const marker) as usize
+}
