@@ -41,16 +41,16 @@ fn failed_action(pool: &ConstantPool, instruction: Instruction) -> Option<String
         Instruction::Throw => "Cannot throw exception".into(),
         Instruction::MonitorEnter => "Cannot enter synchronized block".into(),
         Instruction::MonitorExit => "Cannot exit synchronized block".into(),
-        Instruction::GetField(field) => format!("Cannot read field \"{}\"", pool.member(field).name),
-        Instruction::PutField(field) => format!("Cannot assign field \"{}\"", pool.member(field).name),
-        Instruction::Invoke(kind, method) if kind.has_receiver() && pool.member(method).name != "<init>" => {
+        Instruction::GetField(field) => format!("Cannot read field \"{}\"", pool.member_name(field)),
+        Instruction::PutField(field) => format!("Cannot assign field \"{}\"", pool.member_name(field)),
+        Instruction::Invoke(kind, method) if kind.has_receiver() && pool.member_name(method) != "<init>" => {
             format!("Cannot invoke \"{}\"", method_name(pool, method))
         }
         _ => return None,
     })
 }
 
-fn member_name(pool: &ConstantPool, index: u16) -> String {
+fn qualified_name(pool: &ConstantPool, index: u16) -> String {
     let member = pool.member(index);
     let class = match pool.class_name(member.class) {
         "java/lang/Object" => "Object",
@@ -67,7 +67,7 @@ fn method_name(pool: &ConstantPool, index: u16) -> String {
             .filter(|rest| rest.starts_with("Object") || rest.starts_with("String"));
         short.unwrap_or(&name).to_owned()
     });
-    format!("{}({})", member_name(pool, index), parameters.collect::<Vec<_>>().join(", "))
+    format!("{}({})", qualified_name(pool, index), parameters.collect::<Vec<_>>().join(", "))
 }
 
 /// The state before an instruction.
@@ -164,10 +164,10 @@ impl<'a> Expression<'a> {
                 let (array, index) = (self.describe(origin, 1, less), self.describe(origin, 0, detail));
                 format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
-            Instruction::GetStatic(field) => member_name(self.pool, field),
+            Instruction::GetStatic(field) => qualified_name(self.pool, field),
             Instruction::GetField(field) => {
                 let holder = self.describe(origin, 0, less).map(|holder| holder + ".");
-                holder.unwrap_or_default() + self.pool.member(field).name
+                holder.unwrap_or_default() + self.pool.member_name(field)
             }
             Instruction::Invoke(kind, method) if kind != InvokeKind::Dynamic => {
                 method_name(self.pool, method)

@@ -241,6 +241,17 @@ impl<'a> ConstantPool<'a> {
         self.utf8(self.descriptor_index(index))
     }
 
+    /// The `Class` constant of a member reference.
+    #[inline]
+    pub(crate) fn class_index(&self, index: u16) -> u16 {
+        self.field(index, 0)
+    }
+
+    #[inline]
+    pub(crate) fn member_name(&self, index: u16) -> &str {
+        self.utf8(self.field(self.field(index, 1), 0))
+    }
+
     #[inline]
     pub(crate) fn descriptor_index(&self, index: u16) -> u16 {
         self.field(self.field(index, 1), 1)

@@ -35,7 +35,14 @@ impl<T: Copy + Eq + Default> Slots<T> {
     pub fn set(&mut self, index: usize, value: T) {
         if index < WIDTH {
             self.first[index] = value;
-        } else if self.get(index) != value {
+        } else {
+            self.set_shared(index, value);
+        }
+    }
+
+    #[cold]
+    fn set_shared(&mut self, index: usize, value: T) {
+        if self.get(index) != value {
             self.rest.set(index, ROOT_SHIFT, value);
         }
     }
@@ -48,6 +55,9 @@ impl<T: Copy + Eq + Default> Slots<T> {
         mut f: impl FnMut(usize, T, T) -> Result<(), E>,
     ) -> Result<(), E> {
         leaf_differences(&self.first, &other.first, 0, &mut f)?;
+        if self.rest.is_shared_with(&other.rest) {
+            return Ok(());
+        }
         self.rest.differences(&other.rest, 0, ROOT_SHIFT, &mut f)
     }
 
@@ -84,7 +94,14 @@ fn leaf_differences<T: Copy + Eq, E>(
     base: usize,
     f: &mut impl FnMut(usize, T, T) -> Result<(), E>,
 ) -> Result<(), E> {
-    (0..WIDTH).filter(|&i| mine[i] != theirs[i]).try_for_each(|i| f(base + i, mine[i], theirs[i]))
+    // Comparing all the slots first takes a few vector instructions.
+    let mut different = (0..WIDTH).fold(0u32, |bits, i| bits | u32::from(mine[i] != theirs[i]) << i);
+    while different != 0 {
+        let i = different.trailing_zeros() as usize % WIDTH;
+        f(base + i, mine[i], theirs[i])?;
+        different &= different - 1;
+    }
+    Ok(())
 }
 
 impl<T: Copy + Eq + Default> Node<T> {

@@ -80,11 +80,11 @@ impl Checker<'_> {
             }
             Constant::Methodref(..) | Constant::InterfaceMethodref(..) | Constant::InvokeDynamic { .. } => {
                 self.text(pool.descriptor_index(index), Role::MethodDescriptor)?;
-                let legal = pool.tag(index) != tag::METHODREF || pool.member(index).name != "<clinit>";
+                let legal = pool.tag(index) != tag::METHODREF || pool.member_name(index) != "<clinit>";
                 ensure!(self, legal, "Bad method name at constant pool index {index}");
             }
             Constant::MethodHandle { kind: kind @ 5..=8, reference } => {
-                let constructs = pool.member(reference).name == "<init>";
+                let constructs = pool.member_name(reference) == "<init>";
                 ensure!(
                     self,
                     constructs == (kind == 8),

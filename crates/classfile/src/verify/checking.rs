@@ -14,6 +14,7 @@ impl Verifier<'_, '_> {
         mut frame: Frame,
         argument_slots: usize,
         starts: &Starts,
+        instructions: &[(u32, Instruction)],
     ) -> Verdict {
         let map = self.stack_map(&frame, argument_slots, starts)?;
         let coverage = Coverage::new(&self.code);
@@ -21,7 +22,7 @@ impl Verifier<'_, '_> {
         let mut declared = map.iter().peekable();
         let mut falls_through = true;
         let mut handled_until = 0;
-        for (pc, instruction) in self.code.instructions() {
+        for &(pc, instruction) in instructions {
             self.pc = pc;
             if let Some((_, next)) = declared.next_if(|(at, _)| *at == pc) {
                 if falls_through {

@@ -25,32 +25,27 @@ fn dimensions(class: &str) -> usize {
     class.bytes().take_while(|&byte| byte == b'[').count()
 }
 
-impl Verifier<'_, '_> {
-    pub(super) fn check_constraints(&mut self) -> Verdict<Starts> {
+impl<'a> Verifier<'_, 'a> {
+    /// Also returns the decoded instructions with their offsets.
+    pub(super) fn check_constraints(&mut self) -> Verdict<(Starts, Vec<(u32, Instruction<'a>)>)> {
         let bytecode = self.code.bytecode;
         let mut starts = Starts(vec![false; bytecode.len()]);
         let mut branches = Vec::new();
-        // A fault in the tables is a different error, and HotSpot reports it first.
-        let mut first_fault = None;
+        let mut instructions = Vec::with_capacity(bytecode.len());
         while (self.pc as usize) < bytecode.len() {
             let (instruction, next) = decode(bytecode, self.pc).or_else(reject)?;
             starts.0[self.pc as usize] = true;
-            if let Err(fault) = self.check_operands(instruction, &bytecode[self.pc as usize..next as usize]) {
-                first_fault.get_or_insert((self.pc, fault));
-            }
+            self.check_operands(instruction, &bytecode[self.pc as usize..next as usize])?;
             instruction.for_each_target(|target| branches.push((self.pc, target)));
+            instructions.push((self.pc, instruction));
             self.pc = next;
         }
         self.check_tables(&starts)?;
-        if let Some((pc, fault)) = first_fault {
-            self.pc = pc;
-            return Err(fault);
-        }
         for (pc, target) in branches {
             self.pc = pc;
             require(starts.contains(target), "Illegal target of jump or branch")?;
         }
-        Ok(starts)
+        Ok((starts, instructions))
     }
 
     fn check_tables(&mut self, starts: &Starts) -> Verdict {
@@ -96,7 +91,7 @@ impl Verifier<'_, '_> {
             GetStatic(field) | PutStatic(field) => self.constant(field, &[tag::FIELDREF]),
             GetField(field) | PutField(field) => {
                 self.constant(field, &[tag::FIELDREF])?;
-                require(dimensions(pool.class_name(pool.member(field).class)) == 0, "Arrays have no fields")
+                require(dimensions(pool.class_name(pool.class_index(field))) == 0, "Arrays have no fields")
             }
             Invoke(kind, method) => self.check_invoke(kind, method, &bytes[3..]),
             New(class) => {
@@ -144,13 +139,15 @@ impl Verifier<'_, '_> {
             _ => &[tag::METHODREF],
         };
         self.constant(index, tags)?;
-        let method = self.class.pool.member(index);
-        let is_constructor = kind == InvokeKind::Special && method.name == "<init>" && !method.is_interface;
-        require(is_constructor || !method.name.starts_with('<'), "Illegal call to internal method")?;
+        let pool = &self.class.pool;
+        let name = pool.member_name(index);
+        let is_constructor =
+            kind == InvokeKind::Special && name == "<init>" && pool.tag(index) == tag::METHODREF;
+        require(is_constructor || !name.starts_with('<'), "Illegal call to internal method")?;
         match kind {
             InvokeKind::Dynamic => require(extra == [0, 0], "Third and fourth operand bytes must be zero"),
             InvokeKind::Interface => {
-                let count = 1 + descriptor::parameter_slots(method.descriptor);
+                let count = 1 + descriptor::parameter_slots(pool.descriptor(index));
                 require(
                     usize::from(extra[0]) == count,
                     "Inconsistent args count operand in invokeinterface",

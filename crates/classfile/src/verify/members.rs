@@ -20,14 +20,13 @@ impl Verifier<'_, '_> {
             self.pop(frame, value)?;
         }
         if matches!(instruction, Instruction::GetField(_) | Instruction::PutField(_)) {
-            let field = pool.member(index);
-            let owner = self.lattice.class(field.class);
+            let owner = self.lattice.class(pool.class_index(index));
             let receiver = self.pop_value(frame)?;
             // A constructor may set its own class's fields before it calls the superclass's.
             let is_early = is_put && receiver == Type::UNINITIALIZED_THIS && owner == self.lattice.current;
-            if !(is_early && self.declares(field)?) {
+            if !(is_early && self.declares(pool.member(index))?) {
                 self.expect(receiver, owner, BAD_OPERAND)?;
-                self.check_protected(field, receiver)?;
+                self.check_protected(index, receiver)?;
             }
         }
         Ok(value.filter(|_| !is_put))
@@ -54,20 +53,21 @@ impl Verifier<'_, '_> {
             self.pop(frame, self.lattice.parameter(position))?;
         }
         if kind.has_receiver() {
-            let method = pool.member(index);
-            let owner = self.lattice.class(method.class);
+            let owner = self.lattice.class(pool.class_index(index));
             match kind {
-                InvokeKind::Special if method.name == "<init>" => self.construct(frame, method, owner)?,
+                InvokeKind::Special if pool.member_name(index) == "<init>" => {
+                    self.construct(frame, index, owner)?
+                }
                 InvokeKind::Special => {
-                    self.check_special_owner(method, owner)?;
+                    self.check_special_owner(pool.member(index), owner)?;
                     self.pop(frame, self.lattice.current)?;
                 }
                 _ => {
                     let receiver = self.pop(frame, owner)?;
                     // An array's `clone` is public.
-                    let clones_array = method.name == "clone" && self.lattice.is_array(receiver);
+                    let clones_array = self.lattice.is_array(receiver) && pool.member_name(index) == "clone";
                     if kind == InvokeKind::Virtual && !clones_array {
-                        self.check_protected(method, receiver)?;
+                        self.check_protected(index, receiver)?;
                     }
                 }
             }
@@ -100,7 +100,7 @@ impl Verifier<'_, '_> {
     }
 
     /// Calls a constructor, which turns every copy of the receiver into an ordinary reference.
-    fn construct(&mut self, frame: &mut Frame, method: MemberRef, owner: Type) -> Verdict {
+    fn construct(&mut self, frame: &mut Frame, method: u16, owner: Type) -> Verdict {
         let receiver = self.pop_value(frame)?;
         let allocation = receiver.allocated_at().and_then(|pc| decode(self.code.bytecode, pc).ok());
         let initialized = if let Some((Instruction::New(class), _)) = allocation {
@@ -139,12 +139,14 @@ impl Verifier<'_, '_> {
 
     /// A protected member of a superclass in another package may be used only on the current class's
     /// own instances (JVMS 4.10.1.8).
-    fn check_protected(&mut self, member: MemberRef, receiver: Type) -> Verdict {
-        let (current, owner) = (self.lattice.current, self.class.pool.class_name(member.class));
-        let hierarchy = &mut *self.lattice.hierarchy;
-        if receiver == current
-            || !hierarchy.is_superclass_of_current(owner)
-            || !hierarchy.is_protected_elsewhere(owner, member.name, member.descriptor)?
+    fn check_protected(&mut self, index: u16, receiver: Type) -> Verdict {
+        let (current, pool) = (self.lattice.current, &self.class.pool);
+        if receiver == current {
+            return Ok(());
+        }
+        let (hierarchy, owner) = (&mut *self.lattice.hierarchy, pool.class_name(pool.class_index(index)));
+        if !hierarchy.is_superclass_of_current(owner)
+            || !hierarchy.is_protected_elsewhere(owner, pool.member_name(index), pool.descriptor(index))?
         {
             return Ok(());
         }

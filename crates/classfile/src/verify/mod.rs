@@ -135,13 +135,13 @@ struct Verifier<'v, 'a> {
 
 impl Verifier<'_, '_> {
     fn run(&mut self) -> Verdict {
-        let starts = self.check_constraints()?;
+        let (starts, instructions) = self.check_constraints()?;
         let (entry, argument_slots) = self.entry_frame();
         self.pc = 0;
         if self.inferring {
             self.infer_types(entry)
         } else {
-            self.check_types(entry, argument_slots, &starts)
+            self.check_types(entry, argument_slots, &starts, &instructions)
         }
     }
 

@@ -77,3 +77,14 @@ fn a_running_frame_shows_its_own_callers_references() {
     }
     assert_eq!(flow.at(pool, &code, code.bytecode.len() as u32 - 1), None);
 }
+
+#[test]
+fn a_subroutine_cannot_return_after_calling_one_that_outside_code_calls_too() {
+    let bytes = class_with(49, |code| {
+        let [outer, inner] = [(); 2].map(|()| code.label());
+        code.emit(Jsr(inner)).emit(Jsr(outer)).return_value("V");
+        code.bind(outer).emit(Store(Kind::Reference, 1)).emit(Jsr(inner)).emit(Ret(1));
+        code.bind(inner).emit(Store(Kind::Reference, 2)).emit(Ret(2));
+    });
+    assert_verdicts(&[("Illegal return", bytes)]);
+}

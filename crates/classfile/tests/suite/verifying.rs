@@ -175,3 +175,46 @@ fn stack_maps_are_optional_up_to_version_50() {
         ("Expecting a stackmap frame", branching(51)),
     ]);
 }
+
+#[test]
+fn version_50_falls_back_only_from_a_stack_map_that_can_be_read() {
+    let mapped = |major, frame: &[u8]| {
+        class_with(major, |code| _ = code.attribute("StackMapTable", &[&[0, 1], frame].concat()))
+    };
+    let (two_more_locals, unknown_type) = ([253, 0, 0, 1, 1], [252, 0, 0, 9]);
+    assert_verdicts(&[
+        ("accepted", mapped(50, &two_more_locals)),
+        ("exceeds max_locals", mapped(51, &two_more_locals)),
+        ("bad verification type", mapped(50, &unknown_type)),
+        ("accepted", mapped(49, &unknown_type)),
+    ]);
+}
+
+#[test]
+fn a_constructor_must_call_another() {
+    let constructor = |major, body: fn(&mut CodeWriter)| {
+        let mut class = ClassWriter::new(major, Access::PUBLIC, "Subject", OBJECT);
+        class.field(Access::PRIVATE, "own", "I").method(Access::PUBLIC, "<init>", "()V", |code| {
+            body(code.emit(Load(Kind::Reference, 0)));
+            code.return_value("V");
+        });
+        class.finish().unwrap()
+    };
+    fn set_early(code: &mut CodeWriter, field: &str) {
+        code.emit(Shuffle(Shuffle::Dup)).emit(Int(1)).with_field(PutField, "Subject", field, "I");
+        code.invoke(InvokeKind::Special, OBJECT, "<init>", "()V");
+    }
+    let mut cases = vec![(
+        "does not allow for 'this'",
+        // A frame with `uninitializedThis` on its stack, but not in its locals.
+        constructor(61, |code| _ = code.attribute("StackMapTable", &[0, 1, 255, 0, 1, 0, 0, 0, 1, 6])),
+    )];
+    for major in [49, 61] {
+        cases.extend([
+            ("must call super", constructor(major, |_| {})),
+            ("accepted", constructor(major, |code| set_early(code, "own"))),
+            ("uninitializedThis", constructor(major, |code| set_early(code, "inherited"))),
+        ]);
+    }
+    assert_verdicts(&cases);
+}
