@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
-use crate::{Peer, Thread, Throws, Vm, exception, field, vm};
+use crate::{Object, Peer, Thread, Throws, Vm, exception, field, vm};
 
 /// Why a thread is not running, as `java.lang.Thread` reports it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -47,7 +47,13 @@ impl Vm {
 impl Peer {
     /// Makes the thread check its condition again.
     pub fn wake(&self) {
-        self.os_thread.unpark();
+        let os_thread = self.os_thread.get().or_else(|| {
+            std::sync::atomic::fence(SeqCst);
+            self.os_thread.get()
+        });
+        if let Some(os_thread) = os_thread {
+            os_thread.unpark();
+        }
     }
 
     /// `LockSupport.unpark`.
@@ -61,13 +67,21 @@ impl Peer {
         ThreadStatus::ALL[self.status.load(Relaxed) as usize]
     }
 
-    pub(crate) fn set_status(&self, cx: &Thread, status: ThreadStatus) {
+    pub fn set_status(&self, cx: &Thread, status: ThreadStatus) {
         self.status.store(status as u8, Relaxed);
-        let Some(thread) = cx.object_in(&self.object) else { return };
+        if let Some(thread) = cx.object_in(&self.object) {
+            thread.set_thread_status(status.bits());
+        }
+    }
+}
+
+impl Object<'_> {
+    /// Sets a platform thread's `threadStatus`.
+    pub fn set_thread_status(self, bits: i32) {
         if vm().options.java_version == 17 {
-            thread.set(field!("java/lang/Thread", "threadStatus", i32), status.bits());
-        } else if let Some(holder) = thread.reference(field!("java/lang/Thread", "holder")) {
-            holder.set(field!("java/lang/Thread$FieldHolder", "threadStatus", i32), status.bits());
+            self.set(field!("java/lang/Thread", "threadStatus", i32), bits);
+        } else if let Some(holder) = self.reference(field!("java/lang/Thread", "holder")) {
+            holder.set(field!("java/lang/Thread$FieldHolder", "threadStatus", i32), bits);
         }
     }
 }

@@ -4,9 +4,9 @@ use std::any::Any;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomPinned;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, fence};
+use std::sync::{Arc, OnceLock};
 
 use heap::{Reservation, Slot, Tlab};
 
@@ -77,7 +77,7 @@ pub struct Peer {
     pub id: u64,
     /// The platform thread's `java.lang.Thread`; null once it has detached.
     pub object: Slot,
-    pub(crate) os_thread: std::thread::Thread,
+    pub(crate) os_thread: OnceLock<std::thread::Thread>,
     /// Null once the thread has detached.
     pub(crate) thread: AtomicPtr<Thread>,
     /// Whether the thread may be touching the heap.
@@ -89,9 +89,43 @@ pub struct Peer {
 /// Native stack kept free below Java calls, for natives and for throwing `StackOverflowError`.
 const NATIVE_RESERVE: usize = 192 << 10;
 
+/// A thread that the VM knows, and can already unpark, but that has no OS thread yet.
+pub struct Unstarted(Box<Thread>);
+
+// SAFETY: a thread that has never run holds nothing that is tied to an OS thread.
+unsafe impl Send for Unstarted {}
+
+impl Unstarted {
+    /// The caller, if it is attached, must be in a safe region.
+    pub fn new(stack: VmStack) -> Unstarted {
+        Unstarted(Thread::new(stack))
+    }
+
+    pub fn peer(&self) -> &Arc<Peer> {
+        &self.0.peer
+    }
+
+    /// Runs the thread on the calling OS thread, which has `native_room` bytes of its own stack left.
+    pub fn start(self, native_room: usize) -> Box<Thread> {
+        let mut thread = self.0;
+        thread.native_limit =
+            native_stack_pointer().saturating_sub(native_room) + NATIVE_RESERVE.min(native_room / 2);
+        thread.peer.os_thread.get_or_init(std::thread::current);
+        // Whoever found no OS thread to wake has made its condition true before this.
+        fence(SeqCst);
+        thread.leave_safe_region();
+        thread
+    }
+
+}
+
 impl Thread {
     /// Attaches the calling OS thread, which has `native_room` bytes of its own stack left.
     pub fn attach(stack: VmStack, native_room: usize) -> Box<Thread> {
+        Unstarted::new(stack).start(native_room)
+    }
+
+    fn new(stack: VmStack) -> Box<Thread> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Relaxed);
         let mut thread = Box::new(Thread {
@@ -105,7 +139,7 @@ impl Thread {
             peer: Arc::new(Peer {
                 id,
                 object: Slot::default(),
-                os_thread: std::thread::current(),
+                os_thread: OnceLock::new(),
                 thread: AtomicPtr::default(),
                 running: AtomicBool::new(false),
                 permit: AtomicBool::new(false),
@@ -115,15 +149,13 @@ impl Thread {
             handles: HandleStack::default(),
             defining: Vec::new(),
             extensions: Vec::new(),
-            native_limit: native_stack_pointer().saturating_sub(native_room)
-                + NATIVE_RESERVE.min(native_room / 2),
+            native_limit: 0,
             random: Cell::new((id as u32).wrapping_mul(0x9e37_79b9) | 1),
             _shared: PhantomPinned,
         });
         let address = &raw mut *thread;
         thread.peer.thread.store(address, SeqCst);
         vm().safepoints.register(thread.peer.clone());
-        thread.leave_safe_region();
         thread
     }
 

@@ -1,0 +1,45 @@
+//! What the launcher tells the class library and its natives.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+/// Text stays an `OsString` until the JDK has worked out the user's encoding.
+#[derive(Debug, Default)]
+pub struct Config {
+    pub java_home: PathBuf,
+    /// System properties from the command line, which override the VM's own.
+    pub properties: Vec<(OsString, OsString)>,
+    /// What `RuntimeMXBean.getInputArguments` reports.
+    pub vm_arguments: Vec<OsString>,
+    /// Folders and jars that the bootstrap loader searches after the JDK's own classes.
+    pub boot_class_path: Vec<PathBuf>,
+    pub assertions: Assertions,
+    pub disable_explicit_gc: bool,
+    pub heap_dump_on_out_of_memory: bool,
+    /// A file, or a folder to put `java_pid<pid>.hprof` in.
+    pub heap_dump_path: Option<PathBuf>,
+    pub exit_on_out_of_memory: bool,
+    pub active_processor_count: Option<usize>,
+    /// Leave out of a `NullPointerException`'s message what was null.
+    pub plain_null_messages: bool,
+}
+
+/// The `-ea` family, in the shape of `java.lang.AssertionStatusDirectives`. Later entries win.
+#[derive(Debug, Default, PartialEq)]
+pub struct Assertions {
+    /// The default outside the boot loader.
+    pub user: bool,
+    /// The default for the boot loader's classes.
+    pub system: bool,
+    /// Dotted class names.
+    pub classes: Vec<(String, bool)>,
+    /// Dotted package names, each covering its subpackages. The unnamed package is "".
+    pub packages: Vec<(String, bool)>,
+}
+
+pub(crate) static CONFIG: OnceLock<Config> = OnceLock::new();
+
+pub(crate) fn config() -> &'static Config {
+    CONFIG.get().expect("the class library has been opened")
+}
