@@ -123,7 +123,6 @@ fn run(mut cx: Box<Thread>) {
 
 /// Lets native code and the crash handler find `cx` from its OS thread.
 pub(crate) fn adopt(cx: &mut Thread) {
-    crate::jni::set_current(cx);
     crate::crash::set_current(cx);
 }
 

@@ -116,7 +116,6 @@ impl Unstarted {
         thread.leave_safe_region();
         thread
     }
-
 }
 
 impl Thread {
