@@ -1,0 +1,115 @@
+//! The C calling convention (System V, x86-64): all that is specific to the processor in this crate.
+//!
+//! A call is described by its *words*: the argument registers, then the arguments on the stack.
+//!
+//! ```text
+//! | rdi rsi rdx rcx r8 r9 | xmm0 … xmm7 | stack … |
+//! ```
+
+use std::arch::naked_asm;
+
+use smallvec::SmallVec;
+
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+compile_error!("minijvm calls native code as Linux on x86-64 does; port crates/jdk/src/abi.rs");
+
+const FIRST_FLOAT: usize = 6;
+const FIRST_STACKED: usize = 14;
+
+/// The words of one call.
+pub(crate) struct Words(pub SmallVec<[u64; 24]>);
+
+/// The registers that may hold a result.
+#[repr(C)]
+#[derive(Default)]
+pub(crate) struct Results {
+    /// rax and rdx.
+    pub integers: [u64; 2],
+    /// The low halves of xmm0 and xmm1.
+    pub floats: [u64; 2],
+}
+
+/// Gives scalar arguments their words, from left to right.
+#[derive(Default)]
+pub(crate) struct Placement {
+    integers: usize,
+    floats: usize,
+    pub stacked: usize,
+}
+
+impl Placement {
+    pub fn next(&mut self, is_float: bool) -> usize {
+        let (first, used) = match is_float {
+            false if self.integers < FIRST_FLOAT => (0, &mut self.integers),
+            true if FIRST_FLOAT + self.floats < FIRST_STACKED => (FIRST_FLOAT, &mut self.floats),
+            _ => (FIRST_STACKED, &mut self.stacked),
+        };
+        *used += 1;
+        first + *used - 1
+    }
+}
+
+impl Words {
+    /// Zeroes, with `stacked` words for the stack.
+    #[inline]
+    pub fn new(stacked: usize) -> Words {
+        let length = FIRST_STACKED + stacked;
+        Words(if length <= 24 { SmallVec::from_buf_and_len([0; 24], length) } else { vec![0; length].into() })
+    }
+
+    /// # Safety
+    /// `function` is a C function, and the words are valid arguments for it.
+    #[inline]
+    pub unsafe fn call(&self, function: usize) -> Results {
+        let mut results = Results::default();
+        // SAFETY: the caller's promise.
+        unsafe { call(function, self.0.as_ptr(), self.0.len() - FIRST_STACKED, &mut results) };
+        results
+    }
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn call(function: usize, words: *const u64, stacked: usize, results: &mut Results) {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "push rcx",
+        "mov r11, rdi",
+        "mov r10, rsi",
+        // The stack must be 16-byte aligned at the call.
+        "test dl, 1",
+        "jnz 3f",
+        "push rax",
+        "jmp 3f",
+        "2: push qword ptr [r10 + 8 * {stacked} + 8 * rdx]",
+        "3: sub rdx, 1",
+        "jae 2b",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "movq xmm\\n, qword ptr [r10 + 8 * ({floats} + \\n)]",
+        ".endr",
+        "mov rdi, [r10]",
+        "mov rsi, [r10 + 8]",
+        "mov rdx, [r10 + 16]",
+        "mov rcx, [r10 + 24]",
+        "mov r8, [r10 + 32]",
+        "mov r9, [r10 + 40]",
+        // For variadic functions: an upper bound on the vector registers used.
+        "mov eax, 8",
+        "call r11",
+        "mov rcx, [rbp - 8]",
+        "mov [rcx], rax",
+        "mov [rcx + 8], rdx",
+        "movq qword ptr [rcx + 16], xmm0",
+        "movq qword ptr [rcx + 24], xmm1",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+        floats = const FIRST_FLOAT,
+        stacked = const FIRST_STACKED,
+    )
+}

@@ -1,0 +1,119 @@
+//! JNI's operations on classes, native methods and direct buffers.
+
+use classfile::Access;
+use runtime::{Class, Definition, Handle, Loader, Thread, Throws, class, exception, field, method, vm};
+
+use super::call;
+use super::convert::{Pointer, Success, Text};
+
+pub(super) fn define(
+    cx: &mut Thread,
+    name: Text,
+    loader: Option<Handle>,
+    bytes: Pointer<u8>,
+    length: i32,
+) -> Throws<&'static Class> {
+    let loader = Loader::of(loader.map(|loader| cx.get(loader)));
+    let name = name.name();
+    let how = Definition { name: name.as_deref(), source: "__JVM_DefineClass__", ..Definition::default() };
+    cx.define_class(loader, bytes.read(length.max(0) as usize).to_vec().into(), how)
+}
+
+pub(super) fn find(cx: &mut Thread, name: Text) -> Throws<&'static Class> {
+    let name = name.name().ok_or_else(|| cx.throw(exception::NO_CLASS_DEF, "No class name given"))?;
+    // Native libraries rely on HotSpot accepting a descriptor too.
+    let name = name.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')).unwrap_or(&name);
+    if name.contains('.') {
+        return Err(cx.throw(exception::NO_CLASS_DEF, name));
+    }
+    let loader = callers_loader(cx)?;
+    let class = cx.load_class(loader, name)?;
+    cx.initialize(class)?;
+    Ok(class)
+}
+
+/// The loader of the running native method, or of the library in whose `JNI_OnLoad` the thread is.
+fn callers_loader(cx: &mut Thread) -> Throws<&'static Loader> {
+    const LIBRARIES: &str = "jdk/internal/loader/NativeLibraries";
+    match cx.find_frame(|frame| Some(frame.method.class())) {
+        Some(class) if !class.loader.is_boot() || class.name != LIBRARIES => return Ok(class.loader),
+        Some(_) => {
+            let class = method!(LIBRARIES, "getFromClass", "()Ljava/lang/Class;").call(cx, &[])?;
+            if let Some(mirror) = class.reference() {
+                return Ok(Class::of_mirror(cx.get(mirror)).loader);
+            }
+        }
+        None => {}
+    }
+    let system = method!("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
+    let loader = system.call(cx, &[])?.reference();
+    Ok(Loader::of(loader.map(|loader| cx.get(loader))))
+}
+
+pub(super) fn superclass(cx: &mut Thread, class: &'static Class) -> Option<Handle> {
+    class.superclass.filter(|_| !class.is_interface()).map(|superclass| cx.mirror(superclass))
+}
+
+pub(super) fn allocate(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
+    let is_abstract = class.file.is_none() || class.access.intersects(Access::ABSTRACT | Access::INTERFACE);
+    if is_abstract || class!("java/lang/Class").includes(class) {
+        return Err(cx.throw("java/lang/InstantiationException", class));
+    }
+    cx.new_instance(class)
+}
+
+/// A `JNINativeMethod`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Registration {
+    name: Text,
+    descriptor: Text,
+    function: usize,
+}
+
+pub(super) fn register_natives(
+    cx: &mut Thread,
+    class: &'static Class,
+    entries: Pointer<Registration>,
+    count: i32,
+) -> Throws<Success> {
+    for entry in entries.read(count.max(0) as usize) {
+        let [name, descriptor] = [entry.name, entry.descriptor].map(|text| text.name().unwrap_or_default());
+        let why = match class.ancestry().find_map(|class| class.declared_method(&name, &descriptor)) {
+            Some(method) if method.is_native() => {
+                if entry.function == 0 {
+                    method.unbind();
+                } else if !(class.loader.is_boot() && crate::is_bound_to_rust(method)) {
+                    method.bind(call::native(method, entry.function));
+                }
+                continue;
+            }
+            Some(method) => format!("'{}' is not declared as native", method.external()),
+            None => format!("{class}.{name}{descriptor} name or signature does not match"),
+        };
+        return Err(cx.throw(exception::NO_SUCH_METHOD, format_args!("Method {why}")));
+    }
+    Ok(Success)
+}
+
+pub(super) fn unregister_natives(_: &mut Thread, class: &'static Class) -> Success {
+    class.methods().iter().for_each(runtime::Method::unbind);
+    Success
+}
+
+pub(super) fn new_direct_buffer(cx: &mut Thread, address: i64, capacity: i64) -> Throws<Handle> {
+    const CLASS: &str = "java/nio/DirectByteBuffer";
+    match vm().options.java_version {
+        17 => method!(CLASS, "<init>", "(JI)V").construct(cx, &[address.into(), (capacity as i32).into()]),
+        _ => method!(CLASS, "<init>", "(JJ)V").construct(cx, &[address.into(), capacity.into()]),
+    }
+}
+
+/// The address and capacity of a direct buffer, or 0 and -1.
+pub(super) fn direct_buffer(cx: &Thread, buffer: Option<Handle>) -> (i64, i64) {
+    let buffer = buffer.map(|buffer| cx.get(buffer));
+    buffer.filter(|buffer| class!("sun/nio/ch/DirectBuffer").includes(buffer.class())).map_or((0, -1), |buffer| {
+        let capacity = buffer.get(field!("java/nio/Buffer", "capacity", i32));
+        (buffer.get(field!("java/nio/Buffer", "address", i64)), capacity.into())
+    })
+}

@@ -1,0 +1,122 @@
+//! Native libraries, and finding a native method's function in them by its mangled name.
+
+use std::ffi::{CStr, CString};
+use std::fmt::Write;
+use std::os::unix::ffi::OsStringExt;
+use std::sync::OnceLock;
+
+use classfile::text;
+use runtime::{Method, Native, Thread, Throws, Value, exception, method, vm};
+
+use super::call;
+
+/// A handle from `dlopen`.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub(super) struct Library(pub usize);
+
+/// Searched before the libraries that Java code has loaded, since the loading needs it.
+static LIBJAVA: OnceLock<Library> = OnceLock::new();
+
+impl Library {
+    /// The error names the file and the cause.
+    pub fn open(path: &[u8]) -> Result<Library, String> {
+        let name = CString::new(path).map_err(|error| error.to_string())?;
+        // SAFETY: the name is terminated, and `dlerror` has a message after a failure.
+        unsafe {
+            match libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) as usize {
+                0 => Err(format!("{}: {}", name.to_string_lossy(), CStr::from_ptr(libc::dlerror()).to_string_lossy())),
+                handle => Ok(Library(handle)),
+            }
+        }
+    }
+
+    /// One of the JDK's own libraries.
+    pub fn open_in_jdk(name: &str) -> Result<Library, String> {
+        Library::open(&crate::config().java_home.join("lib").join(name).into_os_string().into_vec())
+    }
+
+    /// The address of a symbol, or 0.
+    pub fn find(self, name: &[u8]) -> usize {
+        // SAFETY: the handle is open, and the name terminated.
+        CString::new(name).map_or(0, |name| unsafe { libc::dlsym(self.0 as _, name.as_ptr()) } as usize)
+    }
+}
+
+/// Loads `libjava`.
+pub(crate) fn start(cx: &mut Thread) -> Throws<()> {
+    let library = Library::open_in_jdk("libjava.so").map_err(|why| cx.throw(exception::UNSATISFIED_LINK, why))?;
+    LIBJAVA.get_or_init(|| library);
+    Ok(())
+}
+
+/// Looks for `method` in the libraries of its class's loader, by its short name and then its long one.
+pub(crate) fn bind(cx: &mut Thread, method: &'static Method) -> Throws<Native> {
+    let names = symbols(method.class().name, method.name, method.descriptor);
+    let libjava = LIBJAVA.get().filter(|_| method.class().loader.is_boot());
+    let in_libjava = |name: &String| Some(libjava?.find(name.as_bytes())).filter(|address| *address != 0);
+    if let Some(function) = names.iter().find_map(in_libjava) {
+        return Ok(call::native(method, function));
+    }
+    for name in &names {
+        match find_in_loader(cx, method, name)? {
+            0 => {}
+            function => return Ok(call::native(method, function as usize)),
+        }
+    }
+    Err(cx.throw(exception::UNSATISFIED_LINK, format_args!("'{}'", method.external())))
+}
+
+fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Throws<i64> {
+    const CLASS: &str = "java/lang/ClassLoader";
+    let loader = Value::from(method.class().loader.handle(cx));
+    let symbol = cx.new_string(symbol)?.into();
+    let address = if vm().options.java_version < 25 {
+        method!(CLASS, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J").call(cx, &[loader, symbol])
+    } else {
+        let arguments = [loader, cx.mirror(method.class()).into(), symbol, cx.new_string(method.name)?.into()];
+        method!(CLASS, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")
+            .call(cx, &arguments)
+    };
+    Ok(address?.long())
+}
+
+/// The short and the long name of a method's function, as far as they are unambiguous.
+fn symbols(class: &str, name: &str, descriptor: &str) -> Vec<String> {
+    let parameters = &descriptor[1..descriptor.rfind(')').expect("a method descriptor")];
+    let short = mangle(&format!("{class}/{name}")).map(|mangled| format!("Java_{mangled}"));
+    let long = short.as_ref().zip(mangle(parameters)).map(|(short, parameters)| format!("{short}__{parameters}"));
+    short.into_iter().chain(long).collect()
+}
+
+/// `None` if a digit would read as part of an escape.
+fn mangle(name: &str) -> Option<String> {
+    let mut mangled = String::new();
+    for unit in text::utf16_of_name(name) {
+        match char::from_u32(unit.into()).unwrap_or_default() {
+            '0'..='3' if mangled.is_empty() || mangled.ends_with('_') => return None,
+            c if c.is_ascii_alphanumeric() => mangled.push(c),
+            '/' => mangled.push('_'),
+            '_' => mangled.push_str("_1"),
+            ';' => mangled.push_str("_2"),
+            '[' => mangled.push_str("_3"),
+            _ => write!(mangled, "_0{unit:04x}").ok()?,
+        }
+    }
+    Some(mangled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::symbols;
+
+    #[test]
+    fn names_are_mangled_as_the_specification_says() {
+        assert_eq!(
+            symbols("p/A$B", "f_é", "([ILjava/lang/String;)V"),
+            ["Java_p_A_00024B_f_1_000e9", "Java_p_A_00024B_f_1_000e9___3ILjava_lang_String_2"]
+        );
+        assert_eq!(symbols("p/A", "f", "(Lp/1B;)V"), ["Java_p_A_f"]);
+        assert!(symbols("p/A", "1f", "()V").is_empty());
+    }
+}
