@@ -1,5 +1,6 @@
 //! Boots the installed JDK's class library and supplies what it expects of a VM.
 
+mod abi;
 mod config;
 pub mod crash;
 mod intrinsics;

@@ -52,10 +52,14 @@ pub(super) fn element(cx: &mut Thread, array: Handle, index: i32) -> Throws<Opti
 pub(super) fn set_element(cx: &mut Thread, array: Handle, index: i32, value: Option<Handle>) -> Throws<()> {
     let index = checked_index(cx, array, index)?;
     let component = cx.class_of(array).component().expect("an array");
-    if let Some(class) = value.map(|value| cx.class_of(value)).filter(|class| !class.is_subtype_of(component)) {
+    if let Some(class) = value.map(|value| cx.class_of(value)).filter(|class| !class.is_subtype_of(component))
+    {
         let dimensions = "[]".repeat(component.name.matches('[').count());
         let target = format!("{}[{index}]{dimensions}", component.element_class());
-        return Err(cx.throw(exception::ARRAY_STORE, format_args!("type mismatch: can not store {class} to {target}")));
+        return Err(cx.throw(
+            exception::ARRAY_STORE,
+            format_args!("type mismatch: can not store {class} to {target}"),
+        ));
     }
     cx.get(array).set_element(index, value.map(|value| cx.get(value)));
     Ok(())
@@ -96,7 +100,13 @@ pub(super) fn region(cx: &mut Thread, array: Handle, start: i32, count: i32, to:
     Ok(())
 }
 
-pub(super) fn set_region(cx: &mut Thread, array: Handle, start: i32, count: i32, from: Pointer<u8>) -> Throws<()> {
+pub(super) fn set_region(
+    cx: &mut Thread,
+    array: Handle,
+    start: i32,
+    count: i32,
+    from: Pointer<u8>,
+) -> Throws<()> {
     let range = checked_region(cx, array, start, count)?;
     write_bytes(cx.get(array), range.start, from.read(range.len()));
     Ok(())
@@ -141,7 +151,8 @@ pub(super) fn release_critical(cx: &mut Thread, array: Handle, pointer: Pointer<
     }
     let (copy, original) = pointer.read(2 * content.len()).split_at(content.len());
     if copy != original {
-        let changed = copy.chunks(size).zip(original.chunks(size)).enumerate().filter(|(_, (new, old))| new != old);
+        let changed =
+            copy.chunks(size).zip(original.chunks(size)).enumerate().filter(|(_, (new, old))| new != old);
         changed.for_each(|(index, (new, _))| write_bytes(array, index * size, new));
     }
     release(0, 0, pointer.address());

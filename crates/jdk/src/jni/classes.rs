@@ -83,7 +83,7 @@ pub(super) fn register_natives(
             Some(method) if method.is_native() => {
                 if entry.function == 0 {
                     method.unbind();
-                } else if !(class.loader.is_boot() && crate::is_bound_to_rust(method)) {
+                } else {
                     method.bind(call::native(method, entry.function));
                 }
                 continue;
@@ -112,8 +112,11 @@ pub(super) fn new_direct_buffer(cx: &mut Thread, address: i64, capacity: i64) ->
 /// The address and capacity of a direct buffer, or 0 and -1.
 pub(super) fn direct_buffer(cx: &Thread, buffer: Option<Handle>) -> (i64, i64) {
     let buffer = buffer.map(|buffer| cx.get(buffer));
-    buffer.filter(|buffer| class!("sun/nio/ch/DirectBuffer").includes(buffer.class())).map_or((0, -1), |buffer| {
-        let capacity = buffer.get(field!("java/nio/Buffer", "capacity", i32));
-        (buffer.get(field!("java/nio/Buffer", "address", i64)), capacity.into())
-    })
+    buffer.filter(|buffer| class!("sun/nio/ch/DirectBuffer").includes(buffer.class())).map_or(
+        (0, -1),
+        |buffer| {
+            let capacity = buffer.get(field!("java/nio/Buffer", "capacity", i32));
+            (buffer.get(field!("java/nio/Buffer", "address", i64)), capacity.into())
+        },
+    )
 }

@@ -139,7 +139,9 @@ extern "C" fn JVM_GetManagement() -> usize {
 }
 
 fn throw(class: &str, message: &str) {
-    enter(Env::current().expect("the JDK calls its VM on attached threads"), |cx| drop(cx.throw(class, message)));
+    enter(Env::current().expect("the JDK calls its VM on attached threads"), |cx| {
+        drop(cx.throw(class, message))
+    });
 }
 
 fn unsupported(name: &str) -> usize {

@@ -108,7 +108,9 @@ fn build() -> Vec<usize> {
             f(strings::chars),
             c!(strings::release),
             f(strings::new_utf),
-            f(|cx: &mut Thread, string: Handle| strings::modified_utf8(cx.get(string)).len().min(i32::MAX as usize - 1)),
+            f(|cx: &mut Thread, string: Handle| {
+                strings::modified_utf8(cx.get(string)).len().min(i32::MAX as usize - 1)
+            }),
             f(strings::utf_chars),
             c!(strings::release),
             f(|cx: &mut Thread, array: Handle| cx.get(array).length()),

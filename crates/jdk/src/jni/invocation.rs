@@ -84,24 +84,23 @@ extern "C" fn get_env(_: usize, result: Pointer<Env>, version: i32) -> i32 {
     }
 }
 
-extern "C" fn attach<const DAEMON: bool>(_: usize, result: Pointer<Env>, arguments: Pointer<AttachArguments>) -> i32 {
+extern "C" fn attach<const DAEMON: bool>(
+    _: usize,
+    result: Pointer<Env>,
+    arguments: Pointer<AttachArguments>,
+) -> i32 {
     let arguments = arguments.get().filter(|arguments| is_supported(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.name());
     let group = arguments.and_then(|arguments| arguments.group.global());
-    match Env::current().or_else(|| attach_guest(name.as_deref(), group, DAEMON)) {
-        Some(env) => {
-            result.set(env);
-            JNI_OK
-        }
-        None => JNI_ERR,
-    }
+    result.set(Env::current().unwrap_or_else(|| attach_guest(name.as_deref(), group, DAEMON)));
+    JNI_OK
 }
 
 /// Attaches the calling OS thread, and leaves it as native code finds it: in a safe region.
-pub(crate) fn attach_guest(name: Option<&str>, group: Option<&runtime::Global>, daemon: bool) -> Option<Env> {
-    Box::leak(threads::attach_current(name, group, daemon)?).enter_safe_region();
+pub(crate) fn attach_guest(name: Option<&str>, group: Option<&runtime::Global>, daemon: bool) -> Env {
+    Box::leak(threads::attach_current(name, group, daemon)).enter_safe_region();
     IS_GUEST.set(true);
-    Env::current()
+    Env::current().expect("just attached")
 }
 
 pub(crate) extern "C" fn detach() -> i32 {

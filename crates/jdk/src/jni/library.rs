@@ -25,7 +25,11 @@ impl Library {
         // SAFETY: the name is terminated, and `dlerror` has a message after a failure.
         unsafe {
             match libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) as usize {
-                0 => Err(format!("{}: {}", name.to_string_lossy(), CStr::from_ptr(libc::dlerror()).to_string_lossy())),
+                0 => Err(format!(
+                    "{}: {}",
+                    name.to_string_lossy(),
+                    CStr::from_ptr(libc::dlerror()).to_string_lossy()
+                )),
                 handle => Ok(Library(handle)),
             }
         }
@@ -45,7 +49,8 @@ impl Library {
 
 /// Loads `libjava`.
 pub(crate) fn start(cx: &mut Thread) -> Throws<()> {
-    let library = Library::open_in_jdk("libjava.so").map_err(|why| cx.throw(exception::UNSATISFIED_LINK, why))?;
+    let library =
+        Library::open_in_jdk("libjava.so").map_err(|why| cx.throw(exception::UNSATISFIED_LINK, why))?;
     LIBJAVA.get_or_init(|| library);
     Ok(())
 }
@@ -72,11 +77,17 @@ fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Thr
     let loader = Value::from(method.class().loader.handle(cx));
     let symbol = cx.new_string(symbol)?.into();
     let address = if vm().options.java_version < 25 {
-        method!(CLASS, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J").call(cx, &[loader, symbol])
+        method!(CLASS, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J")
+            .call(cx, &[loader, symbol])
     } else {
-        let arguments = [loader, cx.mirror(method.class()).into(), symbol, cx.new_string(method.name)?.into()];
-        method!(CLASS, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J")
-            .call(cx, &arguments)
+        let arguments =
+            [loader, cx.mirror(method.class()).into(), symbol, cx.new_string(method.name)?.into()];
+        method!(
+            CLASS,
+            "findNative",
+            "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J"
+        )
+        .call(cx, &arguments)
     };
     Ok(address?.long())
 }
@@ -85,7 +96,8 @@ fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Thr
 fn symbols(class: &str, name: &str, descriptor: &str) -> Vec<String> {
     let parameters = &descriptor[1..descriptor.rfind(')').expect("a method descriptor")];
     let short = mangle(&format!("{class}/{name}")).map(|mangled| format!("Java_{mangled}"));
-    let long = short.as_ref().zip(mangle(parameters)).map(|(short, parameters)| format!("{short}__{parameters}"));
+    let long =
+        short.as_ref().zip(mangle(parameters)).map(|(short, parameters)| format!("{short}__{parameters}"));
     short.into_iter().chain(long).collect()
 }
 

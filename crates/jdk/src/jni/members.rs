@@ -36,7 +36,8 @@ pub(super) fn field_id<const STATIC: bool>(
 ) -> Throws<&'static Field> {
     cx.initialize(class)?;
     // A field of the other kind does not hide an inherited one.
-    let lookup = |class: &'static Class| class.find_field(&name, &descriptor).filter(|it| it.is_static() == STATIC);
+    let lookup =
+        |class: &'static Class| class.find_field(&name, &descriptor).filter(|it| it.is_static() == STATIC);
     class.ancestry().find_map(lookup).ok_or_else(|| match STATIC {
         true => cx.throw(exception::NO_SUCH_FIELD, name),
         false => cx.throw(exception::NO_SUCH_FIELD, format_args!("{class}.{name} {descriptor}")),
@@ -65,7 +66,12 @@ pub(super) fn get<T: Primitive>(cx: &mut Thread, object: Reference, field: &'sta
     Ok(T::from_slot(get_reference(cx, object, field)?.to_slot(cx)))
 }
 
-pub(super) fn set<T: Into<Value>>(cx: &mut Thread, object: Reference, field: &'static Field, value: T) -> Throws<()> {
+pub(super) fn set<T: Into<Value>>(
+    cx: &mut Thread,
+    object: Reference,
+    field: &'static Field,
+    value: T,
+) -> Throws<()> {
     with_holder(cx, object, field, |cx, holder| holder.set_field(cx, field, value.into()))
 }
 
@@ -111,7 +117,9 @@ extern "C" fn minijvm_call(
         }
         let result = match family {
             Family::Constructor => cx.invoke(method, &values).map(|_| values[0]),
-            Family::Nonvirtual if method.is(Access::ABSTRACT) => Err(cx.throw(exception::ABSTRACT_METHOD, method)),
+            Family::Nonvirtual if method.is(Access::ABSTRACT) => {
+                Err(cx.throw(exception::ABSTRACT_METHOD, method))
+            }
             Family::Nonvirtual => cx.invoke(method, &values),
             Family::Virtual | Family::Static => cx.call(method, &values),
         }?;

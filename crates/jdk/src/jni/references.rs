@@ -156,7 +156,8 @@ pub(super) extern "C" fn exception_describe(env: Env) {
 pub(crate) fn describe_exception(cx: &mut Thread) {
     let Err(thrown) = cx.check_exception() else { return };
     let throwable = cx.catch(thrown);
-    let name = cx.current_thread().and_then(|thread| cx.read(thread, runtime::field!("java/lang/Thread", "name")));
+    let name =
+        cx.current_thread().and_then(|thread| cx.read(thread, runtime::field!("java/lang/Thread", "name")));
     eprint!("Exception in thread \"{}\" ", name.map(|name| cx.get(name).to_name()).unwrap_or_default());
     if method!("java/lang/Throwable", "printStackTrace", "()V").call(cx, &[throwable.into()]).is_err() {
         cx.clear_exception();

@@ -82,13 +82,25 @@ fn checked_units(cx: &mut Thread, string: Handle, start: i32, count: i32) -> Thr
     Ok(units(cx.get(string), range))
 }
 
-pub(super) fn region(cx: &mut Thread, string: Handle, start: i32, count: i32, to: Pointer<u16>) -> Throws<()> {
+pub(super) fn region(
+    cx: &mut Thread,
+    string: Handle,
+    start: i32,
+    count: i32,
+    to: Pointer<u16>,
+) -> Throws<()> {
     to.write(&checked_units(cx, string, start, count)?);
     Ok(())
 }
 
 /// Terminates the text as HotSpot does, which libraries rely on.
-pub(super) fn utf_region(cx: &mut Thread, string: Handle, start: i32, count: i32, to: Pointer<u8>) -> Throws<()> {
+pub(super) fn utf_region(
+    cx: &mut Thread,
+    string: Handle,
+    start: i32,
+    count: i32,
+    to: Pointer<u8>,
+) -> Throws<()> {
     let mut bytes = text::modified_of_utf16(&checked_units(cx, string, start, count)?);
     if to.address() != 0 {
         bytes.push(0);
