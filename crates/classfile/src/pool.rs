@@ -136,8 +136,9 @@ impl<'a> ConstantPool<'a> {
         self.offsets.get(usize::from(index)).map_or(0, |offset| offset & !DECODED) as usize
     }
 
+    /// The byte that starts the entry, if it is usable.
     #[inline]
-    pub(crate) fn tag(&self, index: u16) -> u8 {
+    pub fn tag(&self, index: u16) -> u8 {
         self.bytes[self.offset(index)]
     }
 

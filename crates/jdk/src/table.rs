@@ -14,18 +14,18 @@
 /// ```
 macro_rules! natives {
     ($($rows:tt)*) => {
-        $crate::table::table! { runtime::NativeFn, runtime::native, $($rows)* }
+        $crate::table::table! { runtime::NativeFn, native, $($rows)* }
     };
 }
 
 macro_rules! table {
-    ($type:ty, $wrap:path, $($($class:literal)|+ {
+    ($type:ty, $wrap:ident, $($($class:literal)|+ {
         $($($name:literal)|+ $(: $descriptor:literal)? => $body:expr,)*
     })*) => {
         pub(crate) fn find(method: &runtime::Method) -> Option<$type> {
             match method.class().name {
                 $($($class)|+ => match method.name {
-                    $($($name)|+ $(if method.descriptor == $descriptor)? => Some($wrap!($body)),)*
+                    $($($name)|+ $(if method.descriptor == $descriptor)? => Some(runtime::$wrap!($body)),)*
                     _ => None,
                 },)*
                 _ => None,

@@ -12,6 +12,9 @@ use crate::{Annotation, Class, Handle, Method, Object, Thread, Throws, class, fi
 /// As many frames as HotSpot keeps by default.
 const MAX_DEPTH: usize = 1024;
 
+/// Set in the first frame, in a spare bit of the address, if a hidden frame made the throwable.
+const BELOW_HIDDEN: i64 = 1 << 16;
+
 /// A method and the bytecode offset at which it stands; 0 for a native method.
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {
@@ -29,17 +32,26 @@ impl Frame {
         self.method.class().is_hidden() || self.method.has(Annotation::Hidden)
     }
 
+    /// The frame that made the throwable, unless that is hidden.
+    pub fn origin(backtrace: Object<'_>) -> Option<Frame> {
+        let is_shown = packed_frames(backtrace).elements::<i64>().first()? & BELOW_HIDDEN == 0;
+        is_shown.then(|| Frame::of_backtrace(backtrace)[0])
+    }
+
     /// The frames of a backtrace.
     pub fn of_backtrace(backtrace: Object<'_>) -> Vec<Frame> {
-        let wrapped = backtrace.class().element_type() == Some(classfile::BasicType::Reference);
-        let frames = if wrapped { backtrace.element(0).expect("the frames") } else { backtrace };
         let unpack = |&packed: &i64| Frame {
             // SAFETY: `new_backtrace` packed a method, which the backtrace keeps loaded.
-            method: unsafe { &*((packed as usize >> 16) as *const Method) },
+            method: unsafe { &*(((packed & !BELOW_HIDDEN) as usize >> 16) as *const Method) },
             pc: (packed as u16).into(),
         };
-        frames.elements::<i64>().iter().map(unpack).collect()
+        packed_frames(backtrace).elements::<i64>().iter().map(unpack).collect()
     }
+}
+
+fn packed_frames(backtrace: Object<'_>) -> Object<'_> {
+    let wrapped = backtrace.class().element_type() == Some(classfile::BasicType::Reference);
+    if wrapped { backtrace.element(0).expect("the frames") } else { backtrace }
 }
 
 impl std::fmt::Display for Frame {
@@ -79,6 +91,7 @@ impl Thread {
     pub fn fill_in_stack_trace(&mut self, throwable: Handle) -> Throws<()> {
         let class = self.class_of(throwable);
         let mut frames = SmallVec::<[Frame; 64]>::new();
+        let mut is_below_hidden = false;
         let mut skipping = ["fillInStackTrace", "<init>"].as_slice();
         self.find_frame(|frame| {
             while let [name, rest @ ..] = skipping {
@@ -90,9 +103,14 @@ impl Thread {
             if !frame.is_hidden() {
                 frames.push(frame);
             }
+            is_below_hidden |= frames.is_empty();
             (frames.len() == MAX_DEPTH).then_some(())
         });
         let backtrace = self.new_backtrace(&frames)?;
+        let packed = packed_frames(self.get(backtrace));
+        if is_below_hidden && let Some(first) = packed.elements::<i64>().first() {
+            packed.write_elements(0, &[first | BELOW_HIDDEN]);
+        }
         self.write(throwable, field!("java/lang/Throwable", "backtrace"), backtrace);
         self.get(throwable).set(field!("java/lang/Throwable", "depth", i32), frames.len() as i32);
         Ok(())

@@ -22,7 +22,6 @@ const INJECTED: &[(&str, &str, &str)] = &[
     ("java/lang/Class", "signers", OBJECT),
     ("java/lang/ClassLoader", "vmLoader", "J"),
     ("java/lang/Module", "vmModule", "J"),
-    ("java/lang/StackFrameInfo", "vmMethod", "J"),
     ("java/lang/invoke/MemberName", "vmindex", "J"),
     ("java/lang/invoke/ResolvedMethodName", "vmtarget", "J"),
     ("java/lang/invoke/ResolvedMethodName", "vmholder", OBJECT),

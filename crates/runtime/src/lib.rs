@@ -65,6 +65,7 @@ pub use native::{Arguments, FromSlot, IntoSlot, Leaf, Native, NativeFn, NativeFu
 pub use object::{Object, Primitive};
 pub use resolution::Mismatch;
 pub use safepoint::World;
+pub use strings::string_content;
 pub use thread::{Peer, Thread, Unstarted, VmStack};
 pub use value::Value;
 pub use vm::{Engine, Library, Options, Verify, Vm, vm};

@@ -81,13 +81,14 @@ fn compact(units: &[u16]) -> (Cow<'static, [u8]>, bool) {
     }
 }
 
-fn encode(text: &str) -> (Cow<'_, [u8]>, bool) {
+/// What [`Object::content`] gives for a string with this text.
+pub fn string_content(text: &str) -> (Cow<'_, [u8]>, bool) {
     if text.is_ascii() { (text.as_bytes().into(), false) } else { compact(&text::utf16_of_name(text)) }
 }
 
 impl Thread {
     pub fn new_string(&mut self, text: &str) -> Throws<Handle> {
-        let (bytes, is_utf16) = encode(text);
+        let (bytes, is_utf16) = string_content(text);
         self.new_string_of(&bytes, is_utf16)
     }
 
@@ -98,14 +99,20 @@ impl Thread {
 
     /// A string with the given [`Object::content`].
     pub fn new_string_of(&mut self, bytes: &[u8], is_utf16: bool) -> Throws<Handle> {
+        let string = self.scope_returning(|cx| {
+            let value = cx.new_array_of(bytes)?;
+            cx.new_string_around(value, is_utf16).map(Some)
+        });
+        Ok(string?.expect("a new string"))
+    }
+
+    /// A string whose content is the `byte[]` `value`, which it takes over.
+    pub fn new_string_around(&mut self, value: Handle, is_utf16: bool) -> Throws<Handle> {
         let class = class!("java/lang/String").get(self)?;
         let string = self.allocate_instance(class)?;
-        self.scope(|cx| {
-            let value = cx.new_array_of(bytes)?;
-            cx.write(string, &VALUE, value);
-            cx.get(string).set(&IS_UTF16, is_utf16);
-            Ok(string)
-        })
+        self.write(string, &VALUE, value);
+        self.get(string).set(&IS_UTF16, is_utf16);
+        Ok(string)
     }
 
     /// `String.intern`.
@@ -119,7 +126,7 @@ impl Thread {
 
     /// The interned string with this text.
     pub fn interned(&mut self, text: &str) -> Throws<Handle> {
-        self.interned_of(encode(text))
+        self.interned_of(string_content(text))
     }
 
     /// The interned string for a `CONSTANT_Utf8` entry's bytes.

@@ -1,1 +1,155 @@
+//! `java.lang.invoke`: linking `invokedynamic` and signature-polymorphic calls, and the constants
+//! that go with them.
 //!
+//! The JDK links a call site by building method handles, which takes hundreds of classes and leaves
+//! several frames in every call. So for the bootstrap methods that javac uses, the VM [spins](spin) a
+//! small class that does the same job. Any site that is at all unusual goes to the JDK's [upcalls].
+
+mod concat;
+mod conversion;
+mod lambda;
+pub(crate) mod member_name;
+mod record;
+mod spin;
+mod switch;
+mod upcalls;
+
+pub(crate) use member_name::find;
+pub(crate) use spin::ENTRY;
+pub(crate) use upcalls::constant;
+
+use classfile::{BootstrapMethod, Constant, ConstantPool, MemberRef};
+use runtime::{Class, Handle, Method, Site, Thread, Throws, class};
+
+/// A static method that takes a call's arguments and then the appendix, if there is one.
+type Target = (&'static Method, Option<Handle>);
+
+/// The kinds of method handle (JVMS 5.4.3.5).
+mod kind {
+    pub const GET_FIELD: u8 = 1;
+    pub const GET_STATIC: u8 = 2;
+    pub const PUT_FIELD: u8 = 3;
+    pub const PUT_STATIC: u8 = 4;
+    pub const VIRTUAL: u8 = 5;
+    pub const STATIC: u8 = 6;
+    pub const SPECIAL: u8 = 7;
+    pub const NEW: u8 = 8;
+    pub const INTERFACE: u8 = 9;
+}
+
+/// An `InvokeDynamic` or `Dynamic` constant of `caller`.
+struct Dynamic {
+    caller: &'static Class,
+    pool: &'static ConstantPool<'static>,
+    name: &'static str,
+    descriptor: &'static str,
+    handle: u16,
+    arguments: Vec<u16>,
+}
+
+/// Why the VM does not link a site itself.
+enum Declined {
+    Unusual,
+    Failed(runtime::Thrown),
+}
+
+impl From<runtime::Thrown> for Declined {
+    fn from(thrown: runtime::Thrown) -> Declined {
+        Declined::Failed(thrown)
+    }
+}
+
+type Attempt<T> = Result<T, Declined>;
+
+fn require(condition: bool) -> Attempt<()> {
+    if condition { Ok(()) } else { Err(Declined::Unusual) }
+}
+
+/// `None` if the JDK should have its turn. It also words any `LinkageError`, by meeting it again.
+fn outcome<T>(cx: &mut Thread, attempt: Attempt<T>) -> Throws<Option<T>> {
+    match attempt {
+        Ok(result) => return Ok(Some(result)),
+        Err(Declined::Failed(thrown))
+            if !class!("java/lang/LinkageError").includes(cx.thrown_class(&thrown)) =>
+        {
+            return Err(thrown);
+        }
+        Err(_) => cx.clear_exception(),
+    }
+    Ok(None)
+}
+
+impl Dynamic {
+    fn at(caller: &'static Class, index: u16) -> Option<Dynamic> {
+        let pool = caller.pool();
+        let (Constant::InvokeDynamic { bootstrap, name_and_type }
+        | Constant::Dynamic { bootstrap, name_and_type }) = pool.get(index)
+        else {
+            return None;
+        };
+        let (name, descriptor) = pool.name_and_type(name_and_type);
+        let BootstrapMethod { handle, arguments } = caller.file().bootstrap_method(bootstrap);
+        Some(Dynamic { caller, pool, name, descriptor, handle, arguments })
+    }
+
+    /// The static argument at `position`.
+    fn argument(&self, position: usize) -> Constant {
+        self.arguments.get(position).map_or(Constant::Unusable, |index| self.pool.get(*index))
+    }
+
+    fn string(&self, position: usize) -> Attempt<&'static str> {
+        let Constant::String(text) = self.argument(position) else { return Err(Declined::Unusual) };
+        Ok(self.pool.utf8(text))
+    }
+
+    fn class(&self, cx: &mut Thread, position: usize) -> Attempt<&'static Class> {
+        require(matches!(self.argument(position), Constant::Class(_)))?;
+        Ok(cx.resolve_class(self.caller, self.arguments[position])?)
+    }
+
+    /// The class and member of the `MethodHandle` constant at `index`, if it calls a static method.
+    fn static_method(&self, index: u16) -> Attempt<(&'static str, MemberRef<'static>)> {
+        let Constant::MethodHandle { kind: kind::STATIC, reference } = self.pool.get(index) else {
+            return Err(Declined::Unusual);
+        };
+        let member = self.pool.member(reference);
+        require(
+            !member.is_interface || self.pool.class_name(member.class) == "java/lang/constant/ClassDesc",
+        )?;
+        Ok((self.pool.class_name(member.class), member))
+    }
+
+    fn spin(&self, cx: &mut Thread) -> Attempt<Target> {
+        const LOOKUP_AND_NAME: &str = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";
+        const VARIADIC: &str = "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
+        // A spun class could not name a hidden caller.
+        require(!self.caller.is_hidden())?;
+        let (class, MemberRef { name, descriptor, .. }) = self.static_method(self.handle)?;
+        match (class, name, descriptor.strip_prefix(LOOKUP_AND_NAME).unwrap_or_default()) {
+            ("java/lang/invoke/LambdaMetafactory", "metafactory", lambda::BOOTSTRAP) => {
+                lambda::link(cx, self, false)
+            }
+            ("java/lang/invoke/LambdaMetafactory", "altMetafactory", VARIADIC) => {
+                lambda::link(cx, self, true)
+            }
+            ("java/lang/invoke/StringConcatFactory", "makeConcatWithConstants", concat::BOOTSTRAP) => {
+                concat::link(cx, self)
+            }
+            ("java/lang/runtime/ObjectMethods", "bootstrap", record::BOOTSTRAP) => record::link(cx, self),
+            ("java/lang/runtime/SwitchBootstraps", "typeSwitch" | "enumSwitch", VARIADIC) => {
+                switch::link(cx, self, name == "enumSwitch")
+            }
+            _ => Err(Declined::Unusual),
+        }
+    }
+}
+
+/// See [`runtime::Library::link`].
+pub(crate) fn link(cx: &mut Thread, site: Site, index: u16) -> Throws<Target> {
+    let caller = site.method.class();
+    let Some(dynamic) = Dynamic::at(caller, index) else {
+        return upcalls::link_polymorphic(cx, caller, index);
+    };
+    let attempt = dynamic.spin(cx);
+    outcome(cx, attempt)?.map_or_else(|| upcalls::link_call_site(cx, &dynamic, index), Ok)
+}

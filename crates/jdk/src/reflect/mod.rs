@@ -1,1 +1,39 @@
-//!
+//! Reflection: what Java code can learn about classes, their members and its own stack.
+
+mod array;
+mod boxing;
+mod class;
+mod constant_pool;
+mod invocation;
+mod members;
+mod nesting;
+mod stack_trace;
+mod stack_walk;
+
+pub(crate) use boxing::{box_value, unbox, widens, wrapped_type, wrapper};
+pub(crate) use members::{
+    field_modifiers, field_of, is_trusted_final, method_modifiers, method_of, new_field, new_method,
+};
+pub(crate) use stack_trace::stack_trace_elements;
+
+use runtime::{Class, Handle, Method, NativeFn, Thread, Throws, class};
+
+pub(crate) fn find(method: &Method) -> Option<NativeFn> {
+    let tables = [
+        class::find,
+        members::find,
+        nesting::find,
+        array::find,
+        invocation::find,
+        constant_pool::find,
+        stack_trace::find,
+        stack_walk::find,
+    ];
+    tables.iter().find_map(|find| find(method))
+}
+
+/// A `Class[]`.
+pub(crate) fn mirrors(cx: &mut Thread, classes: &[&'static Class]) -> Throws<Handle> {
+    let component = class!("java/lang/Class").get(cx)?;
+    cx.new_reference_array(component, classes, |cx, class| Ok(cx.mirror(class)))
+}

@@ -1,0 +1,288 @@
+//! Lambdas and method references: the class that `LambdaMetafactory` would make.
+//!
+//! ```text
+//! final class Caller$$Lambda implements Function {
+//!     private final int arg$1;
+//!     public Object apply(Object x) { return Caller.lambda$main$0(arg$1, (String) x); }
+//!     static Function <linked>(int captured) { ... }
+//! }
+//! ```
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use classfile::writer::CodeWriter;
+use classfile::{Access, BasicType, Constant, Instruction, InvokeKind, Kind, Shuffle, descriptor};
+use runtime::{Class, Method, Thread, class, method, vm};
+
+use super::conversion::{box_primitive, convert, is_adaptable};
+use super::spin::{self, OBJECT, STRING, Spinner};
+use super::upcalls::Signature;
+use super::{Attempt, Declined, Dynamic, Target, kind, require};
+
+/// The end of `metafactory`'s descriptor.
+pub(super) const BOOTSTRAP: &str = "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodType;\
+    Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;";
+
+const SERIALIZABLE: i32 = 1;
+const MARKERS: i32 = 2;
+const BRIDGES: i32 = 4;
+
+const DUP: Instruction = Instruction::Shuffle(Shuffle::Dup);
+
+struct Lambda<'a> {
+    site: &'a Dynamic,
+    /// The captured values, and the functional interface.
+    factory: Signature,
+    /// The interface's method, then its bridges.
+    methods: Vec<(&'static str, Signature)>,
+    /// The interface's method with its type variables filled in.
+    instantiated: (&'static str, Signature),
+    interfaces: Vec<&'static Class>,
+    is_serializable: bool,
+    body: Body,
+}
+
+/// The method that does the lambda's work.
+struct Body {
+    kind: u8,
+    referenced: &'static Class,
+    method: &'static Method,
+    /// With the receiver first, and for a constructor the class as result.
+    signature: Signature,
+}
+
+pub(super) fn link(cx: &mut Thread, site: &Dynamic, has_flags: bool) -> Attempt<Target> {
+    let lambda = Lambda::read(cx, site, has_flags)?;
+    lambda.validate()?;
+    let spinner = lambda.write();
+    if !lambda.factory.parameters.is_empty() {
+        return Ok((spinner.finish(cx)?, None));
+    }
+    // The one instance is the appendix, for a method that returns its argument.
+    let class = spinner.define(cx)?;
+    let identity = method!("java/util/Objects", "requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;");
+    Ok((identity.get(cx)?, Some(cx.new_instance(class)?)))
+}
+
+impl Body {
+    fn read(cx: &mut Thread, site: &Dynamic) -> Attempt<Body> {
+        let Constant::MethodHandle { kind: kind @ kind::VIRTUAL.., reference } = site.argument(1) else {
+            return Err(Declined::Unusual);
+        };
+        let (caller, method) = (site.caller, cx.resolve_method(site.caller, reference)?);
+        let referenced = cx.resolve_class(caller, site.pool.member(reference).class)?;
+        require(method.is_static() == (kind == kind::STATIC) && !method.is_signature_polymorphic())?;
+        require(
+            kind != kind::SPECIAL
+                || referenced == caller && method.class() == caller && method.is(Access::PRIVATE),
+        )?;
+        require(!method.is(Access::PROTECTED) || method.class().shares_package(caller))?;
+        let mut signature = Signature::resolve(cx, caller, method.descriptor)?;
+        match kind {
+            kind::STATIC => {}
+            kind::NEW => signature.result = referenced,
+            _ => signature.parameters.insert(0, referenced),
+        }
+        Ok(Body { kind, referenced, method, signature })
+    }
+
+    fn has_receiver(&self) -> bool {
+        !matches!(self.kind, kind::STATIC | kind::NEW)
+    }
+
+    fn invoke_kind(&self) -> InvokeKind {
+        match self.kind {
+            kind::STATIC => InvokeKind::Static,
+            kind::NEW => InvokeKind::Special,
+            _ if self.referenced.is_interface() => InvokeKind::Interface,
+            _ => InvokeKind::Virtual,
+        }
+    }
+}
+
+impl Lambda<'_> {
+    fn read<'a>(cx: &mut Thread, site: &'a Dynamic, has_flags: bool) -> Attempt<Lambda<'a>> {
+        let method_type = |cx: &mut Thread, position| {
+            let Constant::MethodType(index) = site.argument(position) else { return Err(Declined::Unusual) };
+            Ok((site.pool.utf8(index), Signature::resolve(cx, site.caller, site.pool.utf8(index))?))
+        };
+        let integer = |position| match site.argument(position) {
+            Constant::Integer(value @ 0..) => Ok(value),
+            _ => Err(Declined::Unusual),
+        };
+        let factory = Signature::resolve(cx, site.caller, site.descriptor)?;
+        let mut methods = vec![method_type(cx, 0)?];
+        let (body, instantiated) = (Body::read(cx, site)?, method_type(cx, 2)?);
+        let mut interfaces = vec![factory.result];
+
+        let flags = if has_flags { integer(3)? } else { 0 };
+        let mut end = 3 + usize::from(has_flags);
+        let mut counted = |flag| {
+            let count = if flags & flag == 0 { return Ok(0..0) } else { integer(end)? as usize };
+            end += 1 + count;
+            Attempt::Ok(end - count..end)
+        };
+        for position in counted(MARKERS)? {
+            let marker = site.class(cx, position)?;
+            if !interfaces.contains(&marker) {
+                interfaces.push(marker);
+            }
+        }
+        for position in counted(BRIDGES)? {
+            let bridge = method_type(cx, position)?;
+            require(methods.iter().all(|method| method.0 != bridge.0))?;
+            methods.push(bridge);
+        }
+        require(end == site.arguments.len())?;
+
+        let (is_serializable, serializable) =
+            (flags & SERIALIZABLE != 0, class!("java/io/Serializable").get(cx)?);
+        match interfaces.iter().any(|interface| interface.is_subtype_of(serializable)) {
+            true => require(is_serializable)?,
+            false => interfaces.extend(is_serializable.then_some(serializable)),
+        }
+        Ok(Lambda { site, factory, methods, instantiated, interfaces, is_serializable, body })
+    }
+
+    /// The checks of `LambdaMetafactory`, and those that defining the class would make.
+    fn validate(&self) -> Attempt<()> {
+        let (captured, instantiated, body) =
+            (&self.factory.parameters, &self.instantiated.1, &self.body.signature);
+        let is_open = |class: &&Class| class.is_interface() && class.file().permitted_subclasses().is_none();
+        require(self.interfaces.iter().all(is_open) && !self.site.name.starts_with('<'))?;
+        require(descriptor::parameter_slots(self.site.descriptor) < 255)?;
+        require(body.parameters.len() == captured.len() + instantiated.parameters.len())?;
+        for (position, (from, to)) in
+            captured.iter().chain(&instantiated.parameters).zip(&body.parameters).enumerate()
+        {
+            require(match position {
+                0 if self.body.has_receiver() => from.is_subtype_of(to),
+                _ if position < captured.len() => from == to,
+                _ => is_adaptable(from, to, false),
+            })?;
+        }
+        require(
+            instantiated.result.basic_type == BasicType::Void
+                || is_adaptable(body.result, instantiated.result, true),
+        )?;
+        require(self.methods.iter().all(|(_, method)| {
+            method.parameters.len() == instantiated.parameters.len()
+                && instantiated
+                    .parameters
+                    .iter()
+                    .zip(&method.parameters)
+                    .all(|(own, erased)| own.is_subtype_of(erased))
+                && instantiated.result.is_subtype_of(method.result)
+        }))
+    }
+
+    /// The names and descriptors of the fields for the captured values.
+    fn fields(&self) -> impl Iterator<Item = (String, &'static str)> {
+        (1..).map(|number| format!("arg${number}")).zip(descriptor::parameters(self.site.descriptor))
+    }
+
+    fn write(&self) -> Spinner {
+        static COUNT: AtomicU32 = AtomicU32::new(1);
+        let mut spinner = match vm().options.java_version {
+            17 => Spinner::new(self.site.caller, &format!("Lambda${}", COUNT.fetch_add(1, Relaxed))),
+            _ => Spinner::new(self.site.caller, "Lambda"),
+        };
+        let (name, writer) = (spinner.name.clone(), &mut spinner.writer);
+        for interface in &self.interfaces {
+            writer.interface(interface.name);
+        }
+        for (field, descriptor) in self.fields() {
+            writer.field(Access::PRIVATE | Access::FINAL, &field, descriptor);
+        }
+        // Only reflection calls the constructor: the entry method saves the call.
+        let captured: String = descriptor::parameters(self.site.descriptor).collect();
+        writer.method(Access::PRIVATE, "<init>", &format!("({captured})V"), |code| {
+            self.capture(code.load(OBJECT, 0), &name, 1);
+            code.return_value("V");
+        });
+        for (position, (descriptor, signature)) in self.methods.iter().enumerate() {
+            let access = if position == 0 { Access::PUBLIC } else { Access::PUBLIC | Access::BRIDGE };
+            writer.method(access, self.site.name, descriptor, |code| self.forward(code, &name, signature));
+        }
+        if self.is_serializable {
+            let access = Access::PRIVATE | Access::FINAL;
+            writer.method(access, "writeReplace", "()Ljava/lang/Object;", |code| {
+                self.write_replace(code, &name)
+            });
+        }
+        if !captured.is_empty() {
+            spinner.entry(self.site.descriptor, |code| {
+                self.capture(code.with_class(Instruction::New, &name), &name, 0)
+            });
+        }
+        spinner
+    }
+
+    /// Stores the parameters from `local` on into the object on the stack, and leaves it there.
+    fn capture(&self, code: &mut CodeWriter, class: &str, mut local: u16) {
+        for (field, descriptor) in self.fields() {
+            code.emit(DUP).load(descriptor, local).with_field(
+                Instruction::PutField,
+                class,
+                &field,
+                descriptor,
+            );
+            local += BasicType::of(descriptor).slots() as u16;
+        }
+    }
+
+    fn forward(&self, code: &mut CodeWriter, class: &str, signature: &Signature) {
+        let body = &self.body;
+        if body.kind == kind::NEW {
+            code.with_class(Instruction::New, body.referenced.name).emit(DUP);
+        }
+        for (field, descriptor) in self.fields() {
+            code.load(OBJECT, 0).with_field(Instruction::GetField, class, &field, descriptor);
+        }
+        let mut local = 1;
+        let wanted = &body.signature.parameters[self.factory.parameters.len()..];
+        for ((erased, instantiated), wanted) in
+            signature.parameters.iter().zip(&self.instantiated.1.parameters).zip(wanted)
+        {
+            code.load(erased.basic_type.descriptor(), local);
+            local += erased.basic_type.slots() as u16;
+            convert(code, erased, instantiated);
+            convert(code, instantiated, wanted);
+        }
+        spin::call(code, body.invoke_kind(), body.referenced, body.method);
+        if signature.result.basic_type != BasicType::Void {
+            convert(code, body.signature.result, signature.result);
+        }
+        code.emit(Instruction::Return(signature.result.basic_type.kind()));
+    }
+
+    fn write_replace(&self, code: &mut CodeWriter, class: &str) {
+        const SERIALIZED: &str = "java/lang/invoke/SerializedLambda";
+        let Body { kind, referenced, method, .. } = self.body;
+        // As `Lookup.revealDirect` reports the method.
+        let (owner, kind) = match kind {
+            kind::INTERFACE if !method.class().is_interface() => (method.class(), kind::VIRTUAL),
+            kind::VIRTUAL if method.class().is_interface() => (referenced, kind),
+            _ => (method.class(), kind),
+        };
+        let caller = code.pool.class(self.site.caller.name);
+        code.with_class(Instruction::New, SERIALIZED).emit(DUP).emit(Instruction::Ldc(caller));
+        code.string(self.factory.result.name).string(self.site.name).string(self.methods[0].0);
+        code.emit(Instruction::Int(kind.into()))
+            .string(owner.name)
+            .string(method.name)
+            .string(method.descriptor);
+        code.string(self.instantiated.0).emit(Instruction::Int(self.factory.parameters.len() as i32));
+        code.with_class(Instruction::NewReferenceArray, "java/lang/Object");
+        for (index, (field, descriptor)) in (0..).zip(self.fields()) {
+            code.emit(DUP).emit(Instruction::Int(index));
+            code.load(OBJECT, 0).with_field(Instruction::GetField, class, &field, descriptor);
+            box_primitive(code, BasicType::of(descriptor));
+            code.emit(Instruction::ArrayStore(BasicType::Reference));
+        }
+        let constructor = format!("(Ljava/lang/Class;{}I{}[{OBJECT})V", STRING.repeat(3), STRING.repeat(4));
+        code.invoke(InvokeKind::Special, SERIALIZED, "<init>", &constructor);
+        code.emit(Instruction::Return(Some(Kind::Reference)));
+    }
+}

@@ -1,0 +1,109 @@
+//! Spinning: writing a small class at run time and defining it as a hidden one.
+//!
+//! A spun class is trusted: it is not verified and may access anything, so its author checks what
+//! the verifier and the access rules would. Being hidden, its frames are left out of stack traces.
+
+use std::sync::LazyLock;
+
+use classfile::writer::{ClassWriter, CodeWriter};
+use classfile::{Access, InvokeKind, descriptor};
+use parking_lot::Mutex;
+use runtime::{Class, Definition, Hidden, Method, Thread, Throws, field};
+use rustc_hash::FxHashMap;
+
+use super::{Attempt, Declined};
+
+/// The static method through which a spun class is entered. Reflection shows no such name.
+pub(crate) const ENTRY: &str = "<linked>";
+
+pub(super) const OBJECT: &str = "Ljava/lang/Object;";
+pub(super) const STRING: &str = "Ljava/lang/String;";
+
+/// A class that will share the loader, package and nest of its host.
+pub(super) struct Spinner {
+    pub writer: ClassWriter,
+    pub name: String,
+    host: &'static Class,
+}
+
+impl Spinner {
+    pub fn new(host: &'static Class, suffix: &str) -> Spinner {
+        let name = format!("{}$${suffix}", host.name);
+        // The last version in which any method of a class may set its final fields.
+        let writer = ClassWriter::new(
+            52,
+            Access::SUPER | Access::FINAL | Access::SYNTHETIC,
+            &name,
+            "java/lang/Object",
+        );
+        Spinner { writer, name, host }
+    }
+
+    /// Adds the [`ENTRY`] method, whose result `body` leaves on the stack.
+    pub fn entry(&mut self, method_descriptor: &str, body: impl FnOnce(&mut CodeWriter)) {
+        self.writer.method(Access::STATIC, ENTRY, method_descriptor, |code| {
+            body(code);
+            code.return_value(descriptor::return_type(method_descriptor));
+        });
+    }
+
+    pub fn define(self, cx: &mut Thread) -> Attempt<&'static Class> {
+        let bytes = self.writer.finish().map_err(|_| Declined::Unusual)?;
+        let hidden = Hidden { nest_host: Some(cx.nest_host(self.host)?), strong: true, class_data: None };
+        let how = Definition {
+            name: Some(&self.name),
+            source: self.host.name,
+            protection_domain: cx.read(cx.mirror(self.host), field!("java/lang/Class", "protectionDomain")),
+            hidden: Some(hidden),
+            trusted: true,
+        };
+        Ok(cx.define_class(self.host.loader, bytes.into(), how)?)
+    }
+
+    /// Defines and initialises the class, and returns its [`ENTRY`] method.
+    pub fn finish(self, cx: &mut Thread) -> Attempt<&'static Method> {
+        let class = self.define(cx)?;
+        cx.initialize(class)?;
+        Ok(method_named(class, ENTRY))
+    }
+}
+
+pub(super) fn method_named(class: &'static Class, name: &str) -> &'static Method {
+    class.methods().iter().find(|method| method.name == name).expect("a method that was spun")
+}
+
+/// Calls `method`, named through `class`.
+pub(super) fn call(code: &mut CodeWriter, kind: InvokeKind, class: &Class, method: &Method) {
+    let index = code.pool.method(class.name, method.name, method.descriptor, class.is_interface());
+    code.emit(classfile::Instruction::Invoke(kind, index));
+}
+
+/// A static method that calls `invokeBasic` or one of `linkTo*` with the given descriptor. These are
+/// instructions to the interpreter, so a method handle cannot have them as its target.
+pub(super) fn polymorphic_adapter(
+    cx: &mut Thread,
+    method: &'static Method,
+    call_descriptor: &str,
+) -> Throws<&'static Method> {
+    type Adapters = FxHashMap<(&'static str, String), &'static Method>;
+    static ADAPTERS: LazyLock<Mutex<Adapters>> = LazyLock::new(Mutex::default);
+    let (kind, receiver) =
+        if method.is_static() { (InvokeKind::Static, "") } else { (InvokeKind::Virtual, OBJECT) };
+    let erase = |name| classfile::BasicType::of(name).descriptor();
+    let parameters: String = descriptor::parameters(call_descriptor).map(erase).collect();
+    let result = erase(descriptor::return_type(call_descriptor));
+    let key = (method.name, format!("({parameters}){result}"));
+    if let Some(adapter) = ADAPTERS.lock().get(&key) {
+        return Ok(adapter);
+    }
+    let own_descriptor = format!("({receiver}{parameters}){result}");
+    let mut spinner = Spinner::new(method.class(), "Adapter");
+    spinner.entry(&own_descriptor, |code| {
+        code.load_parameters(&own_descriptor, 0).invoke(kind, method.class().name, method.name, &key.1);
+    });
+    match spinner.finish(cx) {
+        Ok(adapter) => Ok(ADAPTERS.lock().entry(key).or_insert(adapter)),
+        Err(Declined::Failed(thrown)) => Err(thrown),
+        Err(Declined::Unusual) => unreachable!("255 parameters fit a class file"),
+    }
+}

@@ -1,0 +1,154 @@
+//! Linking by the JDK's own code, through `MethodHandleNatives` (JVMS 5.4.3.5 and 5.4.3.6).
+
+use classfile::{BasicType, Constant, descriptor};
+use runtime::{Class, Handle, Thread, Throws, Value, class, exception, method, vm};
+
+use super::{Dynamic, Target, kind, member_name};
+use crate::reflect::{box_value, mirrors};
+
+const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
+
+/// Loads a type that `caller` names in a descriptor.
+pub(super) fn resolve_type(
+    cx: &mut Thread,
+    caller: &Class,
+    field_descriptor: &str,
+) -> Throws<&'static Class> {
+    let class = cx.load_type(caller.loader, field_descriptor)?;
+    cx.check_class_access(caller, class).map(|()| class)
+}
+
+/// The classes in a method descriptor.
+pub(super) struct Signature {
+    pub parameters: Vec<&'static Class>,
+    pub result: &'static Class,
+}
+
+impl Signature {
+    pub fn resolve(cx: &mut Thread, caller: &Class, method_descriptor: &str) -> Throws<Signature> {
+        let parameters = descriptor::parameters(method_descriptor).map(|name| resolve_type(cx, caller, name));
+        let parameters = parameters.collect::<Throws<_>>()?;
+        Ok(Signature {
+            parameters,
+            result: resolve_type(cx, caller, descriptor::return_type(method_descriptor))?,
+        })
+    }
+}
+
+/// A `MethodType` for a method descriptor, or a `Class` for a field descriptor.
+fn type_object(cx: &mut Thread, caller: &Class, descriptor: &str) -> Throws<Value> {
+    if !descriptor.starts_with('(') {
+        return resolve_type(cx, caller, descriptor).map(|class| cx.mirror(class).into());
+    }
+    let Signature { parameters, result } = Signature::resolve(cx, caller, descriptor)?;
+    let arguments = [cx.mirror(result).into(), mirrors(cx, &parameters)?.into()];
+    method!(
+        NATIVES,
+        "findMethodHandleType",
+        "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;"
+    )
+    .call(cx, &arguments)
+}
+
+/// Calls the method of `MethodHandleNatives` that has this name, whatever its descriptor in this JDK.
+fn upcall(cx: &mut Thread, name: &str, arguments: &[Value]) -> Throws<Option<Handle>> {
+    let method = class!(NATIVES).get(cx)?.methods().iter().find(|method| method.name == name);
+    Ok(cx.call(method.expect("an upcall of every JDK"), arguments)?.reference())
+}
+
+/// An upcall whose last parameter is an array for the appendix.
+fn link_by(cx: &mut Thread, name: &str, mut arguments: Vec<Value>) -> Throws<Target> {
+    let object = class!("java/lang/Object").get(cx)?;
+    let appendix = cx.new_array(object, 1)?;
+    arguments.push(appendix.into());
+    let member = upcall(cx, name, &arguments)?;
+    let Some(method) = member.and_then(|member| member_name::target(cx.get(member))) else {
+        return Err(cx.throw(exception::LINKAGE, "bad value from MethodHandleNatives"));
+    };
+    Ok((method, cx.get(appendix).element(0).map(|appendix| cx.handle(appendix))))
+}
+
+/// What the upcalls about a member take: the caller, the kind of use, and the class, name and type.
+fn member_arguments(cx: &mut Thread, caller: &'static Class, kind: u8, index: u16) -> Throws<Vec<Value>> {
+    let member = caller.pool().member(index);
+    let class = cx.resolve_class(caller, member.class)?;
+    if kind >= kind::VIRTUAL && class.is_interface() != member.is_interface {
+        let tags = ["CONSTANT_MethodRef", "CONSTANT_InterfaceMethodRef"];
+        let (found, wanted) =
+            (tags[usize::from(member.is_interface)], tags[usize::from(class.is_interface())]);
+        let message = format_args!(
+            "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is {found} and \
+             should be {wanted}",
+            class.name,
+            descriptor::external_method(class.name, member.name, member.descriptor),
+        );
+        return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
+    }
+    let (name, member_type) = (cx.interned(member.name)?, type_object(cx, caller, member.descriptor)?);
+    Ok(vec![
+        cx.mirror(caller).into(),
+        i32::from(kind).into(),
+        cx.mirror(class).into(),
+        name.into(),
+        member_type,
+    ])
+}
+
+pub(super) fn link_polymorphic(cx: &mut Thread, caller: &'static Class, index: u16) -> Throws<Target> {
+    let arguments = member_arguments(cx, caller, kind::VIRTUAL, index)?;
+    link_by(cx, "linkMethod", arguments)
+}
+
+pub(super) fn link_call_site(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Target> {
+    let arguments = bootstrap_arguments(cx, site, index)?;
+    link_by(cx, "linkCallSite", arguments)
+}
+
+/// What the upcalls that run a bootstrap method take, resolved in the order that JVMS 5.4.3.6 gives.
+fn bootstrap_arguments(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Vec<Value>> {
+    let mut arguments = vec![cx.mirror(site.caller).into()];
+    if vm().options.java_version == 17 {
+        arguments.push(index.into());
+    }
+    arguments.push(boxed_constant(cx, site.caller, site.handle)?.into());
+    arguments.push(cx.interned(site.name)?.into());
+    arguments.push(type_object(cx, site.caller, site.descriptor)?);
+    let object = class!("java/lang/Object").get(cx)?;
+    let constants =
+        cx.new_reference_array(object, &site.arguments, |cx, index| boxed_constant(cx, site.caller, *index))?;
+    arguments.push(Some(constants).filter(|_| !site.arguments.is_empty()).into());
+    Ok(arguments)
+}
+
+fn boxed_constant(cx: &mut Thread, class: &'static Class, index: u16) -> Throws<Option<Handle>> {
+    match class.pool().get(index) {
+        Constant::Integer(value) => box_value(cx, BasicType::Int, value.into()),
+        Constant::Long(value) => box_value(cx, BasicType::Long, value.into()),
+        Constant::Float(value) => box_value(cx, BasicType::Float, value.into()),
+        Constant::Double(value) => box_value(cx, BasicType::Double, value.into()),
+        _ => cx.resolve_constant(class, index).map(|root| cx.handle_of(root)),
+    }
+}
+
+/// See [`runtime::Library::constant`].
+pub(crate) fn constant(
+    cx: &mut Thread,
+    class: &'static Class,
+    index: u16,
+    constant: Constant,
+) -> Throws<Option<Handle>> {
+    match constant {
+        Constant::MethodType(descriptor) => {
+            Ok(type_object(cx, class, class.pool().utf8(descriptor))?.reference())
+        }
+        Constant::MethodHandle { kind, reference } => {
+            let arguments = member_arguments(cx, class, kind, reference)?;
+            upcall(cx, "linkMethodHandleConstant", &arguments)
+        }
+        _ => {
+            let arguments =
+                bootstrap_arguments(cx, &Dynamic::at(class, index).expect("a dynamic constant"), index)?;
+            upcall(cx, "linkDynamicConstant", &arguments)
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `jdk.internal.reflect.ConstantPool`, through which the JDK decodes annotations.
+
+use classfile::Constant::*;
+use runtime::{Class, Handle, Thread, Throws, class, exception, field};
+
+use super::{new_field, new_method};
+use crate::table::natives;
+
+const POOL: &str = "jdk/internal/reflect/ConstantPool";
+
+/// A native that reads the entry at an index, which must match `$pattern`.
+macro_rules! entry {
+    (|$cx:ident, $class:ident, $index:ident| $pattern:pat => $result:expr) => {
+        |$cx: &mut Thread, _: Handle, $class: &'static Class, index: i32| {
+            let $index = checked_index($cx, $class, index)?;
+            #[allow(unreachable_patterns, reason = "some natives take any entry")]
+            match $class.pool().get($index) {
+                $pattern => Ok($result),
+                _ => Err($cx.throw(exception::ILLEGAL_ARGUMENT, "Wrong type at constant pool index")),
+            }
+        }
+    };
+}
+
+macro_rules! member {
+    ($class:pat, $name_and_type:pat) => {
+        Fieldref($class, $name_and_type)
+            | Methodref($class, $name_and_type)
+            | InterfaceMethodref($class, $name_and_type)
+    };
+}
+
+natives! {
+    "java/lang/Class" {
+        "getConstantPool" => |cx: &mut Thread, class: &'static Class| class.file.as_ref().map(|_| new_pool(cx, class)),
+    }
+    "jdk/internal/reflect/ConstantPool" {
+        "getSize0" => |_: &mut Thread, _: Handle, class: &'static Class| class.pool().len() as i32,
+        "getTagAt0" => entry!(|cx, class, index| entry => match entry {
+            Unusable => 0,
+            _ => class.pool().tag(index) as i8,
+        }),
+        "getIntAt0" => entry!(|cx, class, index| Integer(value) => value),
+        "getLongAt0" => entry!(|cx, class, index| Long(value) => value),
+        "getFloatAt0" => entry!(|cx, class, index| Float(value) => value),
+        "getDoubleAt0" => entry!(|cx, class, index| Double(value) => value),
+        "getUTF8At0" => entry!(|cx, class, index| Utf8 => class.pool().utf8(index)),
+        "getStringAt0" => entry!(|cx, class, index| String(text) => cx.interned(class.pool().utf8(text))),
+        "getClassAt0" => entry!(|cx, class, index| Class(_) => cx.resolve_class(class, index)),
+        "getClassAtIfLoaded0" => entry!(|cx, class, index| Class(_) => loaded(class, index)),
+        "getClassRefIndexAt0" => entry!(|cx, class, index| member!(owner, _) => owner),
+        "getNameAndTypeRefIndexAt0" => entry!(|cx, class, index|
+            member!(_, name_and_type) | InvokeDynamic { name_and_type, .. } => name_and_type
+        ),
+        "getNameAndTypeRefInfoAt0" => entry!(|cx, class, index| NameAndType(..) => {
+            strings(cx, &<[&str; 2]>::from(class.pool().name_and_type(index)))
+        }),
+        "getMemberRefInfoAt0" => entry!(|cx, class, index| member!(owner, _) => {
+            let member = class.pool().member(index);
+            strings(cx, &[class.pool().class_name(owner), member.name, member.descriptor])
+        }),
+        "getFieldAt0" => entry!(|cx, class, index| Fieldref(..) => member_at(cx, class, index)),
+        "getFieldAtIfLoaded0" => entry!(|cx, class, index|
+            Fieldref(owner, _) => loaded(class, owner).map(|_| member_at(cx, class, index))
+        ),
+        "getMethodAt0" => entry!(|cx, class, index|
+            Methodref(..) | InterfaceMethodref(..) => member_at(cx, class, index)
+        ),
+        "getMethodAtIfLoaded0" => entry!(|cx, class, index|
+            Methodref(owner, _) | InterfaceMethodref(owner, _) => {
+                loaded(class, owner).map(|_| member_at(cx, class, index))
+            }
+        ),
+    }
+}
+
+fn new_pool(cx: &mut Thread, class: &Class) -> Throws<Handle> {
+    let pool = class!(POOL).get(cx)?;
+    let pool = cx.new_instance(pool)?;
+    cx.write(pool, field!(POOL, "constantPoolOop"), cx.mirror(class));
+    Ok(pool)
+}
+
+fn checked_index(cx: &mut Thread, class: &Class, index: i32) -> Throws<u16> {
+    let index =
+        u16::try_from(index).ok().filter(|index| (1..class.pool().len()).contains(&usize::from(*index)));
+    index.ok_or_else(|| cx.throw(exception::ILLEGAL_ARGUMENT, "Constant pool index out of bounds"))
+}
+
+fn loaded(class: &Class, index: u16) -> Option<&'static Class> {
+    class.resolved_class(index).or_else(|| class.loader.find(class.pool().class_name(index)))
+}
+
+fn strings(cx: &mut Thread, texts: &[&str]) -> Throws<Handle> {
+    let string = class!("java/lang/String").get(cx)?;
+    cx.new_reference_array(string, texts, |cx, text| cx.new_string(text))
+}
+
+fn member_at(cx: &mut Thread, class: &'static Class, index: u16) -> Throws<Handle> {
+    let member = class.pool().member(index);
+    let owner = cx.resolve_class(class, member.class)?;
+    let found = match class.pool().get(index) {
+        Fieldref(..) => owner.find_field(member.name, member.descriptor).map(|field| new_field(cx, field)),
+        _ => owner.find_method(member.name, member.descriptor).map(|method| new_method(cx, method)),
+    };
+    found.ok_or_else(|| cx.throw("java/lang/RuntimeException", "Unable to look up member in target class"))?
+}

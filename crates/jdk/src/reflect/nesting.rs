@@ -1,0 +1,99 @@
+//! How classes relate in their source: inner and enclosing classes, nests, and sealed hierarchies.
+
+use classfile::InnerClass;
+use runtime::{Class, Handle, Thread, Throws, class, exception};
+
+use super::mirrors;
+use crate::table::natives;
+
+natives! {
+    "java/lang/Class" {
+        "getDeclaringClass0" => declaring_class,
+        "getDeclaredClasses0" => declared_classes,
+        "getEnclosingMethod0" => enclosing_method,
+        "getSimpleBinaryName0" => |cx: &mut Thread, class: &'static Class| {
+            own_entry(class).and_then(|entry| class.pool().try_utf8(entry.name)).map(|name| cx.interned(name))
+        },
+        "getNestHost0" => |cx: &mut Thread, class: &'static Class| cx.nest_host(class),
+        "getNestMembers0" => nest_members,
+        "getPermittedSubclasses0" => |cx: &mut Thread, class: &'static Class| {
+            let permitted = class.file.as_ref().and_then(|file| file.permitted_subclasses());
+            permitted.map(|permitted| resolvable(cx, class, permitted).and_then(|classes| mirrors(cx, &classes)))
+        },
+    }
+    "jdk/internal/reflect/Reflection" {
+        "areNestMates" => |cx: &mut Thread, first: &'static Class, second: &'static Class| {
+            Throws::Ok(cx.nest_host(first)? == cx.nest_host(second)?)
+        },
+    }
+}
+
+fn entries(class: &Class) -> impl Iterator<Item = InnerClass> {
+    class.file.iter().flat_map(|file| file.inner_classes())
+}
+
+fn own_entry(class: &Class) -> Option<InnerClass> {
+    entries(class).find(|entry| class.pool().class_name(entry.inner) == class.name)
+}
+
+fn declaring_class(cx: &mut Thread, class: &'static Class) -> Throws<Option<&'static Class>> {
+    let Some(entry) = own_entry(class).filter(|entry| entry.outer != 0) else { return Ok(None) };
+    let outer = cx.resolve_class(class, entry.outer)?;
+    if !members(outer).any(|member| outer.pool().class_name(member) == class.name) {
+        let message = format_args!("{outer} and {class} disagree on InnerClasses attribute");
+        return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
+    }
+    Ok(Some(outer))
+}
+
+/// The pool entries of the member classes.
+fn members(class: &Class) -> impl Iterator<Item = u16> {
+    let is_member = |entry: &InnerClass| class.pool().try_class_name(entry.outer) == Some(class.name);
+    entries(class).filter(is_member).map(|entry| entry.inner)
+}
+
+fn declared_classes(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
+    let classes = members(class).map(|member| cx.resolve_class(class, member)).collect::<Throws<Vec<_>>>()?;
+    mirrors(cx, &classes)
+}
+
+/// The enclosing class, then the method's name and descriptor if there is one.
+fn enclosing_method(cx: &mut Thread, class: &'static Class) -> Throws<Option<Handle>> {
+    let Some(enclosing) = class.file.as_ref().and_then(|file| file.enclosing_method()) else {
+        return Ok(None);
+    };
+    let outer = cx.resolve_class(class, enclosing.class)?;
+    let mut parts = [Some(cx.mirror(outer)), None, None];
+    if enclosing.method != 0 {
+        let (name, descriptor) = class.pool().name_and_type(enclosing.method);
+        (parts[1], parts[2]) = (Some(cx.interned(name)?), Some(cx.interned(descriptor)?));
+    }
+    let object = class!("java/lang/Object").get(cx)?;
+    cx.new_reference_array_of(object, &parts).map(Some)
+}
+
+fn nest_members(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
+    let host = cx.nest_host(class)?;
+    let mut nest = vec![host];
+    for member in resolvable(cx, host, host.file().nest_members())? {
+        if cx.nest_host(member)? == host {
+            nest.push(member);
+        }
+    }
+    mirrors(cx, &nest)
+}
+
+/// The classes at these pool entries, leaving out any that cannot be loaded.
+fn resolvable(cx: &mut Thread, class: &'static Class, entries: Vec<u16>) -> Throws<Vec<&'static Class>> {
+    let mut classes = Vec::new();
+    for index in entries {
+        match cx.resolve_class(class, index) {
+            Ok(resolved) => classes.extend(Some(resolved).filter(|resolved| !resolved.is_array())),
+            Err(thrown) if class!("java/lang/VirtualMachineError").includes(cx.thrown_class(&thrown)) => {
+                return Err(thrown);
+            }
+            Err(_) => cx.clear_exception(),
+        }
+    }
+    Ok(classes)
+}
