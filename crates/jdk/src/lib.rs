@@ -1,22 +1,29 @@
 //! Boots the installed JDK's class library and supplies what it expects of a VM.
 
 mod abi;
+mod boot;
+mod boot_classes;
 mod config;
 pub mod crash;
 mod intrinsics;
 mod invoke;
+mod jar;
 mod jni;
+pub mod launcher;
+mod library;
 mod natives;
 mod os;
 mod reflect;
+mod signals;
 mod table;
 mod threads;
 
-pub(crate) use config::config;
+pub use boot::run;
+pub use boot_classes::BadImage;
 pub use config::{Assertions, Config};
+pub use jar::Jar;
+pub use library::ClassLibrary;
+pub use threads::new_stack;
 
-/// Ends the process at once, as `Runtime.halt` does.
-pub(crate) fn halt(code: i32) -> ! {
-    runtime::vm().heap.log_exit();
-    std::process::exit(code)
-}
+use self::boot::halt;
+use self::config::config;

@@ -1,6 +1,6 @@
-//! What the natives ask of Linux about threads and the process.
+//! What the class library asks of Linux about threads, signals and the process.
 
-use std::ffi::CString;
+use std::ffi::{CString, OsStr};
 use std::fmt::Display;
 use std::io::Write;
 use std::mem::MaybeUninit;
@@ -69,4 +69,60 @@ pub(crate) fn set_signal_action(signal: i32, handler: usize, flags: i32) -> Opti
         let new = libc::sigaction { sa_sigaction: handler, sa_flags: flags | libc::SA_RESTART, ..old };
         (libc::sigaction(signal, &new, &mut old) == 0).then_some(old.sa_sigaction)
     }
+}
+
+pub(crate) fn raise(signal: i32) {
+    // SAFETY: any number may be passed.
+    unsafe { libc::raise(signal) };
+}
+
+/// Writes one byte, in a way that is safe inside a signal handler.
+pub(crate) fn write_from_handler(descriptor: i32, byte: u8) {
+    // SAFETY: `write` is async-signal-safe, and the interrupted code keeps its `errno`.
+    unsafe {
+        let errno = *libc::__errno_location();
+        libc::write(descriptor, (&raw const byte).cast(), 1);
+        *libc::__errno_location() = errno;
+    }
+}
+
+pub(crate) fn page_size() -> usize {
+    // SAFETY: only reads a setting.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// The system's load over the last 1, 5 and 15 minutes.
+pub(crate) fn load_averages() -> Option<[f64; 3]> {
+    let mut loads = [0.0; 3];
+    // SAFETY: `loads` has room for three.
+    (unsafe { libc::getloadavg(loads.as_mut_ptr(), 3) } == 3).then_some(loads)
+}
+
+/// Decodes text by the locale that libjava has set, before Java code could. As on HotSpot, what
+/// the locale does not define becomes `?`.
+pub(crate) fn decode(text: &OsStr) -> String {
+    unsafe extern "C" {
+        fn mbtowc(wide: *mut u32, bytes: *const u8, length: usize) -> i32;
+    }
+    if text.is_ascii() {
+        return text.to_string_lossy().into_owned();
+    }
+    let (mut rest, mut decoded) = (text.as_encoded_bytes(), String::new());
+    while !rest.is_empty() {
+        let mut wide = 0;
+        // SAFETY: reads at most `rest`, and writes one wide character.
+        let length = unsafe { mbtowc(&mut wide, rest.as_ptr(), rest.len()) };
+        decoded.push(char::from_u32(wide).filter(|_| length > 0).unwrap_or('?'));
+        rest = &rest[length.max(1) as usize..];
+    }
+    decoded
+}
+
+/// Where `System.loadLibrary` looks after `LD_LIBRARY_PATH`, Debian's folders included.
+pub(crate) fn library_folders() -> String {
+    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+    format!(
+        "/usr/java/packages/lib:/usr/{multiarch}/jni:/{multiarch}:/usr/{multiarch}:/usr/lib/jni:\
+         /usr/lib64:/lib64:/lib:/usr/lib"
+    )
 }

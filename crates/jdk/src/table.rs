@@ -18,6 +18,13 @@ macro_rules! natives {
     };
 }
 
+/// The same for [`Leaf`](runtime::Leaf) functions, which read their argument slots themselves.
+macro_rules! leaves {
+    ($($rows:tt)*) => {
+        $crate::table::table! { runtime::Leaf, leaf, $($rows)* }
+    };
+}
+
 macro_rules! table {
     ($type:ty, $wrap:ident, $($($class:literal)|+ {
         $($($name:literal)|+ $(: $descriptor:literal)? => $body:expr,)*
@@ -34,4 +41,4 @@ macro_rules! table {
     };
 }
 
-pub(crate) use {natives, table};
+pub(crate) use {leaves, natives, table};

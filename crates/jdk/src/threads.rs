@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock, mpsc};
 use heap::Ref;
 use parking_lot::RwLock;
 use runtime::{
-    Global, Handle, KnownField, Object, Peer, Thread, ThreadStatus, Thrown, Throws, Unstarted, Value, VmStack,
-    class, field, method, vm,
+    Global, Handle, KnownField, Object, Peer, Thread, ThreadStatus, Thrown, Throws, Unstarted, Value,
+    VmStack, class, field, method, vm,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -49,7 +49,11 @@ pub(crate) fn all() -> Vec<Arc<Peer>> {
 /// The object that holds a platform thread's `daemon` and `stackSize`, and those fields.
 fn settings(thread: Object<'_>) -> (Object<'_>, &'static KnownField<bool>, &'static KnownField<i64>) {
     if vm().options.java_version == 17 {
-        return (thread, field!("java/lang/Thread", "daemon", bool), field!("java/lang/Thread", "stackSize", i64));
+        return (
+            thread,
+            field!("java/lang/Thread", "daemon", bool),
+            field!("java/lang/Thread", "stackSize", i64),
+        );
     }
     const HOLDER: &str = "java/lang/Thread$FieldHolder";
     let holder = thread.reference(field!("java/lang/Thread", "holder")).expect("a platform thread");
@@ -82,7 +86,7 @@ fn delist(peer: &Peer) {
 
 /// A VM stack for a thread that asks for `size` bytes. Compiled frames on HotSpot are about half
 /// the size of ours, and a recursion that fits there must fit here.
-pub(crate) fn new_stack(size: usize) -> std::io::Result<VmStack> {
+pub fn new_stack(size: usize) -> std::io::Result<VmStack> {
     VmStack::new(size.saturating_mul(2))
 }
 
@@ -123,6 +127,7 @@ fn run(mut cx: Box<Thread>) {
 
 /// Lets native code and the crash handler find `cx` from its OS thread.
 pub(crate) fn adopt(cx: &mut Thread) {
+    crate::jni::set_current(cx);
     crate::crash::set_current(cx);
 }
 
@@ -187,7 +192,8 @@ pub(crate) fn create_current(
     enlist(cx, cx.get(thread), &cx.peer);
     // The first thread is added by `System.initPhase1`.
     if is_17 && class!("jdk/internal/misc/VM").loaded().is_some() {
-        method!("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V").call(cx, &[group.into(), thread.into()])?;
+        method!("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V")
+            .call(cx, &[group.into(), thread.into()])?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 pub use interpreter::Mode as Engine;
+pub use jdk::Assertions;
 pub use runtime::Verify;
 
 /// A parsed command line. Sizes are in bytes, and `None` leaves the choice to the VM.
@@ -106,19 +107,6 @@ pub enum Shell {
     Bash,
     Fish,
     Zsh,
-}
-
-/// The `-ea` family, in the shape of `java.lang.AssertionStatusDirectives`. Later entries win.
-#[derive(Debug, Default, PartialEq)]
-pub struct Assertions {
-    /// The default outside the boot loader.
-    pub user: bool,
-    /// The default for the boot loader's classes.
-    pub system: bool,
-    /// Dotted class names.
-    pub classes: Vec<(String, bool)>,
-    /// Dotted package names, each covering its subpackages. The unnamed package is "".
-    pub packages: Vec<(String, bool)>,
 }
 
 #[derive(Debug, Default)]

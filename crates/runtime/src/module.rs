@@ -163,7 +163,8 @@ impl Loader {
         self.packages.read().get(package).map(|package| package.module)
     }
 
-    pub(crate) fn module_for(&'static self, package: &str) -> &'static Module {
+    /// The module to which a class in `package` would belong.
+    pub fn module_for(&'static self, package: &str) -> &'static Module {
         let is_early = self.is_boot() && JAVA_BASE.object.get().is_none();
         self.module_of(package).unwrap_or(if is_early { Module::java_base() } else { &self.unnamed_module })
     }

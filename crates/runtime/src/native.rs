@@ -195,3 +195,11 @@ macro_rules! native {
         (|cx, arguments| $crate::NativeFunction::call_with($function, cx, arguments)) as $crate::NativeFn
     };
 }
+
+/// Makes a closure a [`Leaf`], which settles the types of its parameters.
+#[macro_export]
+macro_rules! leaf {
+    ($function:expr) => {
+        ::std::convert::identity::<$crate::Leaf>($function)
+    };
+}

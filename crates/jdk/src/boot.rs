@@ -1,0 +1,98 @@
+//! The life of the VM: booting the class library, running the main thread, and shutting down.
+
+use runtime::{Class, Frame, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm};
+
+use crate::{jni, os, signals, threads};
+
+/// Boots the class library on this thread, runs `main` as the thread "main", waits for the other
+/// threads and ends the process. `main` gives the exit code, which is 1 if it throws.
+pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
+    let cx = &mut *Thread::attach(stack, os::main_stack_room());
+    threads::adopt(cx);
+    signals::install();
+    if let Err(thrown) = cx.scope(boot) {
+        report_failure(cx, thrown);
+        halt(1);
+    }
+    let code = cx.scope(main).unwrap_or_else(|thrown| {
+        threads::report_uncaught(cx, thrown);
+        1
+    });
+    if let Err(thrown) = shut_down(cx) {
+        threads::report_uncaught(cx, thrown);
+    }
+    halt(code)
+}
+
+/// Ends the process at once, as `Runtime.halt` does.
+pub(crate) fn halt(code: i32) -> ! {
+    vm().heap.log_exit();
+    std::process::exit(code)
+}
+
+fn boot(cx: &mut Thread) -> Throws<()> {
+    const SYSTEM: &str = "java/lang/System";
+    cx.bootstrap()?;
+    jni::start(cx)?;
+    initialize(cx, "java/lang/String")?;
+    let constants = initialize(cx, "jdk/internal/misc/UnsafeConstants")?;
+    set_static(cx, constants, "ADDRESS_SIZE0", (size_of::<usize>() as i32).into());
+    set_static(cx, constants, "PAGE_SIZE", (os::page_size() as i32).into());
+    set_static(cx, constants, "BIG_ENDIAN", cfg!(target_endian = "big").into());
+    set_static(cx, constants, "UNALIGNED_ACCESS", true.into());
+    initialize(cx, SYSTEM)?;
+    initialize(cx, "java/lang/Class")?;
+    threads::create_groups(cx)?;
+    threads::create_current(cx, Some("main"), None, false)?;
+    signals::start_dispatcher().map_err(|error| cx.throw(exception::INTERNAL, error))?;
+    initialize(cx, "java/lang/Module")?;
+    // Its initialiser hands the rest of the library the means to copy reflection objects.
+    initialize(cx, "java/lang/reflect/AccessibleObject")?;
+    method!(SYSTEM, "initPhase1", "()V").call(cx, &[])?;
+    // This phase boots the module system, and reports its own failures.
+    if method!(SYSTEM, "initPhase2", "(ZZ)I").call(cx, &[false.into(), false.into()])?.int() != 0 {
+        halt(1);
+    }
+    method!(SYSTEM, "initPhase3", "()V").call(cx, &[]).map(drop)
+}
+
+fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {
+    let class = cx.load_class(vm().boot_loader, name)?;
+    cx.initialize(class).map(|()| class)
+}
+
+/// Sets a static field of one of the JDK's classes, even a final one.
+pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
+    let field = class.field_named(name).unwrap_or_else(|| panic!("this JDK has no {class}.{name}"));
+    cx.get(cx.mirror(class)).set_field(cx, field, value);
+}
+
+/// Prints an exception without the help of Java code, which may not work yet.
+fn report_failure(cx: &mut Thread, thrown: Thrown) {
+    const THROWABLE: &str = "java/lang/Throwable";
+    os::report("Error occurred during initialization of VM");
+    let causes = std::iter::successors(Some(cx.catch(thrown)), |&throwable| {
+        cx.read(throwable, field!(THROWABLE, "cause")).filter(|&cause| cx.get(cause) != cx.get(throwable))
+    });
+    for (depth, throwable) in causes.take(10).enumerate() {
+        os::report(format_args!("{}{}", if depth > 0 { "Caused by: " } else { "" }, cx.describe(throwable)));
+        let frames = cx.get(throwable).reference(field!(THROWABLE, "backtrace")).map(Frame::of_backtrace);
+        frames.into_iter().flatten().for_each(|frame| os::report(format_args!("\tat {frame}")));
+    }
+}
+
+/// Ends the main thread, waits for the others that are no daemons, and runs the shutdown hooks.
+fn shut_down(cx: &mut Thread) -> Throws<()> {
+    // Adding a hook loads this class.
+    let may_have_hooks = || class!("java/lang/Shutdown").loaded().is_some();
+    if threads::non_daemons() == 1 && !may_have_hooks() {
+        return Ok(());
+    }
+    threads::end_current(cx);
+    threads::create_current(cx, Some("DestroyJavaVM"), None, false)?;
+    threads::await_others(cx);
+    if may_have_hooks() {
+        method!("java/lang/Shutdown", "shutdown", "()V").call(cx, &[])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! The class library as the runtime sees it.
+
+use std::io::Write;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use classfile::Constant;
+use runtime::{Class, ClassBytes, Handle, Leaf, Library, Method, Native, Site, Thread, Throws, exception};
+
+use crate::boot_classes::{BadImage, BootClasses};
+use crate::config::{CONFIG, Config, config};
+use crate::{intrinsics, invoke, jni, natives, reflect};
+
+static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
+
+pub(crate) fn boot_classes() -> &'static BootClasses {
+    BOOT_CLASSES.get().expect("the class library has been opened")
+}
+
+/// The installed JDK's class library. A process has only one.
+pub struct ClassLibrary(());
+
+impl ClassLibrary {
+    pub fn open(config: Config) -> Result<ClassLibrary, BadImage> {
+        let classes = BootClasses::open(CONFIG.get_or_init(|| config))?;
+        BOOT_CLASSES.get_or_init(|| classes);
+        Ok(ClassLibrary(()))
+    }
+}
+
+impl Library for ClassLibrary {
+    fn boot_class(&self, name: &str) -> Option<(ClassBytes, &str)> {
+        boot_classes().find(name)
+    }
+
+    fn bind(&self, cx: &mut Thread, method: &'static Method) -> Throws<Native> {
+        let loader = method.class().loader;
+        if loader.is_boot() || loader.is_platform(cx) {
+            let tables = [natives::find, reflect::find, invoke::find];
+            if let Some(native) = tables.iter().find_map(|find| find(method)) {
+                return Ok(Box::new(native));
+            }
+            if let Some(leaf) = natives::find_leaf(method) {
+                return Ok(Box::new(move |cx, arguments| {
+                    leaf(cx, arguments).ok_or_else(|| cx.throw_plain(exception::NULL_POINTER))
+                }));
+            }
+        }
+        jni::bind(cx, method)
+    }
+
+    fn intrinsic(&self, method: &'static Method) -> Option<Leaf> {
+        intrinsics::find(method).or_else(|| method.is_native().then(|| natives::find_leaf(method))?)
+    }
+
+    fn link(&self, cx: &mut Thread, site: Site, index: u16) -> Throws<(&'static Method, Option<Handle>)> {
+        invoke::link(cx, site, index)
+    }
+
+    fn constant(
+        &self,
+        cx: &mut Thread,
+        class: &'static Class,
+        index: u16,
+        constant: Constant,
+    ) -> Throws<Option<Handle>> {
+        invoke::constant(cx, class, index, constant)
+    }
+
+    fn out_of_memory(&self, cx: &mut Thread, message: &str) {
+        static REPORTED: AtomicBool = AtomicBool::new(false);
+        if REPORTED.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        if config().heap_dump_on_out_of_memory {
+            let file = format!("java_pid{}.hprof", std::process::id());
+            let path = match &config().heap_dump_path {
+                Some(folder) if folder.is_dir() => folder.join(file),
+                path => path.clone().unwrap_or(file.into()),
+            };
+            _ = writeln!(std::io::stdout(), "java.lang.OutOfMemoryError: {message}");
+            _ = (cx, path);
+        }
+        if config().exit_on_out_of_memory {
+            _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {message}");
+            crate::halt(3);
+        }
+    }
+}

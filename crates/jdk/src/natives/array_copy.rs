@@ -1,0 +1,100 @@
+//! `System.arraycopy`.
+
+use classfile::BasicType;
+use runtime::{Arguments, Class, Handle, Object, Thread, Thrown, Throws, exception};
+
+/// Copies when no element can fail the store check.
+pub(super) fn leaf<'a>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
+    let (source, target) = (arguments.object(cx, 0)?, arguments.object(cx, 2)?);
+    let index = |slot| usize::try_from(arguments.get::<i32>(slot)).ok();
+    if source.class() != target.class() && !source.class().is_subtype_of(target.class()) {
+        return None;
+    }
+    move_elements(source, index(1)?, target, index(3)?, index(4)?).map(|()| 0)
+}
+
+/// Declines unless both are arrays that store their elements alike, and have these.
+#[inline(always)]
+fn move_elements(source: Object<'_>, from: usize, target: Object<'_>, to: usize, count: usize) -> Option<()> {
+    let element = source.class().element_type()?;
+    let (from, to) = (source.elements_at(element, from, count)?, target.elements_at(element, to, count)?);
+    let bytes = count << source.class().element_shift();
+    // SAFETY: `elements_at` has checked both ranges; `copy` allows overlap.
+    unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+    if element == BasicType::Reference && count > 0 {
+        heap::write_barrier_range(to, bytes);
+    }
+    Some(())
+}
+
+/// The whole method, with HotSpot's messages.
+pub(super) fn native(
+    cx: &mut Thread,
+    source: Handle,
+    from: i32,
+    target: Handle,
+    to: i32,
+    count: i32,
+) -> Throws<()> {
+    let (source_class, target_class) = (cx.class_of(source), cx.class_of(target));
+    for (role, class) in [("source", source_class), ("destination", target_class)] {
+        if !class.is_array() {
+            return Err(fail(cx, exception::ARRAY_STORE, format!("{role} type {class} is not an array")));
+        }
+    }
+    if source_class.element_type() != target_class.element_type() {
+        let (source, target) = (element_name(source_class), element_name(target_class));
+        return Err(fail(
+            cx,
+            exception::ARRAY_STORE,
+            format!("type mismatch: can not copy {source}[] into {target}[]"),
+        ));
+    }
+    let ends = [("source", from, cx.get(source).length()), ("destination", to, cx.get(target).length())];
+    if let Some(message) = bounds_fault(element_name(source_class), ends, count) {
+        return Err(fail(cx, exception::ARRAY_INDEX, message));
+    }
+    let (from, to, count) = (from as usize, to as usize, count as usize);
+    let (source, target) = (cx.get(source), cx.get(target));
+    if source_class.is_subtype_of(target_class) {
+        move_elements(source, from, target, to, count).expect("types and bounds were checked");
+        return Ok(());
+    }
+    let [held, wanted] = [source_class, target_class].map(|class| class.component().expect("an array"));
+    for index in 0..count {
+        let element = source.element(from + index);
+        if element.is_some_and(|element| !element.class().is_subtype_of(wanted)) {
+            let message = match wanted.is_subtype_of(held) {
+                false => format!("type mismatch: can not copy {held}[] into {wanted}[]"),
+                true => format!(
+                    "element type mismatch: can not cast one of the elements of {held}[] to the type of the \
+                     destination array, {wanted}"
+                ),
+            };
+            return Err(fail(cx, exception::ARRAY_STORE, message));
+        }
+        target.set_element(to + index, element);
+    }
+    Ok(())
+}
+
+/// `ends` holds the role, first index and length of each array.
+fn bounds_fault(element: &str, ends: [(&str, i32, usize); 2], count: i32) -> Option<String> {
+    if let Some((role, index, length)) = ends.iter().find(|(_, index, _)| *index < 0) {
+        return Some(format!("{role} index {index} out of bounds for {element}[{length}]"));
+    }
+    let Ok(count) = usize::try_from(count) else { return Some(format!("length {count} is negative")) };
+    let (role, index, length) = ends.iter().find(|(_, index, length)| *index as usize + count > *length)?;
+    Some(format!("last {role} index {} out of bounds for {element}[{length}]", *index as usize + count))
+}
+
+fn element_name(array: &Class) -> &'static str {
+    array
+        .element_type()
+        .filter(|element| *element != BasicType::Reference)
+        .map_or("object array", BasicType::name)
+}
+
+fn fail(cx: &mut Thread, class: &str, message: String) -> Thrown {
+    cx.throw(class, format_args!("arraycopy: {message}"))
+}

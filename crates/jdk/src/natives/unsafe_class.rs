@@ -1,0 +1,90 @@
+//! The rest of `Unsafe`: layout, classes, native memory and parking.
+
+use std::time::Duration;
+
+use classfile::Access;
+use runtime::{Class, Handle, Thread, Throws, exception};
+
+use super::leaves::wall_clock;
+use super::{class_loader, nothing, thread};
+use crate::table::natives;
+use crate::{os, reflect};
+
+natives! {
+    "jdk/internal/misc/Unsafe" {
+        "registerNatives" => nothing,
+        "objectFieldOffset0" => |cx: &mut Thread, _: Handle, field: Handle| offset_of(cx, field, false),
+        "staticFieldOffset0" => |cx: &mut Thread, _: Handle, field: Handle| offset_of(cx, field, true),
+        "staticFieldBase0" => |cx: &mut Thread, _: Handle, field: Handle| {
+            offset_of(cx, field, true).map(|_| reflect::field_of(cx, field).class())
+        },
+        "objectFieldOffset1" => |cx: &mut Thread, _: Handle, class: &'static Class, name: String| {
+            let field = class.field_named(&name);
+            field.map(|field| i64::from(field.offset)).ok_or_else(|| cx.throw(exception::INTERNAL, name))
+        },
+        "arrayBaseOffset0" => |cx: &mut Thread, _: Handle, class: &'static Class| {
+            element_size(cx, class).map(|_| heap::ELEMENTS_OFFSET as i32)
+        },
+        "arrayIndexScale0" => |cx: &mut Thread, _: Handle, class: &'static Class| element_size(cx, class),
+        "shouldBeInitialized0" => |_: &mut Thread, _: Handle, class: &'static Class| !class.is_initialized(),
+        "ensureClassInitialized0" => |cx: &mut Thread, _: Handle, class: &'static Class| cx.initialize(class),
+        "allocateInstance" => allocate_instance,
+        "defineClass0" => |cx: &mut Thread, _: Handle, name, array, offset, length, loader, domain| {
+            class_loader::define_from_array(cx, loader, name, array, offset, length, domain, None)
+        },
+        "throwException" => |cx: &mut Thread, _: Handle, throwable: Handle| -> Throws<()> {
+            Err(cx.throw_object(throwable))
+        },
+        "allocateMemory0" => |_: &mut Thread, _: Handle, size: i64| reallocate(0, size),
+        "reallocateMemory0" => |_: &mut Thread, _: Handle, address: i64, size: i64| reallocate(address, size),
+        // SAFETY: the Java caller passes an address from `allocateMemory`.
+        "freeMemory0" => |_: &mut Thread, _: Handle, address: i64| unsafe { libc::free(address as _) },
+        "park" => park,
+        "unpark" => |cx: &mut Thread, _: Handle, thread: Option<Handle>| thread::unpark(cx, thread),
+        "getLoadAverage0" => |cx: &mut Thread, _: Handle, array: Handle, count: i32| {
+            os::load_averages().map_or(-1, |loads| {
+                cx.get(array).write_elements(0, &loads[..count as usize]);
+                count
+            })
+        },
+    }
+}
+
+fn offset_of(cx: &mut Thread, field: Handle, is_static: bool) -> Throws<i64> {
+    let field = reflect::field_of(cx, field);
+    if field.is_static() == is_static {
+        Ok(field.offset.into())
+    } else {
+        Err(cx.throw_plain(exception::ILLEGAL_ARGUMENT))
+    }
+}
+
+fn element_size(cx: &mut Thread, class: &Class) -> Throws<i32> {
+    let size = class.element_type().map(|element| element.size() as i32);
+    size.ok_or_else(|| cx.throw(exception::ILLEGAL_ARGUMENT, format_args!("{class} is not an array class")))
+}
+
+fn allocate_instance(cx: &mut Thread, _: Handle, class: &'static Class) -> Throws<Handle> {
+    if class.access.intersects(Access::ABSTRACT | Access::INTERFACE) {
+        return Err(cx.throw("java/lang/InstantiationException", class));
+    }
+    if class.shape.kind == heap::ShapeKind::Mirror {
+        return Err(cx.throw("java/lang/IllegalAccessException", class));
+    }
+    cx.new_instance(class)
+}
+
+/// Returns 0 if there is no room.
+fn reallocate(address: i64, size: i64) -> i64 {
+    // SAFETY: the Java caller passes 0 or an address from `allocateMemory`.
+    unsafe { libc::realloc(address as _, size as usize) as i64 }
+}
+
+/// `time` is a deadline in milliseconds since 1970, or else nanoseconds, of which 0 means for ever.
+fn park(cx: &mut Thread, _: Handle, is_deadline: bool, time: i64) {
+    let positive = time.max(0) as u64;
+    cx.park(match is_deadline {
+        true => Some(Duration::from_millis(positive).saturating_sub(wall_clock())),
+        false => (time != 0).then(|| Duration::from_nanos(positive)),
+    });
+}
