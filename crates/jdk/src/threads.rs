@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock, mpsc};
 use heap::Ref;
 use parking_lot::RwLock;
 use runtime::{
-    Global, Handle, KnownField, Object, Peer, Thread, ThreadStatus, Thrown, Throws, Unstarted, Value,
-    VmStack, class, field, method, vm,
+    Global, Handle, KnownField, Object, Peer, Thread, ThreadStatus, Thrown, Throws, Unstarted, VmStack,
+    class, field, method, vm,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -157,9 +157,9 @@ pub(crate) fn system_group() -> &'static Global {
 pub(crate) fn create_groups(cx: &mut Thread) -> Throws<()> {
     const GROUP: &str = "java/lang/ThreadGroup";
     let system = method!(GROUP, "<init>", "()V").construct(cx, &[])?;
-    let arguments = [Value::NULL, system.into(), cx.interned("main")?.into()];
-    let main = method!(GROUP, "<init>", "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V")
-        .construct(cx, &arguments)?;
+    let arguments = [system.into(), cx.interned("main")?.into()];
+    let main =
+        method!(GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V").construct(cx, &arguments)?;
     GROUPS.get_or_init(|| [system, main].map(|group| Global::new(cx.get(group))));
     Ok(())
 }
@@ -191,7 +191,7 @@ pub(crate) fn create_current(
     holder.set(is_daemon, daemon);
     enlist(cx, cx.get(thread), &cx.peer);
     // The first thread is added by `System.initPhase1`.
-    if is_17 && class!("jdk/internal/misc/VM").loaded().is_some() {
+    if is_17 && LIVE.read().threads.len() > 1 {
         method!("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V")
             .call(cx, &[group.into(), thread.into()])?;
     }
