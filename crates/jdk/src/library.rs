@@ -28,6 +28,10 @@ impl ClassLibrary {
     }
 }
 
+fn find_leaf(method: &Method) -> Option<Leaf> {
+    natives::find_leaf(method).or_else(|| reflect::find_leaf(method))
+}
+
 impl Library for ClassLibrary {
     fn boot_class(&self, name: &str) -> Option<(ClassBytes, &str)> {
         boot_classes().find(name)
@@ -40,7 +44,7 @@ impl Library for ClassLibrary {
             if let Some(native) = tables.iter().find_map(|find| find(method)) {
                 return Ok(Box::new(native));
             }
-            if let Some(leaf) = natives::find_leaf(method) {
+            if let Some(leaf) = find_leaf(method) {
                 return Ok(Box::new(move |cx, arguments| {
                     leaf(cx, arguments).ok_or_else(|| cx.throw_plain(exception::NULL_POINTER))
                 }));
@@ -49,8 +53,12 @@ impl Library for ClassLibrary {
         jni::bind(cx, method)
     }
 
+    fn replaced(&self, class: &str) -> &'static [&'static str] {
+        invoke::replaced(class)
+    }
+
     fn intrinsic(&self, method: &'static Method) -> Option<Leaf> {
-        intrinsics::find(method).or_else(|| method.is_native().then(|| natives::find_leaf(method))?)
+        intrinsics::find(method).or_else(|| method.is_native().then(|| find_leaf(method))?)
     }
 
     fn link(&self, cx: &mut Thread, site: Site, index: u16) -> Throws<(&'static Method, Option<Handle>)> {

@@ -49,7 +49,7 @@ impl Class {
     }
 
     /// JDK 17's generated reflection accessors, and classes that the VM made, may access anything.
-    fn is_unchecked(&self) -> bool {
+    pub(crate) fn is_unchecked(&self) -> bool {
         self.initialization.trusted && (!self.loader.is_boot() || self.is_hidden())
     }
 }

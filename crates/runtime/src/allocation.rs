@@ -49,7 +49,7 @@ impl Thread {
     }
 
     /// A zeroed instance, whatever the state of its class.
-    pub(crate) fn allocate_instance(&mut self, class: &Class) -> Throws<Handle> {
+    pub fn allocate_instance(&mut self, class: &Class) -> Throws<Handle> {
         self.allocate(class, class.shape.size as usize, None)
     }
 

@@ -6,7 +6,7 @@ use classfile::Access;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Class, Field, Method};
+use crate::{Class, Field, Method, vm};
 
 /// A class's methods, made when the first is needed.
 pub(crate) struct Methods {
@@ -29,6 +29,10 @@ impl Class {
             let members = self.file.iter().flat_map(|file| file.methods());
             let mut list = Vec::with_capacity(self.file.as_ref().map_or(0, |file| file.methods().len()));
             list.extend(members.enumerate().map(|(index, member)| Method::new(self, index, member)));
+            for name in if self.loader.is_boot() { vm().library.replaced(self.name) } else { &[] } {
+                let replaced = list.iter_mut().filter(|method| method.name == *name);
+                replaced.for_each(|method| method.member.access |= Access::NATIVE);
+            }
             let mut index = HashTable::with_capacity(list.len());
             let hash = |index: &u16| key(list[*index as usize].name, list[*index as usize].descriptor);
             for method in &list {

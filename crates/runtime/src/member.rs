@@ -143,7 +143,19 @@ impl Method {
 
     /// `None` for native and abstract methods.
     pub fn code(&self) -> Option<Code<'static>> {
-        self.member.code(self.class().pool())
+        self.member.code(self.class().pool()).filter(|_| !self.is_native())
+    }
+
+    /// The bytecode version of a method that the library has [replaced](crate::Library::replaced).
+    pub fn original(&self) -> &'static Method {
+        static ORIGINALS: parking_lot::Mutex<Vec<&'static Method>> = parking_lot::Mutex::new(Vec::new());
+        let mut originals = ORIGINALS.lock();
+        let known = originals.iter().find(|other| (other.class, other.index) == (self.class, self.index));
+        known.copied().unwrap_or_else(|| {
+            let member = Member { access: self.member.access - Access::NATIVE, ..self.member };
+            originals
+                .push_mut(self.class().arena.own(Method::new(self.class(), self.index.into(), member), 0))
+        })
     }
 
     /// Only the JDK's own classes can have these annotations.

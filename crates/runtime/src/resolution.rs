@@ -182,7 +182,7 @@ impl Field {
         if self.is_static() != is_static {
             return Err((exception::INCOMPATIBLE_CLASS_CHANGE, format!("Expected {kind} field {self}")));
         }
-        if is_put && self.access.contains(Access::FINAL) {
+        if is_put && self.access.contains(Access::FINAL) && !method.class().is_unchecked() {
             let (class, initializer) = (method.class(), if is_static { "<clinit>" } else { "<init>" });
             let source = if class != self.class() {
                 format!("class ({class}) than the field's declaring class")

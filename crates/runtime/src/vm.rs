@@ -37,6 +37,9 @@ pub trait Library: Send + Sync {
     /// Finds the body of a `native` method, on its first call.
     fn bind(&self, cx: &mut Thread, method: &'static Method) -> Throws<Native>;
 
+    /// The methods of a boot class that count as `native` although they have bytecode.
+    fn replaced(&self, class: &str) -> &'static [&'static str];
+
     /// A shortcut for a method of the bootstrap loader, which callers try before the method itself.
     fn intrinsic(&self, method: &'static Method) -> Option<Leaf>;
 

@@ -5,6 +5,7 @@
 //! several frames in every call. So for the bootstrap methods that javac uses, the VM [spins](spin) a
 //! small class that does the same job. Any site that is at all unusual goes to the JDK's [upcalls].
 
+mod accessor;
 mod concat;
 mod conversion;
 mod lambda;
@@ -14,12 +15,12 @@ mod spin;
 mod switch;
 mod upcalls;
 
-pub(crate) use member_name::find;
+pub(crate) use accessor::replaced;
 pub(crate) use spin::ENTRY;
 pub(crate) use upcalls::constant;
 
 use classfile::{BootstrapMethod, Constant, ConstantPool, MemberRef};
-use runtime::{Class, Handle, Method, Site, Thread, Throws, class};
+use runtime::{Class, Handle, Method, NativeFn, Site, Thread, Throws, class};
 
 /// A static method that takes a call's arguments and then the appendix, if there is one.
 type Target = (&'static Method, Option<Handle>);
@@ -144,11 +145,16 @@ impl Dynamic {
     }
 }
 
+pub(crate) fn find(method: &Method) -> Option<NativeFn> {
+    member_name::find(method).or_else(|| accessor::find(method))
+}
+
 /// See [`runtime::Library::link`].
 pub(crate) fn link(cx: &mut Thread, site: Site, index: u16) -> Throws<Target> {
     let caller = site.method.class();
     let Some(dynamic) = Dynamic::at(caller, index) else {
-        return upcalls::link_polymorphic(cx, caller, index);
+        return accessor::link(cx, caller, index)?
+            .map_or_else(|| upcalls::link_polymorphic(cx, caller, index), Ok);
     };
     let attempt = dynamic.spin(cx);
     outcome(cx, attempt)?.map_or_else(|| upcalls::link_call_site(cx, &dynamic, index), Ok)

@@ -23,6 +23,8 @@ pub(super) const STRING: &str = "Ljava/lang/String;";
 pub(super) struct Spinner {
     pub writer: ClassWriter,
     pub name: String,
+    /// Whether the class stays loaded as long as its host.
+    pub is_strong: bool,
     host: &'static Class,
 }
 
@@ -36,7 +38,7 @@ impl Spinner {
             &name,
             "java/lang/Object",
         );
-        Spinner { writer, name, host }
+        Spinner { writer, name, is_strong: true, host }
     }
 
     /// Adds the [`ENTRY`] method, whose result `body` leaves on the stack.
@@ -49,7 +51,8 @@ impl Spinner {
 
     pub fn define(self, cx: &mut Thread) -> Attempt<&'static Class> {
         let bytes = self.writer.finish().map_err(|_| Declined::Unusual)?;
-        let hidden = Hidden { nest_host: Some(cx.nest_host(self.host)?), strong: true, class_data: None };
+        let hidden =
+            Hidden { nest_host: Some(cx.nest_host(self.host)?), strong: self.is_strong, class_data: None };
         let how = Definition {
             name: Some(&self.name),
             source: self.host.name,
@@ -57,7 +60,9 @@ impl Spinner {
             hidden: Some(hidden),
             trusted: true,
         };
-        Ok(cx.define_class(self.host.loader, bytes.into(), how)?)
+        let class = cx.define_class(self.host.loader, bytes.into(), how)?;
+        let _keep_loaded = cx.mirror(class);
+        Ok(class)
     }
 
     /// Defines and initialises the class, and returns its [`ENTRY`] method.

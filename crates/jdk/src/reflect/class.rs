@@ -18,20 +18,7 @@ natives! {
         },
         "initClassName" => init_name,
         "desiredAssertionStatus0" => |_: &mut Thread, class: &'static Class| has_assertions(class),
-        "isInstance" => |cx: &mut Thread, class: &'static Class, object: Option<Handle>| {
-            object.is_some_and(|object| cx.class_of(object).is_subtype_of(class))
-        },
-        "isAssignableFrom" => |_: &mut Thread, class: &'static Class, other: &'static Class| {
-            other.is_subtype_of(class)
-        },
-        "isInterface" => |_: &mut Thread, class: &'static Class| class.is_interface(),
-        "isArray" => |_: &mut Thread, class: &'static Class| class.is_array(),
-        "isPrimitive" => |_: &mut Thread, class: &'static Class| class.is_primitive(),
-        "isHidden" => |_: &mut Thread, class: &'static Class| class.is_hidden(),
         "isRecord0" => |_: &mut Thread, class: &'static Class| is_record(class),
-        "getSuperclass" => |_: &mut Thread, class: &'static Class| {
-            class.superclass.filter(|_| !class.is_interface())
-        },
         "getInterfaces0" => |cx: &mut Thread, class: &'static Class| mirrors(cx, &class.interfaces),
         "getModifiers" => |_: &mut Thread, class: &'static Class| class.modifiers().bits(),
         "getClassAccessFlagsRaw0" => access_flags,

@@ -1,0 +1,236 @@
+//! Reflective calls and field accesses, from JDK 21 on.
+//!
+//! The JDK's accessors check arguments and wrap exceptions around a call of a method handle. The VM
+//! keeps those accessors but [replaces](REPLACED) their factory, and gives each a *bare* handle: one
+//! that points straight at a spun method, and has no type. Only `invokeBasic` can call such a handle,
+//! so that is what the accessors' `invokeExact` calls are linked to.
+
+use classfile::writer::CodeWriter;
+use classfile::{Access, BasicType, Instruction, InvokeKind, Shuffle, descriptor};
+use runtime::{Annotation, Arguments, Class, Handle, Method, NativeFn, Thread, Throws, Value};
+use runtime::{class, field, method, vm};
+
+use super::conversion::box_primitive;
+use super::spin::{self, ENTRY, OBJECT, Spinner, method_named};
+use super::{Attempt, Target, member_name, outcome, require};
+use crate::reflect::{field_of, method_of, wrapper};
+
+const FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";
+const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
+const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
+const HANDLE: &str = "java/lang/invoke/MethodHandle";
+
+const REPLACED: [&str; 4] =
+    ["newMethodAccessor", "newConstructorAccessor", "newSerializableConstructorAccessor", "newFieldAccessor"];
+
+/// The accessors pass up to this many arguments one by one, and more in an array.
+const SPREAD: usize = 3;
+
+/// See [`runtime::Library::replaced`].
+pub(crate) fn replaced(class: &str) -> &'static [&'static str] {
+    if class == FACTORY { &REPLACED } else { &[] }
+}
+
+pub(super) fn find(method: &Method) -> Option<NativeFn> {
+    replaced(method.class().name).contains(&method.name).then_some(new_accessor)
+}
+
+/// Links a signature-polymorphic call if it is an accessor's.
+pub(super) fn link(cx: &mut Thread, caller: &Class, index: u16) -> Throws<Option<Target>> {
+    let is_for_field =
+        caller.superclass.is_some_and(|class| class.name.ends_with("/MethodHandleFieldAccessorImpl"));
+    if !caller.loader.is_boot()
+        || !(is_for_field || matches!(caller.name, METHOD_ACCESSOR | CONSTRUCTOR_ACCESSOR))
+    {
+        return Ok(None);
+    }
+    let invoke_basic = method!(HANDLE, "invokeBasic", "([Ljava/lang/Object;)Ljava/lang/Object;").get(cx)?;
+    Ok(Some((spin::polymorphic_adapter(cx, invoke_basic, caller.pool().descriptor(index))?, None)))
+}
+
+/// The body of all the replaced methods.
+fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<u64> {
+    let factory = cx.find_frame(Some).expect("this native's frame").method;
+    let arguments = arguments.values(cx, factory);
+    let first = cx.non_null(arguments[0].reference())?;
+    // While booting, the JDK uses natives, which cost nothing to set up.
+    if method!("jdk/internal/misc/VM", "isBooted", "()Z").call(cx, &[])?.int() != 0 {
+        let attempt = match factory.name {
+            "newMethodAccessor" => method_accessor(cx, first),
+            "newFieldAccessor" => field_accessor(cx, first, arguments[1]),
+            "newConstructorAccessor" => constructor_accessor(cx, method_of(cx, first).class(), first),
+            _ => {
+                let constructor = cx.non_null(arguments[1].reference())?;
+                constructor_accessor(cx, Class::of_mirror(cx.get(first)), constructor)
+            }
+        };
+        if let Some(accessor) = outcome(cx, attempt)? {
+            return Ok(Value::from(accessor).to_slot(cx));
+        }
+        let natives = class!("java/lang/invoke/MethodHandleNatives").get(cx)?;
+        cx.initialize(natives)?;
+    }
+    Ok(cx.invoke(factory.original(), &arguments)?.to_slot(cx))
+}
+
+/// Starts the class for a member of `host`. It is unloaded with the accessor.
+fn spinner_for(cx: &mut Thread, host: &'static Class) -> Attempt<Spinner> {
+    require(!host.is_hidden())?;
+    cx.initialize(host)?;
+    let mut spinner = Spinner::new(host, "Accessor");
+    spinner.is_strong = false;
+    Ok(spinner)
+}
+
+fn construct(cx: &mut Thread, class: &str, arguments: &[Value]) -> Attempt<Handle> {
+    let class = cx.load_class(vm().boot_loader, class)?;
+    Ok(cx.construct(method_named(class, "<init>"), arguments)?)
+}
+
+fn bare_handle(cx: &mut Thread, target: &'static Method) -> Throws<Handle> {
+    // None of these classes needs initialising for the interpreter to read their fields.
+    let [handle, form, member] =
+        [class!(HANDLE), class!("java/lang/invoke/LambdaForm"), class!("java/lang/invoke/MemberName")]
+            .map(|class| move |cx: &mut Thread| class.get(cx).and_then(|class| cx.allocate_instance(class)));
+    let (handle, form, member) = (handle(cx)?, form(cx)?, member(cx)?);
+    member_name::init_method(cx, member, target)?;
+    cx.write(form, field!("java/lang/invoke/LambdaForm", "vmentry"), member);
+    cx.write(handle, field!(HANDLE, "form"), form);
+    Ok(handle)
+}
+
+/// Defines a handle's target, which takes `leading` objects and then the arguments for `method`.
+/// `body` is given what loads and converts those arguments.
+fn spin_call(
+    cx: &mut Thread,
+    (host, method): (&'static Class, &Method),
+    leading: usize,
+    body: impl FnOnce(&mut CodeWriter, &dyn Fn(&mut CodeWriter)),
+) -> Attempt<Handle> {
+    require(method.argument_slots() < 250)?;
+    let count = descriptor::parameters(method.descriptor).count();
+    let load_arguments = |code: &mut CodeWriter| {
+        for (position, parameter) in descriptor::parameters(method.descriptor).enumerate() {
+            if count <= SPREAD {
+                code.load(OBJECT, (leading + position) as u16);
+            } else {
+                code.load(OBJECT, leading as u16).emit(Instruction::Int(position as i32));
+                code.emit(Instruction::ArrayLoad(BasicType::Reference));
+            }
+            from_object(code, parameter);
+        }
+    };
+    let parameters = if count <= SPREAD { OBJECT.repeat(count) } else { format!("[{OBJECT}") };
+    let mut spinner = spinner_for(cx, host)?;
+    spinner.entry(&format!("({}{parameters}){OBJECT}", OBJECT.repeat(leading)), |code| {
+        body(code, &load_arguments)
+    });
+    let target = spinner.finish(cx)?;
+    Ok(bare_handle(cx, target)?)
+}
+
+/// Casts or unboxes the object on the stack, as `MethodHandle.asType` would.
+fn from_object(code: &mut CodeWriter, to: &str) {
+    match BasicType::of(to) {
+        BasicType::Reference if to == OBJECT => code,
+        BasicType::Reference => code.with_class(Instruction::CheckCast, descriptor::class_name(to)),
+        primitive => code.emit(Instruction::Int(0)).invoke(
+            InvokeKind::Static,
+            "sun/invoke/util/ValueConversions",
+            &format!("unbox{}", simple_name(primitive)),
+            &format!("({OBJECT}Z){to}"),
+        ),
+    };
+}
+
+/// `Integer` for `int`, and `Object` for a reference.
+fn simple_name(basic_type: BasicType) -> &'static str {
+    if basic_type == BasicType::Reference {
+        "Object"
+    } else {
+        wrapper(basic_type).trim_start_matches("java/lang/")
+    }
+}
+
+fn method_accessor(cx: &mut Thread, reflected: Handle) -> Attempt<Handle> {
+    let method = method_of(cx, reflected);
+    let class = method.class();
+    require(!method.has(Annotation::CallerSensitive) && !method.is_signature_polymorphic())?;
+    // The handle comes first, then the receiver, which the accessor has checked.
+    let handle = spin_call(cx, (class, method), 2, |code, load_arguments| {
+        let kind = match (method.is_static(), class.is_interface()) {
+            (true, _) => InvokeKind::Static,
+            (false, true) => InvokeKind::Interface,
+            (false, false) => InvokeKind::Virtual,
+        };
+        if kind.has_receiver() {
+            code.load(OBJECT, 1);
+        }
+        load_arguments(code);
+        spin::call(code, kind, class, method);
+        match method.return_type() {
+            BasicType::Void => _ = code.emit(Instruction::Null),
+            result => box_primitive(code, result),
+        }
+    })?;
+    construct(cx, METHOD_ACCESSOR, &[reflected.into(), handle.into(), false.into()])
+}
+
+/// Instances are of `class`. For serialisation, the constructor may be a superclass's.
+fn constructor_accessor(cx: &mut Thread, class: &'static Class, reflected: Handle) -> Attempt<Handle> {
+    let constructor = method_of(cx, reflected);
+    let owner = constructor.class();
+    require(class.is_subtype_of(owner) && class.file.is_some() && !class.access.contains(Access::ABSTRACT))?;
+    require(owner.loader == class.loader || owner.name.starts_with("java/"))?;
+    let handle = spin_call(cx, (class, constructor), 1, |code, load_arguments| {
+        load_arguments(
+            code.with_class(Instruction::New, class.name).emit(Instruction::Shuffle(Shuffle::Dup)),
+        );
+        spin::call(code, InvokeKind::Special, owner, constructor);
+    })?;
+    construct(cx, CONSTRUCTOR_ACCESSOR, &[reflected.into(), handle.into()])
+}
+
+fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> Attempt<Handle> {
+    use Instruction::*;
+    const SETTER: &str = "<set>";
+    let field = field_of(cx, reflected);
+    let (class, erased) = (field.class().name, field.basic_type.descriptor());
+    let leading = if field.is_static() { 1 } else { 2 };
+    let [get, put]: [fn(u16) -> Instruction<'static>; 2] =
+        if field.is_static() { [GetStatic, PutStatic] } else { [GetField, PutField] };
+    let load_receiver = |code: &mut CodeWriter| {
+        if !field.is_static() {
+            code.load(OBJECT, 1).with_class(CheckCast, class);
+        }
+    };
+    let mut spinner = spinner_for(cx, field.class())?;
+    spinner.entry(&format!("({}){erased}", OBJECT.repeat(leading)), |code| {
+        load_receiver(code);
+        code.with_field(get, class, field.name, field.descriptor);
+    });
+    spinner.writer.method(
+        Access::STATIC,
+        SETTER,
+        &format!("({}{erased})V", OBJECT.repeat(leading)),
+        |code| {
+            load_receiver(code);
+            code.load(erased, leading as u16);
+            if field.basic_type == BasicType::Reference {
+                from_object(code, field.descriptor);
+            }
+            code.with_field(put, class, field.name, field.descriptor).return_value("V");
+        },
+    );
+    let spun = spinner.finish(cx)?.class();
+    let getter = bare_handle(cx, method_named(spun, ENTRY))?;
+    let setter =
+        (is_read_only.int() == 0).then(|| bare_handle(cx, method_named(spun, SETTER))).transpose()?;
+    let accessor =
+        format!("jdk/internal/reflect/MethodHandle{}FieldAccessorImpl", simple_name(field.basic_type));
+    construct(
+        cx,
+        &accessor,
+        &[reflected.into(), getter.into(), setter.into(), is_read_only, field.is_static().into()],
+    )
+}

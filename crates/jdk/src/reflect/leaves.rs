@@ -1,0 +1,29 @@
+//! The small, hot natives of `java.lang.Class`.
+
+use runtime::{Arguments, Class, Thread};
+
+use crate::table::leaves;
+
+leaves! {
+    "java/lang/Class" {
+        "isInstance" => |cx, a| {
+            let class = class(cx, a, 0)?;
+            Some(a.object(cx, 1).is_some_and(|object| object.class().is_subtype_of(class)).into())
+        },
+        "isAssignableFrom" => |cx, a| Some(class(cx, a, 1)?.is_subtype_of(class(cx, a, 0)?).into()),
+        "isInterface" => |cx, a| Some(class(cx, a, 0)?.is_interface().into()),
+        "isArray" => |cx, a| Some(class(cx, a, 0)?.is_array().into()),
+        "isPrimitive" => |cx, a| Some(class(cx, a, 0)?.is_primitive().into()),
+        "isHidden" => |cx, a| Some(class(cx, a, 0)?.is_hidden().into()),
+        "getSuperclass" => |cx, a| {
+            let class = class(cx, a, 0)?;
+            let superclass = class.superclass.filter(|_| !class.is_interface());
+            Some(superclass.map_or(0, |superclass| superclass.mirror_root().get().bits().into()))
+        },
+    }
+}
+
+#[inline(always)]
+fn class(cx: &Thread, arguments: Arguments<'_>, index: usize) -> Option<&'static Class> {
+    arguments.object(cx, index).map(Class::of_mirror)
+}
