@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use crate::config::{Config, HeapError, LARGEST_HEAP, Limits};
+use crate::config::{Config, GcLog, HeapError, LARGEST_HEAP, Limits};
 use crate::log::Log;
 use crate::marking::Marks;
 use crate::object::mark::MAX_AGE;
@@ -184,6 +184,15 @@ impl Heap {
     /// The holes on the old generation's free lists, in address order. Only mark-sweep leaves any.
     pub fn holes(&self) -> Vec<Range<usize>> {
         self.state.lock().spaces.old.holes()
+    }
+
+    /// Whether collections are logged.
+    pub fn is_verbose(&self) -> bool {
+        self.state.lock().log.detail != GcLog::Off
+    }
+
+    pub fn set_verbose(&self, verbose: bool) {
+        self.state.lock().log.detail = if verbose { self.config.log.max(GcLog::Brief) } else { GcLog::Off };
     }
 
     /// Ends the detailed log with a summary of the spaces. For when the VM exits.

@@ -19,7 +19,7 @@ use crate::young::AgeTable;
 use crate::{KB, MB};
 
 pub(crate) struct Log {
-    detail: GcLog,
+    pub detail: GcLog,
     output: Box<dyn Write + Send>,
     started: Instant,
     /// The number of the collection under way.

@@ -8,6 +8,7 @@
 
 use std::arch::naked_asm;
 
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
@@ -27,6 +28,62 @@ pub(crate) struct Results {
     pub integers: [u64; 2],
     /// The low halves of xmm0 and xmm1.
     pub floats: [u64; 2],
+}
+
+/// Where the JDK's linker puts a value: a `jdk.internal.foreign.abi.VMStorage`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Storage {
+    Word(usize),
+    TargetAddress,
+    ReturnBuffer,
+    CapturedState,
+    /// rax, which [`Words::call`] sets itself.
+    VectorCount,
+}
+
+impl Storage {
+    pub fn of_argument(kind: i8, index: i32) -> Storage {
+        const REGISTER_NUMBERS: [i32; FIRST_FLOAT] = [7, 6, 2, 1, 8, 9];
+        match (kind, index) {
+            (0, _) => (REGISTER_NUMBERS.iter().position(|number| *number == index))
+                .map_or(Storage::VectorCount, Storage::Word),
+            (1, _) => Storage::Word(FIRST_FLOAT + index as usize),
+            (3, _) => Storage::Word(FIRST_STACKED + index as usize / 8),
+            (4, 0) => Storage::TargetAddress,
+            (4, 1) => Storage::ReturnBuffer,
+            (4, 2) => Storage::CapturedState,
+            _ => unreachable!("the System V linker uses no storage {kind}:{index}"),
+        }
+    }
+
+    /// The number of stack words that a call with this argument has at least.
+    pub fn stacked(self) -> usize {
+        if let Storage::Word(word) = self { (word + 1).saturating_sub(FIRST_STACKED) } else { 0 }
+    }
+}
+
+/// A `VMStorage` that holds a result.
+#[derive(Clone, Copy)]
+pub(crate) struct ResultRegister {
+    is_float: bool,
+    index: usize,
+}
+
+impl ResultRegister {
+    pub fn new(kind: i8, index: i32) -> ResultRegister {
+        ResultRegister { is_float: kind == 1, index: usize::from(index != 0) }
+    }
+
+    pub fn of(self, results: &mut Results) -> &mut u64 {
+        &mut (if self.is_float { &mut results.floats } else { &mut results.integers })[self.index]
+    }
+
+    /// Each register with its word in a return buffer.
+    pub fn in_buffer(registers: &[ResultRegister]) -> impl Iterator<Item = (ResultRegister, usize)> {
+        registers.iter().scan(0, |next, register| {
+            Some((*register, std::mem::replace(next, *next + 1 + usize::from(register.is_float))))
+        })
+    }
 }
 
 /// Gives scalar arguments their words, from left to right.
@@ -111,5 +168,102 @@ unsafe extern "C" fn call(function: usize, words: *const u64, stacked: usize, re
         ".cfi_endproc",
         floats = const FIRST_FLOAT,
         stacked = const FIRST_STACKED,
+    )
+}
+
+/// The words of a call from C, as [`entry`] leaves them on the stack.
+#[repr(C)]
+pub(crate) struct Incoming {
+    registers: [u64; FIRST_STACKED],
+    results: Results,
+    stacked: *const u64,
+}
+
+impl Incoming {
+    /// # Safety
+    /// The caller passed this word.
+    pub unsafe fn word(&self, index: usize) -> u64 {
+        // SAFETY: the caller's promise.
+        self.registers.get(index).copied().unwrap_or_else(|| unsafe { *self.stacked.add(index - FIRST_STACKED) })
+    }
+}
+
+type Closure = Box<dyn Fn(&Incoming) -> Results + Send + Sync>;
+
+/// C needs an address for each closure, so pages are filled with copies of one stub. A page later
+/// lie each stub's two words of data: its closure, and the address of [`entry`].
+const STUB: [u8; 16] = [
+    0x4c, 0x8b, 0x15, 0xf9, 0x0f, 0, 0, // mov r10, [stub + PAGE]
+    0xff, 0x25, 0xfb, 0x0f, 0, 0, // jmp [stub + PAGE + 8]
+    0xcc, 0xcc, 0xcc,
+];
+const PAGE: usize = 4096;
+
+static FREE_STUBS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+/// The address of a C function that calls `closure`; `None` without memory.
+pub(crate) fn new_callback(closure: Closure) -> Option<usize> {
+    let mut free = FREE_STUBS.lock();
+    // SAFETY: the two pages are ours; the first is written before it becomes executable.
+    unsafe {
+        if free.is_empty() {
+            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+            let page = libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+            (page != libc::MAP_FAILED).then(|| page.cast::<[[u8; 16]; PAGE / 16]>().write([STUB; PAGE / 16]))?;
+            (libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_EXEC) == 0).then_some(())?;
+            free.extend((page as usize..page as usize + PAGE).step_by(STUB.len()));
+        }
+        let stub = free.pop()?;
+        let data = [Box::into_raw(Box::new(closure)) as usize, entry as *const () as usize];
+        ((stub + PAGE) as *mut [usize; 2]).write(data);
+        Some(stub)
+    }
+}
+
+/// # Safety
+/// [`new_callback`] made `stub`, and nothing calls it any more.
+pub(crate) unsafe fn free_callback(stub: usize) {
+    // SAFETY: the caller's promise.
+    drop(unsafe { Box::from_raw(((stub + PAGE) as *mut *mut Closure).replace(std::ptr::null_mut())) });
+    FREE_STUBS.lock().push(stub);
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn entry() {
+    extern "C" fn dispatch(incoming: &mut Incoming, closure: &Closure) {
+        incoming.results = closure(incoming);
+    }
+    const { assert!(size_of::<Incoming>() % 16 == 8, "with the return address, it aligns the stack") };
+    naked_asm!(
+        ".cfi_startproc",
+        "sub rsp, {size}",
+        ".cfi_adjust_cfa_offset {size}",
+        "mov [rsp], rdi",
+        "mov [rsp + 8], rsi",
+        "mov [rsp + 16], rdx",
+        "mov [rsp + 24], rcx",
+        "mov [rsp + 32], r8",
+        "mov [rsp + 40], r9",
+        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+        "movq qword ptr [rsp + 8 * ({floats} + \\n)], xmm\\n",
+        ".endr",
+        "lea rax, [rsp + {size} + 8]",
+        "mov [rsp + {stacked}], rax",
+        "mov rdi, rsp",
+        "mov rsi, r10",
+        "call {dispatch}",
+        "mov rax, [rsp + {results}]",
+        "mov rdx, [rsp + {results} + 8]",
+        "movq xmm0, qword ptr [rsp + {results} + 16]",
+        "movq xmm1, qword ptr [rsp + {results} + 24]",
+        "add rsp, {size}",
+        ".cfi_adjust_cfa_offset -{size}",
+        "ret",
+        ".cfi_endproc",
+        size = const size_of::<Incoming>(),
+        floats = const FIRST_FLOAT,
+        results = const std::mem::offset_of!(Incoming, results),
+        stacked = const std::mem::offset_of!(Incoming, stacked),
+        dispatch = sym dispatch,
     )
 }

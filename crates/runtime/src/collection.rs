@@ -5,7 +5,7 @@ use std::sync::Arc;
 use heap::{Cause, Collection, Ref, ReferenceLayout, Roots, Slot};
 use parking_lot::Mutex;
 
-use crate::{Arena, Peer, Thread, Throws, World, class, field, vm};
+use crate::{Arena, Object, Peer, Thread, Throws, World, class, field, vm};
 
 /// The thread that hands cleared references to their queues, while it waits for some.
 static REFERENCE_HANDLER: Mutex<Option<Arc<Peer>>> = Mutex::new(None);
@@ -99,7 +99,23 @@ impl World<'_> {
         {
             handler.wake();
         }
+        vm().on_collection.get().inspect(|listener| listener());
         allocated
+    }
+
+    /// Visits the roots that belong to no thread and last for good, or until Rust or C code drops them.
+    pub fn visit_shared_roots(&self, visit: &mut dyn FnMut(&Slot)) {
+        vm().globals.lock().visit(Collection::Full, |_, slot| visit(slot));
+        for arena in vm().arenas.lock().iter().filter(|arena| arena.is_permanent()) {
+            arena.for_each_root(|slot| visit(slot));
+        }
+    }
+
+    /// Visits every object, unreachable ones included.
+    pub fn for_each_object<'a>(&self, _cx: &'a Thread, mut visit: impl FnMut(Object<'a>)) {
+        self.retire_tlabs();
+        // SAFETY: the world is stopped, the TLABs are retired, and the thread stays borrowed.
+        unsafe { vm().heap.for_each_object(&mut |object| Object::from_ref(object).into_iter().for_each(&mut visit)) }
     }
 }
 

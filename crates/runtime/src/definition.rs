@@ -176,7 +176,7 @@ impl Thread {
 
     fn announce(&self, class: &Class, source: &str) {
         log::debug!("loaded {class} from {source}");
-        if vm().options.verbose_class {
+        if vm().verbose_class.load(std::sync::atomic::Ordering::Relaxed) {
             let uptime = vm().started.elapsed().as_secs_f64();
             // A closed pipe is the program's to notice.
             let _ = writeln!(std::io::stdout(), "[{uptime:.3}s][info][class,load] {class} source: {source}");

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomPinned;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, OnceLock};
 
 use heap::{Reservation, Slot, Tlab};
@@ -77,6 +77,11 @@ pub struct Peer {
     pub id: u64,
     /// The platform thread's `java.lang.Thread`; null once it has detached.
     pub object: Slot,
+    /// The kernel's number for the thread; 0 until it runs.
+    pub os_id: AtomicI32,
+    /// How often the thread has blocked on a monitor, and how often waited, slept or parked.
+    pub blocked_count: AtomicU64,
+    pub waited_count: AtomicU64,
     pub(crate) os_thread: OnceLock<std::thread::Thread>,
     /// Null once the thread has detached.
     pub(crate) thread: AtomicPtr<Thread>,
@@ -110,6 +115,8 @@ impl Unstarted {
         let mut thread = self.0;
         thread.native_limit =
             native_stack_pointer().saturating_sub(native_room) + NATIVE_RESERVE.min(native_room / 2);
+        // SAFETY: `gettid` has no preconditions.
+        thread.peer.os_id.store(unsafe { libc::gettid() }, Relaxed);
         thread.peer.os_thread.get_or_init(std::thread::current);
         // Whoever found no OS thread to wake has made its condition true before this.
         fence(SeqCst);
@@ -138,6 +145,9 @@ impl Thread {
             peer: Arc::new(Peer {
                 id,
                 object: Slot::default(),
+                os_id: 0.into(),
+                blocked_count: 0.into(),
+                waited_count: 0.into(),
                 os_thread: OnceLock::new(),
                 thread: AtomicPtr::default(),
                 running: AtomicBool::new(false),
@@ -197,7 +207,7 @@ impl Thread {
         x
     }
 
-    pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&Slot)) {
+    pub fn visit_roots(&self, visit: &mut dyn FnMut(&Slot)) {
         let own =
             [&self.current, &self.peer.object, &self.scoped_value_cache, &self.blocked_on, &self.exception];
         own.into_iter().chain(self.locks.iter().map(|record| &record.object)).for_each(&mut *visit);

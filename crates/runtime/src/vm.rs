@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use classfile::{BasicType, Constant};
@@ -89,6 +90,10 @@ pub struct Vm {
     pub started: Instant,
     pub boot_loader: &'static Loader,
     pub class_space: ClassSpace,
+    /// `-verbose:class`, which a management bean can switch.
+    pub verbose_class: AtomicBool,
+    /// Called after each collection, with the world still stopped.
+    pub on_collection: OnceLock<fn()>,
     pub(crate) arenas: Mutex<Vec<&'static Arena>>,
     /// The arenas' roots that may point into the young generation.
     pub(crate) young_roots: Mutex<Vec<&'static Slot>>,
@@ -120,6 +125,8 @@ impl Vm {
         let boot_loader = Loader::boot();
         let class_space = ClassSpace::new()?;
         Ok(VM.get_or_init(|| Vm {
+            verbose_class: options.verbose_class.into(),
+            on_collection: OnceLock::new(),
             options,
             heap,
             engine,

@@ -24,5 +24,7 @@ mod members;
 mod references;
 mod strings;
 
-pub(crate) use env::set_current;
+pub(crate) use env::{Env, set_current};
+pub(crate) use invocation::{attach_guest, detach};
 pub(crate) use library::{bind, start};
+pub(crate) use references::describe_exception;

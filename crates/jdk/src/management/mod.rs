@@ -1,0 +1,22 @@
+//! `java.lang.management` and `com.sun.management`, and the VM's own dumps.
+//!
+//! The beans' natives are bound by name. Those of the operating-system bean stay in the JDK's
+//! `libmanagement_ext`, which needs nothing from the VM.
+
+mod flags;
+mod heap_dump;
+mod memory;
+mod notifications;
+mod runtime_bean;
+mod snapshot;
+mod thread_bean;
+mod thread_dump;
+
+pub(crate) use heap_dump::heap_dump;
+use runtime::{Method, NativeFn};
+pub(crate) use thread_dump::thread_dump;
+
+pub(crate) fn find(method: &Method) -> Option<NativeFn> {
+    let tables = [flags::find, heap_dump::find, memory::find, notifications::find, runtime_bean::find, thread_bean::find];
+    tables.iter().find_map(|find| find(method))
+}

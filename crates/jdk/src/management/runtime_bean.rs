@@ -1,0 +1,62 @@
+//! `VMManagementImpl`: the counters and switches behind the runtime, class-loading and thread beans.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::UNIX_EPOCH;
+
+use runtime::{Handle, Thread, Throws, class, vm};
+
+use super::thread_bean::{ALLOCATED_MEMORY_ENABLED, CPU_TIME_ENABLED};
+use crate::table::natives;
+use crate::threads;
+
+natives! {
+    "sun/management/VMManagementImpl" {
+        "getVersion0" => |_: &mut Thread| "4.0",
+        "initOptionalSupportFields" => init_optional_support,
+        "isThreadContentionMonitoringEnabled" => |_: &mut Thread| false,
+        "isThreadCpuTimeEnabled" => |_: &mut Thread| CPU_TIME_ENABLED.load(Relaxed),
+        "isThreadAllocatedMemoryEnabled" => |_: &mut Thread| ALLOCATED_MEMORY_ENABLED.load(Relaxed),
+        "getTotalClassCount" => |_: &mut Thread| vm().class_space.class_counts().0 as i64,
+        "getUnloadedClassCount" => |_: &mut Thread| vm().class_space.class_counts().1 as i64,
+        "getVerboseClass" => |_: &mut Thread| vm().verbose_class.load(Relaxed),
+        "getVerboseGC" => |_: &mut Thread| vm().heap.is_verbose(),
+        "getProcessId" => |_: &mut Thread| std::process::id() as i32,
+        "getVmArguments0" => vm_arguments,
+        "getStartupTime" => |_: &mut Thread| start_time(),
+        "getUptime0" => |_: &mut Thread| vm().now().as_millis() as i64,
+        "getTotalThreadCount" => |_: &mut Thread| threads::totals().started as i64,
+        "getPeakThreadCount" => |_: &mut Thread| threads::totals().peak as i32,
+        "getLiveThreadCount" => |_: &mut Thread| threads::all().len() as i32,
+        "getDaemonThreadCount" => |_: &mut Thread| threads::all().len().saturating_sub(threads::non_daemons()) as i32,
+    }
+    "sun/management/ClassLoadingImpl" {
+        "setVerboseClass" => |_: &mut Thread, verbose: bool| vm().verbose_class.store(verbose, Relaxed),
+    }
+}
+
+/// Milliseconds since 1970. Worked out once, since the wall clock can be set.
+pub(super) fn start_time() -> i64 {
+    static START: std::sync::OnceLock<i64> = std::sync::OnceLock::new();
+    *START.get_or_init(|| UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(vm().now()).as_millis() as i64)
+}
+
+fn init_optional_support(cx: &mut Thread) -> Throws<()> {
+    let class = class!("sun/management/VMManagementImpl").get(cx)?;
+    let supported = [
+        "currentThreadCpuTimeSupport",
+        "otherThreadCpuTimeSupport",
+        "objectMonitorUsageSupport",
+        "synchronizerUsageSupport",
+        "threadAllocatedMemorySupport",
+        "gcNotificationSupport",
+    ];
+    for field in supported.into_iter().filter_map(|name| class.field_named(name)) {
+        cx.get(cx.mirror(class)).set_field(cx, field, true.into());
+    }
+    Ok(())
+}
+
+fn vm_arguments(cx: &mut Thread) -> Throws<Handle> {
+    let string = class!("java/lang/String").get(cx)?;
+    cx.new_reference_array(string, &crate::config().vm_arguments, |cx, text| cx.new_string(&text.to_string_lossy()))
+}
