@@ -3,11 +3,12 @@
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
-use runtime::{Class, Handle, Thread, Throws, class, field};
+use runtime::{Class, Field, Handle, Method, Thread, Throws, class, field};
 
 use super::convert::{Function, Pointer, Success};
 use super::references::{GLOBAL, Reference, WEAK};
 use super::{arrays, classes, invocation, members, references, strings};
+use crate::reflect;
 
 unsafe extern "C" {
     /// From `variadic.c`: each family's `...`, `va_list` and `jvalue *` forms, for each result type.
@@ -58,13 +59,13 @@ fn build() -> Vec<usize> {
             f(|_: &mut Thread| invocation::newest_version()),
             f(classes::define),
             f(classes::find),
-            0,
-            0,
-            0,
+            f(from_reflected_method),
+            f(from_reflected_field),
+            f(|cx: &mut Thread, _: Reference, method: &'static Method| reflect::new_method(cx, method)),
             f(classes::superclass),
             // IsAssignableFrom
             f(|_: &mut Thread, class: &'static Class, target: &'static Class| class.is_subtype_of(target)),
-            0,
+            f(|cx: &mut Thread, _: Reference, field: &'static Field| reflect::new_field(cx, field)),
             f(references::throw),
             f(references::throw_new),
             c!(references::exception_occurred),
@@ -152,6 +153,16 @@ fn build() -> Vec<usize> {
     .concat();
     assert_eq!(table.len(), 236);
     table
+}
+
+fn from_reflected_method(cx: &mut Thread, executable: Handle) -> Throws<&'static Method> {
+    let method = reflect::method_of(cx, executable);
+    cx.initialize(method.class()).map(|()| method)
+}
+
+fn from_reflected_field(cx: &mut Thread, reflected: Handle) -> Throws<&'static Field> {
+    let field = reflect::field_of(cx, reflected);
+    cx.initialize(field.class()).map(|()| field)
 }
 
 fn monitor_enter(cx: &mut Thread, object: Handle) -> Success {
