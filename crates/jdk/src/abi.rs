@@ -184,7 +184,10 @@ impl Incoming {
     /// The caller passed this word.
     pub unsafe fn word(&self, index: usize) -> u64 {
         // SAFETY: the caller's promise.
-        self.registers.get(index).copied().unwrap_or_else(|| unsafe { *self.stacked.add(index - FIRST_STACKED) })
+        self.registers
+            .get(index)
+            .copied()
+            .unwrap_or_else(|| unsafe { *self.stacked.add(index - FIRST_STACKED) })
     }
 }
 
@@ -208,8 +211,10 @@ pub(crate) fn new_callback(closure: Closure) -> Option<usize> {
     unsafe {
         if free.is_empty() {
             let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-            let page = libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
-            (page != libc::MAP_FAILED).then(|| page.cast::<[[u8; 16]; PAGE / 16]>().write([STUB; PAGE / 16]))?;
+            let page =
+                libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+            (page != libc::MAP_FAILED)
+                .then(|| page.cast::<[[u8; 16]; PAGE / 16]>().write([STUB; PAGE / 16]))?;
             (libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_EXEC) == 0).then_some(())?;
             free.extend((page as usize..page as usize + PAGE).step_by(STUB.len()));
         }
@@ -228,12 +233,13 @@ pub(crate) unsafe fn free_callback(stub: usize) {
     FREE_STUBS.lock().push(stub);
 }
 
+extern "C" fn dispatch(incoming: &mut Incoming, closure: &Closure) {
+    const { assert!(size_of::<Incoming>() % 16 == 8, "with the return address, it aligns the stack") };
+    incoming.results = closure(incoming);
+}
+
 #[unsafe(naked)]
 unsafe extern "C" fn entry() {
-    extern "C" fn dispatch(incoming: &mut Incoming, closure: &Closure) {
-        incoming.results = closure(incoming);
-    }
-    const { assert!(size_of::<Incoming>() % 16 == 8, "with the return address, it aligns the stack") };
     naked_asm!(
         ".cfi_startproc",
         "sub rsp, {size}",

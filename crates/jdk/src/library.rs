@@ -5,11 +5,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use classfile::Constant;
-use runtime::{Class, ClassBytes, Handle, Leaf, Library, Method, Native, Site, Thread, Throws, exception};
+use runtime::{
+    Class, ClassBytes, Handle, Leaf, Library, Method, Native, NativeFn, Site, Thread, Throws, exception,
+};
 
 use crate::boot_classes::{BadImage, BootClasses};
 use crate::config::{CONFIG, Config, config};
-use crate::{intrinsics, invoke, jni, natives, reflect};
+use crate::{foreign, intrinsics, invoke, jni, management, natives, reflect};
 
 static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
 
@@ -26,6 +28,16 @@ impl ClassLibrary {
         BOOT_CLASSES.get_or_init(|| classes);
         Ok(ClassLibrary(()))
     }
+
+    /// Whether the VM itself is the body of one of the JDK's native methods.
+    pub fn supplies(method: &Method) -> bool {
+        find_native(method).is_some() || find_leaf(method).is_some()
+    }
+}
+
+fn find_native(method: &Method) -> Option<NativeFn> {
+    let tables = [natives::find, reflect::find, invoke::find, foreign::find, management::find];
+    tables.iter().find_map(|find| find(method))
 }
 
 fn find_leaf(method: &Method) -> Option<Leaf> {
@@ -40,8 +52,7 @@ impl Library for ClassLibrary {
     fn bind(&self, cx: &mut Thread, method: &'static Method) -> Throws<Native> {
         let loader = method.class().loader;
         if loader.is_boot() || loader.is_platform(cx) {
-            let tables = [natives::find, reflect::find, invoke::find];
-            if let Some(native) = tables.iter().find_map(|find| find(method)) {
+            if let Some(native) = find_native(method) {
                 return Ok(Box::new(native));
             }
             if let Some(leaf) = find_leaf(method) {
@@ -81,13 +92,7 @@ impl Library for ClassLibrary {
             return;
         }
         if config().heap_dump_on_out_of_memory {
-            let file = format!("java_pid{}.hprof", std::process::id());
-            let path = match &config().heap_dump_path {
-                Some(folder) if folder.is_dir() => folder.join(file),
-                path => path.clone().unwrap_or(file.into()),
-            };
-            _ = writeln!(std::io::stdout(), "java.lang.OutOfMemoryError: {message}");
-            _ = (cx, path);
+            management::dump_on_out_of_memory(cx, message);
         }
         if config().exit_on_out_of_memory {
             _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {message}");

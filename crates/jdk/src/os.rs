@@ -4,6 +4,7 @@ use std::ffi::{CString, OsStr};
 use std::fmt::Display;
 use std::io::Write;
 use std::mem::MaybeUninit;
+use std::time::Duration;
 
 /// Writes a line to standard error. If that fails there is nobody left to tell.
 pub(crate) fn report(message: impl Display) {
@@ -16,6 +17,16 @@ pub(crate) fn name_thread(name: &str) {
         // SAFETY: the name is a C string, which the kernel cuts to length.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
     }
+}
+
+/// The processor time that a thread of this process has used.
+pub(crate) fn thread_cpu_time(os_id: i32, user_only: bool) -> Option<Duration> {
+    // The kernel's encoding, which unlike `pthread_getcpuclockid` is safe once the thread has ended.
+    let clock = !os_id << 3 | if user_only { 5 } else { 6 };
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable.
+    let is_known = os_id != 0 && unsafe { libc::clock_gettime(clock, &mut time) } == 0;
+    is_known.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }
 
 /// The bytes left on the calling thread's native stack.

@@ -66,7 +66,7 @@ pub(crate) fn start_dispatcher() -> io::Result<()> {
 
 fn dispatch(cx: &mut Thread, signal: i32) {
     if signal == SIGQUIT {
-        os::report(cx.name());
+        crate::management::thread_dump(cx);
     } else if let Err(thrown) =
         method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call(cx, &[signal.into()])
     {

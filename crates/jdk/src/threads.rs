@@ -26,10 +26,23 @@ struct Live {
     threads: FxHashMap<u64, (Arc<Peer>, bool)>,
     non_daemons: usize,
     awaiting_last: Option<Arc<Peer>>,
+    totals: Totals,
 }
 
-static LIVE: RwLock<Live> =
-    RwLock::new(Live { threads: FxHashMap::with_hasher(FxBuildHasher), non_daemons: 0, awaiting_last: None });
+/// What `ThreadMXBean` reports of threads that may have ended.
+#[derive(Clone, Copy)]
+pub(crate) struct Totals {
+    pub started: usize,
+    pub peak: usize,
+    pub allocated_by_ended: u64,
+}
+
+static LIVE: RwLock<Live> = RwLock::new(Live {
+    threads: FxHashMap::with_hasher(FxBuildHasher),
+    non_daemons: 0,
+    awaiting_last: None,
+    totals: Totals { started: 0, peak: 0, allocated_by_ended: 0 },
+});
 
 /// The thread groups "system" and "main".
 static GROUPS: OnceLock<[Global; 2]> = OnceLock::new();
@@ -71,13 +84,16 @@ fn enlist(cx: &Thread, thread: Object<'_>, peer: &Arc<Peer>) {
     let mut live = LIVE.write();
     live.non_daemons += usize::from(keeps_vm);
     live.threads.insert(peer.id, (peer.clone(), keeps_vm));
+    live.totals.started += 1;
+    live.totals.peak = live.totals.peak.max(live.threads.len());
     thread.set(&PEER_ID, peer.id as i64);
     peer.set_status(cx, ThreadStatus::Runnable);
 }
 
-fn delist(peer: &Peer) {
+fn delist(cx: &Thread) {
     let mut live = LIVE.write();
-    let keeps_vm = live.threads.remove(&peer.id).is_some_and(|(_, keeps_vm)| keeps_vm);
+    live.totals.allocated_by_ended += cx.tlab.allocated();
+    let keeps_vm = live.threads.remove(&cx.peer.id).is_some_and(|(_, keeps_vm)| keeps_vm);
     live.non_daemons -= usize::from(keeps_vm);
     if let Some(waiter) = live.awaiting_last.as_ref().filter(|_| keeps_vm) {
         waiter.wake();
@@ -223,10 +239,19 @@ pub(crate) fn end_current(cx: &mut Thread) {
         cx.get(thread).set_thread_status(TERMINATED);
         cx.get(thread).set(&PEER_ID, 0);
         cx.peer.object.set(Ref::NULL);
-        delist(&cx.peer);
+        delist(cx);
         cx.notify(thread, true)
     });
     cx.clear_exception();
+}
+
+pub(crate) fn totals() -> Totals {
+    LIVE.read().totals
+}
+
+pub(crate) fn reset_peak() {
+    let mut live = LIVE.write();
+    live.totals.peak = live.threads.len();
 }
 
 pub(crate) fn non_daemons() -> usize {

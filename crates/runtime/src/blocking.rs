@@ -69,7 +69,8 @@ impl Peer {
 
     pub fn set_status(&self, cx: &Thread, status: ThreadStatus) {
         if status != self.status() && status != ThreadStatus::Runnable {
-            let count = if status == ThreadStatus::Blocked { &self.blocked_count } else { &self.waited_count };
+            let count =
+                if status == ThreadStatus::Blocked { &self.blocked_count } else { &self.waited_count };
             count.store(count.load(Relaxed) + 1, Relaxed);
         }
         self.status.store(status as u8, Relaxed);

@@ -49,6 +49,10 @@ impl ClassSpace {
         self.peak.load(Relaxed)
     }
 
+    pub fn reset_peak(&self) {
+        self.peak.store(self.used(), Relaxed);
+    }
+
     /// How many classes have ever been loaded from class files, and how many of those unloaded.
     pub fn class_counts(&self) -> (usize, usize) {
         (self.loaded.load(Relaxed), self.unloaded.load(Relaxed))

@@ -28,7 +28,7 @@ impl Roots for VmRoots<'_> {
             Collection::Young => vm.young_roots.lock().iter().for_each(|slot| visit(slot)),
             Collection::Full => {
                 for arena in vm.arenas.lock().iter().filter(|arena| self.marked || arena.is_permanent()) {
-                    arena.for_each_root(|slot| visit(slot));
+                    arena.for_each_root(&mut *visit);
                 }
             }
         }
@@ -107,7 +107,7 @@ impl World<'_> {
     pub fn visit_shared_roots(&self, visit: &mut dyn FnMut(&Slot)) {
         vm().globals.lock().visit(Collection::Full, |_, slot| visit(slot));
         for arena in vm().arenas.lock().iter().filter(|arena| arena.is_permanent()) {
-            arena.for_each_root(|slot| visit(slot));
+            arena.for_each_root(&mut *visit);
         }
     }
 
@@ -115,7 +115,9 @@ impl World<'_> {
     pub fn for_each_object<'a>(&self, _cx: &'a Thread, mut visit: impl FnMut(Object<'a>)) {
         self.retire_tlabs();
         // SAFETY: the world is stopped, the TLABs are retired, and the thread stays borrowed.
-        unsafe { vm().heap.for_each_object(&mut |object| Object::from_ref(object).into_iter().for_each(&mut visit)) }
+        unsafe {
+            vm().heap.for_each_object(&mut |object| Object::from_ref(object).into_iter().for_each(&mut visit))
+        }
     }
 }
 

@@ -37,7 +37,9 @@ pub(super) fn make(
     enters_safe_region: bool,
 ) -> i64 {
     let (mut moves, mut slot) = (Vec::new(), 0);
-    for (basic_type, to) in parameter_types(cx.get(method_type)).zip(storages(cx.get(arguments), Storage::of_argument)) {
+    for (basic_type, to) in
+        parameter_types(cx.get(method_type)).zip(storages(cx.get(arguments), Storage::of_argument))
+    {
         moves.extend(to.map(|to| Move { slot, has_base: basic_type == BasicType::Reference, to }));
         slot += basic_type.slots();
     }
@@ -53,9 +55,13 @@ pub(super) fn free(_: &mut Thread, address: i64) -> bool {
 }
 
 /// A static native method that takes what the call of `linkToNative` at pool entry `index` passes.
-pub(crate) fn link_to_native(cx: &mut Thread, site: Site, index: u16) -> Throws<(&'static Method, Option<Handle>)> {
+pub(crate) fn link_to_native(
+    cx: &mut Thread,
+    site: Site,
+    index: u16,
+) -> Throws<(&'static Method, Option<Handle>)> {
     static LINKED: Mutex<FxHashMap<&str, &Method>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-    let descriptor = site.class().pool().member(index).descriptor;
+    let descriptor = site.method.class().pool().member(index).descriptor;
     if let Some(method) = LINKED.lock().get(descriptor) {
         return Ok((method, None));
     }
@@ -63,7 +69,8 @@ pub(crate) fn link_to_native(cx: &mut Thread, site: Site, index: u16) -> Throws<
     let mut writer = ClassWriter::new(61, Access::FINAL, name, "java/lang/Object");
     writer.declare_method(Access::STATIC | Access::NATIVE, "linkToNative", descriptor);
     let hidden = Some(Hidden { strong: true, ..Hidden::default() });
-    let how = Definition { name: Some(name), source: "minijvm", hidden, trusted: true, ..Definition::default() };
+    let how =
+        Definition { name: Some(name), source: "minijvm", hidden, trusted: true, ..Definition::default() };
     let class = cx.define_class(vm().boot_loader, writer.finish().expect("a small class").into(), how)?;
     cx.initialize(class)?;
     let method = &class.methods()[0];
@@ -75,7 +82,8 @@ pub(crate) fn link_to_native(cx: &mut Thread, site: Site, index: u16) -> Throws<
 
 fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
     let entry_point = arguments.object(cx, last_slot).expect("a NativeEntryPoint");
-    let address = entry_point.get(field!("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress", i64));
+    let address =
+        entry_point.get(field!("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress", i64));
     // SAFETY: `make` made it, and the frame keeps its owner alive.
     let downcall = unsafe { &*(address as *const Downcall) };
 

@@ -36,6 +36,9 @@ fn storages<T>(array: Object<'_>, decode: fn(i8, i32) -> T) -> impl Iterator<Ite
 
 /// The parameter types of a `MethodType`.
 fn parameter_types(method_type: Object<'_>) -> impl Iterator<Item = classfile::BasicType> {
-    let types = method_type.reference(field!("java/lang/invoke/MethodType", "ptypes")).expect("a method type");
-    (0..types.length()).filter_map(move |index| types.element(index)).map(|mirror| Class::of_mirror(mirror).basic_type)
+    let types =
+        method_type.reference(field!("java/lang/invoke/MethodType", "ptypes")).expect("a method type");
+    (0..types.length())
+        .filter_map(move |index| types.element(index))
+        .map(|mirror| Class::of_mirror(mirror).basic_type)
 }

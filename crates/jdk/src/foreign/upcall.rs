@@ -24,7 +24,9 @@ pub(super) fn make(cx: &mut Thread, target: Handle, _abi: Handle, registers: Han
         .map(|field| registers.reference(field).expect("an array"));
     let upcall = Upcall {
         target: Global::new(target),
-        parameters: parameter_types(method_type).zip(storages(arguments, Storage::of_argument).flatten()).collect(),
+        parameters: parameter_types(method_type)
+            .zip(storages(arguments, Storage::of_argument).flatten())
+            .collect(),
         results: storages(results, ResultRegister::new).flatten().collect(),
     };
     let run = move |incoming: &Incoming| attached().enter(|cx| cx.scope(|cx| upcall.run(cx, incoming)));
@@ -56,11 +58,8 @@ fn attached() -> Env {
 
 /// The method that `invokeBasic` calls on a method handle.
 fn entry_of(handle: Object<'_>) -> Option<&'static Method> {
-    let resolved = (handle.reference(field!("java/lang/invoke/MethodHandle", "form")))?
-        .reference(field!("java/lang/invoke/LambdaForm", "vmentry"))?
-        .reference(field!("java/lang/invoke/MemberName", "method"))?;
-    // SAFETY: `vmtarget` is the address of a method, which the handle keeps loaded.
-    unsafe { (resolved.get(field!("java/lang/invoke/ResolvedMethodName", "vmtarget", i64)) as *const Method).as_ref() }
+    let form = handle.reference(field!("java/lang/invoke/MethodHandle", "form"))?;
+    crate::invoke::member_name::target(form.reference(field!("java/lang/invoke/LambdaForm", "vmentry"))?)
 }
 
 impl Upcall {
@@ -71,7 +70,11 @@ impl Upcall {
         let mut arguments = SmallVec::<[Value; 8]>::from_slice(&[cx.handle(target).into()]);
         // SAFETY: C code passes the words of the type that the program gave, and none is a reference.
         arguments.extend(self.parameters.iter().map(|&(basic_type, storage)| unsafe {
-            let bits = if let Storage::Word(word) = storage { incoming.word(word) } else { (&raw mut buffer) as u64 };
+            let bits = if let Storage::Word(word) = storage {
+                incoming.word(word)
+            } else {
+                (&raw mut buffer) as u64
+            };
             Value::from_slot(cx, basic_type, bits)
         }));
         // There is no way to throw through C code.
@@ -84,7 +87,8 @@ impl Upcall {
             buffer[0] = result.to_slot(cx);
         }
         let mut results = Results::default();
-        ResultRegister::in_buffer(&self.results).for_each(|(register, word)| *register.of(&mut results) = buffer[word]);
+        ResultRegister::in_buffer(&self.results)
+            .for_each(|(register, word)| *register.of(&mut results) = buffer[word]);
         results
     }
 }

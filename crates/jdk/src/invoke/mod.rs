@@ -153,6 +153,9 @@ pub(crate) fn find(method: &Method) -> Option<NativeFn> {
 pub(crate) fn link(cx: &mut Thread, site: Site, index: u16) -> Throws<Target> {
     let caller = site.method.class();
     let Some(dynamic) = Dynamic::at(caller, index) else {
+        if caller.pool().member(index).name == "linkToNative" {
+            return crate::foreign::link_to_native(cx, site, index);
+        }
         return accessor::link(cx, caller, index)?
             .map_or_else(|| upcalls::link_polymorphic(cx, caller, index), Ok);
     };

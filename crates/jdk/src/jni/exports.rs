@@ -7,7 +7,7 @@ use std::ptr::from_ref;
 
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
-use runtime::{Thread, exception, vm};
+use runtime::{exception, vm};
 
 use super::convert::{Text, enter};
 use super::env::Env;
@@ -61,13 +61,8 @@ extern "C" fn JVM_NativePath(path: Text) -> Text {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> u64 {
-    enter(env, |cx: &mut Thread| cx.new_string("/tmp"))
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+    crate::natives::available_processors() as i32
 }
 
 #[unsafe(no_mangle)]
@@ -140,7 +135,7 @@ extern "C" fn JVM_GetManagement() -> usize {
 
 fn throw(class: &str, message: &str) {
     enter(Env::current().expect("the JDK calls its VM on attached threads"), |cx| {
-        drop(cx.throw(class, message))
+        _ = cx.throw(class, message)
     });
 }
 
@@ -187,7 +182,7 @@ stubs! {
     GetMethodTypeAnnotations GetNanoTimeAdjustment GetNestHost GetNestMembers GetNextThreadIdOffset
     GetPermittedSubclasses GetPrimitiveArrayElement GetProperties GetProtectionDomain
     GetRandomSeedForDumping GetRecordComponents GetSimpleBinaryName GetStackAccessControlContext
-    GetStackTrace GetSystemPackage GetSystemPackages GetVmArguments Halt HasReferencePendingList HoldsLock
+    GetStackTrace GetSystemPackage GetSystemPackages GetTemporaryDirectory GetVmArguments Halt HasReferencePendingList HoldsLock
     IHashCode InitAgentProperties InitClassName InitStackTraceElement InitStackTraceElementArray
     InitializeFromArchive InternString Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled
     IsConstructorIx IsContinuationsSupported IsDumpingClassList IsFinalizationEnabled

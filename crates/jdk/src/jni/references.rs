@@ -140,7 +140,7 @@ pub(super) extern "C" fn exception_check(env: Env) -> u32 {
 pub(super) extern "C" fn exception_occurred(env: Env) -> Reference {
     env.enter(|cx| {
         let pending = cx.check_exception().err().map(|thrown| cx.catch(thrown));
-        Reference::local(pending.inspect(|&throwable| drop(throw(cx, throwable))))
+        Reference::local(pending.inspect(|&throwable| _ = cx.throw_object(throwable)))
     })
 }
 

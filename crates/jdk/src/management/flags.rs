@@ -53,11 +53,17 @@ fn get_flags(cx: &mut Thread, names: Option<Handle>, found: Handle) -> Throws<i3
     cx.initialize(origins)?;
     for (index, (name, value)) in flags.iter().enumerate() {
         let is_given = config().vm_arguments.iter().any(|argument| argument.to_string_lossy().contains(name));
-        let origin = origins.field_named(if is_given { "VM_CREATION" } else { "DEFAULT" }).expect("an origin");
+        let origin =
+            origins.field_named(if is_given { "VM_CREATION" } else { "DEFAULT" }).expect("an origin");
         let origin = cx.get(cx.mirror(origins)).field(cx, origin);
-        let arguments = [cx.new_string(name)?.into(), cx.new_string(value)?.into(), false.into(), true.into(), origin];
-        let flag = method!(FLAG, "<init>", "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V")
-            .construct(cx, &arguments)?;
+        let arguments =
+            [cx.new_string(name)?.into(), cx.new_string(value)?.into(), false.into(), true.into(), origin];
+        let flag = method!(
+            FLAG,
+            "<init>",
+            "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V"
+        )
+        .construct(cx, &arguments)?;
         cx.get(found).set_element(index, Some(cx.get(flag)));
     }
     Ok(flags.len() as i32)

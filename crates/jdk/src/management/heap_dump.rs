@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::UNIX_EPOCH;
+use std::time::{Instant, UNIX_EPOCH};
 
 use classfile::BasicType;
 use heap::{Cause, ShapeKind, Slot};
@@ -27,11 +27,30 @@ fn dump_heap(cx: &mut Thread, _: Handle, path: String, only_live: bool) -> Throw
     heap_dump(cx, path.as_ref()).map(drop).map_err(|error| cx.throw("java/io/IOException", error))
 }
 
+/// `-XX:+HeapDumpOnOutOfMemoryError`.
+pub(crate) fn dump_on_out_of_memory(cx: &mut Thread, message: &str) {
+    let file = format!("java_pid{}.hprof", std::process::id());
+    let path = match &crate::config().heap_dump_path {
+        Some(folder) if folder.is_dir() => folder.join(file),
+        path => path.clone().unwrap_or(file.into()),
+    };
+    let (name, started) = (path.display(), Instant::now());
+    _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: {message}\nDumping heap to {name} ...");
+    _ = match heap_dump(cx, &path) {
+        Ok(size) => {
+            let seconds = started.elapsed().as_secs_f64();
+            writeln!(io::stdout(), "Heap dump file created [{size} bytes in {seconds:.3} secs]")
+        }
+        Err(error) => writeln!(io::stdout(), "Unable to create {name}: {error}"),
+    };
+}
+
 /// Writes a new file that only its owner can read, and returns its size.
-pub(crate) fn heap_dump(cx: &mut Thread, path: &Path) -> io::Result<u64> {
+fn heap_dump(cx: &mut Thread, path: &Path) -> io::Result<u64> {
     let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
     cx.stop_the_world(|cx, world| {
-        let mut dump = Dump { cx, file: BufWriter::new(file), segment: Vec::new(), names: FxHashMap::default() };
+        let mut dump =
+            Dump { cx, file: BufWriter::new(file), segment: Vec::new(), names: FxHashMap::default() };
         dump.write(world)?;
         dump.file.stream_position()
     })
@@ -94,7 +113,9 @@ fn put_value(bytes: &mut Vec<u8>, object: Object<'_>, offset: usize, basic_type:
     unsafe {
         match basic_type {
             BasicType::Reference => put!(bytes, id(Object::load(address))),
-            _ => bytes.extend(std::slice::from_raw_parts(address as *const u8, basic_type.size()).iter().rev()),
+            _ => {
+                bytes.extend(std::slice::from_raw_parts(address as *const u8, basic_type.size()).iter().rev())
+            }
         }
     }
 }
@@ -136,7 +157,9 @@ impl Dump<'_> {
         let root = |slot: &Slot| Some(id(cx.object_in(slot))).filter(|id| *id != 0);
         for (serial, thread) in threads() {
             put!(bytes, ROOT_THREAD, id(cx.object_in(&thread.peer.object)), serial, (NO_TRACE + serial));
-            thread.visit_roots(&mut |slot| root(slot).into_iter().for_each(|id| put!(bytes, ROOT_FRAME, id, serial, -1i32)));
+            thread.visit_roots(&mut |slot| {
+                root(slot).into_iter().for_each(|id| put!(bytes, ROOT_FRAME, id, serial, -1i32))
+            });
         }
         world.visit_shared_roots(&mut |slot| match cx.object_in(slot) {
             Some(object) if is_dumped_as_class(object) => put!(bytes, ROOT_STICKY_CLASS, id(Some(object))),
@@ -180,7 +203,9 @@ impl Dump<'_> {
             let (name, descriptor) = (self.name(method.name)?, self.name(method.descriptor)?);
             let source = self.name(class.file().source_file().unwrap_or("Unknown Source"))?;
             let line = frame.line().map_or(if method.is_native() { -3 } else { -1 }, i32::from);
-            self.record(FRAME, 0, |body| put!(body, frame_id(index), name, descriptor, source, class.word(), line))?;
+            self.record(FRAME, 0, |body| {
+                put!(body, frame_id(index), name, descriptor, source, class.word(), line)
+            })?;
         }
         self.record(TRACE, 0, |body| {
             put!(body, (NO_TRACE + serial), serial, (frames.len() as u32));
@@ -189,7 +214,8 @@ impl Dump<'_> {
     }
 
     fn class(&mut self, class: &'static Class) -> io::Result<()> {
-        let (mirror, bytes) = (self.cx.object_in(class.mirror_root()).expect("chosen for it"), &mut self.segment);
+        let (mirror, bytes) =
+            (self.cx.object_in(class.mirror_root()).expect("chosen for it"), &mut self.segment);
         let owners = [
             field!("java/lang/Class", "classLoader"),
             field!("java/lang/Class", "signers"),
@@ -205,7 +231,8 @@ impl Dump<'_> {
             put_value(bytes, mirror, field.offset as usize, field.basic_type);
         }
         put!(bytes, (instance_fields(class).count() as u16));
-        instance_fields(class).for_each(|field| put!(bytes, self.names[field.name], layout(field.basic_type).0));
+        instance_fields(class)
+            .for_each(|field| put!(bytes, self.names[field.name], layout(field.basic_type).0));
         if bytes.len() > SEGMENT_SIZE { self.end_segment(0) } else { Ok(()) }
     }
 
@@ -228,7 +255,9 @@ impl Dump<'_> {
         let length = array.length().min((u32::MAX as usize - 4 * SEGMENT_SIZE) / size);
         let (bytes, count) = (&mut self.segment, length as u32);
         match element {
-            BasicType::Reference => put!(bytes, REFERENCE_ARRAY, id(Some(array)), NO_TRACE, count, class_id(array.class())),
+            BasicType::Reference => {
+                put!(bytes, REFERENCE_ARRAY, id(Some(array)), NO_TRACE, count, class_id(array.class()))
+            }
             _ => put!(bytes, PRIMITIVE_ARRAY, id(Some(array)), NO_TRACE, count, tag),
         }
         let is_large = length * size > SEGMENT_SIZE;

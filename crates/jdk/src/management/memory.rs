@@ -72,8 +72,11 @@ pub(super) const POOLS: [(Pool, &str); 4] = [
     (Pool::Metaspace, "Metaspace"),
 ];
 
-const MANAGERS: [(Manager, &str); 3] =
-    [(Manager::Young, "Copy"), (Manager::Full, "MarkSweepCompact"), (Manager::Metaspace, "Metaspace Manager")];
+const MANAGERS: [(Manager, &str); 3] = [
+    (Manager::Young, "Copy"),
+    (Manager::Full, "MarkSweepCompact"),
+    (Manager::Metaspace, "Metaspace Manager"),
+];
 
 /// `MemoryUsage` shows it as -1.
 const UNDEFINED: usize = usize::MAX;
@@ -85,7 +88,11 @@ fn named<T: Copy>(table: &[(T, &str)], name: Option<runtime::Object<'_>>) -> T {
 }
 
 /// The one bean that `cell` holds, made on first use.
-fn bean(cx: &mut Thread, cell: &OnceLock<Global>, make: impl FnOnce(&mut Thread) -> Throws<Handle>) -> Throws<Handle> {
+fn bean(
+    cx: &mut Thread,
+    cell: &OnceLock<Global>,
+    make: impl FnOnce(&mut Thread) -> Throws<Handle>,
+) -> Throws<Handle> {
     if cell.get().is_none() {
         let bean = make(cx)?;
         cell.get_or_init(|| Global::new(cx.get(bean)));
@@ -189,17 +196,22 @@ fn managers(cx: &mut Thread, chosen: impl Fn(Manager) -> bool) -> Throws<Handle>
 }
 
 pub(super) fn new_usage(cx: &mut Thread, usage: Usage) -> Throws<Handle> {
-    let figures = [usage.initial, usage.used, usage.committed, usage.max].map(|bytes| Value::Long(bytes as i64));
+    let figures =
+        [usage.initial, usage.used, usage.committed, usage.max].map(|bytes| Value::Long(bytes as i64));
     method!("java/lang/management/MemoryUsage", "<init>", "(JJJJ)V").construct(cx, &figures)
 }
 
 /// The `GcInfo` of a collector's `number`th collection.
 pub(super) fn new_gc_info(cx: &mut Thread, builder: Handle, number: u64, pause: &Pause) -> Throws<Handle> {
-    let (usage, object) = (class!("java/lang/management/MemoryUsage").get(cx)?, class!("java/lang/Object").get(cx)?);
+    let (usage, object) =
+        (class!("java/lang/management/MemoryUsage").get(cx)?, class!("java/lang/Object").get(cx)?);
     let mut arguments = vec![builder.into(), Value::Long(number as i64)];
-    arguments.extend([pause.start, pause.start + pause.duration].map(|time| Value::Long(time.as_millis() as i64)));
+    arguments
+        .extend([pause.start, pause.start + pause.duration].map(|time| Value::Long(time.as_millis() as i64)));
     for [eden, survivor, old] in [pause.before, pause.after] {
-        arguments.push(cx.new_reference_array(usage, [eden, survivor, old, Pool::Metaspace.usage()], new_usage)?.into());
+        arguments.push(
+            cx.new_reference_array(usage, [eden, survivor, old, Pool::Metaspace.usage()], new_usage)?.into(),
+        );
     }
     arguments.push(cx.new_array(object, 0)?.into());
     method!(

@@ -12,11 +12,18 @@ mod snapshot;
 mod thread_bean;
 mod thread_dump;
 
-pub(crate) use heap_dump::heap_dump;
+pub(crate) use heap_dump::dump_on_out_of_memory;
 use runtime::{Method, NativeFn};
 pub(crate) use thread_dump::thread_dump;
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
-    let tables = [flags::find, heap_dump::find, memory::find, notifications::find, runtime_bean::find, thread_bean::find];
+    let tables = [
+        flags::find,
+        heap_dump::find,
+        memory::find,
+        notifications::find,
+        runtime_bean::find,
+        thread_bean::find,
+    ];
     tables.iter().find_map(|find| find(method))
 }

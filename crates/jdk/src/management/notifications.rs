@@ -26,7 +26,8 @@ natives! {
 
 /// Each collector's record as it stood after a collection.
 type Event = [CollectorStatistics; 2];
-const COLLECTORS: [(Manager, &str); 2] = [(Manager::Young, "end of minor GC"), (Manager::Full, "end of major GC")];
+const COLLECTORS: [(Manager, &str); 2] =
+    [(Manager::Young, "end of minor GC"), (Manager::Full, "end of major GC")];
 
 /// Events that a slow listener has not yet taken; later ones are dropped.
 const BACKLOG: usize = 1024;
@@ -38,7 +39,9 @@ fn event() -> Event {
 }
 
 fn post() {
-    _ = EVENTS.get().map(|events| events.try_send(event()));
+    if let Some(events) = EVENTS.get() {
+        _ = events.try_send(event());
+    }
 }
 
 fn start(cx: &mut Thread) -> Throws<()> {
@@ -46,14 +49,17 @@ fn start(cx: &mut Thread) -> Throws<()> {
     if EVENTS.set(sender).is_ok() {
         let mut seen = event();
         let run = move || {
-            let mut cx = threads::attach_current(Some("Notification Thread"), Some(threads::system_group()), true);
+            let mut cx =
+                threads::attach_current(Some("Notification Thread"), Some(threads::system_group()), true);
             while let Ok(event) = cx.in_safe_region(|| events.recv()) {
                 // As on HotSpot, what a listener throws is dropped.
                 _ = cx.scope(|cx| notify(cx, &std::mem::replace(&mut seen, event), &seen));
                 cx.clear_exception();
             }
         };
-        std::thread::Builder::new().spawn(run).map_err(|_| cx.throw_out_of_memory("unable to create native thread"))?;
+        std::thread::Builder::new()
+            .spawn(run)
+            .map_err(|_| cx.throw_out_of_memory("unable to create native thread"))?;
         vm().on_collection.get_or_init(|| post);
     }
     post();
@@ -64,19 +70,23 @@ fn notify(cx: &mut Thread, before: &Event, now: &Event) -> Throws<()> {
     for (pool, _) in POOLS {
         let bean = pool.bean(cx)?;
         // The lock is held while a threshold is being set.
-        let threshold = cx.synchronized(bean, |cx| Ok(cx.get(bean).get(field!(POOL, "usageThreshold", i64))))?;
+        let threshold =
+            cx.synchronized(bean, |cx| Ok(cx.get(bean).get(field!(POOL, "usageThreshold", i64))))?;
         sense(cx, cx.read(bean, field!(POOL, "usageSensor")), threshold, pool.usage(), false)?;
     }
     for (((manager, action), before), now) in COLLECTORS.into_iter().zip(before).zip(now) {
         let Some(pause) = now.last.as_ref().filter(|_| now.count > before.count) else { continue };
-        for ((pool, _), usage) in POOLS.into_iter().zip(pause.after).filter(|((pool, _), _)| manager.manages(*pool)) {
+        for ((pool, _), usage) in
+            POOLS.into_iter().zip(pause.after).filter(|((pool, _), _)| manager.manages(*pool))
+        {
             let bean = Pool::bean(pool, cx)?;
             let threshold = cx.get(bean).get(field!(POOL, "collectionThreshold", i64));
             sense(cx, cx.read(bean, field!(POOL, "gcSensor")), threshold, usage, true)?;
         }
         let bean = manager.bean(cx)?;
         if class!(COLLECTOR).includes(cx.class_of(bean)) {
-            let builder = method!(COLLECTOR, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;");
+            let builder =
+                method!(COLLECTOR, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;");
             let builder = builder.call(cx, &[bean.into()])?.reference().expect("a builder");
             let time = super::runtime_bean::start_time() + (pause.start + pause.duration).as_millis() as i64;
             let mut arguments = vec![bean.into(), time.into()];
@@ -84,7 +94,8 @@ fn notify(cx: &mut Thread, before: &Event, now: &Event) -> Throws<()> {
                 arguments.push(cx.new_string(text)?.into());
             }
             arguments.push(new_gc_info(cx, builder, now.count, pause)?.into());
-            const DESCRIPTOR: &str = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
+            const DESCRIPTOR: &str =
+                "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
             method!(COLLECTOR, "createGCNotification", DESCRIPTOR).call(cx, &arguments)?;
         }
     }

@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::UNIX_EPOCH;
 
-use runtime::{Handle, Thread, Throws, class, vm};
+use runtime::{Thread, Throws, class, vm};
 
 use super::thread_bean::{ALLOCATED_MEMORY_ENABLED, CPU_TIME_ENABLED};
+use crate::natives::new_texts;
 use crate::table::natives;
 use crate::threads;
 
@@ -21,7 +22,7 @@ natives! {
         "getVerboseClass" => |_: &mut Thread| vm().verbose_class.load(Relaxed),
         "getVerboseGC" => |_: &mut Thread| vm().heap.is_verbose(),
         "getProcessId" => |_: &mut Thread| std::process::id() as i32,
-        "getVmArguments0" => vm_arguments,
+        "getVmArguments0" => |cx: &mut Thread| new_texts(cx, &crate::config().vm_arguments),
         "getStartupTime" => |_: &mut Thread| start_time(),
         "getUptime0" => |_: &mut Thread| vm().now().as_millis() as i64,
         "getTotalThreadCount" => |_: &mut Thread| threads::totals().started as i64,
@@ -37,7 +38,9 @@ natives! {
 /// Milliseconds since 1970. Worked out once, since the wall clock can be set.
 pub(super) fn start_time() -> i64 {
     static START: std::sync::OnceLock<i64> = std::sync::OnceLock::new();
-    *START.get_or_init(|| UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(vm().now()).as_millis() as i64)
+    *START.get_or_init(|| {
+        UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(vm().now()).as_millis() as i64
+    })
 }
 
 fn init_optional_support(cx: &mut Thread) -> Throws<()> {
@@ -54,9 +57,4 @@ fn init_optional_support(cx: &mut Thread) -> Throws<()> {
         cx.get(cx.mirror(class)).set_field(cx, field, true.into());
     }
     Ok(())
-}
-
-fn vm_arguments(cx: &mut Thread) -> Throws<Handle> {
-    let string = class!("java/lang/String").get(cx)?;
-    cx.new_reference_array(string, &crate::config().vm_arguments, |cx, text| cx.new_string(&text.to_string_lossy()))
 }

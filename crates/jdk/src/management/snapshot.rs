@@ -28,7 +28,9 @@ pub(super) fn take(cx: &mut Thread, with_synchronizers: bool) -> Vec<Snapshot> {
         let mut threads: Vec<_> = world.threads().filter_map(|thread| Snapshot::of(cx, thread)).collect();
         let mut owners = FxHashMap::default();
         for thread in &threads {
-            owners.extend(thread.monitors.iter().map(|(monitor, _)| (cx.get(*monitor).address(), thread.object)));
+            owners.extend(
+                thread.monitors.iter().map(|(monitor, _)| (cx.get(*monitor).address(), thread.object)),
+            );
         }
         for thread in &mut threads {
             thread.owner = thread.awaited.and_then(|awaited| match is_parked(thread.status) {
@@ -66,7 +68,8 @@ impl Snapshot {
         let object = cx.object_in(&thread.peer.object)?;
         let status = thread.peer.status();
         let monitor = cx.object_in(&thread.blocked_on);
-        let blocker = object.reference(field!("java/lang/Thread", "parkBlocker")).filter(|_| is_parked(status));
+        let blocker =
+            object.reference(field!("java/lang/Thread", "parkBlocker")).filter(|_| is_parked(status));
 
         let (mut frames, mut entered_by) = (Vec::new(), Vec::new());
         for frame in thread.frames() {
@@ -82,7 +85,9 @@ impl Snapshot {
         // Locks are matched with frames from the oldest; any left over were entered through JNI.
         let records = thread.locks.iter().map(|record| (cx.object_in(&record.object), entered_by.pop()));
         let mut monitors: Vec<_> = (records.filter(|(locked, _)| *locked != monitor))
-            .filter_map(|(locked, depth)| Some((cx.handle(locked?), depth.filter(|depth| *depth < frames.len()))))
+            .filter_map(|(locked, depth)| {
+                Some((cx.handle(locked?), depth.filter(|depth| *depth < frames.len())))
+            })
             .collect();
         monitors.reverse();
         Some(Snapshot {
@@ -107,7 +112,9 @@ fn monitors_held(frame: Frame) -> usize {
             let instructions = std::iter::successors(decode(pc), |(_, next)| decode(*next));
             instructions.take(3).any(|(instruction, _)| matches!(instruction, Instruction::MonitorExit))
         };
-        code.handlers().filter(|entry| entry.catch_type == 0 && entry.covers(frame.pc) && exits(entry.handler)).count()
+        code.handlers()
+            .filter(|entry| entry.catch_type == 0 && entry.covers(frame.pc) && exits(entry.handler))
+            .count()
     });
     blocks + usize::from(frame.method.is(Access::SYNCHRONIZED))
 }

@@ -73,7 +73,10 @@ fn measure(cx: &mut Thread, ids: &[i64], figure: fn(&Thread) -> i64) -> Vec<i64>
         return vec![figure(cx)];
     }
     let figures: FxHashMap<_, _> = cx.stop_the_world(|cx, world| {
-        world.threads().filter_map(|thread| Some((id_of(cx.object_in(&thread.peer.object)?), figure(thread)))).collect()
+        world
+            .threads()
+            .filter_map(|thread| Some((id_of(cx.object_in(&thread.peer.object)?), figure(thread))))
+            .collect()
     });
     ids.iter().map(|id| figures.get(id).copied().unwrap_or(-1)).collect()
 }
@@ -91,10 +94,17 @@ fn get_thread_info(cx: &mut Thread, ids: Handle, depth: i32, results: Handle) ->
 }
 
 /// A `ThreadInfo` or null for each id, or one for every thread. A `depth` of -1 is no limit.
-fn dump_threads(cx: &mut Thread, ids: Option<Handle>, monitors: bool, synchronizers: bool, depth: i32) -> Throws<Handle> {
+fn dump_threads(
+    cx: &mut Thread,
+    ids: Option<Handle>,
+    monitors: bool,
+    synchronizers: bool,
+    depth: i32,
+) -> Throws<Handle> {
     let class = class!("java/lang/management/ThreadInfo").get(cx)?;
     let threads = snapshot::take(cx, synchronizers);
-    let by_id: FxHashMap<_, _> = threads.iter().map(|thread| (id_of(cx.get(thread.object)), thread)).collect();
+    let by_id: FxHashMap<_, _> =
+        threads.iter().map(|thread| (id_of(cx.get(thread.object)), thread)).collect();
     let chosen: Vec<_> = match ids {
         Some(ids) => cx.get(ids).elements::<i64>().iter().map(|id| by_id.get(id).copied()).collect(),
         None => threads.iter().map(Some).collect(),
@@ -112,9 +122,10 @@ fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usiz
         && thread.frames.first().is_some_and(|frame| frame.method.is_native());
     let frames = &thread.frames[..depth.min(thread.frames.len())];
     let is_shown = |entered: Option<usize>| with_monitors && entered.is_none_or(|index| index < frames.len());
-    let (monitors, depths): (Vec<_>, Vec<_>) = (thread.monitors.iter().filter(|(_, entered)| is_shown(*entered)))
-        .map(|(monitor, entered)| (*monitor, entered.map_or(-1, |index| index as i32)))
-        .unzip();
+    let (monitors, depths): (Vec<_>, Vec<_>) =
+        (thread.monitors.iter().filter(|(_, entered)| is_shown(*entered)))
+            .map(|(monitor, entered)| (*monitor, entered.map_or(-1, |index| index as i32)))
+            .unzip();
     let object = class!("java/lang/Object").get(cx)?;
     let arguments = [
         thread.object.into(),

@@ -101,7 +101,11 @@ impl Dump<'_> {
         Ok(())
     }
 
-    fn deadlock<'t>(&self, f: &mut fmt::Formatter, cycle: impl Iterator<Item = &'t Snapshot> + Clone) -> fmt::Result {
+    fn deadlock<'t>(
+        &self,
+        f: &mut fmt::Formatter,
+        cycle: impl Iterator<Item = &'t Snapshot> + Clone,
+    ) -> fmt::Result {
         writeln!(f, "Found one Java-level deadlock:\n=============================")?;
         for thread in cycle.clone() {
             let (awaited, owner) = thread.awaited.zip(thread.owner).expect("a thread in a cycle waits");

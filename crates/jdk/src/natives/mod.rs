@@ -16,6 +16,8 @@ mod security;
 mod thread;
 mod unsafe_class;
 
+pub(crate) use lang::available_processors;
+pub(crate) use properties::new_texts;
 use runtime::{Leaf, Method, NativeFn, Thread};
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {

@@ -35,7 +35,7 @@ pub(super) fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
 }
 
 /// A `String[]` of texts from the command line.
-pub(super) fn new_texts<T: AsRef<std::ffi::OsStr>>(
+pub(crate) fn new_texts<T: AsRef<std::ffi::OsStr>>(
     cx: &mut Thread,
     texts: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
 ) -> Throws<Handle> {
