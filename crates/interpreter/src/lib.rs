@@ -1,4 +1,28 @@
-//! The interpreter of minijvm: frames, translation and handlers.
+//! The interpreter: translates bytecode into threaded instructions, and runs them on frames.
+//!
+//! Start with [`frame`] for the stack's layout, [`machine`] for how instructions run, [`ops`] for
+//! what they do, and [`translate`] for how bytecode becomes them.
+
+mod code;
+mod continuation;
+mod frame;
+mod frame_map;
+mod linkage;
+mod machine;
+mod observer;
+mod ops;
+mod tiers;
+mod translate;
+mod unwind;
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use heap::Slot;
+use runtime::{Engine, Frame, Method, Thread, Throws, Value};
+
+pub use observer::{FrameView, Observer, SlotView, frame_views, observe};
+pub use translate::listing;
 
 /// How methods are translated.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -8,4 +32,30 @@ pub enum Mode {
     /// Operands folded, and hot methods translated again with inlining and superinstructions.
     #[default]
     Fused,
+}
+
+static MODE: OnceLock<Mode> = OnceLock::new();
+
+/// The [`Engine`]. Like the VM, there is one per process.
+pub struct Interpreter(());
+
+impl Interpreter {
+    pub fn new(mode: Mode) -> Interpreter {
+        MODE.get_or_init(|| mode);
+        Interpreter(())
+    }
+}
+
+impl Engine for Interpreter {
+    fn invoke(&self, cx: &mut Thread, method: &'static Method, arguments: &[Value]) -> Throws<Value> {
+        ops::call::invoke(cx, method, arguments)
+    }
+
+    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
+        _ = frame::Activation::all(thread).flat_map(|activation| activation.frames()).try_for_each(visit);
+    }
+
+    fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot)) {
+        frame_map::visit_references(frame::Activation::all(thread), visit);
+    }
 }

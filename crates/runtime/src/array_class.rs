@@ -8,6 +8,13 @@ use crate::initialization::Initialization;
 use crate::layout::MIRROR_FIELDS;
 use crate::{Class, Module, Thread, Throws, class, exception, vm};
 
+impl Class {
+    /// The class of arrays of this one, if something has needed it yet.
+    pub fn loaded_array_class(&self) -> Option<&'static Class> {
+        self.array.get().copied()
+    }
+}
+
 impl Thread {
     /// The class of arrays of `component`.
     #[inline]

@@ -1,0 +1,172 @@
+//! One translation of a method: its instructions, and the tables that lead from them back to bytecode.
+//!
+//! Invariant: every instruction at which a thread can stop has a [`Site`].
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use runtime::{Frame, Method};
+
+use crate::frame::HEADER_SLOTS;
+use crate::frame_map::FrameMaps;
+use crate::machine::Ip;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Tier {
+    /// Every value is written to its slot, and nothing is fused.
+    Plain,
+    /// Plain, and the observer sees each bytecode.
+    Observed,
+    /// The first fused translation, which counts calls and loops and notes receivers.
+    Baseline,
+    /// The second, which uses those counts to inline.
+    Optimized,
+}
+
+impl Tier {
+    pub fn is_fused(self) -> bool {
+        matches!(self, Tier::Baseline | Tier::Optimized)
+    }
+}
+
+/// Where in the bytecode an instruction stands. The frame is then as before the bytecode at `pc`.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// Bytes from the start of the code.
+    pub offset: u32,
+    pub pc: u16,
+    /// 0 in the method itself, else an inlined call's number.
+    pub scope: u16,
+    /// The operand stack positions whose values have been folded away, and are not in their slots.
+    pub unwritten: u32,
+}
+
+/// An inlined call.
+pub struct Scope {
+    pub method: &'static Method,
+    pub caller: u16,
+    pub caller_pc: u16,
+    /// The operand stack position of the callee's local 0.
+    pub base: u16,
+}
+
+pub struct Code {
+    pub method: &'static Method,
+    pub tier: Tier,
+    pub locals: usize,
+    /// Slots from the frame's header to its end.
+    pub extent: usize,
+    /// In a synchronized method, the offset of the instruction that enters the monitor.
+    pub locked_from: Option<u32>,
+    /// [`PREFIX_WORDS`], then the instructions.
+    pub words: Box<[AtomicU64]>,
+    /// In order of offset.
+    pub sites: Box<[Site]>,
+    pub scopes: Box<[Scope]>,
+    /// Bytecode and instruction offsets where execution may come in from outside: exception
+    /// handlers, loop heads and subroutines' return points. In order of the former.
+    pub entries: Box<[(u16, u32)]>,
+    /// In baseline code, the same for its calls, which hold counts.
+    pub calls: Box<[(u16, u32)]>,
+    /// In optimized code, the baseline code that it replaces.
+    pub baseline: Option<&'static Code>,
+    /// In baseline code, how many times it has been optimized.
+    pub optimizations: AtomicU32,
+    pub maps: FrameMaps,
+}
+
+/// Before the first instruction lie the [`Code`]'s address, the heat of baseline code, and the
+/// locals' size in bytes, so that a call needs one pointer.
+pub const PREFIX_WORDS: usize = 3;
+
+/// The first instruction of some code.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Start(pub Ip);
+
+impl Start {
+    #[inline(always)]
+    pub fn from_bits(bits: u64) -> Start {
+        Start(Ip(bits as usize))
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        self.0.0 as u64
+    }
+
+    /// The method's current translation, if it has one.
+    #[inline(always)]
+    pub fn of(method: &Method) -> Option<Start> {
+        Some(Start(Ip(method.translation.load(Acquire) as usize))).filter(|start| start.0.0 != 0)
+    }
+
+    #[inline(always)]
+    pub fn code(self) -> &'static Code {
+        // SAFETY: `Code::install` wrote the address, and the code's arena owns both.
+        unsafe { &*(self.0.word(-3).load(Relaxed) as *const Code) }
+    }
+
+    #[inline(always)]
+    pub fn heat(self) -> &'static AtomicU64 {
+        self.0.word(-2)
+    }
+
+    #[inline(always)]
+    pub fn locals_bytes(self) -> usize {
+        self.0.word(-1).load(Relaxed) as usize
+    }
+}
+
+impl Code {
+    /// Hands the code to its class's arena.
+    pub fn install(self) -> &'static Code {
+        let tables = size_of_val(&*self.sites)
+            + size_of_val(&*self.scopes)
+            + size_of_val(&*self.entries)
+            + size_of_val(&*self.calls);
+        let bytes = size_of_val(&*self.words) + tables;
+        let code = self.method.class().arena.own(self, bytes);
+        code.words[0].store(std::ptr::from_ref(code) as u64, Relaxed);
+        code.words[2].store(8 * code.locals as u64, Relaxed);
+        code
+    }
+
+    /// Makes this the code that calls of its method find.
+    pub fn publish(&self) {
+        self.method.translation.store(self.start().0.0 as *mut (), Release);
+    }
+
+    #[inline]
+    pub fn start(&self) -> Start {
+        Start(Ip(self.words[PREFIX_WORDS..].as_ptr() as usize))
+    }
+
+    /// The slot of operand stack position 0.
+    pub fn stack_base(&self) -> isize {
+        (HEADER_SLOTS + usize::from(self.locked_from.is_some())) as isize
+    }
+
+    pub fn site_at(&self, ip: Ip) -> &Site {
+        let offset = (ip.0 - self.start().0.0) as u32;
+        let index = self.sites.binary_search_by_key(&offset, |site| site.offset);
+        &self.sites[index
+            .unwrap_or_else(|_| panic!("{:?} stopped at offset {offset}, which has no site", self.method))]
+    }
+
+    /// The Java frames at `site`, innermost first, each inlined one with its [`Scope::base`].
+    pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = (Frame, Option<usize>)> + use<'_> {
+        let scope = |number: u16| number.checked_sub(1).map(|index| &self.scopes[index as usize]);
+        let chain = std::iter::successors(Some((scope(site.scope), site.pc)), move |(inlined, _)| {
+            inlined.map(|inlined| (scope(inlined.caller), inlined.caller_pc))
+        });
+        chain.map(|(inlined, pc)| {
+            let method = inlined.map_or(self.method, |inlined| inlined.method);
+            (Frame { method, pc: pc.into() }, inlined.map(|inlined| inlined.base.into()))
+        })
+    }
+
+    pub fn entry_at(&self, pc: u32) -> Option<Ip> {
+        let index = self.entries.binary_search_by_key(&pc, |entry| entry.0.into()).ok()?;
+        Some(self.start().0.offset(self.entries[index].1 as i32))
+    }
+}

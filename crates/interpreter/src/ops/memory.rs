@@ -1,0 +1,226 @@
+//! Fields and array elements. A static field is a field of its class's mirror.
+
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::{self, Relaxed, Release, SeqCst};
+
+use classfile::{Access, BasicType};
+use heap::{ELEMENTS_OFFSET, LENGTH_OFFSET};
+use runtime::{Field, Object, Primitive, Thread, Throws, exception};
+
+use super::source::{A, Acc, B, C, Imm, Operand, Root, Short, Source, words};
+use super::{non_null, pick};
+use crate::frame::Activation;
+use crate::machine::{Flow, Instruction, Op, Registers, Word, load, object, op, store};
+
+/// How a value is kept in the heap.
+pub trait Storage: 'static {
+    type Stored: Primitive;
+    /// Its type in a frame.
+    type Value: Word;
+    const LOAD: Ordering = Relaxed;
+    const STORE: Ordering = Relaxed;
+    const IS_REFERENCE: bool = false;
+
+    #[inline(always)]
+    fn load(address: usize) -> Self::Value {
+        Self::Value::from_slot(load::<Self::Stored>(address, Self::LOAD).to_slot())
+    }
+
+    #[inline(always)]
+    fn store(address: usize, value: Self::Value) {
+        store(address, Self::Stored::from_slot(value.to_slot()), Self::STORE);
+        if Self::IS_REFERENCE {
+            heap::write_barrier(address);
+        }
+    }
+}
+
+macro_rules! storage {
+    ($($stored:ty => $value:ty),*) => {$(
+        impl Storage for $stored {
+            type Stored = $stored;
+            type Value = $value;
+        }
+    )*};
+}
+
+storage!(bool => i32, i8 => i32, u16 => i32, i16 => i32, i32 => i32, i64 => i64, f32 => f32, f64 => f64);
+
+/// Only storing a reference differs from an `int`. It releases, so that no thread can see an object
+/// before its header and final fields.
+pub struct Reference;
+
+impl Storage for Reference {
+    type Stored = i32;
+    type Value = i32;
+    const STORE: Ordering = Release;
+    const IS_REFERENCE: bool = true;
+}
+
+pub struct Volatile<S>(PhantomData<S>);
+
+impl<S: Storage> Storage for Volatile<S> {
+    type Stored = S::Stored;
+    type Value = S::Value;
+    const LOAD: Ordering = SeqCst;
+    const STORE: Ordering = SeqCst;
+    const IS_REFERENCE: bool = S::IS_REFERENCE;
+}
+
+/// Evaluates `$body` with `$alias` as the [`Storage`] for loading, or for storing, a `$basic_type`.
+macro_rules! by_storage {
+    (load $basic_type:expr, $alias:ident, $body:expr) => {
+        by_storage!($basic_type, $alias, $body, i8, i16, i32)
+    };
+    (store $basic_type:expr, $alias:ident, $body:expr) => {
+        by_storage!($basic_type, $alias, $body, bool, u16, Reference)
+    };
+    ($basic_type:expr, $alias:ident, $body:expr, $boolean:ty, $short:ty, $reference:ty) => {
+        pick!($basic_type, $alias: {
+            BasicType::Boolean => $boolean, BasicType::Byte => i8, BasicType::Char => u16, BasicType::Short => $short,
+            BasicType::Int => i32, BasicType::Long => i64, BasicType::Float => f32, BasicType::Double => f64,
+            BasicType::Reference | BasicType::Void => $reference,
+        } $body)
+    };
+}
+
+/// `a = O.field`, at offset `c`.
+pub struct GetField<S, O>(PhantomData<(S, O)>);
+
+impl<S: Storage, O: Source> Instruction for GetField<S, O> {
+    const WORDS: usize = O::WORDS;
+
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let holder = non_null!(O::get(r));
+        r.produce(S::load(holder.address() + r.ip.c() as u32 as usize))
+    }
+}
+
+/// `O.field = V`, at offset `c`.
+pub struct PutField<S, O, V>(PhantomData<(S, O, V)>);
+
+impl<S: Storage, O: Source, V: Source> Instruction for PutField<S, O, V> {
+    const WORDS: usize = words::<O, V>();
+
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let holder = non_null!(O::get(r));
+        S::store(holder.address() + r.ip.c() as u32 as usize, V::get(r));
+        Flow::Next
+    }
+}
+
+/// Reads a value of `basic_type` from the holder in `b`, or from the mirror in `wide` if there is none.
+pub fn get_field(basic_type: BasicType, is_volatile: bool, holder: Option<Operand>) -> Op {
+    // On x86-64 a volatile load is a plain one, and sharing its handler lets it be fused.
+    let needs_fence = is_volatile && !cfg!(target_arch = "x86_64");
+    by_storage!(load basic_type, S, match holder {
+        None if needs_fence => op::<GetField<Volatile<S>, Root>>(),
+        _ if needs_fence => op::<GetField<Volatile<S>, B>>(),
+        None => op::<GetField<S, Root>>(),
+        Some(Operand::Acc(_)) => op::<GetField<S, Acc>>(),
+        Some(_) => op::<GetField<S, B>>(),
+    })
+}
+
+/// The holder is in `a`. The value is in `b`, and may be a short constant unless the field is
+/// static or volatile.
+pub fn put_field(field: &Field, holder: Operand, value: Operand) -> Op {
+    let is_volatile = field.access.contains(Access::VOLATILE);
+    by_storage!(store field.basic_type, S, match (holder, value) {
+        _ if is_volatile && field.is_static() => op::<PutField<Volatile<S>, Root, B>>(),
+        _ if is_volatile => op::<PutField<Volatile<S>, A, B>>(),
+        (_, Operand::Acc(_)) if field.is_static() => op::<PutField<S, Root, Acc>>(),
+        _ if field.is_static() => op::<PutField<S, Root, B>>(),
+        (_, Operand::Constant(_)) => op::<PutField<S, A, Short>>(),
+        (_, Operand::Acc(_)) => op::<PutField<S, A, Acc>>(),
+        (Operand::Acc(_), _) => op::<PutField<S, Acc, B>>(),
+        _ => op::<PutField<S, A, B>>(),
+    })
+}
+
+/// The address of an element, or the end of the instruction with the right exception.
+macro_rules! element {
+    ($array:expr, $index:expr, $storage:ty) => {{
+        let (array, index): (Object, i32) = ($array, $index);
+        let length = load::<i32>(array.address() + LENGTH_OFFSET, Relaxed) as u32;
+        if index as u32 >= length {
+            return Flow::Slow(throw_out_of_bounds, u64::from(length) << 32 | index.to_slot());
+        }
+        array.address() + ELEMENTS_OFFSET + index as u32 as usize * size_of::<<$storage>::Stored>()
+    }};
+}
+
+fn throw_out_of_bounds(cx: &mut Thread, detail: u64) -> Throws<u64> {
+    let (index, length) = (detail as i32, detail >> 32);
+    Err(cx.throw(exception::ARRAY_INDEX, format_args!("Index {index} out of bounds for length {length}")))
+}
+
+/// `a = O[I]`.
+pub struct ArrayLoad<S, O, I>(PhantomData<(S, O, I)>);
+
+impl<S: Storage, O: Source, I: Source> Instruction for ArrayLoad<S, O, I> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        r.produce(S::load(element!(non_null!(O::get(r)), I::get(r), S)))
+    }
+}
+
+/// The array is in `b`, and the index in `c`.
+pub fn array_load(element: BasicType, array: Operand, index: Operand) -> Op {
+    by_storage!(load element, S, match (array, index) {
+        (Operand::Acc(_), Operand::Constant(_)) => op::<ArrayLoad<S, Acc, Imm>>(),
+        (_, Operand::Constant(_)) => op::<ArrayLoad<S, B, Imm>>(),
+        (_, Operand::Acc(_)) => op::<ArrayLoad<S, B, Acc>>(),
+        (Operand::Acc(_), _) => op::<ArrayLoad<S, Acc, C>>(),
+        _ => op::<ArrayLoad<S, B, C>>(),
+    })
+}
+
+/// `A[I] = V`.
+pub struct ArrayStore<S, I, V>(PhantomData<(S, I, V)>);
+
+impl<S: Storage, I: Source, V: Source> Instruction for ArrayStore<S, I, V> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let array = non_null!(A::get(r));
+        let address = element!(array, I::get(r), S);
+        let mut value: S::Value = V::get(r);
+        // `bastore` serves arrays of both bytes and booleans.
+        if size_of::<S::Stored>() == 1 && array.class().element_type() == Some(BasicType::Boolean) {
+            value = S::Value::from_slot(value.to_slot() & 1);
+        }
+        if S::IS_REFERENCE
+            && let Some((stored, component)) = object(value.to_slot() as i32).zip(array.class().component())
+            && stored.class().quick_subtype_of(component) != Some(true)
+        {
+            return Flow::Slow(store_with_check, I::get::<i32>(r).to_slot() << 32 | value.to_slot());
+        }
+        S::store(address, value);
+        Flow::Next
+    }
+}
+
+fn store_with_check(cx: &mut Thread, detail: u64) -> Throws<u64> {
+    let top = Activation::top(cx);
+    let (array, value) =
+        object(top.fp.get(top.ip.a()) as i32).zip(object(detail as i32)).expect("checked by the handler");
+    if !array.class().component().is_some_and(|component| value.class().is_subtype_of(component)) {
+        return Err(cx.throw(exception::ARRAY_STORE, value.class()));
+    }
+    array.set_element((detail >> 32) as usize, Some(value));
+    Ok(top.finish(cx, 2))
+}
+
+/// The index is in `b` and the value in `c`; either may be a constant that fits.
+pub fn array_store(element: BasicType, index: Operand, value: Operand) -> Op {
+    by_storage!(store element, S, match (index, value) {
+        (Operand::Constant(_), Operand::Constant(_)) => op::<ArrayStore<S, Short, Imm>>(),
+        (Operand::Constant(_), _) => op::<ArrayStore<S, Short, C>>(),
+        (_, Operand::Constant(_)) => op::<ArrayStore<S, B, Imm>>(),
+        (_, Operand::Acc(_)) => op::<ArrayStore<S, B, Acc>>(),
+        (Operand::Acc(_), _) => op::<ArrayStore<S, Acc, C>>(),
+        _ => op::<ArrayStore<S, B, C>>(),
+    })
+}

@@ -1,0 +1,182 @@
+//! Instructions on whole objects: allocation, type tests, monitors and throwing.
+
+use std::marker::PhantomData;
+
+use heap::Ref;
+use runtime::{Handle, Primitive, Thread, Throws, exception};
+
+use super::non_null;
+use super::source::{A, B, Source};
+use crate::frame::{Activation, HEADER_SLOTS};
+use crate::machine::{Flow, Instruction, Registers, object};
+
+pub fn throw_null_pointer(cx: &mut Thread, _: u64) -> Throws<u64> {
+    Err(cx.throw_plain(exception::NULL_POINTER))
+}
+
+/// Roots the reference that a handler passed to its slow path.
+fn rooted(cx: &mut Thread, bits: u64) -> Throws<Handle> {
+    let handle = object(bits as i32).map(|object| cx.handle(object));
+    cx.non_null(handle)
+}
+
+/// Ends a two-word instruction whose slow path has made `result`.
+pub fn produce_object(cx: &mut Thread, result: Handle) -> u64 {
+    Activation::top(cx).produce(cx, 2, cx.get(result).to_ref().bits().into())
+}
+
+/// What is left of a call whose callee was inlined: throws if `A` is null.
+pub struct NullCheck;
+
+impl Instruction for NullCheck {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        non_null!(A::get(r));
+        Flow::Next
+    }
+}
+
+/// `a = new` of the class `c`, which is initialised and has no finalizer.
+pub struct New;
+
+impl Instruction for New {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        match r.cx.allocate_in_tlab(r.ip.c() as u32, r.ip.class().shape.size as usize, None) {
+            Some(object) => r.produce(object.bits() as i32),
+            None => Flow::Slow(new_slowly, 0),
+        }
+    }
+}
+
+fn new_slowly(cx: &mut Thread, _: u64) -> Throws<u64> {
+    let object = cx.new_instance(Activation::top(cx).ip.class())?;
+    Ok(produce_object(cx, object))
+}
+
+/// `a = new` array of the class `c` and of length `B`.
+pub struct NewArray;
+
+impl Instruction for NewArray {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        // A negative length becomes too large for any TLAB.
+        let length = B::get::<i32>(r) as u32;
+        let size = heap::array_size(r.ip.class().element_shift(), length as usize);
+        match r.cx.allocate_in_tlab(r.ip.c() as u32, size, Some(length)) {
+            Some(array) => r.produce(array.bits() as i32),
+            None => Flow::Slow(new_array_slowly, length.into()),
+        }
+    }
+}
+
+fn new_array_slowly(cx: &mut Thread, length: u64) -> Throws<u64> {
+    let array =
+        cx.new_array(Activation::top(cx).ip.class().component().expect("an array class"), length as i32)?;
+    Ok(produce_object(cx, array))
+}
+
+/// `a = (c) S`, where `b` names the operand's slot.
+pub struct CheckCast<S>(PhantomData<S>);
+
+impl<S: Source> Instruction for CheckCast<S> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let bits: i32 = S::get(r);
+        match object(bits).map_or(Some(true), |object| object.class().quick_subtype_of(r.ip.class())) {
+            Some(true) => r.produce(bits),
+            _ => Flow::Slow(cast_slowly, bits.to_slot()),
+        }
+    }
+}
+
+fn cast_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
+    let top = Activation::top(cx);
+    let (class, target) = (object(bits as i32).expect("null passes").class(), top.ip.class());
+    if class.is_subtype_of(target) {
+        return Ok(top.produce(cx, 2, bits));
+    }
+    let places = class.location_beside(cx, target);
+    Err(cx.throw(
+        exception::CLASS_CAST,
+        format_args!("class {class} cannot be cast to class {target} ({places})"),
+    ))
+}
+
+/// `a = S instanceof c`.
+pub struct InstanceOf<S>(PhantomData<S>);
+
+impl<S: Source> Instruction for InstanceOf<S> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let bits: i32 = S::get(r);
+        match object(bits).map_or(Some(false), |object| object.class().quick_subtype_of(r.ip.class())) {
+            Some(answer) => r.produce(i32::from(answer)),
+            None => Flow::Slow(test_slowly, bits.to_slot()),
+        }
+    }
+}
+
+fn test_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
+    let top = Activation::top(cx);
+    let answer = object(bits as i32).is_some_and(|object| object.class().is_subtype_of(top.ip.class()));
+    Ok(top.produce(cx, 2, answer.into()))
+}
+
+/// Enters the monitor of `S`. For a synchronized `METHOD`, also keeps it in the frame.
+pub struct MonitorEnter<S, const METHOD: bool>(PhantomData<S>);
+
+impl<S: Source, const METHOD: bool> Instruction for MonitorEnter<S, METHOD> {
+    const WORDS: usize = S::WORDS;
+
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let bits: i32 = S::get(r);
+        if METHOD {
+            r.fp.set(HEADER_SLOTS as isize, bits.to_slot());
+        }
+        if r.cx.try_enter_monitor(Ref::from_bits(bits as u32)) {
+            return Flow::Next;
+        }
+        Flow::Slow(enter_slowly, (Self::WORDS as u64) << 32 | bits.to_slot())
+    }
+}
+
+fn enter_slowly(cx: &mut Thread, detail: u64) -> Throws<u64> {
+    let monitor = rooted(cx, detail)?;
+    cx.enter_monitor(monitor);
+    Ok(Activation::top(cx).finish(cx, (detail >> 32) as usize))
+}
+
+/// Exits the monitor of `A`.
+pub struct MonitorExit;
+
+impl Instruction for MonitorExit {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let bits: i32 = A::get(r);
+        if r.cx.try_exit_monitor(Ref::from_bits(bits as u32)) {
+            Flow::Next
+        } else {
+            Flow::Slow(exit_slowly, bits.to_slot())
+        }
+    }
+}
+
+fn exit_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
+    let monitor = rooted(cx, bits)?;
+    cx.exit_monitor(monitor)?;
+    Ok(Activation::top(cx).finish(cx, 2))
+}
+
+/// Throws `A`.
+pub struct Throw;
+
+impl Instruction for Throw {
+    fn run(r: &mut Registers) -> Flow {
+        Flow::Slow(
+            |cx, bits| rooted(cx, bits).and_then(|throwable| Err(cx.throw_object(throwable))),
+            r.fp.get(r.ip.a()),
+        )
+    }
+}

@@ -1,0 +1,125 @@
+//! Where an operand comes from, and the instructions that only move values.
+
+use std::marker::PhantomData;
+
+use crate::machine::{Flow, Instruction, Registers, Word};
+
+pub trait Source: 'static {
+    /// The length of an instruction that uses it.
+    const WORDS: usize = 2;
+
+    fn get<T: Word>(r: &Registers) -> T;
+}
+
+macro_rules! sources {
+    ($($(#[$doc:meta])* $name:ident $($words:literal)?: |$r:ident| $value:expr;)*) => {$(
+        $(#[$doc])*
+        pub struct $name;
+
+        impl Source for $name {
+            $(const WORDS: usize = $words;)?
+
+            #[inline(always)]
+            fn get<T: Word>($r: &Registers) -> T {
+                $value
+            }
+        }
+    )*};
+}
+
+sources! {
+    /// The slot that `a` names.
+    A: |r| T::from_slot(r.fp.get(r.ip.a()));
+    B: |r| T::from_slot(r.fp.get(r.ip.b()));
+    C: |r| T::from_slot(r.fp.get(r.ip.c() as isize));
+    /// The accumulator of the operand's type.
+    Acc: |r| T::accumulator(r);
+    /// The constant in `b`.
+    Short: |r| T::from_slot(r.ip.b() as u64);
+    /// The constant in `c`.
+    Imm: |r| T::from_slot(r.ip.c() as u64);
+    /// The constant in `wide`.
+    Wide 3: |r| T::from_slot(r.ip.wide());
+    /// The reference in the root that `wide` points to.
+    Root 3: |r| T::from_slot(r.ip.root().bits().into());
+}
+
+/// The length of an instruction with two sources.
+pub const fn words<X: Source, Y: Source>() -> usize {
+    if X::WORDS > Y::WORDS { X::WORDS } else { Y::WORDS }
+}
+
+/// An operand, as the translator sees it. Constants of 32 bits are sign-extended.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Operand {
+    Slot(i16),
+    /// A slot whose value is also in its accumulator.
+    Acc(i16),
+    Constant(u64),
+}
+
+impl Operand {
+    /// The slot's number or the constant, as `a`, `b` or `c` holds it.
+    pub fn field(self) -> i32 {
+        match self {
+            Operand::Slot(slot) | Operand::Acc(slot) => slot.into(),
+            Operand::Constant(bits) => bits as i32,
+        }
+    }
+
+    pub fn constant(self) -> Option<u64> {
+        if let Operand::Constant(bits) = self { Some(bits) } else { None }
+    }
+
+    /// Whether this is a constant that `T`, sign-extended, can hold.
+    pub fn fits<T: TryFrom<i64>>(self) -> bool {
+        self.constant().is_some_and(|bits| T::try_from(bits as i64).is_ok())
+    }
+}
+
+/// `a = S`. With `i64` it copies a value of any type.
+pub struct Move<T, S>(PhantomData<(T, S)>);
+
+impl<T: Word, S: Source> Instruction for Move<T, S> {
+    const WORDS: usize = S::WORDS;
+
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        r.produce(S::get::<T>(r))
+    }
+}
+
+/// Copies `N` slots, named by `b` and the halves of `c`, to those from `a` on: a call's arguments.
+pub struct Moves<const N: usize>;
+
+impl<const N: usize> Instruction for Moves<N> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Flow {
+        let [second, third] = r.ip.c_halves();
+        let (first, sources) = (r.fp.slot(r.ip.a()), [r.ip.b(), second, third]);
+        for (index, source) in sources.into_iter().take(N).enumerate() {
+            first.set(index as isize, r.fp.get(source));
+        }
+        Flow::Next
+    }
+}
+
+/// Stores `B` in the local `c`, which is too far from the header for `a` to name.
+pub struct StoreFar;
+
+impl Instruction for StoreFar {
+    fn run(r: &mut Registers) -> Flow {
+        r.fp.set(r.ip.c() as isize, r.fp.get(r.ip.b()));
+        Flow::Next
+    }
+}
+
+/// Keeps branches away from the first instruction of some code, which may be replaced.
+pub struct Nop;
+
+impl Instruction for Nop {
+    #[inline(always)]
+    fn run(_: &mut Registers) -> Flow {
+        Flow::Next
+    }
+}

@@ -1,0 +1,186 @@
+//! Lays translated items out as [`Code`], and fuses optimized code into superinstructions.
+
+use std::fmt::Write;
+use std::sync::atomic::AtomicU64;
+
+use runtime::{Method, Thread};
+
+use super::{Instruction, Item, Label, Switch, Translator};
+use crate::code::{Code, PREFIX_WORDS, Site, Tier};
+use crate::machine::{Op, op};
+use crate::ops::branch::{Goto, LookupSwitch, TableSwitch};
+use crate::ops::fused::fuse;
+use crate::ops::source::{A, Acc, Operand};
+
+/// Stands among the entries for the instruction that enters a synchronized method's monitor. No
+/// bytecode can have this offset.
+pub const LOCKED_FROM: u16 = u16::MAX;
+
+impl Switch {
+    /// The lowest case, if a table indexed from it would not be much larger than the list of cases.
+    fn lowest(&self) -> Option<i32> {
+        let (lowest, highest) = (self.cases[0].0, self.cases[self.cases.len() - 1].0);
+        (highest.abs_diff(lowest) as usize <= 128 + 4 * self.cases.len()).then_some(lowest)
+    }
+
+    /// The entries that follow the instruction, given how to turn a label into an offset.
+    fn table(&self, offset_of: impl Fn(Label) -> i32) -> Vec<i32> {
+        let default = offset_of(self.default);
+        let mut table = vec![self.cases.len() as i32, default];
+        for &(case, label) in &self.cases {
+            match self.lowest() {
+                Some(lowest) => {
+                    table.resize(2 + case.abs_diff(lowest) as usize, default);
+                    table[0] = table.len() as i32 - 1;
+                }
+                None => table.push(case),
+            }
+            table.push(offset_of(label));
+        }
+        table.resize(table.len().next_multiple_of(2), 0);
+        table
+    }
+}
+
+impl Item {
+    fn instruction(&self) -> Option<Instruction> {
+        Some(match *self {
+            Item::Label(_) => return None,
+            Item::Step(instruction) | Item::End(instruction) => instruction,
+            Item::Jump { test: None, target, poll } => {
+                let op = if poll.is_some() { op::<Goto<true>>() } else { op::<Goto<false>>() };
+                Instruction { target: Some(target), site: poll, ..Instruction::new(op) }
+            }
+            Item::Jump { test: Some(test), target, poll } => Instruction {
+                a: test.left.field() as i16,
+                b: test.right.field() as i16,
+                wide: test.right.constant().unwrap_or(0),
+                target: Some(target),
+                site: poll,
+                ..Instruction::new(test.select(poll.is_some()))
+            },
+            Item::Switch(ref switch) => {
+                let op = match (switch.lowest(), switch.key) {
+                    (None, _) => op::<LookupSwitch>(),
+                    (_, Operand::Acc(_)) => op::<TableSwitch<Acc>>(),
+                    _ => op::<TableSwitch<A>>(),
+                };
+                Instruction {
+                    a: switch.key.field() as i16,
+                    c: switch.lowest().unwrap_or(0),
+                    ..Instruction::new(op)
+                }
+            }
+        })
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn assemble(self) -> Code {
+        let mut words: Vec<u64> = Vec::with_capacity(PREFIX_WORDS + 3 * self.items.len());
+        words.resize(PREFIX_WORDS, 0);
+        let mut offsets = vec![0; self.labels as usize];
+        let (mut sites, mut jumps, mut switches, mut ops) =
+            (Vec::with_capacity(self.items.len()), Vec::new(), Vec::new(), Vec::new());
+        let mut calls = Vec::new();
+        for item in &self.items {
+            let (index, offset) = (words.len(), 8 * (words.len() - PREFIX_WORDS) as i32);
+            let Some(Instruction { op, a, b, c, wide, target, site, is_call }) = item.instruction() else {
+                if let Item::Label(label) = item {
+                    offsets[label.0 as usize] = offset;
+                }
+                continue;
+            };
+            let c = if target.is_some() { 0 } else { c };
+            let operands = u64::from(a as u16) | u64::from(b as u16) << 16 | u64::from(c as u32) << 32;
+            words.extend(&[op.handler as usize as u64, operands, wide][..op.words]);
+            sites.extend(site.map(|site| Site { offset: offset as u32, ..site }));
+            jumps.extend(target.map(|target| (index, offset, target)));
+            if let Item::Switch(switch) = item {
+                switches.push((index, offset, switch));
+                words.resize(words.len() + switch.table(|_| 0).len() / 2, 0);
+            }
+            if let Some(site) = site.filter(|_| is_call && self.tier == Tier::Baseline) {
+                calls.push((site.pc, offset as u32));
+            }
+            if self.tier == Tier::Optimized {
+                ops.push((index, op));
+            }
+        }
+        for (index, offset, target) in jumps {
+            words[index + 1] |= u64::from((offsets[target.0 as usize] - offset) as u32) << 32;
+        }
+        for (index, offset, switch) in switches {
+            let table = switch.table(|label| offsets[label.0 as usize] - offset);
+            for (word, [low, high]) in words[index + 2..].iter_mut().zip(table.as_chunks().0) {
+                *word = u64::from(*low as u32) | u64::from(*high as u32) << 32;
+            }
+        }
+        let fused = superinstructions(&ops.iter().map(|(_, op)| *op).collect::<Vec<_>>());
+        ops.iter().zip(fused).for_each(|((index, _), op)| words[*index] = op.handler as usize as u64);
+
+        let mut entries: Vec<_> =
+            self.entries.iter().map(|(pc, label)| (*pc, offsets[label.0 as usize] as u32)).collect();
+        entries.sort_unstable();
+        entries.dedup();
+        calls.sort_unstable();
+        Code {
+            method: self.method,
+            tier: self.tier,
+            locals: self
+                .method
+                .code()
+                .map_or_else(|| self.method.argument_slots(), |code| code.max_locals.into()),
+            extent: self.extent(),
+            locked_from: entries.pop_if(|(pc, _)| *pc == LOCKED_FROM).map(|(_, offset)| offset),
+            words: words.into_iter().map(AtomicU64::new).collect(),
+            sites: sites.into(),
+            scopes: self.scopes.into(),
+            entries: entries.into(),
+            calls: calls.into(),
+            baseline: None,
+            optimizations: 0.into(),
+            maps: Default::default(),
+        }
+    }
+}
+
+/// For each instruction, the longest superinstruction that starts with it.
+fn superinstructions(ops: &[Op]) -> Vec<Op> {
+    let longest = |index: usize| {
+        let mut candidates = (1..=4.min(ops.len() - index)).rev();
+        let fused = |length| {
+            ops[index..index + length]
+                .iter()
+                .rev()
+                .copied()
+                .map(Some)
+                .reduce(|rest, first| fuse(first?, rest?))?
+        };
+        candidates.find_map(fused).expect("one instruction fuses with nothing")
+    };
+    (0..ops.len()).map(longest).collect()
+}
+
+/// The fused instructions of `method`, each with the offset of the bytecode that it reports as its own.
+pub fn listing(cx: &Thread, method: &'static Method) -> String {
+    let mut text = String::new();
+    let translator = Translator::run(cx, method, Tier::Optimized, false);
+    for item in translator.iter().flat_map(|translator| &translator.items) {
+        let Some(Instruction { op, a, b, c, target, site, .. }) = item.instruction() else {
+            if let Item::Label(label) = item {
+                _ = writeln!(text, "  L{}:", label.0);
+            }
+            continue;
+        };
+        let pc = site.map(|site| site.pc.to_string()).unwrap_or_default();
+        let last = target.map_or_else(|| format!("c={c}"), |target| format!("to L{}", target.0));
+        _ = writeln!(text, "  {pc:>6}  {:<44} a={a} b={b} {last}", short_name((op.name)()));
+    }
+    text
+}
+
+/// A type's name without its module paths.
+pub fn short_name(name: &str) -> String {
+    name.split_inclusive(['<', '>', ',', ' ']).map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
+}

@@ -1,0 +1,278 @@
+//! Inlining, guided by the counts in baseline code.
+//!
+//! The callee's locals become entries of the caller's operand stack, so an argument that is a local
+//! or a constant is never copied. A virtual call is inlined behind a guard that falls back on the
+//! real call; nothing is assumed that could later turn false.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use classfile::{Access, BasicType, Condition, Instruction as Bytecode, Kind};
+use runtime::{Annotation, Class, Method, Selector};
+
+use super::blocks::Body;
+use super::control::holds;
+use super::members::Call;
+use super::stack::Entry;
+use super::{Instruction, Item, Label, Translator};
+use crate::code::{Code, Scope, Start, Tier};
+use crate::linkage::{Resolved, intrinsic_of};
+use crate::machine::{Ip, class_of_word, op};
+use crate::observer;
+use crate::ops::call::{Guard, ReceiverProfile};
+use crate::ops::source::{Move, Root};
+
+/// Bytecode sizes: of a callee worth inlining wherever it is called, and at a frequent call.
+const SMALL: usize = 40;
+const FREQUENT: usize = 160;
+/// Bytecode that one translation may inline in all; beyond that, only trivial callees.
+const BUDGET: usize = 2400;
+const TRIVIAL: usize = 8;
+const MAX_NESTING: usize = 8;
+
+/// The counts that a method's baseline code has gathered.
+#[derive(Default)]
+pub struct Profile {
+    pub baseline: Option<&'static Code>,
+}
+
+impl Profile {
+    pub fn of(method: &Method) -> Profile {
+        let current = Start::of(method).map(Start::code);
+        Profile {
+            baseline: current
+                .map(|code| code.baseline.unwrap_or(code))
+                .filter(|code| code.tier == Tier::Baseline),
+        }
+    }
+
+    fn invocations(&self) -> u32 {
+        self.baseline.map_or(0, |code| code.start().0.c_cell().load(Relaxed) as u32)
+    }
+
+    fn call_at(&self, pc: u32) -> Option<Ip> {
+        let code = self.baseline?;
+        let index = code.calls.binary_search_by_key(&pc, |call| call.0.into()).ok()?;
+        Some(code.start().0.offset(code.calls[index].1 as i32))
+    }
+}
+
+/// How an inlined method returns.
+pub struct Exit {
+    /// The stack position of its first local, where the result goes.
+    pub base: usize,
+    join: Label,
+    is_joined: bool,
+    /// Set by a return that just runs on into the caller, to the result's entry if it has one.
+    falls_through: Option<Option<Entry>>,
+    /// If the caller only tests the result against zero, returns make that branch themselves.
+    branch: Option<(Condition, Label)>,
+}
+
+impl Translator<'_> {
+    /// Inlines the call, if that is possible and seems worth it.
+    pub(super) fn inline(&mut self, body: &mut Body, call: Call) -> bool {
+        let Some((callee, guard, count)) = self.target_of(body, call) else { return false };
+        let Some(code) = callee.code().filter(|code| self.is_worth_inlining(body, callee, code, count))
+        else {
+            return false;
+        };
+        let base = self.depth() - call.slots;
+        let exit = Exit { base, join: self.new_label(), is_joined: false, falls_through: None, branch: None };
+        let mut inlined = Body::new(self, callee, Some(code), Some(exit));
+        if inlined.has_subroutines {
+            return false;
+        }
+        self.inlined_bytes += code.bytecode.len();
+        let branch = self.branch_after(body, call, base);
+        let exit = inlined.exit.as_mut().expect("set above");
+        exit.branch = branch;
+
+        let receivers = self.receivers.len();
+        if !callee.is_static() {
+            let receiver = self.slot_at(base);
+            match guard {
+                Some(guard) => self.guard(body, call, receiver, guard, exit),
+                None if self.is_non_null(receiver) => {}
+                None => {
+                    self.check_receiver();
+                    self.state.unchecked_receiver = Some((receiver, self.site(body)));
+                }
+            }
+            if !inlined.stores_to(0) {
+                self.receivers.push(receiver);
+            }
+        }
+        if let Some(Resolved::Linked(runtime::Linkage { appendix: Some(appendix), .. })) = call.resolved {
+            let instruction = Instruction {
+                wide: std::ptr::from_ref(appendix) as u64,
+                ..Instruction::new(op::<Move<i64, Root>>())
+            };
+            self.emit_result(instruction, 0, BasicType::Reference, Kind::Reference);
+        }
+        for position in (base..self.depth()).filter(|position| inlined.stores_to(position - base)) {
+            self.flush_copies_of(self.home(position));
+            self.flush(position..position + 1);
+            self.state.stack[position] = Entry::Home;
+        }
+        (self.depth()..base + inlined.locals).for_each(|_| self.push_entry(Entry::Home));
+
+        self.scopes.push(Scope {
+            method: callee,
+            caller: body.scope,
+            caller_pc: body.pc as u16,
+            base: base as u16,
+        });
+        inlined.scope = self.scopes.len() as u16;
+        let floor = std::mem::replace(&mut self.floor, base + inlined.locals);
+        self.blocks(&mut inlined);
+        self.floor = floor;
+        self.receivers.truncate(receivers);
+        self.join(inlined.exit.expect("set above"), call.result.kind());
+        true
+    }
+
+    /// The method that the call reaches, the guard that it needs, and how often it has been made.
+    fn target_of(
+        &self,
+        body: &Body,
+        call: Call,
+    ) -> Option<(&'static Method, Option<(&'static Class, Selector)>, u32)> {
+        let counted = body.profile.call_at(body.pc);
+        match call.resolved? {
+            Resolved::Direct(method) => Some((method, None, counted?.c_cell().load(Relaxed) as u32)),
+            Resolved::Linked(linkage) => Some((linkage.method, None, body.profile.invocations())),
+            Resolved::Virtual(referenced, resolved) => {
+                let profile = ReceiverProfile::of(counted?);
+                let class = (profile.class != 0 && profile.hits / 2 > profile.misses)
+                    .then(|| class_of_word(profile.class))?;
+                Some((
+                    class.select(resolved).ok()?,
+                    Some((class, resolved.selector(referenced))),
+                    profile.hits.into(),
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_worth_inlining(
+        &self,
+        body: &Body,
+        callee: &'static Method,
+        code: &classfile::Code,
+        count: u32,
+    ) -> bool {
+        let callers = || {
+            std::iter::successors(body.scope.checked_sub(1), |scope| {
+                self.scopes[*scope as usize].caller.checked_sub(1)
+            })
+        };
+        let is_recursive =
+            callee == self.method || callers().any(|scope| self.scopes[scope as usize].method == callee);
+        let limit = match count {
+            _ if self.is_cold || callers().count() >= MAX_NESTING => 0,
+            _ if self.inlined_bytes > BUDGET || count == 0 => TRIVIAL,
+            _ if is_recursive => 0,
+            _ if count >= 32 && count >= body.profile.invocations() / 4
+                || callee.has(Annotation::ForceInline) =>
+            {
+                FREQUENT
+            }
+            _ => SMALL,
+        };
+        code.bytecode.len() <= limit
+            && Start::of(callee).is_some()
+            && code.handlers().len() == 0
+            && self.depth() + usize::from(code.max_locals) + usize::from(code.max_stack) < 256
+            && self.scopes.len() < 4096
+            && !callee.is(Access::SYNCHRONIZED)
+            && !observer::observes(callee)
+            && intrinsic_of(callee).is_none()
+    }
+
+    /// The branch that consumes the call's result: the next bytecode's, or the caller's own if it
+    /// returns the result as it is.
+    fn branch_after(&mut self, body: &mut Body, call: Call, base: usize) -> Option<(Condition, Label)> {
+        if !matches!(call.result, BasicType::Boolean | BasicType::Reference) {
+            return None;
+        }
+        match body.decode(body.next).0 {
+            Bytecode::If(condition @ (Condition::Eq | Condition::Ne), target)
+            | Bytecode::IfNull(condition, target)
+                if !body.is_target(body.next) && !body.is_placed(target) && target > body.pc =>
+            {
+                self.flush(self.floor..base);
+                Some((condition, body.reach(target, base - self.floor)))
+            }
+            Bytecode::Return(_) if body.method.return_type() == call.result && !body.is_target(body.next) => {
+                body.exit.as_ref()?.branch
+            }
+            _ => None,
+        }
+    }
+
+    fn guard(
+        &mut self,
+        body: &Body,
+        call: Call,
+        receiver: i16,
+        (class, selector): (&Class, Selector),
+        exit: &mut Exit,
+    ) {
+        let other = self.new_label();
+        let wide = u64::from(class.word()) << 32 | u64::from(selector.0);
+        self.emit(Instruction { a: receiver, wide, target: Some(other), ..Instruction::new(op::<Guard>()) });
+        self.out_of_line(other, |translator| {
+            translator.call(body, call);
+            translator.leave(exit, call.result.kind(), false);
+        });
+    }
+
+    /// Returns from an inlined method. `is_last` says that the caller's code comes next.
+    pub(super) fn leave(&mut self, exit: &mut Exit, kind: Option<Kind>, is_last: bool) {
+        self.check_receiver();
+        let falls_through = is_last && !exit.is_joined;
+        let mut result = None;
+        if let Some((condition, target)) = exit.branch {
+            self.push_entry(Entry::Constant(0));
+            match self.pop_test(Kind::Int, condition, false) {
+                Ok(test) => self.append(Item::Jump { test: Some(test), target, poll: None }),
+                Err(true) => return self.append(Item::Jump { test: None, target, poll: None }),
+                Err(false) => {}
+            }
+        } else if let Some(kind) = kind {
+            let (value, home) = (self.copy_of(self.depth() - kind.slots()), self.home(exit.base));
+            result = Some(value)
+                .filter(|value| falls_through && !matches!(value, Entry::Slot(slot) if *slot >= home));
+            if result.is_none() {
+                // The callee's locals are dead on this path only.
+                let entries = self.state.stack.clone();
+                self.state.stack.truncate(exit.base);
+                self.push_entry(value);
+                self.pop_into(Kind::Int, home);
+                self.state.stack = entries;
+            }
+            result = result.or(Some(Entry::Home));
+        }
+        if falls_through {
+            exit.falls_through = Some(result);
+        } else {
+            exit.is_joined = true;
+            self.append(Item::Jump { test: None, target: exit.join, poll: None });
+        }
+    }
+
+    /// Carries on in the caller.
+    fn join(&mut self, exit: Exit, kind: Option<Kind>) {
+        if exit.falls_through.is_none() {
+            self.place(exit.join);
+        }
+        self.state.stack.truncate(exit.base);
+        match (exit.branch, kind) {
+            // The branch was not taken, so any value that would not take it will do.
+            (Some((condition, _)), _) => self.push_constant(Kind::Int, holds(condition, 0).into()),
+            (None, Some(kind)) => self.push(kind, exit.falls_through.flatten().unwrap_or(Entry::Home)),
+            (None, None) => {}
+        }
+    }
+}
