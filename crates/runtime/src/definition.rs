@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use classfile::{Access, ClassFile, FormatError};
+use classfile::{ClassFile, FormatError};
 use heap::Shape;
 
 use crate::class::{Outline, package_of};
@@ -59,7 +59,7 @@ impl Thread {
                 }
                 name => name.unwrap_or(file.name()).to_owned(),
             };
-            if file.access.contains(Access::MODULE) {
+            if file.is_module() {
                 let message = format_args!("{name} is not a class because access_flag ACC_MODULE is set");
                 return Err(cx.throw(exception::NO_CLASS_DEF, message));
             }
@@ -85,7 +85,7 @@ impl Thread {
     ) -> Throws<ClassFile<'static>> {
         let options = &vm().options;
         let checked = ClassFile::parse(bytes).and_then(|file| {
-            if !trusted {
+            if !trusted && !file.is_module() {
                 file.check_format(options.java_version + 44, options.preview)?;
             }
             Ok(file)

@@ -77,7 +77,8 @@ const ANNOTATIONS: [&str; 7] = [
 const ANNOTATIONS_READ: u8 = 1 << 7;
 
 impl Method {
-    pub(crate) fn new(class: &'static Class, index: usize, member: Member<'static>) -> Method {
+    pub(crate) fn new(class: &'static Class, index: usize, mut member: Member<'static>) -> Method {
+        member.access.set(Access::STATIC, member.is_static(class.pool()));
         Method {
             name: class.pool().utf8(member.name),
             descriptor: class.pool().utf8(member.descriptor),
