@@ -3,6 +3,7 @@
 //! [`command_line`] reads the arguments into [`options::Options`], [`java_home`] finds the JDK,
 //! [`launch`] works out what to start, and [`run`] wires the other crates together and starts it.
 
+mod call;
 pub mod command_line;
 pub mod java_home;
 pub mod launch;

@@ -2,12 +2,51 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
+use heap::Heap;
+use interpreter::Interpreter;
+use jdk::ClassLibrary;
+use runtime::Vm;
 
+use crate::call;
 use crate::java_home::Jdk;
-use crate::options::Options;
+use crate::options::{Action, Options};
 
-/// Boots a VM on `jdk` and does what `options.action` asks of it.
+const DEFAULT_STACK_SIZE: usize = 1 << 20;
+
+/// Boots a VM on `jdk` and does what `options.action` asks of it. Returns only if there can be no VM.
 pub fn run(options: Options, jdk: Jdk) -> Result<ExitCode> {
-    bail!("cannot run {} on JDK {}: no engine is linked", options.main.display(), jdk.version)
+    jdk::crash::install();
+    let library = ClassLibrary::open(jdk::Config {
+        java_home: jdk.home,
+        properties: options.properties.iter().map(|(key, value)| (key.into(), value.into())).collect(),
+        vm_arguments: options.vm_arguments,
+        boot_class_path: options.boot_class_path,
+        assertions: options.assertions,
+        disable_explicit_gc: options.disable_explicit_gc,
+        heap_dump_on_out_of_memory: options.heap_dump_on_out_of_memory,
+        heap_dump_path: options.heap_dump_path,
+        exit_on_out_of_memory: options.exit_on_out_of_memory,
+        active_processor_count: options.active_processor_count,
+        plain_null_messages: options.plain_null_messages,
+    })?;
+    let stack_size = options.stack_size.unwrap_or(DEFAULT_STACK_SIZE);
+    let settings = runtime::Options {
+        java_version: jdk.version as u16,
+        preview: options.enable_preview,
+        verify: options.verify,
+        verbose_class: options.verbose_class,
+        stack_size,
+        max_metaspace: options.max_metaspace_size,
+    };
+    let engine = Interpreter::new(options.engine);
+    Vm::create(settings, Heap::new(&options.heap)?, Box::new(engine), Box::new(library))
+        .context("cannot reserve memory for the method area")?;
+    let stack = jdk::new_stack(stack_size).context("cannot reserve the main thread's stack (-Xss)")?;
+
+    let Options { action, mode, main, method, arguments, .. } = options;
+    jdk::run(stack, |cx| match action {
+        Action::Call { bench } => call::call(cx, &main, &method, &arguments, bench),
+        _ => jdk::launcher::run_main(cx, mode as i32, &main, &arguments).map(|()| 0),
+    })
 }
