@@ -3,7 +3,7 @@
 use classfile::{Access, ClassFile};
 
 use crate::class::package_of;
-use crate::{Class, Loader, Module, Thread, Throws, class, exception};
+use crate::{Class, Loader, Module, Thread, Throws, class, exception, vm};
 
 /// Why a class in `package` of `module` of `loader` may not name `target`, if it may not.
 fn class_denial(loader: &Loader, module: &Module, package: &str, target: &Class) -> Option<Denial> {
@@ -142,6 +142,13 @@ impl Thread {
                 (true, false) => Some(format!("can not implement {target}, because it is not an interface")),
                 _ if target.access.contains(Access::FINAL) => {
                     Some(format!("cannot inherit from final class {target}"))
+                }
+                _ if !is_permitted && vm().options.java_version >= 25 => {
+                    let message = format_args!(
+                        "Failed listed permitted subclass check: class {} is not a permitted subclass of {target}",
+                        name()
+                    );
+                    return Err(self.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
                 }
                 (false, _) if !is_permitted => Some(format!("cannot inherit from sealed class {target}")),
                 (true, _) if !is_permitted => Some(format!("cannot implement sealed interface {target}")),

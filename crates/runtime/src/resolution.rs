@@ -73,7 +73,13 @@ impl Thread {
             if referenced.is_interface() != reference.is_interface {
                 let (found, expected) =
                     if reference.is_interface { ("class", "interface") } else { ("interface", "class") };
-                let message = format_args!("Found {found} {referenced}, but {expected} was expected");
+                let tag = if reference.is_interface { "Methodref" } else { "InterfaceMethodref" };
+                let message = match referenced.find_method(reference.name, reference.descriptor) {
+                    Some(method) if method.is_static() => {
+                        format!("Method '{}' must be {tag} constant", method.external())
+                    }
+                    _ => format!("Found {found} {referenced}, but {expected} was expected"),
+                };
                 return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
             }
             cx.link_method(Some(class), referenced, reference.name, reference.descriptor)

@@ -1,0 +1,143 @@
+// The classes that the VM spins for lambdas, concatenation and records must look and fail like the JDK's.
+import java.io.*;
+import java.lang.invoke.*;
+import java.lang.reflect.*;
+import java.util.*;
+import java.util.function.*;
+
+public class SpunClasses {
+    interface Source { Object get(); }
+    interface Text { String get(); }
+    interface Both extends Source, Text {}
+    interface Saved extends Serializable { String apply(List<String> list); }
+    interface Greeter {
+        private String secret() { return "secret"; }
+        default Supplier<String> reveal() { return this::secret; }
+        default String greet() { return "hello"; }
+    }
+    static class Polite implements Greeter {}
+    static class Copyable extends ArrayList<String> {
+        Supplier<Object> cut() { BiConsumer<Integer, Integer> cut = this::removeRange; return () -> { cut.accept(0, 0); return this; }; }
+    }
+    static class Lazy {
+        static { System.out.println("Lazy initialised"); }
+        static int value() { return 1; }
+    }
+    record Noisy(String name) {
+        @Override public String toString() { System.out.print("[" + name + "]"); return name; }
+        @Override public int hashCode() { System.out.print("[" + name + "]"); return name.length(); }
+        @Override public boolean equals(Object other) { System.out.print("[" + name + "]"); return true; }
+    }
+    record Empty() {}
+    record Pair(Noisy first, Noisy second) {}
+    record All(boolean z, byte b, char c, short s, int i, long l, float f, double d, String text, int[] none) {}
+
+    static <T> T same(T value) { return value; }
+    static long twice(long value) { return value * 2; }
+    static Supplier<String> constant() { return () -> "constant"; }
+    static Supplier<String> capturing(String text) { return () -> text; }
+
+    static Object shape(Object lambda) {
+        Class<?> c = lambda.getClass();
+        return Arrays.asList(c.getName(), c.getModifiers(), c.isHidden(), c.getNestHost(), c.getCanonicalName(), c.getDeclaringClass(),
+            c.getProtectionDomain() == SpunClasses.class.getProtectionDomain(), List.of(c.getInterfaces()),
+            List.of(c.getDeclaredFields()), List.of(c.getDeclaredConstructors()),
+            Arrays.stream(c.getDeclaredMethods()).map(m -> m.getModifiers() + " " + m).sorted().toList());
+    }
+
+    static Object serialized(Object lambda) throws Exception {
+        Method replace = lambda.getClass().getDeclaredMethod("writeReplace");
+        replace.setAccessible(true);
+        return replace.invoke(lambda);
+    }
+
+    @SuppressWarnings("unchecked")
+    static <T> T copy(T value) throws Exception {
+        var bytes = new ByteArrayOutputStream();
+        try (var out = new ObjectOutputStream(bytes)) { out.writeObject(value); }
+        return (T) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+    }
+
+    static Object trace(Runnable action) {
+        try { action.run(); } catch (RuntimeException e) {
+            return Arrays.stream(e.getStackTrace()).limit(3).map(StackTraceElement::getMethodName).toList();
+        }
+        return "no exception";
+    }
+
+    @SuppressWarnings({"unchecked", "rawtypes"})
+    static void lambdas() {
+        long big = 1L << 40; double half = 0.5; char letter = 'q';
+        probe("plain shape", () -> shape(constant()));
+        probe("capturing shape", () -> shape((Supplier<Object>) () -> big + half + letter));
+        probe("bridges", () -> shape((Both) () -> "both"));
+        probe("call through a bridge", () -> ((Source) (Both) () -> "both").get());
+        probe("serializable shape", () -> shape((Runnable & Serializable) () -> {}));
+        probe("one instance", () -> List.of(constant() == constant(), capturing("a") == capturing("a")));
+        probe("private interface method", () -> new Polite().reveal().get());
+        probe("protected method", () -> new Copyable().cut().get());
+        probe("Object's method on an interface", () -> ((Function<Greeter, Class<?>>) Greeter::getClass).apply(new Polite()));
+        probe("linking initialises nothing", () -> { IntSupplier lazy = Lazy::value; System.out.println("linked"); return lazy.getAsInt(); });
+        probe("dropped results", () -> { ((LongConsumer) SpunClasses::twice).accept(1); ((Runnable) Object::new).run(); return "done"; });
+        probe("generic result unboxed", () -> ((ToLongFunction<Integer>) SpunClasses::same).applyAsLong(7));
+        probe("widened result", () -> ((IntToDoubleFunction) SpunClasses::twice).applyAsDouble(7));
+        probe("boxed argument", () -> ((IntFunction<Object>) SpunClasses::same).apply(7) == Integer.valueOf(7));
+        probe("null result unboxed", () -> ((ToIntFunction<Integer>) SpunClasses::same).applyAsInt(null));
+        probe("null receiver", () -> ((Function<String, Integer>) String::length).apply(null));
+        probe("wrong argument", () -> ((Function) (Function<String, Integer>) String::length).apply(1));
+        probe("hidden frames", () -> trace(() -> { throw new IllegalStateException(); }));
+        probe("caller-sensitive body", () -> ((Supplier<MethodHandles.Lookup>) MethodHandles::lookup).get().lookupClass().getName());
+        Saved saved = list -> "" + list + big + half + letter;
+        probe("serialized", () -> serialized(saved));
+        probe("serialized interface method", () -> serialized((Saved) List::toString));
+        probe("serialized default method", () -> serialized((Function<Polite, String> & Serializable) Polite::greet));
+        probe("serialized constructor", () -> serialized((Supplier<Object> & Serializable) Polite::new));
+        probe("round trip", () -> copy(saved).apply(List.of("x")));
+        probe("not serializable", () -> copy(constant()));
+    }
+
+    static void concatenation() {
+        String empty = "", wide = "\u20ac\ud800", none = null;
+        char latin = '\u00e9', greek = '\u03b1';
+        int min = Integer.MIN_VALUE; long max = Long.MAX_VALUE; byte negative = -1; boolean no = false;
+        probe("numbers", () -> min + "|" + max + "|" + negative + "|" + no + "|" + none + "|" + 1e-5f * negative + "|" + 1e21 * negative);
+        probe("Latin-1 stays compact", () -> (latin + "\u00ff" + min).equals("\u00e9\u00ff-2147483648"));
+        probe("wide char", () -> ("\u00e9" + greek + latin + negative).chars().boxed().toList());
+        probe("wide text", () -> ("\udc00\0" + latin + wide).chars().boxed().toList());
+        probe("long text widened", () -> ("ab\u00e9".repeat(100) + greek).hashCode());
+        probe("always a new string", () -> List.of(empty + empty == empty, wide + empty == wide));
+        probe("order", () -> new Noisy("a") + "," + new Noisy("b") + min + new Noisy("c"));
+    }
+
+    static void records() {
+        All all = new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, -0.0, null, null);
+        Pair pair = new Pair(new Noisy("first"), new Noisy("second"));
+        probe("empty record", () -> List.of(new Empty(), new Empty().hashCode(), new Empty().equals(new Empty()), new Empty().equals(null)));
+        probe("all types", () -> List.of(all.toString().chars().sum(), all.hashCode(), all.equals("other")));
+        probe("NaN equals itself", () -> all.equals(new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, -0.0, null, null)));
+        probe("zeros differ", () -> all.equals(new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, 0.0, null, null)));
+        probe("toString order", pair::toString);
+        probe("hashCode order", pair::hashCode);
+        probe("equals order", () -> pair.equals(new Pair(new Noisy("a"), new Noisy("b"))));
+    }
+
+    public static void main(String[] args) {
+        lambdas();
+        concatenation();
+        records();
+    }
+
+    interface Probe { Object run() throws Throwable; }
+
+    // Prints the value of the probe, or what it throws and the class of its cause.
+    static void probe(String label, Probe probe) {
+        String result;
+        try {
+            Object value = probe.run();
+            result = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
+        } catch (Throwable t) {
+            result = "throws " + t + (t.getCause() == null ? "" : " from " + t.getCause().getClass().getName());
+        }
+        System.out.println(label + ": " + result.replaceAll("(\\$\\d+)?/0x\\p{XDigit}+| ?@\\p{XDigit}{4,}", ""));
+    }
+}
