@@ -46,8 +46,9 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     threads::create_current(cx, Some("main"), None, false)?;
     signals::start_dispatcher().map_err(|error| cx.throw(exception::INTERNAL, error))?;
     initialize(cx, "java/lang/Module")?;
-    // Its initialiser hands the rest of the library the means to copy reflection objects.
+    // These two hand the rest of the library its ways into their packages.
     initialize(cx, "java/lang/reflect/AccessibleObject")?;
+    initialize(cx, "java/lang/ref/Reference")?;
     method!(SYSTEM, "initPhase1", "()V").call(cx, &[])?;
     // This phase boots the module system, and reports its own failures.
     if method!(SYSTEM, "initPhase2", "(ZZ)I").call(cx, &[false.into(), false.into()])?.int() != 0 {
