@@ -50,6 +50,9 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     initialize(cx, "java/lang/reflect/AccessibleObject")?;
     initialize(cx, "java/lang/ref/Reference")?;
     method!(SYSTEM, "initPhase1", "()V").call(cx, &[])?;
+    // Left until first needed, `Throwable` could fail to initialise for lack of stack or heap.
+    initialize(cx, "java/lang/StackOverflowError")?;
+    initialize(cx, exception::OUT_OF_MEMORY)?;
     // This phase boots the module system, and reports its own failures.
     if method!(SYSTEM, "initPhase2", "(ZZ)I").call(cx, &[false.into(), false.into()])?.int() != 0 {
         halt(1);

@@ -59,6 +59,8 @@ pub struct Thread {
     pub scoped_value_cache: Slot,
     /// The monitor that the thread is entering or waiting on.
     pub blocked_on: Slot,
+    /// How many times `Continuation.pin` has forbidden the running continuation to yield.
+    pub pins: Cell<u32>,
     pub peer: Arc<Peer>,
     pub(crate) exception: Slot,
     pub(crate) handles: HandleStack,
@@ -142,6 +144,7 @@ impl Thread {
             current: Slot::default(),
             scoped_value_cache: Slot::default(),
             blocked_on: Slot::default(),
+            pins: Cell::new(0),
             peer: Arc::new(Peer {
                 id,
                 object: Slot::default(),

@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use heap::Ref;
-use runtime::{KnownField, Object, vm};
+use runtime::{KnownField, Object, Thread, vm};
 
 use super::array_copy;
 use crate::table::leaves;
@@ -49,6 +49,10 @@ leaves! {
         "notifyJvmtiStart" | "notifyJvmtiEnd" | "notifyJvmtiMount" | "notifyJvmtiUnmount"
         | "notifyJvmtiHideFrames" | "notifyJvmtiDisableSuspend" | "postPinnedEvent" => |_, _| Some(0),
     }
+    "jdk/internal/vm/Continuation" {
+        "pin" => |cx, _| count_pins(cx, 1),
+        "unpin" => |cx, _| count_pins(cx, -1),
+    }
     "java/lang/ref/Reference" | "java/lang/ref/PhantomReference" {
         "refersTo0" => |cx, a| Some((a.object(cx, 0)?.reference(&REFERENT) == a.object(cx, 1)).into()),
         "clear0" => |cx, a| {
@@ -56,6 +60,11 @@ leaves! {
             Some(0)
         },
     }
+}
+
+fn count_pins(cx: &Thread, change: i32) -> Option<u64> {
+    cx.pins.set(cx.pins.get().saturating_add_signed(change));
+    Some(0)
 }
 
 /// The time since 1970.
