@@ -117,7 +117,7 @@ public class ReflectiveAccess {
         probe("permitted", () -> Arrays.asList(List.of(Shape.class.getPermittedSubclasses()), Bean.class.getPermittedSubclasses()));
         probe("nest", () -> Arrays.stream(Point.class.getNestMembers()).map(Class::getSimpleName).sorted().toList());
         probe("member classes", () -> Arrays.stream(ReflectiveAccess.class.getDeclaredClasses()).map(Class::getSimpleName).toList());
-        probe("constructors", () -> Bean.class.getDeclaredConstructors());
+        probe("constructors", () -> Arrays.stream(Bean.class.getDeclaredConstructors()).map(Object::toString).sorted().toList());
         for (RecordComponent component : Point.class.getRecordComponents()) {
             probe("component", () -> List.of(component, component.getAccessor(), component.getGenericType(), component.getAnnotations().length));
         }

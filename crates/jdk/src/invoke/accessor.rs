@@ -55,14 +55,18 @@ fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<u64> {
     let first = cx.non_null(arguments[0].reference())?;
     // While booting, the JDK uses natives, which cost nothing to set up.
     if method!("jdk/internal/misc/VM", "isBooted", "()Z").call(cx, &[])?.int() != 0 {
-        let attempt = match factory.name {
-            "newMethodAccessor" => method_accessor(cx, first),
-            "newFieldAccessor" => field_accessor(cx, first, arguments[1]),
-            "newConstructorAccessor" => constructor_accessor(cx, method_of(cx, first).class(), first),
-            _ => {
-                let constructor = cx.non_null(arguments[1].reference())?;
-                constructor_accessor(cx, Class::of_mirror(cx.get(first)), constructor)
+        let (host, reflected) = match factory.name {
+            "newFieldAccessor" => (field_of(cx, first).class(), first),
+            "newSerializableConstructorAccessor" => {
+                (Class::of_mirror(cx.get(first)), cx.non_null(arguments[1].reference())?)
             }
+            _ => (method_of(cx, first).class(), first),
+        };
+        cx.initialize(host)?;
+        let attempt = match factory.name {
+            "newMethodAccessor" => method_accessor(cx, reflected),
+            "newFieldAccessor" => field_accessor(cx, reflected, arguments[1]),
+            _ => constructor_accessor(cx, host, reflected),
         };
         if let Some(accessor) = outcome(cx, attempt)? {
             return Ok(Value::from(accessor).to_slot(cx));
@@ -74,9 +78,8 @@ fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<u64> {
 }
 
 /// Starts the class for a member of `host`. It is unloaded with the accessor.
-fn spinner_for(cx: &mut Thread, host: &'static Class) -> Attempt<Spinner> {
+fn spinner_for(host: &'static Class) -> Attempt<Spinner> {
     require(!host.is_hidden())?;
-    cx.initialize(host)?;
     let mut spinner = Spinner::new(host, "Accessor");
     spinner.is_strong = false;
     Ok(spinner)
@@ -121,7 +124,7 @@ fn spin_call(
         }
     };
     let parameters = if count <= SPREAD { OBJECT.repeat(count) } else { format!("[{OBJECT}") };
-    let mut spinner = spinner_for(cx, host)?;
+    let mut spinner = spinner_for(host)?;
     spinner.entry(&format!("({}{parameters}){OBJECT}", OBJECT.repeat(leading)), |code| {
         body(code, &load_arguments)
     });
@@ -204,7 +207,7 @@ fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> At
             code.load(OBJECT, 1).with_class(CheckCast, class);
         }
     };
-    let mut spinner = spinner_for(cx, field.class())?;
+    let mut spinner = spinner_for(field.class())?;
     spinner.entry(&format!("({}){erased}", OBJECT.repeat(leading)), |code| {
         load_receiver(code);
         code.with_field(get, class, field.name, field.descriptor);

@@ -202,7 +202,8 @@ impl Lambda<'_> {
             code.return_value("V");
         });
         for (position, (descriptor, signature)) in self.methods.iter().enumerate() {
-            let access = if position == 0 { Access::PUBLIC } else { Access::PUBLIC | Access::BRIDGE };
+            let is_marked = position > 0 && vm().options.java_version > 21;
+            let access = if is_marked { Access::PUBLIC | Access::BRIDGE } else { Access::PUBLIC };
             writer.method(access, self.site.name, descriptor, |code| self.forward(code, &name, signature));
         }
         if self.is_serializable {

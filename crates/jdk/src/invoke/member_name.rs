@@ -198,6 +198,19 @@ fn resolve(
     }
 }
 
+/// Resolves the method for a handle of the given kind.
+pub(super) fn link_method(
+    cx: &mut Thread,
+    caller: Option<&'static Class>,
+    kind: u8,
+    class: &'static Class,
+    (name, descriptor): (&str, &str),
+) -> Throws<&'static Method> {
+    let method = cx.link_method(caller, class, name, descriptor)?;
+    let call = if kind == kind::STATIC { InvokeKind::Static } else { InvokeKind::Virtual };
+    method.check_use(call).map(|()| method).map_err(|(error, message)| cx.throw(error, message))
+}
+
 /// Returns false if there can be no such member.
 fn resolve_member(
     cx: &mut Thread,
@@ -232,9 +245,7 @@ fn resolve_member(
         return Ok(false);
     }
     let class = if class.is_array() { class!("java/lang/Object").get(cx)? } else { class };
-    let mut method = cx.link_method(caller, class, &name, &descriptor)?;
-    let call = if kind == kind::STATIC { InvokeKind::Static } else { InvokeKind::Virtual };
-    method.check_use(call).map_err(|(error, message)| cx.throw(error, message))?;
+    let mut method = link_method(cx, caller, kind, class, (&name, &descriptor))?;
     if method.is_signature_polymorphic() {
         // The public ones need an appendix, so the JDK makes their handles another way.
         if method.is(Access::PUBLIC) {
