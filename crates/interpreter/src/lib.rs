@@ -19,7 +19,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use heap::Slot;
-use runtime::{Engine, Frame, Method, Thread, Throws, Value};
+use runtime::{Engine, Frame, Method, Object, Thread, Throws, Value};
 
 pub use observer::{FrameView, Observer, SlotView, frame_views, observe};
 pub use translate::listing;
@@ -53,6 +53,10 @@ impl Engine for Interpreter {
 
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
         _ = frame::Activation::all(thread).flat_map(|activation| activation.frames()).try_for_each(visit);
+    }
+
+    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame> {
+        continuation::frozen_frames(continuation)
     }
 
     fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot)) {

@@ -38,6 +38,11 @@ impl Frame {
         is_shown.then(|| Frame::of_backtrace(backtrace)[0])
     }
 
+    /// Whether the frames below this one are those of a virtual thread's carrier.
+    pub fn starts_continuation(self) -> bool {
+        self.method.name == "enter" && self.method.class().name == "jdk/internal/vm/Continuation"
+    }
+
     /// The frames of a backtrace.
     pub fn of_backtrace(backtrace: Object<'_>) -> Vec<Frame> {
         let unpack = |&packed: &i64| Frame {
@@ -104,7 +109,7 @@ impl Thread {
                 frames.push(frame);
             }
             is_below_hidden |= frames.is_empty();
-            (frames.len() == MAX_DEPTH).then_some(())
+            (frames.len() == MAX_DEPTH || self.is_virtual() && frame.starts_continuation()).then_some(())
         });
         let backtrace = self.new_backtrace(&frames)?;
         let packed = packed_frames(self.get(backtrace));

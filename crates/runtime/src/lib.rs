@@ -43,6 +43,7 @@ mod strings;
 mod subtype;
 mod thread;
 mod value;
+mod virtual_thread;
 mod vm;
 
 pub use allocation::MAX_ARRAY_LENGTH;
@@ -68,4 +69,5 @@ pub use safepoint::World;
 pub use strings::string_content;
 pub use thread::{Peer, Thread, Unstarted, VmStack};
 pub use value::Value;
+pub use virtual_thread::Suspension;
 pub use vm::{Engine, Library, Options, Verify, Vm, vm};

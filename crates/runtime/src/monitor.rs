@@ -18,7 +18,7 @@ use heap::mark::{CONTENDED, LOCKED};
 use heap::{Ref, Slot};
 use parking_lot::Mutex;
 
-use crate::{Global, Handle, Object, Peer, Thread, ThreadStatus, Throws, exception, vm};
+use crate::{Global, Handle, Object, Peer, Thread, ThreadStatus, Throws, exception, virtual_thread, vm};
 
 /// One entry into a monitor.
 pub struct LockRecord {
@@ -27,9 +27,21 @@ pub struct LockRecord {
     recursive: bool,
 }
 
-struct Waiter {
-    peer: Arc<Peer>,
+pub(crate) struct Waiter {
+    sleeper: Sleeper,
     state: AtomicU8,
+}
+
+pub(crate) enum Sleeper {
+    Platform(Arc<Peer>),
+    /// An unmounted `VirtualThread`.
+    Virtual(Global),
+}
+
+impl Waiter {
+    pub(crate) fn is_woken(&self) -> bool {
+        self.state.load(Acquire) == WOKEN
+    }
 }
 
 const WAITING: u8 = 0;
@@ -41,6 +53,15 @@ struct Queues {
     hash: u64,
     entering: VecDeque<Arc<Waiter>>,
     waiting: VecDeque<Arc<Waiter>>,
+    /// False only if no platform thread is entering.
+    has_platform: bool,
+}
+
+impl Queues {
+    fn enqueue(&mut self, waiter: Arc<Waiter>) {
+        self.has_platform |= matches!(waiter.sleeper, Sleeper::Platform(_));
+        self.entering.push_back(waiter);
+    }
 }
 
 #[derive(Default)]
@@ -62,6 +83,7 @@ impl MonitorTable {
                 hash,
                 entering: VecDeque::new(),
                 waiting: VecDeque::new(),
+                has_platform: false,
             });
         let result = body(entry.get_mut());
         if entry.get().entering.is_empty() && entry.get().waiting.is_empty() {
@@ -124,8 +146,14 @@ impl Thread {
         self.locks.reserve(1);
         if !self.try_enter_monitor(self.get(object).to_ref()) {
             self.acquire(object, 0);
-            self.locks.push(LockRecord { object: Slot::new(self.get(object).to_ref()), recursive: false });
+            self.adopt_lock(self.get(object).to_ref());
         }
+    }
+
+    /// Records a monitor that the running Java thread already owns.
+    pub fn adopt_lock(&mut self, object: Ref) {
+        let recursive = self.locks.iter().rev().any(|record| record.object.get() == object);
+        self.locks.push(LockRecord { object: Slot::new(object), recursive });
     }
 
     /// `monitorexit`.
@@ -157,50 +185,70 @@ impl Thread {
         }
     }
 
-    /// Sets `LOCKED`. A thread that was woken passes `CONTENDED`, as others may still be queued.
-    fn acquire(&mut self, object: Handle, mut contended: u32) {
+    /// Sets `LOCKED`, or queues. A thread that was woken passes `CONTENDED`, as others may still be queued.
+    pub(crate) fn acquire_or_queue(
+        &self,
+        object: Object<'_>,
+        contended: u32,
+        sleeper: impl Fn() -> Sleeper,
+    ) -> Option<Arc<Waiter>> {
+        let mark = object.mark();
         loop {
-            let mark = self.get(object).mark();
             for round in 0..SPINS {
                 let word = mark.load(Relaxed);
                 if word & LOCKED == 0
                     && mark.compare_exchange(word, word | LOCKED | contended, Acquire, Relaxed).is_ok()
                 {
-                    return;
+                    return None;
                 }
                 (0..4 << round.min(5)).for_each(|_| std::hint::spin_loop());
             }
-            let waiter = self.new_waiter(ENTERING);
-            let queued = vm().monitors.with(self, self.get(object), |queues| {
+            let waiter = Arc::new(Waiter { sleeper: sleeper(), state: AtomicU8::new(ENTERING) });
+            let queued = vm().monitors.with(self, object, |queues| {
                 let flag = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
-                mark.fetch_update(SeqCst, SeqCst, flag)
-                    .map(|_| queues.entering.push_back(waiter.clone()))
-                    .is_ok()
+                mark.fetch_update(SeqCst, SeqCst, flag).map(|_| queues.enqueue(waiter.clone())).is_ok()
             });
             if queued {
-                self.await_turn(object, &waiter);
-                contended = CONTENDED;
+                return Some(waiter);
             }
         }
     }
 
-    fn new_waiter(&self, state: u8) -> Arc<Waiter> {
-        Arc::new(Waiter { peer: self.peer.clone(), state: AtomicU8::new(state) })
+    fn acquire(&mut self, object: Handle, mut contended: u32) {
+        while let Some(waiter) =
+            self.acquire_or_queue(self.get(object), contended, || Sleeper::Platform(self.peer.clone()))
+        {
+            self.await_turn(object, &waiter);
+            contended = CONTENDED;
+        }
     }
 
     fn await_turn(&mut self, object: Handle, waiter: &Waiter) {
         self.blocked_on.set(self.get(object).to_ref());
-        self.block_as(ThreadStatus::Blocked, None, |_| waiter.state.load(Acquire) == WOKEN);
+        self.block_as(ThreadStatus::Blocked, None, |_| waiter.is_woken());
         self.blocked_on.set(Ref::NULL);
     }
 
     /// Clears `LOCKED`, and wakes the first thread queued to enter.
-    fn release(&self, object: Object<'_>) {
-        if object.mark().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED != 0
-            && let Some(next) = vm().monitors.with(self, object, |queues| queues.entering.pop_front())
-        {
-            next.state.store(WOKEN, Release);
-            next.peer.wake();
+    pub(crate) fn release(&self, object: Object<'_>) {
+        if object.mark().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED == 0 {
+            return;
+        }
+        let next = vm().monitors.with(self, object, |queues| {
+            let first = queues.entering.pop_front();
+            // A virtual thread may find every carrier blocked on this very monitor, so one of those goes too.
+            let is_platform = |waiter: &Arc<Waiter>| matches!(waiter.sleeper, Sleeper::Platform(_));
+            let other = (queues.has_platform && !first.iter().any(is_platform))
+                .then(|| queues.entering.iter().position(is_platform));
+            queues.has_platform &= other != Some(None);
+            [first, other.flatten().and_then(|index| queues.entering.remove(index))]
+        });
+        for waiter in next.into_iter().flatten() {
+            waiter.state.store(WOKEN, Release);
+            match &waiter.sleeper {
+                Sleeper::Platform(peer) => peer.wake(),
+                Sleeper::Virtual(thread) => virtual_thread::unblock(thread.get(self).expect("a strong root")),
+            }
         }
     }
 
@@ -214,19 +262,12 @@ impl Thread {
 
     /// `Object.wait`. The lock records stay; `blocked_on` shows that the monitor is not held meanwhile.
     pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Throws<()> {
-        self.check_owner(object)?;
-        self.check_interrupt(None)?;
-        let waiter = self.new_waiter(WAITING);
-        vm().monitors.with(self, self.get(object), |queues| queues.waiting.push_back(waiter.clone()));
+        let waiter = self.begin_wait(object, Sleeper::Platform(self.peer.clone()))?;
         self.blocked_on.set(self.get(object).to_ref());
         self.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
         self.release(self.get(object));
         self.block_until(timeout, |cx| waiter.state.load(Acquire) != WAITING || cx.is_interrupted());
-        let notified = waiter.state.load(Acquire) != WAITING
-            || vm().monitors.with(self, self.get(object), |queues| {
-                let index = queues.waiting.iter().position(|other| Arc::ptr_eq(other, &waiter));
-                index.and_then(|index| queues.waiting.remove(index)).is_none()
-            });
+        let notified = self.end_wait(object, &waiter);
         if notified {
             self.await_turn(object, &waiter);
         }
@@ -235,6 +276,24 @@ impl Thread {
         self.set_status(ThreadStatus::Runnable);
         // A notification is never lost to an interrupt, which stays pending instead.
         if notified { Ok(()) } else { self.check_interrupt(None) }
+    }
+
+    /// Joins the wait set. The caller then releases the monitor.
+    pub(crate) fn begin_wait(&mut self, object: Handle, sleeper: Sleeper) -> Throws<Arc<Waiter>> {
+        self.check_owner(object)?;
+        self.check_interrupt(None)?;
+        let waiter = Arc::new(Waiter { sleeper, state: AtomicU8::new(WAITING) });
+        vm().monitors.with(self, self.get(object), |queues| queues.waiting.push_back(waiter.clone()));
+        Ok(waiter)
+    }
+
+    /// Leaves the wait set. True if a notification has already moved the waiter to the entry queue.
+    pub(crate) fn end_wait(&self, object: Handle, waiter: &Arc<Waiter>) -> bool {
+        waiter.state.load(Acquire) != WAITING
+            || vm().monitors.with(self, self.get(object), |queues| {
+                let index = queues.waiting.iter().position(|other| Arc::ptr_eq(other, waiter));
+                index.and_then(|index| queues.waiting.remove(index)).is_none()
+            })
     }
 
     /// `Object.notify` and `notifyAll`: moves waiters to the entry queue, to be woken on exit.
@@ -247,10 +306,16 @@ impl Thread {
         }
         vm().monitors.with(self, object, |queues| {
             let count = if all { queues.waiting.len() } else { queues.waiting.len().min(1) };
-            for waiter in queues.waiting.drain(..count) {
+            for _ in 0..count {
+                let waiter = queues.waiting.pop_front().expect("counted");
                 waiter.state.store(ENTERING, Release);
-                waiter.peer.set_status(self, ThreadStatus::Blocked);
-                queues.entering.push_back(waiter);
+                match &waiter.sleeper {
+                    Sleeper::Platform(peer) => peer.set_status(self, ThreadStatus::Blocked),
+                    Sleeper::Virtual(thread) => {
+                        virtual_thread::notify(thread.get(self).expect("a strong root"))
+                    }
+                }
+                queues.enqueue(waiter);
                 object.mark().fetch_or(CONTENDED, SeqCst);
             }
         });

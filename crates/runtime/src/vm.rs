@@ -16,7 +16,9 @@ use crate::global::RootTable;
 use crate::monitor::MonitorTable;
 use crate::safepoint::Safepoints;
 use crate::strings::StringTable;
-use crate::{Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Site, Thread, Throws, Value};
+use crate::{
+    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Site, Thread, Throws, Value,
+};
 
 /// Runs bytecode.
 pub trait Engine: Send + Sync {
@@ -25,6 +27,9 @@ pub trait Engine: Send + Sync {
 
     /// Visits the frames of the current or a stopped thread, innermost first.
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
+
+    /// The frames of a continuation that is not mounted, innermost first.
+    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame>;
 
     /// Visits each slot of a stopped thread's frames that holds a reference, once.
     fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot));

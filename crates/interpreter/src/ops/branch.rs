@@ -94,6 +94,22 @@ impl Test {
         Test { condition: self.condition.negated(), unordered: !self.unordered, ..self }
     }
 
+    /// The same test with fewer kinds of condition, so that superinstructions cover more branches.
+    pub fn normalized(self) -> Test {
+        let (Condition::Gt | Condition::Le) = self.condition else { return self };
+        let is_greater = self.condition == Condition::Gt;
+        match (self.left, self.right) {
+            (Operand::Slot(_), Operand::Slot(_)) => {
+                Test { condition: self.condition.swapped(), left: self.right, right: self.left, ..self }
+            }
+            (_, Operand::Constant(bits)) if self.can_poll() && self.right.fits::<i16>() => {
+                let condition = if is_greater { Condition::Ge } else { Condition::Lt };
+                Test { condition, right: Operand::Constant(bits.wrapping_add(1)), ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// Only branches on integers come in a form that polls.
     pub fn can_poll(self) -> bool {
         !matches!(self.kind, Kind::Float | Kind::Double)

@@ -144,8 +144,12 @@ impl<S: Source, const METHOD: bool> Instruction for MonitorEnter<S, METHOD> {
 
 fn enter_slowly(cx: &mut Thread, detail: u64) -> Throws<u64> {
     let monitor = rooted(cx, detail)?;
-    cx.enter_monitor(monitor);
-    Ok(Activation::top(cx).finish(cx, (detail >> 32) as usize))
+    let words = (detail >> 32) as usize;
+    cx.locks.reserve(1);
+    Ok(match cx.try_enter_monitor(cx.get(monitor).to_ref()) {
+        true => Activation::top(cx).finish(cx, words),
+        false => crate::continuation::enter_monitor(cx, monitor, words),
+    })
 }
 
 /// Exits the monitor of `A`.

@@ -51,14 +51,17 @@ impl Item {
                 let op = if poll.is_some() { op::<Goto<true>>() } else { op::<Goto<false>>() };
                 Instruction { target: Some(target), site: poll, ..Instruction::new(op) }
             }
-            Item::Jump { test: Some(test), target, poll } => Instruction {
-                a: test.left.field() as i16,
-                b: test.right.field() as i16,
-                wide: test.right.constant().unwrap_or(0),
-                target: Some(target),
-                site: poll,
-                ..Instruction::new(test.select(poll.is_some()))
-            },
+            Item::Jump { test: Some(test), target, poll } => {
+                let test = test.normalized();
+                Instruction {
+                    a: test.left.field() as i16,
+                    b: test.right.field() as i16,
+                    wide: test.right.constant().unwrap_or(0),
+                    target: Some(target),
+                    site: poll,
+                    ..Instruction::new(test.select(poll.is_some()))
+                }
+            }
             Item::Switch(ref switch) => {
                 let op = match (switch.lowest(), switch.key) {
                     (None, _) => op::<LookupSwitch>(),

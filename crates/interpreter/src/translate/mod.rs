@@ -199,6 +199,9 @@ impl<'a> Translator<'a> {
         if !self.method.is_native() {
             return self.end(Instruction { site, ..Instruction::new(op::<ThrowAbstract>()) });
         }
+        if let Some(op) = crate::continuation::prologue_of(self.method) {
+            self.emit(Instruction { a: self.home(0), b: self.home(0), site, ..Instruction::new(op) });
+        }
         let call = Instruction { b: -(body.locals as i16), site, ..Instruction::new(op::<CallNative>()) };
         let result = self.method.return_type();
         self.emit_call(call, 0, result);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
-use runtime::{Frame, Handle, Thread, ThreadStatus, Throws, class, exception, vm};
+use runtime::{Frame, Handle, Thread, Throws, class, exception, vm};
 
 use super::lang::timeout;
 use super::nothing;
@@ -41,17 +41,15 @@ natives! {
     }
     "java/lang/VirtualThread" {
         "registerNatives" => nothing,
-        // A virtual thread waits for a monitor on its carrier, so none ever needs unblocking.
-        "takeVirtualThreadListToUnblock" => |cx: &mut Thread| {
-            cx.block_as(ThreadStatus::Runnable, None, |_| false);
-            None::<Handle>
-        },
+        "takeVirtualThreadListToUnblock" => Thread::take_unblocked_thread,
     }
     "jdk/internal/vm/ContinuationSupport" {
         "isSupported0" => |_: &mut Thread| true,
     }
     "jdk/internal/vm/Continuation" {
         "registerNatives" => nothing,
+        "pin" => |cx: &mut Thread| cx.pins += 1,
+        "unpin" => |cx: &mut Thread| cx.pins = cx.pins.saturating_sub(1),
     }
 }
 
@@ -112,8 +110,8 @@ fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Frame
             let thread = running.get(&wanted)?;
             let mut frames = thread.frames();
             // A mounted virtual thread's frames lie above its carrier's.
-            let entry = frames.iter().rposition(|frame| is_continuation_entry(*frame));
-            match entry.filter(|_| thread.current.get() != thread.peer.object.get()) {
+            let entry = frames.iter().rposition(|frame| frame.starts_continuation());
+            match entry.filter(|_| thread.is_virtual()) {
                 Some(entry) if thread.current.get() == wanted => frames.truncate(entry),
                 Some(entry) => drop(frames.drain(..=entry)),
                 None => {}
@@ -126,8 +124,4 @@ fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Frame
         };
         wanted.iter().map(stack_of).collect()
     })
-}
-
-fn is_continuation_entry(frame: Frame) -> bool {
-    frame.method.name == "enter" && frame.method.class().name == "jdk/internal/vm/Continuation"
 }

@@ -28,16 +28,16 @@ natives! {
     "java/lang/StackStreamFactory$AbstractStackWalker" {
         "callStackWalk": "(JIII[Ljava/lang/Object;)Ljava/lang/Object;" =>
             |cx: &mut Thread, this: Handle, mode: i64, skip: i32, size: i32, start: i32, buffer: Handle| {
-                walk(cx, this, skip, Batch { mode: mode as i32, start, end: start + size, buffer })
+                walk(cx, this, None, skip, Batch { mode: mode as i32, start, end: start + size, buffer })
             },
         "callStackWalk":
             "(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)Ljava/lang/Object;" =>
-            |cx: &mut Thread, this: Handle, mode: i64, skip: i32, _: Ignored, _: Ignored, size: i32, start: i32, buffer: Handle| {
-                walk(cx, this, skip, Batch { mode: mode as i32, start, end: start + size, buffer })
+            |cx: &mut Thread, this: Handle, mode: i64, skip: i32, _: Ignored, frozen: Option<Handle>, size: i32, start: i32, buffer: Handle| {
+                walk(cx, this, frozen, skip, Batch { mode: mode as i32, start, end: start + size, buffer })
             },
         "callStackWalk" =>
-            |cx: &mut Thread, this: Handle, mode: i32, skip: i32, _: Ignored, _: Ignored, end: i32, start: i32, buffer: Handle| {
-                walk(cx, this, skip, Batch { mode, start, end, buffer })
+            |cx: &mut Thread, this: Handle, mode: i32, skip: i32, _: Ignored, frozen: Option<Handle>, end: i32, start: i32, buffer: Handle| {
+                walk(cx, this, frozen, skip, Batch { mode, start, end, buffer })
             },
         "fetchStackFrames": "(JJII[Ljava/lang/Object;)I" =>
             |cx: &mut Thread, _: Handle, mode: i64, anchor: i64, size: i32, start: i32, buffer: Handle| {
@@ -84,14 +84,24 @@ fn has_class_info() -> bool {
     vm().options.java_version > 21
 }
 
-fn walk(cx: &mut Thread, walker: Handle, skip: i32, batch: Batch) -> Throws<Option<Handle>> {
+fn walk(
+    cx: &mut Thread,
+    walker: Handle,
+    continuation: Option<Handle>,
+    skip: i32,
+    batch: Batch,
+) -> Throws<Option<Handle>> {
     let is_own = |frame: &Frame| {
         frame.method.class().name == "java/lang/StackWalker" || class!(WALKER).includes(frame.method.class())
     };
     let is_shown =
         |frame: &Frame| batch.mode & (SHOW_HIDDEN | FIND_CALLER) == SHOW_HIDDEN || !frame.is_hidden();
-    let frames: Vec<_> =
-        cx.frames().into_iter().skip_while(is_own).skip(skip as usize).filter(is_shown).collect();
+    let mut frames =
+        continuation.map_or_else(|| cx.frames(), |frozen| vm().engine.frozen_frames(cx.get(frozen)));
+    if let Some(end) = frames.iter().position(|frame| cx.is_virtual() && frame.starts_continuation()) {
+        frames.truncate(end);
+    }
+    let frames: Vec<_> = frames.into_iter().skip_while(is_own).skip(skip as usize).filter(is_shown).collect();
     if let Some(Frame { method, .. }) = frames.first()
         && batch.mode & FIND_CALLER != 0
         && method.has(Annotation::CallerSensitive)
