@@ -79,7 +79,7 @@ impl Mount {
             .map(Mount)
             .ok_or(NATIVE_FRAME)?;
         match () {
-            _ if cx.pins > 0 => Err(CRITICAL_SECTION),
+            _ if cx.pins.get() > 0 => Err(CRITICAL_SECTION),
             _ if cx.locks.len() > mount.outer_locks() && vm().options.java_version < 25 => Err(MONITOR),
             _ => Ok(mount),
         }

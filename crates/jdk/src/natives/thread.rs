@@ -48,8 +48,6 @@ natives! {
     }
     "jdk/internal/vm/Continuation" {
         "registerNatives" => nothing,
-        "pin" => |cx: &mut Thread| cx.pins += 1,
-        "unpin" => |cx: &mut Thread| cx.pins = cx.pins.saturating_sub(1),
     }
 }
 
