@@ -73,7 +73,7 @@ public class ChangedLibraries {
     }
 
     /** Addresses, and explanations that a VM may add. */
-    static final String DETAIL = "(\\$\\d+)?[+/]0x\\p{XDigit}+| @\\p{XDigit}+|, \\(Type .*| Old\\w+\\.start";
+    static final String DETAIL = "\\$\\d+|[+/]0x\\p{XDigit}+| @\\p{XDigit}+|, \\(Type .*| Old\\w+\\.start";
 
     @SuppressWarnings("unchecked")
     public static void main(String[] args) throws Exception {

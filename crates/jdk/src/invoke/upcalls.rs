@@ -106,6 +106,7 @@ pub(super) fn link_polymorphic(cx: &mut Thread, caller: &'static Class, index: u
 }
 
 pub(super) fn link_call_site(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Target> {
+    log::debug!("the JDK links {}{} in {}", site.name, site.descriptor, site.caller);
     let arguments = bootstrap_arguments(cx, site, index)?;
     link_by(cx, "linkCallSite", arguments)
 }
