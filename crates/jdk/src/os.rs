@@ -109,8 +109,7 @@ pub(crate) fn load_averages() -> Option<[f64; 3]> {
     (unsafe { libc::getloadavg(loads.as_mut_ptr(), 3) } == 3).then_some(loads)
 }
 
-/// Decodes text by the locale that libjava has set, before Java code could. As on HotSpot, what
-/// the locale does not define becomes `?`.
+/// Decodes text by the locale that libjava has set, before Java code could.
 pub(crate) fn decode(text: &OsStr) -> String {
     unsafe extern "C" {
         fn mbtowc(wide: *mut u32, bytes: *const u8, length: usize) -> i32;
@@ -123,7 +122,7 @@ pub(crate) fn decode(text: &OsStr) -> String {
         let mut wide = 0;
         // SAFETY: reads at most `rest`, and writes one wide character.
         let length = unsafe { mbtowc(&mut wide, rest.as_ptr(), rest.len()) };
-        decoded.push(char::from_u32(wide).filter(|_| length > 0).unwrap_or('?'));
+        decoded.push(char::from_u32(wide).filter(|_| length > 0).unwrap_or(char::REPLACEMENT_CHARACTER));
         rest = &rest[length.max(1) as usize..];
     }
     decoded
