@@ -128,6 +128,8 @@ impl Code {
         let code = self.method.class().arena.own(self, bytes);
         code.words[0].store(std::ptr::from_ref(code) as u64, Relaxed);
         code.words[2].store(8 * code.locals as u64, Relaxed);
+        #[cfg(feature = "census")]
+        crate::census::note_code(code);
         code
     }
 

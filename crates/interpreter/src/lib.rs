@@ -3,6 +3,8 @@
 //! Start with [`frame`] for the stack's layout, [`machine`] for how instructions run, [`ops`] for
 //! what they do, and [`translate`] for how bytecode becomes them.
 
+#[cfg(feature = "census")]
+mod census;
 mod code;
 mod continuation;
 mod frame;

@@ -282,7 +282,10 @@ pub struct Op {
 
 #[inline]
 pub fn op<I: Instruction>() -> Op {
-    Op { handler: handler::<I>, words: I::WORDS, name: std::any::type_name::<I> }
+    let op = Op { handler: handler::<I>, words: I::WORDS, name: std::any::type_name::<I> };
+    #[cfg(feature = "census")]
+    crate::census::note_op(op);
+    op
 }
 
 pub type Handler = fn(Ip, Fp, &mut Thread, u64, f32, f64) -> Outcome;
@@ -311,7 +314,10 @@ fn handler<I: Instruction>(
     double: f64,
 ) -> Outcome {
     let mut r = Registers { ip, fp, cx, integer, float, double };
-    match I::run(&mut r) {
+    let flow = I::run(&mut r);
+    #[cfg(feature = "census")]
+    [false, true].into_iter().take(1 + usize::from(matches!(flow, Flow::Next))).for_each(|which| crate::census::count(ip, which));
+    match flow {
         Flow::Next => dispatch(Registers { ip: r.ip.after(I::WORDS), ..r }),
         Flow::Jump => dispatch(r),
         Flow::Slow(path, detail) => {

@@ -4,10 +4,10 @@
 pub mod arithmetic;
 pub mod branch;
 pub mod call;
-pub mod fused;
 pub mod memory;
 pub mod object;
 pub mod source;
+pub mod superinstructions;
 
 /// `pick!(value, T: { pattern => Type, .. } body)`: evaluates `body` with `T` naming the type that
 /// `value` selects.

@@ -7,10 +7,10 @@ use runtime::{Method, Thread};
 
 use super::{Instruction, Item, Label, Switch, Translator};
 use crate::code::{Code, PREFIX_WORDS, Site, Tier};
-use crate::machine::{Op, op};
+use crate::machine::op;
 use crate::ops::branch::{Goto, LookupSwitch, TableSwitch};
-use crate::ops::fused::fuse;
 use crate::ops::source::{A, Acc, Operand};
+use crate::ops::superinstructions;
 
 /// Stands among the entries for the instruction that enters a synchronized method's monitor. No
 /// bytecode can have this offset.
@@ -85,7 +85,7 @@ impl Translator<'_> {
         let mut offsets = vec![0; self.labels as usize];
         let (mut sites, mut jumps, mut switches, mut ops) =
             (Vec::with_capacity(self.items.len()), Vec::new(), Vec::new(), Vec::new());
-        let mut calls = Vec::new();
+        let (mut calls, mut indices) = (Vec::new(), Vec::new());
         for item in &self.items {
             let (index, offset) = (words.len(), 8 * (words.len() - PREFIX_WORDS) as i32);
             let Some(Instruction { op, a, b, c, wide, target, site, is_call }) = item.instruction() else {
@@ -107,7 +107,8 @@ impl Translator<'_> {
                 calls.push((site.pc, offset as u32));
             }
             if self.tier == Tier::Optimized {
-                ops.push((index, op));
+                ops.push(op);
+                indices.push(index);
             }
         }
         for (index, offset, target) in jumps {
@@ -119,8 +120,9 @@ impl Translator<'_> {
                 *word = u64::from(*low as u32) | u64::from(*high as u32) << 32;
             }
         }
-        let fused = superinstructions(&ops.iter().map(|(_, op)| *op).collect::<Vec<_>>());
-        ops.iter().zip(fused).for_each(|((index, _), op)| words[*index] = op.handler as usize as u64);
+        for (first, index) in indices.into_iter().enumerate() {
+            words[index] = superinstructions::longest(&ops[first..]).handler as usize as u64;
+        }
 
         let mut entries: Vec<_> =
             self.entries.iter().map(|(pc, label)| (*pc, offsets[label.0 as usize] as u32)).collect();
@@ -146,23 +148,6 @@ impl Translator<'_> {
             maps: Default::default(),
         }
     }
-}
-
-/// For each instruction, the longest superinstruction that starts with it.
-fn superinstructions(ops: &[Op]) -> Vec<Op> {
-    let longest = |index: usize| {
-        let mut candidates = (1..=4.min(ops.len() - index)).rev();
-        let fused = |length| {
-            ops[index..index + length]
-                .iter()
-                .rev()
-                .copied()
-                .map(Some)
-                .reduce(|rest, first| fuse(first?, rest?))?
-        };
-        candidates.find_map(fused).expect("one instruction fuses with nothing")
-    };
-    (0..ops.len()).map(longest).collect()
 }
 
 /// The fused instructions of `method`, each with the offset of the bytecode that it reports as its own.

@@ -19,6 +19,8 @@ use runtime::{Method, Thread, VmStack};
 use smallvec::SmallVec;
 
 pub use assemble::listing;
+#[cfg(feature = "census")]
+pub use assemble::short_name;
 use blocks::Body;
 use stack::Entry;
 
