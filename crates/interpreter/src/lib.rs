@@ -57,6 +57,13 @@ impl Engine for Interpreter {
         _ = frame::Activation::all(thread).flat_map(|activation| activation.frames()).try_for_each(visit);
     }
 
+    fn reference_in_local<'a>(&self, thread: &'a Thread, depth: usize, index: usize) -> Option<Object<'a>> {
+        match frame_views(thread).nth(depth)?.locals.get(index)? {
+            SlotView::Reference(object) => *object,
+            _ => None,
+        }
+    }
+
     fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame> {
         continuation::frozen_frames(continuation)
     }

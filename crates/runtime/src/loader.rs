@@ -91,7 +91,7 @@ impl Loader {
     }
 
     /// Whether this loader holds JDK 17's generated reflection accessors, which are trusted.
-    pub fn is_for_reflection(&self, cx: &Thread) -> bool {
+    pub(crate) fn is_for_reflection(&self, cx: &Thread) -> bool {
         self.is_instance_of(cx, class!("jdk/internal/reflect/DelegatingClassLoader"))
     }
 }

@@ -133,6 +133,11 @@ impl Method {
             && self.descriptor.starts_with("([Ljava/lang/Object;)")
     }
 
+    /// Whether this is the method in whose frame `AccessController` leaves a context for the VM to find.
+    pub fn runs_privileged(&self) -> bool {
+        self.name == "executePrivileged" && self.class().name == "java/security/AccessController"
+    }
+
     /// Slots of arguments, counting the receiver.
     pub fn argument_slots(&self) -> usize {
         descriptor::parameter_slots(self.descriptor) + usize::from(!self.is_static())

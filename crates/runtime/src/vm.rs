@@ -28,6 +28,9 @@ pub trait Engine: Send + Sync {
     /// Visits the frames of the current or a stopped thread, innermost first.
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
 
+    /// A local variable of the frame `depth` below the innermost, if it holds an object.
+    fn reference_in_local<'a>(&self, thread: &'a Thread, depth: usize, index: usize) -> Option<Object<'a>>;
+
     /// The frames of a continuation that is not mounted, innermost first.
     fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame>;
 

@@ -187,6 +187,7 @@ impl Translator<'_> {
             && self.scopes.len() < 4096
             && !callee.is(Access::SYNCHRONIZED)
             && !observer::observes(callee)
+            && !callee.runs_privileged()
             && intrinsic_of(callee).is_none()
     }
 

@@ -17,10 +17,6 @@ natives! {
             let seconds = (now.as_secs() as i64).saturating_sub(base);
             if seconds.unsigned_abs() >> 32 == 0 { seconds * 1_000_000_000 + i64::from(now.subsec_nanos()) } else { -1 }
         },
-        "latestUserDefinedLoader0" => |cx: &mut Thread| cx.find_frame(|frame| {
-            let loader = frame.method.class().loader;
-            loader.handle(cx).filter(|_| !loader.is_platform(cx) && !loader.is_for_reflection(cx))
-        }),
     }
     "jdk/internal/util/SystemProps$Raw" {
         "vmProperties" => properties::vm_properties,

@@ -1,8 +1,9 @@
-//! The stack inspection behind `AccessController` and `SecurityManager`, on the JDKs that have them.
+//! The stack inspection behind `AccessController`, on the JDKs that have a security manager.
 
-use runtime::{Class, Frame, Handle, Thread, Throws, class, field};
+use runtime::{Class, Handle, Thread, Throws, class, field, vm};
 
 use super::nothing;
+use crate::reflect::is_plumbing;
 use crate::table::natives;
 
 natives! {
@@ -14,31 +15,26 @@ natives! {
         },
         "getProtectionDomain" => |cx: &mut Thread, class: &'static Class| domain_of(cx, class),
     }
-    "java/lang/SecurityManager" {
-        "getClassContext" => class_context,
-    }
 }
 
 fn domain_of(cx: &Thread, class: &Class) -> Option<Handle> {
     cx.read(cx.mirror(class), field!("java/lang/Class", "protectionDomain"))
 }
 
-/// Whether the frame only passes on a call made by reflection or through a method handle.
-fn is_plumbing(frame: Frame) -> bool {
-    let class = frame.method.class();
-    frame.method.has(runtime::Annotation::LambdaFormCompiled)
-        || class!("jdk/internal/reflect/MethodAccessorImpl").includes(class)
-        || class.name == "java/lang/reflect/Method" && frame.method.name == "invoke"
-}
-
 /// The protection domains on the stack, down to the caller of the innermost `doPrivileged`.
 fn stack_context(cx: &mut Thread) -> Throws<Option<Handle>> {
     const CONTEXT: &str = "java/security/AccessControlContext";
-    let (mut domains, mut is_privileged) = (Vec::<Option<Handle>>::new(), false);
+    let (mut domains, mut depth) = (Vec::<Option<Handle>>::new(), 0);
+    let (mut privileged_at, mut has_context) = (None, false);
     cx.find_frame(|frame| {
-        let class = frame.method.class();
+        let (method, class) = (frame.method, frame.method.class());
+        depth += 1;
+        if method.runs_privileged() {
+            privileged_at.get_or_insert(depth - 1);
+        } else if class.name == "java/security/AccessController" && privileged_at.is_some() {
+            has_context |= method.name != "doPrivileged" || method.argument_slots() > 1;
+        }
         if class.name == "java/security/AccessController" || is_plumbing(frame) {
-            is_privileged |= frame.method.name == "executePrivileged";
             return None;
         }
         if let Some(domain) = domain_of(cx, class)
@@ -46,9 +42,12 @@ fn stack_context(cx: &mut Thread) -> Throws<Option<Handle>> {
         {
             domains.push(Some(domain));
         }
-        is_privileged.then_some(())
+        privileged_at
     });
-    if domains.is_empty() && is_privileged {
+    let given =
+        privileged_at.filter(|_| has_context).and_then(|depth| vm().engine.reference_in_local(cx, depth, 1));
+    let (given, is_privileged) = (given.map(|context| cx.handle(context)), privileged_at.is_some());
+    if domains.is_empty() && is_privileged && given.is_none() {
         return Ok(None);
     }
     let class = class!(CONTEXT).get(cx)?;
@@ -58,14 +57,8 @@ fn stack_context(cx: &mut Thread) -> Throws<Option<Handle>> {
         let domains = cx.new_reference_array_of(domain, &domains)?;
         cx.write(context, field!(CONTEXT, "context"), domains);
     }
+    cx.write(context, field!(CONTEXT, "privilegedContext"), given);
     cx.get(context).set(field!(CONTEXT, "isPrivileged", bool), is_privileged);
     cx.get(context).set(field!(CONTEXT, "isAuthorized", bool), true);
     Ok(Some(context))
-}
-
-fn class_context(cx: &mut Thread) -> Throws<Handle> {
-    let class = class!("java/lang/Class").get(cx)?;
-    let mut frames = cx.frames();
-    frames.retain(|frame| !frame.method.is_native() && !is_plumbing(*frame));
-    cx.new_reference_array(class, frames, |cx, frame| Ok(cx.mirror(frame.method.class())))
 }

@@ -16,7 +16,7 @@ pub(crate) use leaves::find as find_leaf;
 pub(crate) use members::{
     field_modifiers, field_of, is_trusted_final, method_modifiers, method_of, new_field, new_method,
 };
-pub(crate) use stack_trace::stack_trace_elements;
+pub(crate) use stack_trace::{is_plumbing, stack_trace_elements};
 
 use runtime::{Class, Handle, Method, NativeFn, Thread, Throws, class};
 

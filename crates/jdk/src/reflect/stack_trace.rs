@@ -50,7 +50,7 @@ fn backtrace_of(cx: &Thread, throwable: Handle) -> Option<Handle> {
 }
 
 /// Whether the frame only passes on a reflective or method-handle call, and so is nobody's caller.
-fn is_plumbing(Frame { method, .. }: Frame) -> bool {
+pub(crate) fn is_plumbing(Frame { method, .. }: Frame) -> bool {
     let class = method.class();
     method.name == "invoke" && class.name == "java/lang/reflect/Method"
         || class!("jdk/internal/reflect/MethodAccessorImpl").includes(class)

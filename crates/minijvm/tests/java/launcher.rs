@@ -47,11 +47,13 @@ pub fn tests() -> Vec<Trial> {
             jdk.compare(|vm| vm.current_dir(&folder).args(arguments));
         })
     });
-    let others: [(&str, Test); 9] = [
+    let others: [(&str, Test); 11] = [
         ("variables", variables),
         ("bytes", bytes),
         ("class_file", class_file),
         ("call", call),
+        ("patch_module", patch_module),
+        ("fault", fault),
         ("verbose_class", verbose_class),
         ("version", version),
         ("dump", dump),
@@ -151,6 +153,30 @@ fn call(jdk: &Jdk, folder: &Path) {
     };
     assert_eq!(call("--call app.Maths.fib 20"), "6765\n");
     assert_eq!(call("--call app.Maths.describe km 1.5 4 true"), "-6.0 km\n");
+    assert_eq!(call("--call java.lang.Math.abs -3000000000"), "3000000000\n");
+    assert_eq!(call("--call java.lang.Character.toChars 65"), "[A]\n");
+    let report = call("--bench app.Maths.fib 10");
+    assert!(report.starts_with("55\ntime per call: ") && report.contains("\nspread: "), "{report}");
+}
+
+/// A patch may add a class to a package of `java.base`.
+fn patch_module(jdk: &Jdk, folder: &Path) {
+    let sources = support::in_project("test-classes/launcher/patch");
+    let mut javac = jdk.command(&jdk.home.join("bin/javac"));
+    javac.current_dir(folder).arg("--patch-module").arg(format!("java.base={}", sources.display()));
+    javac.args(["-d", "patch"]).arg(sources.join("java/util/Patched.java")).run().success();
+    jdk.compare(|vm| {
+        vm.current_dir(folder).args(["--patch-module", "java.base=none:patch", "java.util.Patched"])
+    });
+}
+
+/// A fault in the VM's own code names the Java method and bytecode.
+fn fault(jdk: &Jdk, folder: &Path) {
+    let outcome = jdk.minijvm().current_dir(folder).args(["-cp", "classes", "app.Fault"]).run();
+    outcome.ensure(outcome.status.code() == Some(134), "expected exit 134");
+    let is_told = outcome.stderr.contains("SIGSEGV")
+        && outcome.stderr.contains("app.Fault.main(Fault.java:10) bytecode ");
+    outcome.ensure(is_told, "the signal and the frame are not given");
 }
 
 fn verbose_class(jdk: &Jdk, folder: &Path) {

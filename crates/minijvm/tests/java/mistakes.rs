@@ -35,6 +35,8 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ),
     ("wrong_package_folder", "Maths.class", "must end in app/Maths.class", "javac -d"),
     ("no_main_method", "-cp classes app.Maths", "Main method not found", "public static void main"),
+    ("misspelt_method", "-cp classes --call app.Maths.fob 1", "no static method fob", "app.Maths.fib(int)"),
+    ("unfit_argument", "-cp classes --call app.Maths.fib x", "do not fit", "app.Maths.fib(int)"),
     ("empty_class_file", "Empty.class", "Empty.class is empty", "compile it again"),
     ("cut_class_file", "Cut", "Truncated", "compile it again"),
     ("dump_of_source", "--dump Report.java", "not a valid class file", "javac"),
