@@ -1,4 +1,5 @@
-//! A C library of our own calls every function in JNI's table, on both VMs.
+//! A C library of our own calls every function in JNI's table, and another is called through
+//! the foreign-function API, on both VMs.
 
 use std::ffi::OsString;
 use std::fs;
@@ -21,7 +22,10 @@ pub fn tests() -> Vec<Trial> {
         let message = format!("{}{}", fatal.stdout, fatal.stderr);
         fatal.ensure(!fatal.status.success() && message.contains("on purpose"), "FatalError must end the VM");
     });
-    [table, support::test_on_each_jdk("jni::calls_every_function", calls_every_function)]
+    let foreign = support::jdks().iter().filter(|jdk| jdk.version >= 21);
+    let foreign =
+        foreign.map(|jdk| support::test(format!("jni::foreign::jdk{}", jdk.version), || foreign_shapes(jdk)));
+    [table, foreign.collect(), support::test_on_each_jdk("jni::calls_every_function", calls_every_function)]
         .into_iter()
         .flatten()
         .collect()
@@ -59,4 +63,18 @@ fn calls_every_function(jdk: &Jdk) {
         functions.into_iter().filter(|name| !expanded.contains(&format!("->{name}("))).collect();
     // That one is for programs that create the VM themselves.
     assert_eq!(uncalled, ["DestroyJavaVM"]);
+}
+
+fn foreign_shapes(jdk: &Jdk) {
+    let (folder, sources) = (tempfile::tempdir().unwrap(), support::in_project("test-classes/foreign"));
+    let library = folder.path().join("libshapes.so");
+    let flags = ["-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", "-pthread", "-o"];
+    Command::new("cc").args(flags).arg(&library).arg(sources.join("shapes.c")).run().success();
+    // The API is a preview in JDK 21, which only its own compiler can target.
+    let flags = ["--enable-preview", "--release", &jdk.version.to_string(), "-d", "."];
+    let mut javac = jdk.command(&jdk.home.join("bin/javac"));
+    javac.current_dir(&folder).args(flags).arg(sources.join("ForeignShapes.java")).run().success();
+    let flags = ["--enable-preview", "--enable-native-access=ALL-UNNAMED", "ForeignShapes"];
+    let expected = jdk.compare(|vm| vm.current_dir(&folder).args(flags).arg(&library));
+    expected.ensure(expected.stderr.contains("from an upcall"), "it stops early on HotSpot");
 }

@@ -4,16 +4,30 @@
 //! `cargo test --test java core::` picks some. See [`support`] for the variables that steer a run.
 
 mod cases;
+mod dumps;
 mod generated;
 mod jni;
 mod launcher;
 mod mistakes;
+mod natives;
 mod programs;
 mod support;
 
 fn main() -> std::process::ExitCode {
-    let modules =
-        [mistakes::tests, launcher::tests, cases::tests, jni::tests, generated::tests, programs::tests];
+    if let Some(home) = std::env::var_os(natives::LIST_FOR) {
+        natives::print_those_left_to_c(home.as_ref());
+        return std::process::ExitCode::SUCCESS;
+    }
+    let modules = [
+        mistakes::tests,
+        launcher::tests,
+        cases::tests,
+        jni::tests,
+        natives::tests,
+        dumps::tests,
+        generated::tests,
+        programs::tests,
+    ];
     let tests = modules.iter().flat_map(|tests| tests()).collect();
     // The summary shows each failure's message, so it need not also appear amid the progress.
     std::panic::set_hook(Box::new(|panic| {
