@@ -113,7 +113,8 @@ pub(super) fn set_region(
 }
 
 pub(super) fn elements(cx: &mut Thread, array: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
-    let copy = copy_out(bytes(cx.get(array)), is_copy);
+    is_copy.set(1);
+    let copy = copy_out(bytes(cx.get(array)));
     check_allocated(cx, copy)
 }
 
@@ -127,22 +128,19 @@ pub(super) fn release_elements(cx: &mut Thread, array: Handle, copy: Pointer<u8>
     }
 }
 
-/// A copy is followed by a second one, which tells at the release what C code has changed.
+/// Libraries expect the array itself, as HotSpot gives it, so a copy poses as that: the release
+/// discards nothing, and writes back only what differs from a second copy that follows the first.
 pub(super) fn critical(cx: &mut Thread, array: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
+    is_copy.set(0);
     let content = bytes(cx.get(array));
     if FRAME.get().is_jdk || content.len() > LARGEST_CRITICAL_COPY {
-        is_copy.set(0);
         DIRECT_POINTERS.set(DIRECT_POINTERS.get() + 1);
         return Ok(content.as_ptr() as usize);
     }
-    let mut copies = Vec::with_capacity(2 * content.len());
-    copies.extend_from_slice(content);
-    copies.extend_from_within(..);
-    check_allocated(cx, copy_out(&copies, is_copy))
+    let copies = copy_out(&content.repeat(2));
+    check_allocated(cx, copies)
 }
 
-/// Libraries expect the array itself, as HotSpot gives it: so `mode` discards nothing, and other
-/// threads' writes to other elements survive.
 pub(super) fn release_critical(cx: &mut Thread, array: Handle, pointer: Pointer<u8>) {
     let array = cx.get(array);
     let (content, size) = (bytes(array), 1 << array.class().element_shift());

@@ -38,7 +38,7 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
 
     Box::new(move |cx, arguments| {
         let outer = FRAME.get();
-        FRAME.set(LocalFrame { base: cx.handle_mark(), is_jdk, ..outer });
+        FRAME.set(LocalFrame { base: cx.handle_mark(), is_pushed: false, is_jdk, ..outer });
         let mut words = Words::new(placement.stacked);
         let word = words.0.as_mut_slice();
         word[env_word] = std::ptr::from_mut(cx) as u64;

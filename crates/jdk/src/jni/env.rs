@@ -22,6 +22,8 @@ pub(super) struct LocalFrame {
     pub base: usize,
     /// The number of frames that `PushLocalFrame` has saved beneath it.
     pub depth: usize,
+    /// Whether `PushLocalFrame` made it, rather than a native method's call.
+    pub is_pushed: bool,
     /// Whether it belongs to a native method of the JDK's own.
     pub is_jdk: bool,
 }
@@ -34,7 +36,7 @@ thread_local! {
 }
 
 impl LocalFrame {
-    const FIRST: LocalFrame = LocalFrame { base: 0, depth: 0, is_jdk: false };
+    const FIRST: LocalFrame = LocalFrame { base: 0, depth: 0, is_pushed: false, is_jdk: false };
 }
 
 /// Lives as long as its thread is attached.

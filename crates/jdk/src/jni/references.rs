@@ -6,10 +6,13 @@
 //! weak    | address of a `Global`   | 10 |
 //! ```
 
+use std::io::Write;
+
 use runtime::{Class, Global, Handle, Object, Thread, Throws, method};
 
 use super::convert::{IntoC, Success, Text};
 use super::env::{Attachment, Env, FRAME, LocalFrame};
+use crate::os;
 
 /// A `jobject`. Only C code and this module make one.
 #[repr(transparent)]
@@ -103,7 +106,12 @@ pub(super) extern "C" fn push_frame(env: Env, capacity: i32) -> i32 {
     if status == 0 {
         env.enter(|cx| {
             let frame = FRAME.get();
-            FRAME.set(LocalFrame { base: cx.handle_mark(), depth: frame.depth + 1, ..frame });
+            FRAME.set(LocalFrame {
+                base: cx.handle_mark(),
+                depth: frame.depth + 1,
+                is_pushed: true,
+                ..frame
+            });
             let saved = &mut cx.extension::<Attachment>().saved_frames;
             // A native method may have returned without popping its frames.
             saved.truncate(frame.depth);
@@ -116,10 +124,11 @@ pub(super) extern "C" fn push_frame(env: Env, capacity: i32) -> i32 {
 pub(super) extern "C" fn pop_frame(env: Env, result: Reference) -> u64 {
     env.enter(|cx| {
         let frame = FRAME.get();
-        if let Some(depth) = frame.depth.checked_sub(1) {
-            FRAME.set(cx.extension::<Attachment>().saved_frames[depth]);
+        let mark = if frame.is_pushed { frame.base } else { cx.handle_mark() };
+        if frame.is_pushed {
+            FRAME.set(cx.extension::<Attachment>().saved_frames[frame.depth - 1]);
         }
-        result.handle(cx).into_c(cx, frame.base)
+        result.handle(cx).into_c(cx, mark)
     })
 }
 
@@ -156,16 +165,14 @@ pub(super) extern "C" fn exception_describe(env: Env) {
 pub(crate) fn describe_exception(cx: &mut Thread) {
     let Err(thrown) = cx.check_exception() else { return };
     let throwable = cx.catch(thrown);
-    let name =
-        cx.current_thread().and_then(|thread| cx.read(thread, runtime::field!("java/lang/Thread", "name")));
-    eprint!("Exception in thread \"{}\" ", name.map(|name| cx.get(name).to_name()).unwrap_or_default());
+    _ = write!(std::io::stderr(), "Exception in thread \"{}\" ", cx.name());
     if method!("java/lang/Throwable", "printStackTrace", "()V").call(cx, &[throwable.into()]).is_err() {
         cx.clear_exception();
     }
 }
 
 pub(super) fn fatal_error(cx: &mut Thread, message: Text) {
-    eprintln!("FATAL ERROR in native method: {}", message.name().unwrap_or_default());
-    cx.frames().iter().for_each(|frame| eprintln!("\tat {frame}"));
+    os::report(format_args!("FATAL ERROR in native method: {}", message.name().unwrap_or_default()));
+    cx.frames().iter().for_each(|frame| os::report(format_args!("\tat {frame}")));
     std::process::abort()
 }

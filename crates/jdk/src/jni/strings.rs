@@ -41,8 +41,7 @@ pub(super) fn new_utf(cx: &mut Thread, text: Text) -> Throws<Option<Handle>> {
 }
 
 /// A copy of `elements` with a zero after it, for `free`; 0 if there is no memory.
-pub(super) fn copy_out<T: Copy + Default>(elements: &[T], is_copy: Pointer<u8>) -> usize {
-    is_copy.set(1);
+pub(super) fn copy_out<T: Copy + Default>(elements: &[T]) -> usize {
     // SAFETY: the block has room for the elements and one more.
     unsafe {
         let copy = libc::malloc(size_of_val(elements) + size_of::<T>()).cast::<T>();
@@ -65,12 +64,14 @@ pub(super) fn check_allocated(cx: &mut Thread, copy: usize) -> Throws<usize> {
 }
 
 pub(super) fn chars(cx: &mut Thread, string: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
-    let copy = copy_out(&cx.get(string).to_utf16(), is_copy);
+    is_copy.set(1);
+    let copy = copy_out(&cx.get(string).to_utf16());
     check_allocated(cx, copy)
 }
 
 pub(super) fn utf_chars(cx: &mut Thread, string: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
-    let copy = copy_out(&modified_utf8(cx.get(string)), is_copy);
+    is_copy.set(1);
+    let copy = copy_out(&modified_utf8(cx.get(string)));
     check_allocated(cx, copy)
 }
 
