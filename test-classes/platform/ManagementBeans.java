@@ -96,6 +96,7 @@ public class ManagementBeans {
     }
 
     static void notifications() throws Exception {
+        sink = new byte[2 << 20];
         BlockingQueue<Notification> received = new LinkedBlockingQueue<>();
         NotificationListener listener = (notification, handback) -> received.add(notification);
         var full = ManagementFactory.getPlatformMXBeans(com.sun.management.GarbageCollectorMXBean.class).stream()

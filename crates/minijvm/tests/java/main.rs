@@ -16,7 +16,6 @@ mod support;
 fn main() -> std::process::ExitCode {
     if let Some(home) = std::env::var_os(natives::LIST_FOR) {
         natives::print_those_left_to_c(home.as_ref());
-        return std::process::ExitCode::SUCCESS;
     }
     let modules = [
         mistakes::tests,

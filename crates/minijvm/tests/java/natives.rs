@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use jdk::ClassLibrary;
 use libtest_mimic::Trial;
-use runtime::{Thread, Vm};
+use runtime::Vm;
 
 use crate::support::{self, Jdk, Run};
 
@@ -110,7 +110,7 @@ fn unimplemented_are_documented(jdk: &Jdk) {
     );
 }
 
-pub fn print_those_left_to_c(home: &Path) {
+pub fn print_those_left_to_c(home: &Path) -> ! {
     let jdk = support::jdks().iter().find(|jdk| jdk.home == home).unwrap();
     let library = ClassLibrary::open(jdk::Config { java_home: home.into(), ..Default::default() }).unwrap();
     let options = runtime::Options {
@@ -124,22 +124,26 @@ pub fn print_those_left_to_c(home: &Path) {
     let (heap, engine) =
         (heap::Heap::new(&Default::default()).unwrap(), interpreter::Interpreter::new(Default::default()));
     let vm = Vm::create(options, heap, Box::new(engine), Box::new(library)).unwrap();
-    let mut cx = Thread::attach(jdk::new_stack(1 << 20).unwrap(), 1 << 20);
-    cx.bootstrap().unwrap();
-
     let image =
         Command::new(home.join("bin/jimage")).arg("list").arg(home.join("lib/modules")).run().success();
-    for module in ["java.base", "java.management", "jdk.management"] {
-        let files = words_after(&image, &format!("Module: {module}\n"), "Module:");
-        for name in
-            files.iter().filter_map(|file| file.strip_suffix(".class")).filter(|name| *name != "module-info")
-        {
-            let class = cx.load_class(vm.boot_loader, name).unwrap();
-            let natives = class
-                .methods()
+    jdk::run(jdk::new_stack(1 << 20).unwrap(), |cx| {
+        for module in ["java.base", "java.management", "jdk.management"] {
+            let files = words_after(&image, &format!("Module: {module}\n"), "Module:");
+            for name in files
                 .iter()
-                .filter(|method| method.is_native() && !method.is_signature_polymorphic());
-            natives.filter(|method| !ClassLibrary::supplies(method)).for_each(|method| println!("{method}"));
+                .filter_map(|file| file.strip_suffix(".class"))
+                .filter(|name| *name != "module-info")
+            {
+                let class = cx.load_class(vm.boot_loader, name)?;
+                let natives = class
+                    .methods()
+                    .iter()
+                    .filter(|method| method.is_native() && !method.is_signature_polymorphic());
+                natives
+                    .filter(|method| !ClassLibrary::supplies(method))
+                    .for_each(|method| println!("{method}"));
+            }
         }
-    }
+        Ok(0)
+    })
 }
