@@ -99,6 +99,11 @@ public class JniTable {
         System.out.println(direct.get(3) + " " + wrapped.capacity() + " " + (char) wrapped.get(1));
         System.out.println(recurse(50) + " " + overloaded(4) + " " + overloaded(new String[3]) + " " + narrow_é(0x1280));
         System.out.println(new JniTable().spilled((byte) -1, 2, (short) -3, 4, '\uffff', 6, 7, 8, 9, 10, true, 12, "m", 14, 15, 16, 17, 18));
+        try {
+            recurse(Integer.MAX_VALUE);
+        } catch (StackOverflowError e) {
+            System.out.println("recursion through C overflows the stack");
+        }
         for (boolean on : new boolean[] {true, false}) {
             register(on);
             try {

@@ -3,6 +3,7 @@
 import com.sun.management.GarbageCollectionNotificationInfo;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.*;
+import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.locks.*;
@@ -61,12 +62,26 @@ public class ManagementBeans {
                 .sorted().forEach(it -> show("  monitor", it));
             for (LockInfo held : info.getLockedSynchronizers()) show("  synchronizer", held.getClassName());
         }
+        THREADS.setThreadContentionMonitoringEnabled(true);
+        Thread.sleep(20);
+        show("waited", THREADS.getThreadInfo(Thread.currentThread().getId()).getWaitedTime() >= 10);
+        if (Runtime.version().feature() >= 25) dumpThreads();
         show("depths", THREADS.getThreadInfo(ids[0]).getStackTrace().length, THREADS.getThreadInfo(ids[0], 2).getStackTrace().length);
         show("no deadlock", THREADS.findDeadlockedThreads());
         show("dumped", Arrays.stream(THREADS.dumpAllThreads(false, false)).anyMatch(it -> it.getThreadName().equals("parked")));
         threads[0].interrupt();
         for (Thread thread : threads) thread.join();
         show("ended", THREADS.getThreadInfo(ids[0]), THREADS.getThreadCpuTime(ids[0]), THREADS.getThreadAllocatedBytes(ids[0]));
+    }
+
+    static void dumpThreads() throws Exception {
+        Path file = Path.of("threads.txt").toAbsolutePath();
+        Class<?> format = Class.forName("com.sun.management.HotSpotDiagnosticMXBean$ThreadDumpFormat");
+        HotSpotDiagnosticMXBean.class.getMethod("dumpThreads", String.class, format).invoke(
+            ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class), file.toString(), format.getEnumConstants()[0]);
+        Files.readAllLines(file).stream().filter(line -> line.contains("- ") && line.contains("<ManagementBeans"))
+            .map(line -> line.replaceAll("@.*", "")).sorted().forEach(System.out::println);
+        Files.delete(file);
     }
 
     static void measures() {

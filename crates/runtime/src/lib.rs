@@ -49,7 +49,7 @@ mod vm;
 pub use allocation::MAX_ARRAY_LENGTH;
 pub use arena::Arena;
 pub use backtrace::Frame;
-pub use blocking::ThreadStatus;
+pub use blocking::{Contention, TIMES_CONTENTION, ThreadStatus};
 pub use class::Class;
 pub use constant_pool::{Linkage, Site};
 pub use definition::{ClassBytes, Definition, Hidden};

@@ -12,7 +12,7 @@ use heap::{Reservation, Slot, Tlab};
 
 use crate::handle::HandleStack;
 use crate::monitor::LockRecord;
-use crate::{Handle, Throws, vm};
+use crate::{Contention, Handle, Throws, vm};
 
 /// The memory of a thread's frames. The engine lays them out.
 #[repr(C)]
@@ -81,9 +81,7 @@ pub struct Peer {
     pub object: Slot,
     /// The kernel's number for the thread; 0 until it runs.
     pub os_id: AtomicI32,
-    /// How often the thread has blocked on a monitor, and how often waited, slept or parked.
-    pub blocked_count: AtomicU64,
-    pub waited_count: AtomicU64,
+    pub contention: Contention,
     pub(crate) os_thread: OnceLock<std::thread::Thread>,
     /// Null once the thread has detached.
     pub(crate) thread: AtomicPtr<Thread>,
@@ -149,8 +147,7 @@ impl Thread {
                 id,
                 object: Slot::default(),
                 os_id: 0.into(),
-                blocked_count: 0.into(),
-                waited_count: 0.into(),
+                contention: Contention::default(),
                 os_thread: OnceLock::new(),
                 thread: AtomicPtr::default(),
                 running: AtomicBool::new(false),

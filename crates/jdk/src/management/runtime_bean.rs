@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::UNIX_EPOCH;
 
-use runtime::{Thread, Throws, class, vm};
+use runtime::{TIMES_CONTENTION, Thread, Throws, class, vm};
 
 use super::thread_bean::{ALLOCATED_MEMORY_ENABLED, CPU_TIME_ENABLED};
 use crate::natives::new_texts;
@@ -14,7 +14,7 @@ natives! {
     "sun/management/VMManagementImpl" {
         "getVersion0" => |_: &mut Thread| "4.0",
         "initOptionalSupportFields" => init_optional_support,
-        "isThreadContentionMonitoringEnabled" => |_: &mut Thread| false,
+        "isThreadContentionMonitoringEnabled" => |_: &mut Thread| TIMES_CONTENTION.load(Relaxed),
         "isThreadCpuTimeEnabled" => |_: &mut Thread| CPU_TIME_ENABLED.load(Relaxed),
         "isThreadAllocatedMemoryEnabled" => |_: &mut Thread| ALLOCATED_MEMORY_ENABLED.load(Relaxed),
         "getTotalClassCount" => |_: &mut Thread| vm().class_space.class_counts().0 as i64,
@@ -46,6 +46,7 @@ pub(super) fn start_time() -> i64 {
 fn init_optional_support(cx: &mut Thread) -> Throws<()> {
     let class = class!("sun/management/VMManagementImpl").get(cx)?;
     let supported = [
+        "threadContentionMonitoringSupport",
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",
         "objectMonitorUsageSupport",

@@ -50,6 +50,12 @@ pub(super) fn take(cx: &mut Thread, with_synchronizers: bool) -> Vec<Snapshot> {
     })
 }
 
+/// Describes one thread, if it is a live platform thread, without the owner of what it awaits.
+pub(super) fn take_one(cx: &mut Thread, thread: Handle) -> Option<Snapshot> {
+    let id = crate::threads::peer_of(cx.get(thread))?.id;
+    cx.stop_the_world(|cx, world| Snapshot::of(cx, world.threads().find(|thread| thread.peer.id == id)?))
+}
+
 fn indices(cx: &Thread, threads: &[Snapshot]) -> FxHashMap<usize, usize> {
     threads.iter().enumerate().map(|(index, thread)| (cx.get(thread.object).address(), index)).collect()
 }

@@ -3,10 +3,10 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Handle, Object, Thread, ThreadStatus, Throws, Value, class, field, method};
+use runtime::{Handle, Object, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, field, method};
 use rustc_hash::FxHashMap;
 
-use super::snapshot::{self, Snapshot};
+use super::snapshot::{self, Snapshot, is_parked};
 use crate::table::natives;
 use crate::{os, reflect, threads};
 
@@ -31,7 +31,12 @@ natives! {
         "getTotalThreadAllocatedMemory" => total_allocated,
         "setThreadCpuTimeEnabled0" => |_: &mut Thread, on: bool| CPU_TIME_ENABLED.store(on, Relaxed),
         "setThreadAllocatedMemoryEnabled0" => |_: &mut Thread, on: bool| ALLOCATED_MEMORY_ENABLED.store(on, Relaxed),
+        "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, on: bool| TIMES_CONTENTION.store(on, Relaxed),
+        "resetContentionTimes0" => |_: &mut Thread| threads::all().iter().for_each(|peer| peer.contention.reset_times()),
         "resetPeakThreadCount0" => |_: &mut Thread| threads::reset_peak(),
+    }
+    "jdk/internal/vm/ThreadSnapshot" {
+        "create" => new_thread_snapshot,
     }
 }
 
@@ -116,7 +121,10 @@ fn dump_threads(
 
 fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usize) -> Throws<Handle> {
     const IN_NATIVE: i32 = 0x40_0000;
-    const NOT_TIMED: Value = Value::Long(-1);
+    let [blocked, waited] = thread.peer.contention.totals(thread.status).map(|(count, time)| {
+        [count as i64, if TIMES_CONTENTION.load(Relaxed) { time.as_millis() as i64 } else { -1 }]
+            .map(Value::Long)
+    });
     let in_native = thread.status == ThreadStatus::Runnable
         && thread.peer.id != cx.peer.id
         && thread.frames.first().is_some_and(|frame| frame.method.is_native());
@@ -132,10 +140,10 @@ fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usiz
         (thread.status.bits() | if in_native { IN_NATIVE } else { 0 }).into(),
         thread.awaited.into(),
         thread.owner.into(),
-        Value::Long(thread.peer.blocked_count.load(Relaxed) as i64),
-        NOT_TIMED,
-        Value::Long(thread.peer.waited_count.load(Relaxed) as i64),
-        NOT_TIMED,
+        blocked[0],
+        blocked[1],
+        waited[0],
+        waited[1],
         reflect::stack_trace_elements(cx, frames)?.into(),
         cx.new_reference_array(object, monitors, |_, monitor| Ok(monitor))?.into(),
         cx.new_array_of(&depths)?.into(),
@@ -148,4 +156,52 @@ fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usiz
          [Ljava/lang/Object;[I[Ljava/lang/Object;)V"
     )
     .construct(cx, &arguments)
+}
+
+/// For JDK 25's `HotSpotDiagnosticMXBean.dumpThreads`. Only platform threads show their monitors.
+fn new_thread_snapshot(cx: &mut Thread, thread: Handle) -> Throws<Option<Handle>> {
+    const CLASS: &str = "jdk/internal/vm/ThreadSnapshot";
+    const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
+    const THREAD: &str = "java/lang/Thread";
+    let (status, trace, awaited, monitors) = match snapshot::take_one(cx, thread) {
+        Some(it) => {
+            (it.status, reflect::stack_trace_elements(cx, &it.frames)?.into(), it.awaited, it.monitors)
+        }
+        None => {
+            let state =
+                method!(THREAD, "getState", "()Ljava/lang/Thread$State;").call(cx, &[thread.into()])?;
+            let state = cx.non_null(state.reference())?;
+            let status = match cx.get(state).get(field!("java/lang/Enum", "ordinal", i32)) {
+                1 => ThreadStatus::Runnable,
+                2 => ThreadStatus::Blocked,
+                3 => ThreadStatus::Parked,
+                4 => ThreadStatus::TimedParked,
+                _ => return Ok(None),
+            };
+            let trace = method!(THREAD, "getStackTrace", "()[Ljava/lang/StackTraceElement;")
+                .call(cx, &[thread.into()])?;
+            (
+                status,
+                trace.reference(),
+                cx.read(thread, field!(THREAD, "parkBlocker")).filter(|_| is_parked(status)),
+                Vec::new(),
+            )
+        }
+    };
+    let lock_class = class!(LOCK).get(cx)?;
+    let locks = cx.new_reference_array(lock_class, monitors, |cx, (monitor, entered)| {
+        let lock = cx.new_instance(lock_class)?;
+        cx.write(lock, field!(LOCK, "obj"), monitor);
+        cx.get(lock).set(field!(LOCK, "depth", i32), entered.map_or(-1, |index| index as i32));
+        Ok(lock)
+    })?;
+    let result = method!(CLASS, "<init>", "()V").construct(cx, &[])?;
+    cx.write(result, field!(CLASS, "name"), cx.read(thread, field!(THREAD, "name")));
+    cx.write(result, field!(CLASS, "stackTrace"), trace);
+    cx.write(result, field!(CLASS, "locks"), locks);
+    cx.write(result, field!(CLASS, "blockerObject"), awaited);
+    let blocker_type = if is_parked(status) { 0 } else { 1 + i32::from(status != ThreadStatus::Blocked) };
+    cx.get(result).set(field!(CLASS, "blockerTypeOrdinal", i32), blocker_type);
+    cx.get(result).set(field!(CLASS, "threadStatus", i32), status.bits());
+    Ok(Some(result))
 }

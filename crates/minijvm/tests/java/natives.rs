@@ -15,6 +15,13 @@ use crate::support::{self, Jdk, Run};
 /// A process can hold only one VM, so each JDK needs its own.
 pub const LIST_FOR: &str = "MINIJVM_LIST_NATIVES";
 
+/// Natives that the interpreter runs as instructions.
+const INSTRUCTIONS: [&str; 3] = [
+    "jdk.internal.vm.Continuation.enterSpecial",
+    "jdk.internal.vm.Continuation.doYield",
+    "jdk.internal.vm.Continuation.isPinned0",
+];
+
 pub fn tests() -> Vec<Trial> {
     let symbols = support::test_on_each_jdk("natives::every_import_is_exported", |jdk| {
         let exported = symbols(&support::executable(), "--defined-only");
@@ -89,8 +96,12 @@ fn c_functions(jdk: &Jdk) -> BTreeMap<String, bool> {
 fn unimplemented_are_documented(jdk: &Jdk) {
     let functions = c_functions(jdk);
     let left_to_c = Command::new(env::current_exe().unwrap()).env(LIST_FOR, &jdk.home).run().success();
-    let is_unimplemented =
-        |method: &&str| functions.get(&format!("Java_{}", method.replace('.', "_"))) != Some(&false);
+    let in_c = |method: &str| functions.get(&format!("Java_{}", method.replace('.', "_"))) == Some(&false);
+    let is_unimplemented = |method: &&str| {
+        let registration = format!("{}.registerNatives", method.rsplit_once('.').unwrap().0);
+        let is_registered = in_c(&registration) && left_to_c.contains(&registration);
+        !(in_c(method) || is_registered || INSTRUCTIONS.contains(method))
+    };
     let unimplemented: BTreeSet<_> = left_to_c.lines().filter(is_unimplemented).map(String::from).collect();
 
     let page = read("docs/native.md");
@@ -99,7 +110,12 @@ fn unimplemented_are_documented(jdk: &Jdk) {
     let mut documented = BTreeSet::new();
     for row in rows.map(|row| row.replace(['`', ','], "")) {
         let cells: Vec<_> = row.split('|').map(str::trim).collect();
-        if cells[3].contains(&jdk.version.to_string()) {
+        if !cells[3].contains(&jdk.version.to_string()) {
+            continue;
+        }
+        if cells[2] == "all" {
+            documented.extend(unimplemented.iter().filter(|method| method.starts_with(cells[1])).cloned());
+        } else {
             documented.extend(cells[2].split(' ').map(|method| format!("{}.{method}", cells[1])));
         }
     }
