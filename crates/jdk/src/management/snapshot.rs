@@ -12,8 +12,10 @@ pub(super) struct Snapshot {
     pub status: ThreadStatus,
     /// Innermost first, without the hidden ones.
     pub frames: Vec<Frame>,
-    /// The monitors held, newest first, each with the index of the frame that entered it.
+    /// The monitors entered, newest first, each with the index of the frame that entered it.
     pub monitors: Vec<(Handle, Option<usize>)>,
+    /// The monitor that the thread is entering, or has released to wait.
+    blocked_on: Option<Handle>,
     /// The `java.util.concurrent` locks held, if they were asked for.
     pub synchronizers: Vec<Handle>,
     /// The monitor or park blocker that the thread waits for.
@@ -28,9 +30,7 @@ pub(super) fn take(cx: &mut Thread, with_synchronizers: bool) -> Vec<Snapshot> {
         let mut threads: Vec<_> = world.threads().filter_map(|thread| Snapshot::of(cx, thread)).collect();
         let mut owners = FxHashMap::default();
         for thread in &threads {
-            owners.extend(
-                thread.monitors.iter().map(|(monitor, _)| (cx.get(*monitor).address(), thread.object)),
-            );
+            owners.extend(thread.held(cx).map(|(monitor, _)| (cx.get(*monitor).address(), thread.object)));
         }
         for thread in &mut threads {
             thread.owner = thread.awaited.and_then(|awaited| match is_parked(thread.status) {
@@ -70,6 +70,13 @@ fn exclusive_owner(object: Object<'_>) -> Option<Object<'_>> {
 }
 
 impl Snapshot {
+    /// The entries of `monitors` that the thread owns now.
+    pub fn held(&self, cx: &Thread) -> impl Iterator<Item = &(Handle, Option<usize>)> {
+        self.monitors
+            .iter()
+            .filter(|(monitor, _)| self.blocked_on.is_none_or(|other| cx.get(other) != cx.get(*monitor)))
+    }
+
     fn of(cx: &Thread, thread: &Thread) -> Option<Snapshot> {
         let object = cx.object_in(&thread.peer.object)?;
         let status = thread.peer.status();
@@ -90,7 +97,7 @@ impl Snapshot {
         }
         // Locks are matched with frames from the oldest; any left over were entered through JNI.
         let records = thread.locks.iter().map(|record| (cx.object_in(&record.object), entered_by.pop()));
-        let mut monitors: Vec<_> = (records.filter(|(locked, _)| *locked != monitor))
+        let mut monitors: Vec<_> = records
             .filter_map(|(locked, depth)| {
                 Some((cx.handle(locked?), depth.filter(|depth| *depth < frames.len())))
             })
@@ -102,6 +109,7 @@ impl Snapshot {
             status,
             frames,
             monitors,
+            blocked_on: monitor.map(|monitor| cx.handle(monitor)),
             synchronizers: Vec::new(),
             awaited: blocker.or(monitor.filter(|_| status != ThreadStatus::Runnable)).map(|it| cx.handle(it)),
             owner: None,

@@ -130,10 +130,9 @@ fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usiz
         && thread.frames.first().is_some_and(|frame| frame.method.is_native());
     let frames = &thread.frames[..depth.min(thread.frames.len())];
     let is_shown = |entered: Option<usize>| with_monitors && entered.is_none_or(|index| index < frames.len());
-    let (monitors, depths): (Vec<_>, Vec<_>) =
-        (thread.monitors.iter().filter(|(_, entered)| is_shown(*entered)))
-            .map(|(monitor, entered)| (*monitor, entered.map_or(-1, |index| index as i32)))
-            .unzip();
+    let (monitors, depths): (Vec<_>, Vec<_>) = (thread.held(cx).filter(|(_, entered)| is_shown(*entered)))
+        .map(|(monitor, entered)| (*monitor, entered.map_or(-1, |index| index as i32)))
+        .unzip();
     let object = class!("java/lang/Object").get(cx)?;
     let arguments = [
         thread.object.into(),
