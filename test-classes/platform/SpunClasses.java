@@ -1,4 +1,4 @@
-// The classes that the VM spins for lambdas, concatenation and records must look and fail like the JDK's.
+// The classes that the VM spins for lambdas, concatenation, records and handles must look and fail like the JDK's.
 import java.io.*;
 import java.lang.invoke.*;
 import java.lang.reflect.*;
@@ -121,7 +121,38 @@ public class SpunClasses {
         probe("equals order", () -> pair.equals(new Pair(new Noisy("a"), new Noisy("b"))));
     }
 
-    public static void main(String[] args) {
+    static class Cell { int count; Object item = "item"; static long total; }
+
+    // Each site meets handles of the class that its descriptor suggests, and others.
+    static void handles() throws Exception {
+        var lookup = MethodHandles.lookup();
+        VarHandle count = lookup.findVarHandle(Cell.class, "count", int.class), item = lookup.findVarHandle(Cell.class, "item", Object.class),
+            total = lookup.findStaticVarHandle(Cell.class, "total", long.class), ints = MethodHandles.arrayElementVarHandle(int[].class),
+            view = MethodHandles.byteArrayViewVarHandle(int[].class, java.nio.ByteOrder.BIG_ENDIAN);
+        Cell cell = new Cell();
+        for (VarHandle handle : List.of(count, item, total, count.withInvokeExactBehavior(), item.withInvokeExactBehavior())) {
+            probe("ignored result", () -> { for (int i = 0; i < 5000; i++) handle.getAndAdd(cell, 1); return cell.count; });
+            probe("result's class", () -> (Integer) handle.get(cell));
+            probe("result as text", () -> (String) handle.getAcquire(cell));
+            probe("receiver as an object", () -> (int) handle.get((Object) cell));
+            probe("static", () -> (long) handle.getAndAdd(5L));
+        }
+        for (VarHandle handle : List.of(ints, view)) {
+            probe("element", () -> (int) handle.get(new int[] {1, 2}, 1));
+            probe("view", () -> (int) handle.get(new byte[] {1, 2, 3, 4, 5}, 1));
+        }
+        MethodHandle twice = lookup.findStatic(SpunClasses.class, "twice", MethodType.methodType(long.class, long.class));
+        MethodHandle guarded = MethodHandles.guardWithTest(MethodHandles.constant(boolean.class, true), twice, MethodHandles.identity(long.class));
+        probe("hot handle", () -> { long sum = 0; for (long i = 0; i < 5000; i++) sum += (long) guarded.invokeExact(i); return sum; });
+        probe("inexact", () -> (long) twice.invokeExact(1));
+        probe("converted", () -> (Number) twice.invoke('a'));
+        probe("not convertible", () -> (int) twice.invoke(1L));
+        probe("null handle", () -> { try { return ((MethodHandle) null).invoke(); } catch (NullPointerException e) { return e.getMessage(); } });
+        probe("null variable", () -> { try { return (int) ((VarHandle) null).get(cell); } catch (NullPointerException e) { return e.getMessage(); } });
+    }
+
+    public static void main(String[] args) throws Exception {
+        handles();
         lambdas();
         concatenation();
         records();

@@ -7,49 +7,34 @@
 
 use classfile::writer::CodeWriter;
 use classfile::{Access, BasicType, Instruction, InvokeKind, Shuffle, descriptor};
-use runtime::{Annotation, Arguments, Class, Handle, Method, NativeFn, Thread, Throws, Value};
+use runtime::{Annotation, Arguments, Class, Handle, Method, Thread, Throws, Value};
 use runtime::{class, field, method, vm};
 
 use super::conversion::box_primitive;
+use super::polymorphic::METHOD_HANDLE;
 use super::spin::{self, ENTRY, OBJECT, Spinner, method_named};
-use super::{Attempt, Target, member_name, outcome, require};
+use super::{Attempt, member_name, outcome, require};
 use crate::reflect::{field_of, method_of, wrapper};
 
-const FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";
+pub(super) const FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";
 const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
 const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
-const HANDLE: &str = "java/lang/invoke/MethodHandle";
 
-const REPLACED: [&str; 4] =
+pub(super) const REPLACED: [&str; 4] =
     ["newMethodAccessor", "newConstructorAccessor", "newSerializableConstructorAccessor", "newFieldAccessor"];
 
 /// The accessors pass up to this many arguments one by one, and more in an array.
 const SPREAD: usize = 3;
 
-/// See [`runtime::Library::replaced`].
-pub(crate) fn replaced(class: &str) -> &'static [&'static str] {
-    if class == FACTORY { &REPLACED } else { &[] }
-}
-
-pub(super) fn find(method: &Method) -> Option<NativeFn> {
-    replaced(method.class().name).contains(&method.name).then_some(new_accessor)
-}
-
-/// Links a signature-polymorphic call if it is an accessor's.
-pub(super) fn link(cx: &mut Thread, caller: &Class, index: u16) -> Throws<Option<Target>> {
+/// Whether `class` is one of the accessors.
+pub(super) fn has_bare_handles(class: &Class) -> bool {
     let is_for_field =
-        caller.superclass.is_some_and(|class| class.name.ends_with("/MethodHandleFieldAccessorImpl"));
-    if !caller.loader.is_boot()
-        || !(is_for_field || matches!(caller.name, METHOD_ACCESSOR | CONSTRUCTOR_ACCESSOR))
-    {
-        return Ok(None);
-    }
-    let invoke_basic = method!(HANDLE, "invokeBasic", "([Ljava/lang/Object;)Ljava/lang/Object;").get(cx)?;
-    Ok(Some((spin::polymorphic_adapter(cx, invoke_basic, caller.pool().descriptor(index))?, None)))
+        class.superclass.is_some_and(|class| class.name.ends_with("/MethodHandleFieldAccessorImpl"));
+    class.loader.is_boot() && (is_for_field || matches!(class.name, METHOD_ACCESSOR | CONSTRUCTOR_ACCESSOR))
 }
 
 /// The body of all the replaced methods.
-fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<u64> {
+pub(super) fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<u64> {
     let factory = cx.find_frame(Some).expect("this native's frame").method;
     let arguments = arguments.values(cx, factory);
     let first = cx.non_null(arguments[0].reference())?;
@@ -93,12 +78,12 @@ fn construct(cx: &mut Thread, class: &str, arguments: &[Value]) -> Attempt<Handl
 fn bare_handle(cx: &mut Thread, target: &'static Method) -> Throws<Handle> {
     // None of these classes needs initialising for the interpreter to read their fields.
     let [handle, form, member] =
-        [class!(HANDLE), class!("java/lang/invoke/LambdaForm"), class!("java/lang/invoke/MemberName")]
+        [class!(METHOD_HANDLE), class!("java/lang/invoke/LambdaForm"), class!("java/lang/invoke/MemberName")]
             .map(|class| move |cx: &mut Thread| class.get(cx).and_then(|class| cx.allocate_instance(class)));
     let (handle, form, member) = (handle(cx)?, form(cx)?, member(cx)?);
     member_name::init_method(cx, member, target)?;
     cx.write(form, field!("java/lang/invoke/LambdaForm", "vmentry"), member);
-    cx.write(handle, field!(HANDLE, "form"), form);
+    cx.write(handle, field!(METHOD_HANDLE, "form"), form);
     Ok(handle)
 }
 

@@ -7,7 +7,7 @@ use classfile::{Access, InvokeKind};
 use runtime::{Annotation, Class, Field, Frame, Handle, Method, Object, Thread, Throws};
 use runtime::{class, exception, field, vm};
 
-use super::{kind, spin};
+use super::{kind, outcome, polymorphic};
 use crate::reflect;
 use crate::table::natives;
 
@@ -252,8 +252,10 @@ fn resolve_member(
             return Ok(false);
         }
         init_method(cx, member, method)?;
-        let adapter = spin::polymorphic_adapter(cx, method, &descriptor)?;
-        return set_target(cx, member, adapter).map(|()| true);
+        // The others are instructions to the interpreter, so a handle cannot point straight at them.
+        let adapter = polymorphic::adapter(cx, method.name, &descriptor);
+        return outcome(cx, adapter)?
+            .map_or(Ok(false), |adapter| set_target(cx, member, adapter).map(|()| true));
     }
     if kind == kind::SPECIAL {
         method = cx.select_special(caller.unwrap_or(class), class, method)?;

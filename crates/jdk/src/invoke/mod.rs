@@ -10,17 +10,17 @@ mod concat;
 mod conversion;
 mod lambda;
 pub(crate) mod member_name;
+mod polymorphic;
 mod record;
 mod spin;
 mod switch;
 mod upcalls;
 
-pub(crate) use accessor::replaced;
 pub(crate) use spin::ENTRY;
 pub(crate) use upcalls::constant;
 
 use classfile::{BootstrapMethod, Constant, ConstantPool, MemberRef};
-use runtime::{Class, Handle, Method, NativeFn, Site, Thread, Throws, class};
+use runtime::{Class, Handle, Method, NativeFn, Site, Thread, Throws, class, native};
 
 /// A static method that takes a call's arguments and then the appendix, if there is one.
 type Target = (&'static Method, Option<Handle>);
@@ -145,20 +145,37 @@ impl Dynamic {
     }
 }
 
+/// See [`runtime::Library::replaced`].
+pub(crate) fn replaced(class: &str) -> &'static [&'static str] {
+    match class {
+        accessor::FACTORY => &accessor::REPLACED,
+        "java/lang/invoke/MethodHandleImpl" => &["profile"],
+        _ => &[],
+    }
+}
+
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
-    member_name::find(method).or_else(|| accessor::find(method))
+    match (method.class().name, method.name) {
+        (accessor::FACTORY, _) => Some(accessor::new_accessor),
+        // The JDK would wrap the handle in one that counts calls, for the sake of a compiler.
+        ("java/lang/invoke/MethodHandleImpl", "profile") => {
+            Some(native!(|_: &mut Thread, handle: Handle| handle))
+        }
+        _ => member_name::find(method),
+    }
 }
 
 /// See [`runtime::Library::link`].
 pub(crate) fn link(cx: &mut Thread, site: Site, index: u16) -> Throws<Target> {
     let caller = site.method.class();
-    let Some(dynamic) = Dynamic::at(caller, index) else {
-        if caller.pool().member(index).name == "linkToNative" {
-            return crate::foreign::link_to_native(cx, site, index);
-        }
-        return accessor::link(cx, caller, index)?
-            .map_or_else(|| upcalls::link_polymorphic(cx, caller, index), Ok);
+    let dynamic = Dynamic::at(caller, index);
+    let attempt = match &dynamic {
+        Some(dynamic) => dynamic.spin(cx),
+        None => polymorphic::link(cx, caller, index),
     };
-    let attempt = dynamic.spin(cx);
-    outcome(cx, attempt)?.map_or_else(|| upcalls::link_call_site(cx, &dynamic, index), Ok)
+    match (outcome(cx, attempt)?, dynamic) {
+        (Some(target), _) => Ok(target),
+        (None, Some(dynamic)) => upcalls::link_call_site(cx, &dynamic, index),
+        (None, None) => upcalls::link_polymorphic(cx, caller, index),
+    }
 }

@@ -3,13 +3,9 @@
 //! A spun class is trusted: it is not verified and may access anything, so its author checks what
 //! the verifier and the access rules would. Being hidden, its frames are left out of stack traces.
 
-use std::sync::LazyLock;
-
 use classfile::writer::{ClassWriter, CodeWriter};
 use classfile::{Access, InvokeKind, descriptor};
-use parking_lot::Mutex;
-use runtime::{Class, Definition, Hidden, Method, Thread, Throws, field};
-use rustc_hash::FxHashMap;
+use runtime::{Class, Definition, Hidden, Method, Thread, field};
 
 use super::{Attempt, Declined};
 
@@ -74,41 +70,11 @@ impl Spinner {
 }
 
 pub(super) fn method_named(class: &'static Class, name: &str) -> &'static Method {
-    class.methods().iter().find(|method| method.name == name).expect("a method that was spun")
+    class.methods().iter().find(|method| method.name == name).expect("a method of this name")
 }
 
 /// Calls `method`, named through `class`.
 pub(super) fn call(code: &mut CodeWriter, kind: InvokeKind, class: &Class, method: &Method) {
     let index = code.pool.method(class.name, method.name, method.descriptor, class.is_interface());
     code.emit(classfile::Instruction::Invoke(kind, index));
-}
-
-/// A static method that calls `invokeBasic` or one of `linkTo*` with the given descriptor. These are
-/// instructions to the interpreter, so a method handle cannot have them as its target.
-pub(super) fn polymorphic_adapter(
-    cx: &mut Thread,
-    method: &'static Method,
-    call_descriptor: &str,
-) -> Throws<&'static Method> {
-    type Adapters = FxHashMap<(&'static str, String), &'static Method>;
-    static ADAPTERS: LazyLock<Mutex<Adapters>> = LazyLock::new(Mutex::default);
-    let (kind, receiver) =
-        if method.is_static() { (InvokeKind::Static, "") } else { (InvokeKind::Virtual, OBJECT) };
-    let erase = |name| classfile::BasicType::of(name).descriptor();
-    let parameters: String = descriptor::parameters(call_descriptor).map(erase).collect();
-    let result = erase(descriptor::return_type(call_descriptor));
-    let key = (method.name, format!("({parameters}){result}"));
-    if let Some(adapter) = ADAPTERS.lock().get(&key) {
-        return Ok(adapter);
-    }
-    let own_descriptor = format!("({receiver}{parameters}){result}");
-    let mut spinner = Spinner::new(method.class(), "Adapter");
-    spinner.entry(&own_descriptor, |code| {
-        code.load_parameters(&own_descriptor, 0).invoke(kind, method.class().name, method.name, &key.1);
-    });
-    match spinner.finish(cx) {
-        Ok(adapter) => Ok(ADAPTERS.lock().entry(key).or_insert(adapter)),
-        Err(Declined::Failed(thrown)) => Err(thrown),
-        Err(Declined::Unusual) => unreachable!("255 parameters fit a class file"),
-    }
 }

@@ -36,7 +36,7 @@ impl Signature {
 }
 
 /// A `MethodType` for a method descriptor, or a `Class` for a field descriptor.
-fn type_object(cx: &mut Thread, caller: &Class, descriptor: &str) -> Throws<Value> {
+pub(super) fn type_object(cx: &mut Thread, caller: &Class, descriptor: &str) -> Throws<Value> {
     if !descriptor.starts_with('(') {
         return resolve_type(cx, caller, descriptor).map(|class| cx.mirror(class).into());
     }
