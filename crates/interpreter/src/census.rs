@@ -23,8 +23,9 @@ static CODES: Mutex<Vec<&'static Code>> = Mutex::new(Vec::new());
 
 #[inline(always)]
 pub fn count(ip: Ip, fell_through: bool) {
-    let count = &COUNTS[ip.0 / 16 % ENTRIES][usize::from(fell_through)];
-    count.store(count.load(Relaxed) + 1, Relaxed);
+    let [runs, through] = &COUNTS[ip.0 / 16 % ENTRIES];
+    runs.store(runs.load(Relaxed) + 1, Relaxed);
+    through.store(through.load(Relaxed) + u64::from(fell_through), Relaxed);
 }
 
 pub fn note_op(op: Op) {

@@ -45,6 +45,7 @@ struct Switch<const WHICH: usize>;
 impl<const WHICH: usize> Instruction for Switch<WHICH> {
     const WORDS: usize = CALL_WORDS;
 
+    #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
         Flow::Slow([enter, yield_, is_pinned, wait][WHICH], 0)
     }
@@ -176,7 +177,8 @@ fn wait(cx: &mut Thread, _: u64) -> Throws<u64> {
 /// Enters a contended monitor, and moves on past an instruction of `words`. A virtual thread
 /// unmounts meanwhile if it can.
 pub fn enter_monitor(cx: &mut Thread, monitor: Handle, words: usize) -> u64 {
-    match Freezer::for_blocking(cx) {
+    let is_held = cx.holds_lock(cx.get(monitor));
+    match (!is_held).then(|| Freezer::for_blocking(cx)).flatten() {
         Some(freezer) => {
             if let Some(suspension) = cx.enter_monitor_unmounted(monitor) {
                 return freezer.freeze(cx, words, Some(suspension));

@@ -267,6 +267,7 @@ pub struct Unresolved<const WORDS: usize>;
 impl<const WORDS: usize> Instruction for Unresolved<WORDS> {
     const WORDS: usize = WORDS;
 
+    #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
         Flow::Slow(resolve, 0)
     }

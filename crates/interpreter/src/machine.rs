@@ -9,6 +9,9 @@
 //! the next instruction can take it sooner. An accumulator is only ever a copy of a slot, so
 //! collections and exceptions need not know about it.
 //!
+//! A handler's last call is a jump only if the address of none of its locals has been passed to a
+//! function that was not inlined. So fast paths are `inline(always)`, and the rest is a [`SlowPath`].
+//!
 //! The accessors here have safe signatures but rest on one invariant: instructions come from the
 //! translator, from verified bytecode. So operands name slots of the current frame, slots hold what
 //! the instruction expects, and references are null or current.
@@ -316,7 +319,7 @@ fn handler<I: Instruction>(
     let mut r = Registers { ip, fp, cx, integer, float, double };
     let flow = I::run(&mut r);
     #[cfg(feature = "census")]
-    [false, true].into_iter().take(1 + usize::from(matches!(flow, Flow::Next))).for_each(|which| crate::census::count(ip, which));
+    crate::census::count(ip, matches!(flow, Flow::Next));
     match flow {
         Flow::Next => dispatch(Registers { ip: r.ip.after(I::WORDS), ..r }),
         Flow::Jump => dispatch(r),

@@ -35,6 +35,7 @@ pub(crate) fn observes(method: &'static Method) -> bool {
 pub(crate) struct Step;
 
 impl Instruction for Step {
+    #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
         Flow::Slow(
             |cx, _| {

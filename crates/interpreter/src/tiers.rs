@@ -128,6 +128,7 @@ fn switch(cx: &mut Thread, code: &Code, ip: Ip) -> u64 {
 pub struct ColdLoop;
 
 impl Instruction for ColdLoop {
+    #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
         Flow::Slow(
             |cx, _| {
@@ -148,6 +149,7 @@ impl Instruction for ColdLoop {
 struct Forward;
 
 impl Instruction for Forward {
+    #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
         Flow::Slow(forward, 0)
     }

@@ -97,7 +97,7 @@ impl MonitorTable {
 const SPINS: u32 = 10;
 
 impl Thread {
-    /// Enters a monitor that is free or already this thread's, if the lock stack has room.
+    /// Enters a monitor that is free or was this thread's last, if the lock stack has room.
     #[inline(always)]
     pub fn try_enter_monitor(&mut self, object: Ref) -> bool {
         // SAFETY: callers pass a current reference, and nothing here collects.
@@ -108,7 +108,7 @@ impl Thread {
         let word = locked.mark().load(Relaxed);
         let recursive = word & LOCKED != 0;
         let entered = match recursive {
-            true => self.holds_lock(locked),
+            true => self.locks.last().is_some_and(|record| record.object.get() == object),
             false => locked.mark().compare_exchange(word, word | LOCKED, Acquire, Relaxed).is_ok(),
         };
         if entered {
@@ -136,18 +136,17 @@ impl Thread {
         exited
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn holds_lock(&self, object: Object<'_>) -> bool {
         self.locks.iter().rev().any(|record| record.object.get() == object.to_ref())
     }
 
     /// `monitorenter`.
     pub fn enter_monitor(&mut self, object: Handle) {
-        self.locks.reserve(1);
-        if !self.try_enter_monitor(self.get(object).to_ref()) {
+        if !self.holds_lock(self.get(object)) {
             self.acquire(object, 0);
-            self.adopt_lock(self.get(object).to_ref());
         }
+        self.adopt_lock(self.get(object).to_ref());
     }
 
     /// Records a monitor that the running Java thread already owns.

@@ -52,6 +52,7 @@ impl Supertypes {
 }
 
 impl Class {
+    #[inline]
     pub fn all_interfaces(&self) -> &[&'static Class] {
         &self.supertypes.interfaces
     }
@@ -70,10 +71,15 @@ impl Class {
         } else if let Some(ancestor) = self.supertypes.display.get(target.supertypes.depth as usize) {
             Some(*ancestor == target.word())
         } else if target.is_interface() {
-            Some(
-                self.supertypes.filter & target.supertypes.bit != 0
-                    && self.all_interfaces().iter().any(|own| *own == target),
-            )
+            // No iterator adapters: if one were not inlined, it would cost a handler its tail call.
+            let mut candidates = if self.supertypes.filter & target.supertypes.bit == 0 { &[] } else { self.all_interfaces() };
+            while let [rest @ .., last] = candidates {
+                if *last == target {
+                    return Some(true);
+                }
+                candidates = rest;
+            }
+            Some(false)
         } else {
             (target.is_array() && !self.is_array()).then_some(false)
         }

@@ -188,6 +188,7 @@ impl Instruction for LookupSwitch {
 pub struct Ret;
 
 impl Instruction for Ret {
+    #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         Flow::Slow(
             |cx, pc| {

@@ -88,7 +88,7 @@ calls! {
         let Some(cell) = class.dispatch(Selector(r.ip.c() as u32)) else { return Flow::Slow(linkage::select, 0) };
         let start = Start::from_bits(cell.load(Acquire) as u64);
         if COUNTED {
-            ReceiverProfile::record(r.ip, r.fp, class, start);
+            ReceiverProfile::record(r.ip, r.fp, class);
         }
         enter(r, start)
     }
@@ -165,12 +165,19 @@ calls! {
             return Flow::Next;
         }
         std::hint::cold_path();
-        let selected = |class: &Class| Some(Start::from_bits(class.dispatch(Selector(r.ip.table(0) as u32))?.load(Acquire) as u64));
-        match class.and_then(selected).zip(selected(class_of_word(expected))) {
-            Some((actual, inlined)) if actual == inlined || actual.code().method == inlined.code().method => Flow::Next,
+        match class {
+            Some(class) if select_alike(class, class_of_word(expected), Selector(r.ip.table(0) as u32)) => Flow::Next,
             _ => r.jump(r.ip.offset(r.ip.c())),
         }
     }
+}
+
+/// Whether both classes are known to select the same method.
+#[inline(always)]
+fn select_alike(first: &Class, second: &Class, selector: Selector) -> bool {
+    let (Some(first), Some(second)) = (first.dispatch(selector), second.dispatch(selector)) else { return false };
+    let (first, second) = (Start::from_bits(first.load(Acquire) as u64), Start::from_bits(second.load(Acquire) as u64));
+    first == second || std::ptr::eq(first.code().method, second.code().method)
 }
 
 /// What a virtual call in baseline code has seen.
@@ -191,18 +198,12 @@ impl ReceiverProfile {
     }
 
     #[inline(always)]
-    fn record(call: Ip, fp: Fp, class: &Class, start: Start) {
+    fn record(call: Ip, fp: Fp, class: &Class) {
         let mut profile = ReceiverProfile::of(call);
         if profile.class == 0 && fp.code().method.class().arena.is_outlived_by(class.arena) {
             profile.class = class.word();
         }
-        let is_same = |first: u32| {
-            let cell = class_of_word(first).dispatch(Selector(call.c() as u32));
-            cell.is_some_and(|cell| {
-                Start::from_bits(cell.load(Acquire) as u64).code().method == start.code().method
-            })
-        };
-        if profile.class == class.word() || profile.class != 0 && is_same(profile.class) {
+        if profile.class == class.word() || profile.class != 0 && select_alike(class, class_of_word(profile.class), Selector(call.c() as u32)) {
             profile.hits = profile.hits.saturating_add(1);
         } else {
             profile.misses = profile.misses.saturating_add(1);
@@ -233,8 +234,8 @@ impl HandleOffsets {
 
     #[inline(always)]
     fn of(call: Ip) -> HandleOffsets {
-        let [form, entry, resolved, target, selector, ..] = call.wide().to_le_bytes().map(usize::from);
-        HandleOffsets { form, entry, resolved, target, selector }
+        let [form, entry, resolved, target, selector, ..] = call.wide().to_le_bytes();
+        HandleOffsets { form: form.into(), entry: entry.into(), resolved: resolved.into(), target: target.into(), selector: selector.into() }
     }
 }
 
@@ -307,6 +308,7 @@ impl Instruction for ReturnVoid {
 pub struct CheckStack;
 
 impl Instruction for CheckStack {
+    #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         let end = r.fp.slot(r.ip.c() as isize);
         if end.0 <= r.cx.stack.end {
@@ -321,6 +323,7 @@ impl Instruction for CheckStack {
 struct Exit;
 
 impl Instruction for Exit {
+    #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
         Flow::Exit
     }

@@ -145,11 +145,7 @@ impl<S: Source, const METHOD: bool> Instruction for MonitorEnter<S, METHOD> {
 fn enter_slowly(cx: &mut Thread, detail: u64) -> Throws<u64> {
     let monitor = rooted(cx, detail)?;
     let words = (detail >> 32) as usize;
-    cx.locks.reserve(1);
-    Ok(match cx.try_enter_monitor(cx.get(monitor).to_ref()) {
-        true => Activation::top(cx).finish(cx, words),
-        false => crate::continuation::enter_monitor(cx, monitor, words),
-    })
+    Ok(crate::continuation::enter_monitor(cx, monitor, words))
 }
 
 /// Exits the monitor of `A`.
@@ -177,6 +173,7 @@ fn exit_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
 pub struct Throw;
 
 impl Instruction for Throw {
+    #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         Flow::Slow(
             |cx, bits| rooted(cx, bits).and_then(|throwable| Err(cx.throw_object(throwable))),

@@ -89,16 +89,18 @@ impl<T: Word, S: Source> Instruction for Move<T, S> {
     }
 }
 
-/// Copies `N` slots, named by `b` and the halves of `c`, to those from `a` on: a call's arguments.
+/// Copies `N` slots, two or three, named by `b` and the halves of `c`, to those from `a` on: a call's arguments.
 pub struct Moves<const N: usize>;
 
 impl<const N: usize> Instruction for Moves<N> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         let [second, third] = r.ip.c_halves();
-        let (first, sources) = (r.fp.slot(r.ip.a()), [r.ip.b(), second, third]);
-        for (index, source) in sources.into_iter().take(N).enumerate() {
-            first.set(index as isize, r.fp.get(source));
+        let first = r.fp.slot(r.ip.a());
+        first.set(0, r.fp.get(r.ip.b()));
+        first.set(1, r.fp.get(second));
+        if N == 3 {
+            first.set(2, r.fp.get(third));
         }
         Flow::Next
     }
@@ -108,6 +110,7 @@ impl<const N: usize> Instruction for Moves<N> {
 pub struct StoreFar;
 
 impl Instruction for StoreFar {
+    #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         r.fp.set(r.ip.c() as isize, r.fp.get(r.ip.b()));
         Flow::Next
