@@ -22,6 +22,8 @@ struct Cache {
     flow: Option<Flow>,
     /// The slots with references, by site offset.
     references: Mutex<FxHashMap<u32, Box<[i32]>>>,
+    /// In observed code, the kinds by bytecode offset.
+    kinds: OnceLock<Box<[OnceLock<FrameKinds>]>>,
 }
 
 pub fn analyze(method: &Method) -> Option<Flow> {
@@ -39,9 +41,20 @@ pub struct Layout {
 impl Activation {
     fn cache(self) -> &'static Cache {
         let code = self.fp.code();
-        code.maps
-            .0
-            .get_or_init(|| Box::new(Cache { flow: analyze(code.method), references: Mutex::default() }))
+        code.maps.0.get_or_init(|| {
+            let flow = analyze(code.method);
+            Box::new(Cache { flow, references: Mutex::default(), kinds: OnceLock::new() })
+        })
+    }
+
+    /// The kinds before the bytecode at `pc` of the activation's own method, kept for next time.
+    pub fn kinds_at(self, pc: u32) -> &'static FrameKinds {
+        let (method, cache) = (self.fp.code().method, self.cache());
+        let body = || method.code().expect("bytecode");
+        let by_pc = cache.kinds.get_or_init(|| body().bytecode.iter().map(|_| OnceLock::new()).collect());
+        by_pc[pc as usize].get_or_init(|| {
+            cache.flow.as_ref().and_then(|flow| flow.at(method.class().pool(), &body(), pc)).expect("reached")
+        })
     }
 
     /// The Java frames of this activation, innermost first.

@@ -23,7 +23,8 @@ use std::sync::OnceLock;
 use heap::Slot;
 use runtime::{Engine, Frame, Method, Object, Thread, Throws, Value};
 
-pub use observer::{FrameView, Observer, SlotView, frame_views, observe};
+pub use observer::{FrameView, OBSERVERS, Observer, SlotView, Step, frame_views};
+pub use tiers::reconsider_observed;
 pub use translate::listing;
 
 /// How methods are translated.

@@ -1,50 +1,98 @@
-//! The seam for tools that watch execution. Methods that no tool observes pay nothing for it.
-
-use std::sync::OnceLock;
+//! The seam for tools that watch bytecodes run. Methods that no tool observes pay nothing for it.
+//! For the VM's other events, see [`runtime::Listener`].
 
 use classfile::Kind;
 use classfile::flow::SlotKind;
-use runtime::{Frame, Method, Object, Primitive, Thread, Throws};
+use runtime::{Frame, Method, Object, Primitive, Registry, Thread, Throws};
 
 use crate::frame::{Activation, Fp};
 use crate::machine::{Flow, Instruction, Registers, object};
 
 pub trait Observer: Send + Sync {
-    /// Asked when `method` is first called or could be inlined. An observed method runs as plain
+    /// Asked when `method` is translated or could be inlined. An observed method runs as plain
     /// code, and is never inlined or replaced by an intrinsic.
     fn observes(&self, method: &'static Method) -> bool;
 
-    /// Called before each bytecode of an observed method. It may block and collect.
-    fn step(&self, cx: &mut Thread, frame: Frame) -> Throws<()>;
+    /// Whether `observes` may change its mind. If so, nothing is inlined.
+    fn may_observe_more(&self) -> bool {
+        false
+    }
+
+    /// Called before each bytecode of a method that this observes. It may block and collect.
+    fn step(&self, cx: &mut Thread, step: Step) -> Throws<()>;
 }
 
-static OBSERVER: OnceLock<&'static dyn Observer> = OnceLock::new();
+/// They see each step in the order in which they were added.
+pub static OBSERVERS: Registry<dyn Observer> = Registry::empty();
 
-/// Installs the one observer. For methods in `already_called`, it takes effect from their next call.
-pub fn observe(observer: &'static dyn Observer, cx: Option<&Thread>, already_called: &[&'static Method]) {
-    OBSERVER.get_or_init(|| observer);
-    if let Some(cx) = cx {
-        already_called.iter().for_each(|method| crate::tiers::retranslate_observed(cx, method));
-    }
+/// One bit for each observer of the method.
+pub(crate) fn observers_of(method: &'static Method) -> i16 {
+    OBSERVERS.iter().enumerate().map(|(bit, observer)| i16::from(observer.observes(method)) << bit).sum()
 }
 
 pub(crate) fn observes(method: &'static Method) -> bool {
-    OBSERVER.get().is_some_and(|observer| observer.observes(method))
+    observers_of(method) != 0
 }
 
-pub(crate) struct Step;
+pub(crate) fn allows_inlining(method: &'static Method) -> bool {
+    OBSERVERS.iter().all(|observer| !observer.may_observe_more() && !observer.observes(method))
+}
 
-impl Instruction for Step {
+/// Shows the bytecode at offset `c` to the observers in `a`.
+pub(crate) struct Observe;
+
+impl Instruction for Observe {
     #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
         Flow::Slow(
             |cx, _| {
                 let top = Activation::top(cx);
-                OBSERVER.get().expect("an observer").step(cx, top.frame())?;
-                Ok(top.finish(cx, Step::WORDS))
+                let step = Step { frame: Frame { method: top.fp.code().method, pc: top.ip.c() as u32 }, top };
+                for (_, observer) in
+                    OBSERVERS.iter().enumerate().filter(|(bit, _)| top.ip.a() >> bit & 1 != 0)
+                {
+                    observer.step(cx, step)?;
+                }
+                Ok(top.finish(cx, Observe::WORDS))
             },
             0,
         )
+    }
+}
+
+/// The innermost frame, before a bytecode. Valid only during [`Observer::step`], but there even
+/// across collections. Reading a slot takes constant time.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub frame: Frame,
+    top: Activation,
+}
+
+impl Step {
+    /// As [`FrameView::address`].
+    pub fn address(self) -> usize {
+        self.top.fp.0
+    }
+
+    /// One entry per JVM slot.
+    pub fn locals(self, cx: &Thread) -> impl DoubleEndedIterator<Item = SlotView<'_>> + ExactSizeIterator {
+        self.view(cx, self.top.bottom(), &self.top.kinds_at(self.frame.pc).locals)
+    }
+
+    /// One entry per JVM slot, bottom first.
+    pub fn stack(self, cx: &Thread) -> impl DoubleEndedIterator<Item = SlotView<'_>> + ExactSizeIterator {
+        let first = self.top.fp.slot(self.top.fp.code().stack_base());
+        self.view(cx, first, &self.top.kinds_at(self.frame.pc).stack)
+    }
+
+    fn view<'a>(
+        self,
+        cx: &'a Thread,
+        first: Fp,
+        kinds: &'static [SlotKind],
+    ) -> impl DoubleEndedIterator<Item = SlotView<'a>> + ExactSizeIterator {
+        assert_eq!(Activation::top(cx), self.top, "a step that is over");
+        kinds.iter().enumerate().map(move |(slot, kind)| SlotView::of(*kind, first.get(slot as isize)))
     }
 }
 
@@ -66,6 +114,8 @@ pub enum SlotView<'a> {
 /// A frame's contents, one entry per JVM slot.
 pub struct FrameView<'a> {
     pub frame: Frame,
+    /// Higher for a callee than for its caller. An inlined frame has its caller's.
+    pub address: usize,
     pub locals: Vec<SlotView<'a>>,
     pub stack: Vec<SlotView<'a>>,
 }
@@ -85,6 +135,7 @@ pub fn frame_views(thread: &Thread) -> impl Iterator<Item = FrameView<'_>> {
         let layouts = if activation.is_entry() { Vec::new() } else { activation.layouts() };
         layouts.into_iter().map(move |layout| FrameView {
             frame: layout.frame,
+            address: activation.fp.0,
             locals: view(layout.locals),
             stack: view(layout.stack),
         })

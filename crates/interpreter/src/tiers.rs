@@ -32,13 +32,17 @@ pub fn start_of(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
     Start::of(method).map_or_else(|| translate_first(cx, method), Ok)
 }
 
-fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
-    cx.link(method.class())?;
-    let tier = match MODE.get() {
+fn first_tier(method: &'static Method) -> Tier {
+    match MODE.get() {
         _ if observer::observes(method) => Tier::Observed,
         Some(Mode::Plain) => Tier::Plain,
         _ => Tier::Baseline,
-    };
+    }
+}
+
+fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
+    cx.link(method.class())?;
+    let tier = first_tier(method);
     let Some(code) = translate(cx, method, tier, false) else { return Err(cx.throw_stack_overflow()) };
     let _changing = CHANGING.lock();
     Ok(Start::of(method).unwrap_or_else(|| {
@@ -48,14 +52,18 @@ fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
     }))
 }
 
-/// Makes the method's future calls run observed code. Its running frames, and copies of it that
-/// were inlined, stay as they are.
-pub fn retranslate_observed(cx: &Thread, method: &'static Method) {
+/// For when an observer has changed its mind about methods that may have been called already. That
+/// affects their future calls, but neither running frames nor copies that were inlined.
+pub fn reconsider_observed(cx: &Thread) {
     let _changing = CHANGING.lock();
-    if let Some(old) = Start::of(method).map(Start::code).filter(|old| old.tier != Tier::Observed)
-        && let Some(code) = translate(cx, method, Tier::Observed, false)
-    {
-        replace(old, code.install());
+    let classes = runtime::vm().classes(cx).into_iter().filter(|class| class.file.is_some());
+    for old in classes.flat_map(|class| class.methods()).filter_map(Start::of).map(Start::code) {
+        let tier = first_tier(old.method);
+        if [tier, old.tier].contains(&Tier::Observed)
+            && let Some(code) = translate(cx, old.method, tier, false)
+        {
+            replace(old, code.install());
+        }
     }
 }
 

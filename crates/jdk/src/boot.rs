@@ -27,7 +27,7 @@ pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
 /// Ends the process at once, as `Runtime.halt` does.
 pub(crate) fn halt(code: i32) -> ! {
     vm().heap.log_exit();
-    std::process::exit(code)
+    runtime::exit(code)
 }
 
 fn boot(cx: &mut Thread) -> Throws<()> {

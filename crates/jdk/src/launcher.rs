@@ -15,9 +15,12 @@ pub fn run_main(cx: &mut Thread, mode: i32, what: &OsStr, arguments: &[OsString]
         .call(cx, &[true.into(), mode.into(), what.into()])?;
     let class = Class::of_mirror(cx.get(mirror.reference().expect("a main class")));
     let (is_static, has_arguments) = kind_of_main(cx)?;
+    let descriptor = if has_arguments { "([Ljava/lang/String;)V" } else { "()V" };
+    if let Some(main) = class.find_method("main", descriptor) {
+        runtime::notify(|listener| listener.launching(cx, main));
+    }
     cx.initialize(class)?;
 
-    let descriptor = if has_arguments { "([Ljava/lang/String;)V" } else { "()V" };
     let mut find = |name, descriptor| {
         class.find_method(name, descriptor).ok_or_else(|| cx.throw(exception::NO_SUCH_METHOD, name))
     };

@@ -126,6 +126,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
         ));
     };
     enlist(cx, cx.get(thread), unstarted.peer());
+    runtime::notify(|listener| listener.thread_starting(cx, unstarted.peer()));
     sender.send(unstarted).expect("the new thread waits for this");
     Ok(())
 }
@@ -134,6 +135,7 @@ fn run(mut cx: Box<Thread>) {
     adopt(&mut cx);
     cx.current.set(cx.peer.object.get());
     os::name_thread(&cx.name());
+    runtime::notify(|listener| listener.thread_started(&mut cx));
     let thread = cx.current_thread();
     if let Err(thrown) = method!("java/lang/Thread", "run", "()V").call(&mut cx, &[thread.into()]) {
         report_uncaught(&mut cx, thrown);
@@ -235,6 +237,7 @@ pub(crate) fn end_current(cx: &mut Thread) {
     }
     // A thread that cannot tidy up, for lack of memory, must still end.
     _ = method!("java/lang/Thread", "exit", "()V").call(cx, &[thread.into()]);
+    runtime::notify(|listener| listener.thread_ending(cx));
     _ = cx.synchronized(thread, |cx| {
         cx.get(thread).set_thread_status(TERMINATED);
         cx.get(thread).set(&PEER_ID, 0);

@@ -33,6 +33,7 @@ pub fn call(cx: &mut Thread, class: &OsStr, name: &str, words: &[OsString], benc
             None => jdk::launcher::platform_string(cx, word)?.into(),
         });
     }
+    runtime::notify(|listener| listener.launching(cx, method));
     let result = cx.call(method, &arguments)?;
     print_result(cx, method, result)?;
     if bench {

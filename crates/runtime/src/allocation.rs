@@ -36,8 +36,8 @@ impl Thread {
         loop {
             let seen = vm().heap.collections();
             // If another thread has collected meanwhile, there is probably room.
-            let collected = self.stop_the_world(|_, world| {
-                (vm().heap.collections() == seen).then(|| world.collect(Cause::Allocation(size)))
+            let collected = self.stop_the_world(|cx, world| {
+                (vm().heap.collections() == seen).then(|| world.collect(cx, Cause::Allocation(size)))
             });
             if let Some(Some(_)) = collected {
                 self.tlab.count_outside(size);

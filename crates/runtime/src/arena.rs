@@ -48,6 +48,11 @@ impl Arena {
         self.holder.is_none()
     }
 
+    /// Whether the full collection that moves objects by `forward` unloads the arena.
+    pub fn is_dead(&self, forward: &dyn Fn(heap::Ref) -> Option<heap::Ref>) -> bool {
+        self.holder().is_some_and(|holder| forward(holder.get()).is_none())
+    }
+
     pub(crate) fn holder(&self) -> Option<&Slot> {
         self.holder.as_ref()
     }

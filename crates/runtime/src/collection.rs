@@ -58,12 +58,11 @@ impl Roots for VmRoots<'_> {
         let vm = vm();
         vm.weak_globals.lock().forward(collection, forward, |_| ());
         vm.strings.lock().retain(collection, forward);
+        crate::notify(|listener| listener.objects_moved(collection, forward));
         if collection == Collection::Full {
             self.marked = true;
             self.unreached = None;
-            let is_dead =
-                |arena: &mut &Arena| arena.holder().is_some_and(|holder| forward(holder.get()).is_none());
-            self.unloaded.extend(vm.arenas.lock().extract_if(.., is_dead));
+            self.unloaded.extend(vm.arenas.lock().extract_if(.., |arena| arena.is_dead(forward)));
         }
     }
 
@@ -89,7 +88,8 @@ impl Roots for VmRoots<'_> {
 }
 
 impl World<'_> {
-    pub(crate) fn collect(&self, cause: Cause) -> Option<Ref> {
+    pub(crate) fn collect(&self, cx: &Thread, cause: Cause) -> Option<Ref> {
+        crate::notify(|listener| listener.collecting(self));
         self.retire_tlabs();
         let mut roots = VmRoots { world: self, unreached: None, marked: false, unloaded: Vec::new() };
         // SAFETY: the world is stopped and the TLABs are retired.
@@ -100,6 +100,7 @@ impl World<'_> {
             handler.wake();
         }
         vm().on_collection.get().inspect(|listener| listener());
+        crate::notify(|listener| listener.collected(cx, self));
         allocated
     }
 
@@ -123,7 +124,7 @@ impl World<'_> {
 
 impl Thread {
     pub fn collect(&mut self, cause: Cause) {
-        self.stop_the_world(|_, world| world.collect(cause));
+        self.stop_the_world(|cx, world| world.collect(cx, cause));
     }
 
     /// Blocks until a collection has left references in the heap's pending list.

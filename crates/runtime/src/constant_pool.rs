@@ -132,6 +132,7 @@ impl Thread {
                 return Err(self.check_exception().expect_err("the attempt failed"));
             }
             self.clear_exception();
+            crate::notify(|listener| listener.resolved(self, class, index));
         }
         class.outcome(index).expect("recorded above").map_err(|error| self.throw_again(error))
     }
@@ -157,6 +158,7 @@ impl Thread {
             self.check_exception()?;
         }
         self.clear_exception();
+        crate::notify(|listener| listener.resolved(self, class, index));
         first.map_err(|error| self.throw_again(error))
     }
 

@@ -174,7 +174,8 @@ impl Thread {
         Ok(recorded)
     }
 
-    fn announce(&self, class: &Class, source: &str) {
+    fn announce(&self, class: &'static Class, source: &str) {
+        crate::notify(|listener| listener.class_loaded(self, class));
         log::debug!("loaded {class} from {source}");
         if vm().verbose_class.load(std::sync::atomic::Ordering::Relaxed) {
             let uptime = vm().started.elapsed().as_secs_f64();

@@ -113,7 +113,10 @@ impl Thread {
             self.block_until(None, |_| class.state() != ClassState::BeingInitialized);
         }
         log::trace!("initialising {class}");
-        let Err(thrown) = self.run_initializers(class) else {
+        crate::notify(|listener| listener.class_initializing(self, class));
+        let outcome = self.run_initializers(class);
+        crate::notify(|listener| listener.class_initialized(self, class));
+        let Err(thrown) = outcome else {
             initialization.finish(ClassState::Initialized, None);
             return Ok(());
         };

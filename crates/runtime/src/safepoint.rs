@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use parking_lot::RwLock;
 
-use crate::{Peer, Thread, vm};
+use crate::{Peer, Thread, Vm, vm};
 
 #[derive(Default)]
 pub(crate) struct Safepoints {
@@ -30,6 +30,16 @@ impl Safepoints {
         let index = threads.iter().rposition(|other| Arc::ptr_eq(other, peer)).expect("an attached thread");
         threads.remove(index);
         peer.thread.store(std::ptr::null_mut(), SeqCst);
+    }
+}
+
+impl Vm {
+    /// Makes each running thread poll soon. The caller, if it is attached, must be in a safe region.
+    pub fn request_polls(&self) {
+        for peer in self.safepoints.threads.read().iter().filter(|peer| peer.running.load(SeqCst)) {
+            // SAFETY: a registered thread is alive, and this field is there for others to write.
+            unsafe { &(*peer.thread.load(Relaxed)).stack.limit }.store(0, SeqCst);
+        }
     }
 }
 
@@ -83,6 +93,7 @@ impl Thread {
     pub fn poll(&mut self) {
         self.stack.limit.store(self.stack.end, SeqCst);
         self.in_safe_region(|| ());
+        crate::notify(|listener| listener.polled(self));
     }
 
     /// Runs `body` while no other thread is running. It may make handles, but must not allocate.

@@ -12,7 +12,7 @@ use super::stack::Entry;
 use super::{Instruction, Item, Label, Translator};
 use crate::code::{Site, Tier};
 use crate::machine::op;
-use crate::observer::Step;
+use crate::observer::{Observe, observers_of};
 use crate::tiers::{ColdLoop, LoopHeat};
 
 /// What is known of one bytecode offset.
@@ -217,7 +217,8 @@ impl Translator<'_> {
             }
             (body.pc, body.next, is_inside) = (pc, next, false);
             if self.tier == Tier::Observed {
-                self.emit(Instruction { site: Some(self.site(body)), ..Instruction::new(op::<Step>()) });
+                let (a, c, site) = (observers_of(self.method), pc as i32, Some(self.site(body)));
+                self.emit(Instruction { a, c, site, ..Instruction::new(op::<Observe>()) });
             }
             let Some(following) = self.bytecode(body, bytecode) else { return };
             self.settle();

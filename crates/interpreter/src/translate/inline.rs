@@ -186,7 +186,7 @@ impl Translator<'_> {
             && self.depth() + usize::from(code.max_locals) + usize::from(code.max_stack) < 256
             && self.scopes.len() < 4096
             && !callee.is(Access::SYNCHRONIZED)
-            && !observer::observes(callee)
+            && observer::allows_inlining(callee)
             && !callee.runs_privileged()
             && intrinsic_of(callee).is_none()
     }

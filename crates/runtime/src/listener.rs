@@ -1,0 +1,96 @@
+//! What the VM tells the tools that watch it. With no listener, an event costs one test.
+//!
+//! An event that passes `&Thread` must not block on anything that is held across a safepoint.
+
+use std::sync::OnceLock;
+
+use heap::{Collection, Ref};
+
+use crate::{Class, Frame, Handle, Method, Peer, Thread, Value, World};
+
+#[allow(unused_variables)]
+pub trait Listener: Send + Sync {
+    /// The class library has booted and found the method that the user asked to run.
+    fn launching(&self, cx: &mut Thread, entry: &'static Method) {}
+
+    /// The process is about to end, with the status that this returns. Other threads may still run.
+    fn exiting(&self, status: i32) -> i32 {
+        status
+    }
+
+    fn class_loaded(&self, cx: &Thread, class: &'static Class) {}
+
+    /// This thread is about to initialise the class's supertypes, and then the class.
+    fn class_initializing(&self, cx: &Thread, class: &'static Class) {}
+
+    /// Initialisation has ended, well or badly. No other thread knows that yet.
+    fn class_initialized(&self, cx: &Thread, class: &'static Class) {}
+
+    /// Entry `index` of the class's constant pool has resolved, or a call site that uses it has linked.
+    fn resolved(&self, cx: &Thread, class: &'static Class, index: u16) {}
+
+    /// Unwinding starts at the innermost frame. It starts again after each native frame on the way.
+    fn thrown(&self, cx: &mut Thread, throwable: Handle) {}
+
+    /// The exception ends `frame`, which is not an inlined one.
+    fn unwound(&self, cx: &Thread, throwable: Handle, frame: Frame) {}
+
+    /// `frame` goes on at offset `handler`.
+    fn caught(&self, cx: &Thread, throwable: Handle, frame: Frame, handler: u32) {}
+
+    /// The world has stopped for a collection. The TLABs are still in use.
+    fn collecting(&self, world: &World) {}
+
+    /// `forward` gives an object's new place, or `None` if it died. No object may be read meanwhile.
+    /// After a full collection, classes that were unreachable are gone too.
+    fn objects_moved(&self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {}
+
+    /// The world is still stopped, by `cx`. The heap cannot be walked, since a new block may lack its header.
+    fn collected(&self, cx: &Thread, world: &World) {}
+
+    /// `cx` is starting `child`, which does not run yet.
+    fn thread_starting(&self, cx: &Thread, child: &Peer) {}
+
+    fn thread_started(&self, cx: &mut Thread) {}
+
+    /// The thread has run its last Java code. Those that join it do not know that yet.
+    fn thread_ending(&self, cx: &mut Thread) {}
+
+    /// The thread is at a call or a backward branch, after [`Vm::request_polls`](crate::Vm::request_polls)
+    /// or for a pause.
+    fn polled(&self, cx: &mut Thread) {}
+
+    /// A simulated working memory gave the last read of `variable` a value older than the latest.
+    fn stale_read(&self, cx: &Thread, variable: &str, seen: Value, latest: Value) {}
+}
+
+/// A short list of tools, which only grows.
+pub struct Registry<T: ?Sized + 'static>([OnceLock<&'static T>; 8]);
+
+impl<T: ?Sized> Registry<T> {
+    pub const fn empty() -> Self {
+        Registry([const { OnceLock::new() }; 8])
+    }
+
+    pub fn add(&self, tool: &'static T) {
+        assert!(self.0.iter().any(|place| place.set(tool).is_ok()), "too many tools");
+    }
+
+    /// In the order in which they were added.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &'static T> {
+        self.0.iter().map_while(|place| place.get().copied())
+    }
+}
+
+pub static LISTENERS: Registry<dyn Listener> = Registry::empty();
+
+#[inline]
+pub fn notify(event: impl FnMut(&'static dyn Listener)) {
+    LISTENERS.iter().for_each(event);
+}
+
+/// Ends the process, once the listeners have had their say.
+pub fn exit(status: i32) -> ! {
+    std::process::exit(LISTENERS.iter().fold(status, |status, listener| listener.exiting(status)))
+}
