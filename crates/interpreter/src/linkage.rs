@@ -198,7 +198,9 @@ impl Resolved {
                 (op, method.selector(referenced).0 as i32, 0)
             }
             Resolved::Linked(linkage) => {
-                (op::<CallLinked>(), end, std::ptr::from_ref(owner.class().arena.own(linkage, 0)) as u64)
+                let is_dynamic = matches!(bytecode, Bytecode::Invoke(InvokeKind::Dynamic, _));
+                let op = if is_dynamic { op::<CallLinked<false>>() } else { op::<CallLinked<true>>() };
+                (op, end, std::ptr::from_ref(owner.class().arena.own(linkage, 0)) as u64)
             }
             Resolved::Handle(op) => (op, end - 1, handle_offsets()?.pack()),
         };

@@ -105,7 +105,10 @@ calls! {
     }
 
     /// Puts the appendix of the [`Linkage`](runtime::Linkage) in `wide` into slot `c`, and calls its method.
-    CallLinked |r| {
+    CallLinked<const RECEIVER: bool> |r| {
+        if RECEIVER {
+            non_null!(B::get(r));
+        }
         let linkage = linkage::linkage_at(r.ip);
         if let Some(appendix) = linkage.appendix {
             r.fp.set(r.ip.c() as isize, appendix.get().bits().into());

@@ -88,7 +88,7 @@ impl Translator<'_> {
         exit.branch = branch;
 
         let receivers = self.receivers.len();
-        if !callee.is_static() {
+        if matches!(call.bytecode, Bytecode::Invoke(kind, _) if kind.has_receiver()) {
             let receiver = self.slot_at(base);
             match guard {
                 Some(guard) => self.guard(body, call, receiver, guard, exit),
