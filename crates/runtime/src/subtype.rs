@@ -72,7 +72,8 @@ impl Class {
             Some(*ancestor == target.word())
         } else if target.is_interface() {
             // No iterator adapters: if one were not inlined, it would cost a handler its tail call.
-            let mut candidates = if self.supertypes.filter & target.supertypes.bit == 0 { &[] } else { self.all_interfaces() };
+            let mut candidates =
+                if self.supertypes.filter & target.supertypes.bit == 0 { &[] } else { self.all_interfaces() };
             while let [rest @ .., last] = candidates {
                 if *last == target {
                     return Some(true);

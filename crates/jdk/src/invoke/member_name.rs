@@ -39,10 +39,12 @@ natives! {
         "getMemberVMInfo" => vm_info,
         // Asked only by an assertion, which compares the constants that the VM cares to list.
         "getNamedCon" => |_: &mut Thread| 0,
-        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => |cx: &mut Thread, site: Handle, target: Handle| {
-            cx.get(site).set_field(cx, field!("java/lang/invoke/CallSite", "target").field(), target.into());
-        },
+        "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => set_call_site_target,
     }
+}
+
+fn set_call_site_target(cx: &mut Thread, site: Handle, target: Handle) {
+    cx.get(site).set_field(cx, field!("java/lang/invoke/CallSite", "target").field(), target.into());
 }
 
 /// The method that a `ResolvedMethodName` stands for.

@@ -77,8 +77,8 @@ fn member_arguments(cx: &mut Thread, caller: &'static Class, kind: u8, index: u1
         let (found, wanted) =
             (tags[usize::from(member.is_interface)], tags[usize::from(class.is_interface())]);
         let message = format_args!(
-            "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is {found} and \
-             should be {wanted}",
+            "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is \
+             {found} and should be {wanted}",
             class.name,
             descriptor::external_method(class.name, member.name, member.descriptor),
         );

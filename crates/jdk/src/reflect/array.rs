@@ -11,7 +11,9 @@ natives! {
         "getLength" => |cx: &mut Thread, array: Handle| {
             element_type(cx, array).map(|_| cx.get(array).length() as i32)
         },
-        "newArray" => |cx: &mut Thread, component: &'static Class, length: i32| cx.new_array(component, length),
+        "newArray" => |cx: &mut Thread, component: &'static Class, length: i32| {
+            cx.new_array(component, length)
+        },
         "multiNewArray" => new_multi_array,
         "get" => get,
         "getBoolean" => get_primitive::<bool>,

@@ -23,7 +23,11 @@ macro_rules! wrappers {
         }
 
         /// A new wrapper for a primitive; a reference as it is; null for `void`.
-        pub(crate) fn box_value(cx: &mut Thread, basic_type: BasicType, value: Value) -> Throws<Option<Handle>> {
+        pub(crate) fn box_value(
+            cx: &mut Thread,
+            basic_type: BasicType,
+            value: Value,
+        ) -> Throws<Option<Handle>> {
             let (class, field): (&KnownClass, fn() -> _) = match basic_type {
                 $($basic_type => (runtime::class!($name), || field!($name, "value", $type).field()),)*
                 Reference => return Ok(value.reference()),
@@ -35,6 +39,7 @@ macro_rules! wrappers {
             Ok(Some(boxed))
         }
 
+        /// The type and value of a wrapper; `None` for any other object.
         fn content(object: Object<'_>) -> Option<(BasicType, Value)> {
             match wrapped_type(object.class())? {
                 $($basic_type => Some(($basic_type, object.get(field!($name, "value", $type)).into())),)*
@@ -53,11 +58,6 @@ wrappers! {
     Long "java/lang/Long" i64;
     Float "java/lang/Float" f32;
     Double "java/lang/Double" f64;
-}
-
-/// The type and content of a wrapper; `None` for any other object.
-pub(crate) fn unbox(cx: &Thread, boxed: Handle) -> Option<(BasicType, Value)> {
-    content(cx.get(boxed))
 }
 
 /// Whether an identity or widening conversion leads from one primitive type to another.
@@ -86,7 +86,7 @@ pub(super) fn widen(cx: &mut Thread, (from, value): (BasicType, Value), to: Basi
 /// Unboxes and widens an argument for a parameter of primitive type.
 pub(super) fn unbox_as(cx: &mut Thread, boxed: Option<Handle>, to: BasicType) -> Throws<Value> {
     let boxed = boxed.ok_or_else(|| cx.throw_plain(exception::ILLEGAL_ARGUMENT))?;
-    let content = unbox(cx, boxed).ok_or_else(|| mismatch(cx))?;
+    let content = content(cx.get(boxed)).ok_or_else(|| mismatch(cx))?;
     widen(cx, content, to)
 }
 

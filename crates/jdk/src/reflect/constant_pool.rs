@@ -32,7 +32,9 @@ macro_rules! member {
 
 natives! {
     "java/lang/Class" {
-        "getConstantPool" => |cx: &mut Thread, class: &'static Class| class.file.as_ref().map(|_| new_pool(cx, class)),
+        "getConstantPool" => |cx: &mut Thread, class: &'static Class| {
+            class.file.as_ref().map(|_| new_pool(cx, class))
+        },
     }
     "jdk/internal/reflect/ConstantPool" {
         "getSize0" => |_: &mut Thread, _: Handle, class: &'static Class| class.pool().len() as i32,

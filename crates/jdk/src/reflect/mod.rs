@@ -11,7 +11,7 @@ mod nesting;
 mod stack_trace;
 mod stack_walk;
 
-pub(crate) use boxing::{box_value, unbox, widens, wrapped_type, wrapper};
+pub(crate) use boxing::{box_value, widens, wrapped_type, wrapper};
 pub(crate) use leaves::find as find_leaf;
 pub(crate) use members::{
     field_modifiers, field_of, is_trusted_final, method_modifiers, method_of, new_field, new_method,

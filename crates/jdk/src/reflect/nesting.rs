@@ -18,7 +18,8 @@ natives! {
         "getNestMembers0" => nest_members,
         "getPermittedSubclasses0" => |cx: &mut Thread, class: &'static Class| {
             let permitted = class.file.as_ref().and_then(|file| file.permitted_subclasses());
-            permitted.map(|permitted| resolvable(cx, class, permitted).and_then(|classes| mirrors(cx, &classes)))
+            let classes = permitted.map(|permitted| resolvable(cx, class, permitted));
+            classes.map(|classes| mirrors(cx, &classes?))
         },
     }
     "jdk/internal/reflect/Reflection" {

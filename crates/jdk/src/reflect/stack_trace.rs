@@ -17,7 +17,8 @@ natives! {
     "java/lang/NullPointerException" {
         "getExtendedNPEMessage" => |cx: &mut Thread, this: Handle| {
             let Frame { method, pc } = Frame::origin(cx.get(backtrace_of(cx, this)?))?;
-            null_pointer_message(method.class().file(), &method.member, pc).filter(|_| !crate::config().plain_null_messages)
+            let message = null_pointer_message(method.class().file(), &method.member, pc);
+            message.filter(|_| !crate::config().plain_null_messages)
         },
     }
     "java/lang/StackTraceElement" {
@@ -32,7 +33,8 @@ natives! {
     }
     "java/lang/SecurityManager" {
         "getClassContext" => |cx: &mut Thread| {
-            let frames = cx.frames().into_iter().filter(|frame| !is_plumbing(*frame) && !frame.method.is_native());
+            let frames = cx.frames().into_iter().filter(|frame| !frame.method.is_native());
+            let frames = frames.filter(|frame| !is_plumbing(*frame));
             mirrors(cx, &frames.map(|frame| frame.method.class()).collect::<Vec<_>>())
         },
     }
@@ -40,7 +42,8 @@ natives! {
         "latestUserDefinedLoader0" => |cx: &mut Thread| cx.find_frame(|frame| {
             let class = frame.method.class();
             let is_accessor = class!("jdk/internal/reflect/ConstructorAccessorImpl").includes(class);
-            class.loader.handle(cx).filter(|_| !class.loader.is_platform(cx) && !is_accessor && !is_plumbing(frame))
+            let is_passed_over = class.loader.is_platform(cx) || is_accessor || is_plumbing(frame);
+            class.loader.handle(cx).filter(|_| !is_passed_over)
         }),
     }
 }
@@ -83,14 +86,14 @@ fn fill_elements(cx: &mut Thread, elements: Handle, backtrace: Handle) -> Throws
 
 pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Frame) -> Throws<()> {
     let class = frame.method.class();
+    let loader = class.loader.handle(cx);
     let interned = |cx: &mut Thread, text: Option<&str>| text.map(|text| cx.interned(text)).transpose();
     fill!(cx, element: ELEMENT {
         "declaringClassObject": cx.mirror(class),
         "declaringClass": super::class::name(cx, class)?,
         "methodName": cx.interned(frame.method.name)?,
         "fileName": interned(cx, class.file().source_file())?,
-        "classLoaderName":
-            class.loader.handle(cx).and_then(|loader| cx.read(loader, field!("java/lang/ClassLoader", "name"))),
+        "classLoaderName": loader.and_then(|loader| cx.read(loader, field!("java/lang/ClassLoader", "name"))),
         "moduleName": interned(cx, class.module.name.as_deref())?,
         "moduleVersion": interned(cx, class.module.version.get().map(String::as_str))?,
     });

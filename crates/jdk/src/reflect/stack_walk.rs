@@ -4,7 +4,8 @@
 
 use std::vec;
 
-use runtime::{Annotation, Frame, Handle, Thread, Throws, class, exception, field, method, vm};
+use runtime::{Annotation, Arguments, Frame, FromSlot, Handle, Thread, Throws, Value};
+use runtime::{class, exception, field, method, vm};
 
 use super::stack_trace::fill_element;
 use crate::invoke::member_name;
@@ -19,34 +20,13 @@ const CLASSES_ONLY: i32 = 0x2;
 const FIND_CALLER: i32 = 0x4;
 const SHOW_HIDDEN: i32 = 0x20;
 
-type Ignored = Option<Handle>;
-
 natives! {
     "java/lang/StackStreamFactory" {
         "checkStackWalkModes" => |_: &mut Thread| true,
     }
     "java/lang/StackStreamFactory$AbstractStackWalker" {
-        "callStackWalk": "(JIII[Ljava/lang/Object;)Ljava/lang/Object;" =>
-            |cx: &mut Thread, this: Handle, mode: i64, skip: i32, size: i32, start: i32, buffer: Handle| {
-                walk(cx, this, None, skip, Batch { mode: mode as i32, start, end: start + size, buffer })
-            },
-        "callStackWalk":
-            "(JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)Ljava/lang/Object;" =>
-            |cx: &mut Thread, this: Handle, mode: i64, skip: i32, _: Ignored, frozen: Option<Handle>, size: i32, start: i32, buffer: Handle| {
-                walk(cx, this, frozen, skip, Batch { mode: mode as i32, start, end: start + size, buffer })
-            },
-        "callStackWalk" =>
-            |cx: &mut Thread, this: Handle, mode: i32, skip: i32, _: Ignored, frozen: Option<Handle>, end: i32, start: i32, buffer: Handle| {
-                walk(cx, this, frozen, skip, Batch { mode, start, end, buffer })
-            },
-        "fetchStackFrames": "(JJII[Ljava/lang/Object;)I" =>
-            |cx: &mut Thread, _: Handle, mode: i64, anchor: i64, size: i32, start: i32, buffer: Handle| {
-                Batch { mode: mode as i32, start, end: start + size, buffer }.fill(cx, anchor).map(|count| start + count)
-            },
-        "fetchStackFrames" =>
-            |cx: &mut Thread, _: Handle, mode: i32, anchor: i64, _: i32, end: i32, start: i32, buffer: Handle| {
-                Batch { mode, start, end, buffer }.fill(cx, anchor)
-            },
+        "callStackWalk" => walk,
+        "fetchStackFrames" => fetch,
         // A walk lists the frames of all mounted continuations at once.
         "setContinuation" => |_: &mut Thread| (),
     }
@@ -72,25 +52,45 @@ natives! {
 #[derive(Default)]
 struct Walks(Vec<vec::IntoIter<Frame>>);
 
-/// The part of a buffer that the JDK wants filled.
+/// The part of a buffer that the JDK wants filled, and the other arguments of the request.
 struct Batch {
     mode: i32,
     start: i32,
     end: i32,
     buffer: Handle,
+    /// Those between the mode and the buffer's size.
+    others: Vec<Value>,
+}
+
+/// Each JDK has its own descriptors for these natives, but all begin and end alike.
+impl FromSlot for Batch {
+    fn from_slot(cx: &mut Thread, arguments: Arguments<'_>, _: usize) -> Throws<Batch> {
+        let native = cx.find_frame(Some).expect("this native's frame").method;
+        let [_, mode, ref others @ .., size, start, buffer] = arguments.values(cx, native)[..] else {
+            unreachable!("{native:?} asks for no batch")
+        };
+        let (start, buffer) = (start.int(), cx.non_null(buffer.reference())?);
+        let (mode, end) = if has_class_info() {
+            (mode.int(), size.int())
+        } else {
+            (mode.long() as i32, start + size.int())
+        };
+        Ok(Batch { mode, start, end, buffer, others: others.to_vec() })
+    }
 }
 
 fn has_class_info() -> bool {
     vm().options.java_version > 21
 }
 
-fn walk(
-    cx: &mut Thread,
-    walker: Handle,
-    continuation: Option<Handle>,
-    skip: i32,
-    batch: Batch,
-) -> Throws<Option<Handle>> {
+fn fetch(cx: &mut Thread, _: Handle, batch: Batch) -> Throws<i32> {
+    let count = batch.fill(cx, batch.others[0].long())?;
+    Ok(if has_class_info() { count } else { batch.start + count })
+}
+
+fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>> {
+    let (skip, continuation) =
+        (batch.others[0].int(), batch.others.get(2).and_then(|frozen| frozen.reference()));
     let is_own = |frame: &Frame| {
         frame.method.class().name == "java/lang/StackWalker" || class!(WALKER).includes(frame.method.class())
     };
