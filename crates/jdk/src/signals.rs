@@ -53,7 +53,13 @@ pub(crate) fn start_dispatcher() -> io::Result<()> {
             reader.read_exact(&mut signal).map(|()| i32::from(signal[0]))
         };
         let mut signal = next();
-        let mut cx = threads::attach_current(Some("Signal Dispatcher"), Some(threads::system_group()), true);
+        let mut cx = loop {
+            match threads::attach_current(Some("Signal Dispatcher"), Some(threads::system_group()), true) {
+                Some(cx) => break cx,
+                None => signal.into_iter().for_each(dispatch_without_memory),
+            }
+            signal = next();
+        };
         while let Ok(number) = signal {
             cx.scope(|cx| dispatch(cx, number));
             signal = cx.in_safe_region(&mut next);
@@ -71,6 +77,18 @@ fn dispatch(cx: &mut Thread, signal: i32) {
         method!("jdk/internal/misc/Signal", "dispatch", "(I)V").call(cx, &[signal.into()])
     {
         threads::report_uncaught(cx, thrown);
+    }
+}
+
+/// No Java code can run, but a program whose heap is full can still be looked at, and stopped.
+fn dispatch_without_memory(signal: i32) {
+    if signal != SIGQUIT {
+        crate::halt(128 + signal);
+    }
+    if let Ok(stack) = threads::new_stack(0) {
+        let mut cx = Thread::attach(stack, os::stack_room());
+        crate::management::thread_dump(&mut cx);
+        cx.detach();
     }
 }
 

@@ -149,16 +149,21 @@ pub(crate) fn adopt(cx: &mut Thread) {
     crate::crash::set_current(cx);
 }
 
-/// Makes the calling OS thread a Java thread, by default in the group "main".
-pub(crate) fn attach_current(name: Option<&str>, group: Option<&Global>, daemon: bool) -> Box<Thread> {
-    let stack = new_stack(vm().options.stack_size).expect("memory for a stack");
-    let mut cx = Thread::attach(stack, os::stack_room());
+/// Makes the calling OS thread a Java thread, by default in the group "main". `None` without memory.
+pub(crate) fn attach_current(
+    name: Option<&str>,
+    group: Option<&Global>,
+    daemon: bool,
+) -> Option<Box<Thread>> {
+    let mut cx = Thread::attach(new_stack(vm().options.stack_size).ok()?, os::stack_room());
     adopt(&mut cx);
-    if let Err(thrown) = cx.scope(|cx| create_current(cx, name, group, daemon)) {
-        let throwable = cx.catch(thrown);
-        panic!("cannot attach a thread: {}", cx.describe(throwable));
+    if cx.scope(|cx| create_current(cx, name, group, daemon)).is_ok() {
+        return Some(cx);
     }
-    cx
+    delist(&cx);
+    crate::crash::clear_current();
+    cx.detach();
+    None
 }
 
 /// Ends the calling thread as far as Java can tell.

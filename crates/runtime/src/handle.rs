@@ -16,10 +16,12 @@ pub struct Handle(NonZeroU32);
 
 impl Handle {
     /// The number that stands for this handle in a JNI local reference.
+    #[inline]
     pub fn index(self) -> u32 {
         self.0.get()
     }
 
+    #[inline]
     pub fn from_index(index: u32) -> Option<Handle> {
         NonZeroU32::new(index).map(Handle)
     }

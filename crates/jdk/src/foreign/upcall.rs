@@ -49,7 +49,7 @@ fn attached() -> Env {
     }
     thread_local!(static GUEST: Guest = const { Guest });
     Env::current().unwrap_or_else(|| {
-        let env = jni::attach_guest(None, None, true);
+        let env = jni::attach_guest(None, None, true).expect("memory to attach the thread of an upcall");
         // Registered last, so that it runs before the destructors of what attaching has used.
         _ = GUEST.try_with(|_| ());
         env

@@ -5,6 +5,7 @@
 //! thread stays out of the safe region, which holds off collections, until the release.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::BasicType;
 use runtime::{Class, Handle, Object, Primitive, Thread, Throws, exception, vm};
@@ -142,16 +143,17 @@ pub(super) fn critical(cx: &mut Thread, array: Handle, is_copy: Pointer<u8>) -> 
 }
 
 pub(super) fn release_critical(cx: &mut Thread, array: Handle, pointer: Pointer<u8>) {
-    let array = cx.get(array);
-    let (content, size) = (bytes(array), 1 << array.class().element_shift());
+    let content = bytes(cx.get(array));
     if pointer.address() == content.as_ptr() as usize {
         return DIRECT_POINTERS.set(DIRECT_POINTERS.get().saturating_sub(1));
     }
     let (copy, original) = pointer.read(2 * content.len()).split_at(content.len());
     if copy != original {
-        let changed =
-            copy.chunks(size).zip(original.chunks(size)).enumerate().filter(|(_, (new, old))| new != old);
-        changed.for_each(|(index, (new, _))| write_bytes(array, index * size, new));
+        let first = content.as_ptr() as usize;
+        for (index, (new, _)) in copy.iter().zip(original).enumerate().filter(|(_, (new, old))| new != old) {
+            // SAFETY: the copy is as long as the array.
+            unsafe { new.store(first + index, Relaxed) };
+        }
     }
     release(0, 0, pointer.address());
 }

@@ -13,6 +13,7 @@ const JNI_OK: i32 = 0;
 const JNI_ERR: i32 = -1;
 const JNI_EDETACHED: i32 = -2;
 const JNI_EVERSION: i32 = -3;
+const JNI_ENOMEM: i32 = -4;
 const JNI_EEXIST: i32 = -5;
 
 /// A `JNIInvokeInterface`.
@@ -92,15 +93,16 @@ extern "C" fn attach<const DAEMON: bool>(
     let arguments = arguments.get().filter(|arguments| is_supported(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.name());
     let group = arguments.and_then(|arguments| arguments.group.global());
-    result.set(Env::current().unwrap_or_else(|| attach_guest(name.as_deref(), group, DAEMON)));
-    JNI_OK
+    let env = Env::current().or_else(|| attach_guest(name.as_deref(), group, DAEMON));
+    result.set(env.unwrap_or(Env::NULL));
+    if env.is_some() { JNI_OK } else { JNI_ENOMEM }
 }
 
 /// Attaches the calling OS thread, and leaves it as native code finds it: in a safe region.
-pub(crate) fn attach_guest(name: Option<&str>, group: Option<&runtime::Global>, daemon: bool) -> Env {
-    Box::leak(threads::attach_current(name, group, daemon)).enter_safe_region();
+pub(crate) fn attach_guest(name: Option<&str>, group: Option<&runtime::Global>, daemon: bool) -> Option<Env> {
+    Box::leak(threads::attach_current(name, group, daemon)?).enter_safe_region();
     IS_GUEST.set(true);
-    Env::current().expect("just attached")
+    Env::current()
 }
 
 pub(crate) extern "C" fn detach() -> i32 {

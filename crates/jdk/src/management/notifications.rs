@@ -49,8 +49,11 @@ fn start(cx: &mut Thread) -> Throws<()> {
     if EVENTS.set(sender).is_ok() {
         let mut seen = event();
         let run = move || {
-            let mut cx =
-                threads::attach_current(Some("Notification Thread"), Some(threads::system_group()), true);
+            let Some(mut cx) =
+                threads::attach_current(Some("Notification Thread"), Some(threads::system_group()), true)
+            else {
+                return;
+            };
             while let Ok(event) = cx.in_safe_region(|| events.recv()) {
                 // As on HotSpot, what a listener throws is dropped.
                 _ = cx.scope(|cx| notify(cx, &std::mem::replace(&mut seen, event), &seen));

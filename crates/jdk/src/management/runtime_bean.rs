@@ -12,7 +12,7 @@ use crate::threads;
 
 natives! {
     "sun/management/VMManagementImpl" {
-        "getVersion0" => |_: &mut Thread| "4.0",
+        "getVersion0" => |_: &mut Thread| if vm().options.java_version == 17 { "3.0" } else { "4.0" },
         "initOptionalSupportFields" => init_optional_support,
         "isThreadContentionMonitoringEnabled" => |_: &mut Thread| TIMES_CONTENTION.load(Relaxed),
         "isThreadCpuTimeEnabled" => |_: &mut Thread| CPU_TIME_ENABLED.load(Relaxed),
