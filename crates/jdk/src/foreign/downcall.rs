@@ -3,7 +3,7 @@
 use classfile::writer::ClassWriter;
 use classfile::{Access, BasicType, descriptor};
 use parking_lot::Mutex;
-use runtime::{Arguments, Definition, Handle, Hidden, Method, Site, Thread, Throws, field, vm};
+use runtime::{Arguments, Class, Definition, Handle, Hidden, Method, Thread, Throws, field, vm};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{parameter_types, storages};
@@ -57,11 +57,11 @@ pub(super) fn free(_: &mut Thread, address: i64) -> bool {
 /// A static native method that takes what the call of `linkToNative` at pool entry `index` passes.
 pub(crate) fn link_to_native(
     cx: &mut Thread,
-    site: Site,
+    caller: &Class,
     index: u16,
 ) -> Throws<(&'static Method, Option<Handle>)> {
     static LINKED: Mutex<FxHashMap<&str, &Method>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-    let descriptor = site.method.class().pool().member(index).descriptor;
+    let descriptor = caller.pool().member(index).descriptor;
     if let Some(method) = LINKED.lock().get(descriptor) {
         return Ok((method, None));
     }

@@ -20,7 +20,7 @@ const VAR_HANDLE: &str = "java/lang/invoke/VarHandle";
 
 pub(super) fn link(cx: &mut Thread, caller: &'static Class, index: u16) -> Attempt<Target> {
     let call = caller.pool().member(index);
-    require(descriptor::parameter_slots(call.descriptor) < 250)?;
+    require(descriptor::parameter_slots(call.descriptor) < 250 || call.name == "linkToNative")?;
     match (caller.pool().class_name(call.class), call.name) {
         (METHOD_HANDLE, "invokeExact") if accessor::has_bare_handles(caller) => {
             Ok((adapter(cx, "invokeBasic", call.descriptor)?, None))
@@ -29,6 +29,7 @@ pub(super) fn link(cx: &mut Thread, caller: &'static Class, index: u16) -> Attem
             let method_type = type_object(cx, caller, call.descriptor)?;
             Ok((adapter(cx, call.name, call.descriptor)?, method_type.reference()))
         }
+        (METHOD_HANDLE, "linkToNative") => Ok(crate::foreign::link_to_native(cx, caller, index)?),
         (VAR_HANDLE, _) => Ok((var_handle_access(cx, caller, call)?, None)),
         _ => Err(Declined::Unusual),
     }
