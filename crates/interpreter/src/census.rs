@@ -49,7 +49,8 @@ extern "C" fn report() {
             let [runs, through] = &COUNTS[word.as_ptr() as usize / 16 % ENTRIES];
             if let Some(op) = ops.get(&word.load(Relaxed)).filter(|_| runs.load(Relaxed) > 0) {
                 let name = short_name((op.name)());
-                writeln!(out, "{:?}\t{runs:?}\t{through:?}\t{name}\t{}", code.tier, code.method).expect("room on disk");
+                writeln!(out, "{:?}\t{runs:?}\t{through:?}\t{name}\t{}", code.tier, code.method)
+                    .expect("room on disk");
             }
         }
     }

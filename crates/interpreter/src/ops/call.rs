@@ -178,8 +178,11 @@ calls! {
 /// Whether both classes are known to select the same method.
 #[inline(always)]
 fn select_alike(first: &Class, second: &Class, selector: Selector) -> bool {
-    let (Some(first), Some(second)) = (first.dispatch(selector), second.dispatch(selector)) else { return false };
-    let (first, second) = (Start::from_bits(first.load(Acquire) as u64), Start::from_bits(second.load(Acquire) as u64));
+    let (Some(first), Some(second)) = (first.dispatch(selector), second.dispatch(selector)) else {
+        return false;
+    };
+    let (first, second) =
+        (Start::from_bits(first.load(Acquire) as u64), Start::from_bits(second.load(Acquire) as u64));
     first == second || std::ptr::eq(first.code().method, second.code().method)
 }
 
@@ -206,7 +209,10 @@ impl ReceiverProfile {
         if profile.class == 0 && fp.code().method.class().arena.is_outlived_by(class.arena) {
             profile.class = class.word();
         }
-        if profile.class == class.word() || profile.class != 0 && select_alike(class, class_of_word(profile.class), Selector(call.c() as u32)) {
+        if profile.class == class.word()
+            || profile.class != 0
+                && select_alike(class, class_of_word(profile.class), Selector(call.c() as u32))
+        {
             profile.hits = profile.hits.saturating_add(1);
         } else {
             profile.misses = profile.misses.saturating_add(1);
@@ -238,7 +244,13 @@ impl HandleOffsets {
     #[inline(always)]
     fn of(call: Ip) -> HandleOffsets {
         let [form, entry, resolved, target, selector, ..] = call.wide().to_le_bytes();
-        HandleOffsets { form: form.into(), entry: entry.into(), resolved: resolved.into(), target: target.into(), selector: selector.into() }
+        HandleOffsets {
+            form: form.into(),
+            entry: entry.into(),
+            resolved: resolved.into(),
+            target: target.into(),
+            selector: selector.into(),
+        }
     }
 }
 

@@ -44,5 +44,7 @@ pub fn longest(ops: &[Op]) -> Op {
     static TABLE: LazyLock<Table> = LazyLock::new(table);
     let part = |index: usize, length: usize| if index < length { ops[index].handler as usize } else { 0 };
     let mut lengths = (2..=LONGEST.min(ops.len())).rev().filter(|_| !cfg!(feature = "census"));
-    *lengths.find_map(|length| TABLE.get(&std::array::from_fn(|index| part(index, length)))).unwrap_or(&ops[0])
+    *lengths
+        .find_map(|length| TABLE.get(&std::array::from_fn(|index| part(index, length))))
+        .unwrap_or(&ops[0])
 }
