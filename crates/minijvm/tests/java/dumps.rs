@@ -13,12 +13,10 @@ use libtest_mimic::Trial;
 use crate::support::{self, Jdk, Run, Unit};
 
 pub fn tests() -> Vec<Trial> {
-    let tests: [(&str, fn(&Jdk)); 3] =
-        [("threads", thread_dump), ("heap_on_request", on_request), ("heap_when_full", when_full)];
+    let mut tests = support::test_on_each_jdk("dumps::threads", thread_dump);
+    tests.extend(support::test_on_each_jdk("dumps::heap_on_request", on_request));
+    tests.extend(support::test_on_each_jdk("dumps::heap_when_full", when_full));
     tests
-        .into_iter()
-        .flat_map(|(name, test)| support::test_on_each_jdk(&format!("dumps::{name}"), test))
-        .collect()
 }
 
 fn with_program<'a>(vm: &'a mut Command, name: &str) -> &'a mut Command {
