@@ -18,9 +18,7 @@ pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
         threads::report_uncaught(cx, thrown);
         1
     });
-    if let Err(thrown) = shut_down(cx) {
-        threads::report_uncaught(cx, thrown);
-    }
+    shut_down(cx);
     halt(code)
 }
 
@@ -86,17 +84,22 @@ fn report_failure(cx: &mut Thread, thrown: Thrown) {
 }
 
 /// Ends the main thread, waits for the others that are no daemons, and runs the shutdown hooks.
-fn shut_down(cx: &mut Thread) -> Throws<()> {
+fn shut_down(cx: &mut Thread) {
     // Adding a hook loads this class.
     let may_have_hooks = || class!("java/lang/Shutdown").loaded().is_some();
-    if threads::non_daemons() == 1 && !may_have_hooks() {
-        return Ok(());
+    if !threads::others_remain(cx) && !may_have_hooks() {
+        return;
     }
     threads::end_current(cx);
-    threads::create_current(cx, Some("DestroyJavaVM"), None, false)?;
+    // With a full heap this fails, but the others must still be waited for, and may free memory.
+    let become_thread = |cx: &mut Thread| {
+        threads::create_current(cx, Some("DestroyJavaVM"), None, false)
+            .map_err(|_| cx.clear_exception())
+            .is_ok()
+    };
+    let is_thread = become_thread(cx);
     threads::await_others(cx);
-    if may_have_hooks() {
-        method!("java/lang/Shutdown", "shutdown", "()V").call(cx, &[])?;
+    if may_have_hooks() && (is_thread || become_thread(cx)) {
+        _ = method!("java/lang/Shutdown", "shutdown", "()V").call(cx, &[]);
     }
-    Ok(())
 }

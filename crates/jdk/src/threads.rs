@@ -8,7 +8,7 @@ use heap::Ref;
 use parking_lot::RwLock;
 use runtime::{
     Global, Handle, KnownField, Object, Peer, Thread, ThreadStatus, Thrown, Throws, Unstarted, VmStack,
-    class, field, method, vm,
+    class, exception, field, method, vm,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -121,9 +121,9 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
         std::io::Result::Ok(Unstarted::new(stack))
     });
     let Ok(unstarted) = started else {
-        return Err(cx.throw_out_of_memory(
-            "unable to create native thread: possibly out of memory or process/resource limits reached",
-        ));
+        let message =
+            "unable to create native thread: possibly out of memory or process/resource limits reached";
+        return Err(cx.throw(exception::OUT_OF_MEMORY, message));
     };
     enlist(cx, cx.get(thread), unstarted.peer());
     runtime::notify(|listener| listener.thread_starting(cx, unstarted.peer()));
@@ -149,7 +149,7 @@ pub(crate) fn adopt(cx: &mut Thread) {
     crate::crash::set_current(cx);
 }
 
-/// Makes the calling OS thread a Java thread, by default in the group "main". `None` without memory.
+/// Makes the calling OS thread a Java thread, by default in the group "main", if there is memory for it.
 pub(crate) fn attach_current(
     name: Option<&str>,
     group: Option<&Global>,
@@ -161,14 +161,17 @@ pub(crate) fn attach_current(
         return Some(cx);
     }
     delist(&cx);
-    crate::crash::clear_current();
-    cx.detach();
+    release(cx);
     None
 }
 
 /// Ends the calling thread as far as Java can tell.
 pub(crate) fn detach_current(mut cx: Box<Thread>) {
     end_current(&mut cx);
+    release(cx);
+}
+
+fn release(cx: Box<Thread>) {
     crate::crash::clear_current();
     cx.detach();
 }
@@ -266,8 +269,13 @@ pub(crate) fn non_daemons() -> usize {
     LIVE.read().non_daemons
 }
 
-/// Blocks until the caller is the only thread that is no daemon.
+/// Whether any thread but the caller keeps the VM from exiting.
+pub(crate) fn others_remain(cx: &Thread) -> bool {
+    let live = LIVE.read();
+    live.non_daemons > live.threads.get(&cx.peer.id).map_or(0, |(_, keeps_vm)| usize::from(*keeps_vm))
+}
+
 pub(crate) fn await_others(cx: &mut Thread) {
     LIVE.write().awaiting_last = Some(cx.peer.clone());
-    cx.block_until(None, |_| non_daemons() <= 1);
+    cx.block_until(None, |cx| !others_remain(cx));
 }

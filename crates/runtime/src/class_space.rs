@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 
 use crate::{Class, Thread, Throws, vm};
 
-const CAPACITY: usize = 1 << 30;
+/// For a process whose address space is limited.
+const SMALL_CAPACITY: usize = 32 << 20;
 const RECORD: usize = size_of::<Class>().next_multiple_of(64);
 
 /// Unloadable metadata may grow by this much, or to twice its size, before classes are unloaded.
@@ -29,7 +30,7 @@ pub struct ClassSpace {
 impl ClassSpace {
     pub(crate) fn new() -> std::io::Result<ClassSpace> {
         Ok(ClassSpace {
-            memory: Reservation::low(CAPACITY)?,
+            memory: Reservation::low(1 << 30).or_else(|_| Reservation::low(SMALL_CAPACITY))?,
             free: Mutex::default(),
             used: 0.into(),
             peak: 0.into(),
@@ -64,7 +65,7 @@ impl ClassSpace {
             let (top, freed) = &mut *self.free.lock();
             freed.pop().unwrap_or_else(|| {
                 *top += RECORD;
-                assert!(*top <= CAPACITY, "`reserve_metadata` leaves room");
+                assert!(*top <= self.memory.len(), "`reserve_metadata` leaves room");
                 (self.memory.start() + *top - RECORD) as u32
             })
         };
@@ -110,7 +111,7 @@ impl ClassSpace {
     fn has_room(&self, bytes: usize) -> bool {
         let (top, freed) = &*self.free.lock();
         // The margin is for the classes that other threads have reserved but not yet placed.
-        let has_record = top - freed.len() * RECORD < CAPACITY - (16 << 20);
+        let has_record = top - freed.len() * RECORD < self.memory.len() - (16 << 20);
         has_record && vm().options.max_metaspace.is_none_or(|limit| self.used() + bytes <= limit)
     }
 }

@@ -47,13 +47,14 @@ pub fn tests() -> Vec<Trial> {
             jdk.compare(|vm| vm.current_dir(&folder).args(arguments));
         })
     });
-    let others: [(&str, Test); 11] = [
+    let others: [(&str, Test); 12] = [
         ("variables", variables),
         ("bytes", bytes),
         ("class_file", class_file),
         ("call", call),
         ("patch_module", patch_module),
         ("fault", fault),
+        ("full_heap", full_heap),
         ("verbose_class", verbose_class),
         ("version", version),
         ("dump", dump),
@@ -168,6 +169,12 @@ fn patch_module(jdk: &Jdk, folder: &Path) {
     jdk.compare(|vm| {
         vm.current_dir(folder).args(["--patch-module", "java.base=none:patch", "java.util.Patched"])
     });
+}
+
+/// JLS 12.8: the program ends with its last thread. HotSpot gives up sooner when the heap is full.
+fn full_heap(jdk: &Jdk, folder: &Path) {
+    let outcome = jdk.minijvm().current_dir(folder).args(["-Xmx8m", "-cp", "classes", "app.FullHeap"]).run();
+    outcome.ensure(outcome.status.code() == Some(1) && outcome.stdout == "outlived main\n", "ended too soon");
 }
 
 /// A fault in the VM's own code names the Java method and bytecode.
