@@ -63,14 +63,18 @@ impl Jdk {
 
     /// The three lines of `java -version`. Scripts read the JDK's version from the first.
     pub fn version_text(&self, style: VersionStyle) -> String {
-        let version = field(&self.release, "JAVA_VERSION").unwrap_or_default();
+        let number = field(&self.release, "JAVA_VERSION").unwrap_or_default();
+        let build = field(&self.release, "JAVA_RUNTIME_VERSION").unwrap_or(number);
+        // Only the build's name has the tag of a pre-release, as in 21.0.2-ea+7.
+        let tag =
+            build.strip_prefix(number).and_then(|rest| rest.strip_prefix('-')?.split(['+', '-']).next());
+        let version = tag.map_or(number.to_owned(), |tag| format!("{number}-{tag}"));
         let first = match style {
             VersionStyle::Classic => format!("openjdk version \"{version}\""),
             VersionStyle::Modern => format!("openjdk {version}"),
         };
         let date =
             field(&self.release, "JAVA_VERSION_DATE").map(|date| format!(" {date}")).unwrap_or_default();
-        let build = field(&self.release, "JAVA_RUNTIME_VERSION").unwrap_or(version);
         let ours = env!("CARGO_PKG_VERSION");
         format!(
             "{first}{date}\nOpenJDK Runtime Environment (build {build})\nminijvm {ours} (64-Bit, interpreted mode)\n"
