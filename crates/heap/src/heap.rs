@@ -144,6 +144,11 @@ impl Heap {
         }
     }
 
+    /// For an object in a survivor space: 0 in the lower one, 1 in the upper.
+    pub fn survivor_index(&self, object: Ref) -> usize {
+        usize::from(object.address() >= self.state.lock().spaces.regions()[3].start)
+    }
+
     /// Must be called before the first `java.lang.ref.Reference` is allocated.
     pub fn set_reference_layout(&self, layout: ReferenceLayout) {
         self.state.lock().layout = layout;

@@ -37,7 +37,10 @@ pub fn call(cx: &mut Thread, class: &OsStr, name: &str, words: &[OsString], benc
     let result = cx.call(method, &arguments)?;
     print_result(cx, method, result)?;
     if bench {
-        let report = Timing::measure(cx, method, &arguments)?.to_string();
+        let timing = Timing::measure(cx, method, &arguments)?;
+        let count = inspect::count_bytecodes(cx, |cx| cx.invoke(method, &arguments).map(drop))?;
+        let millions = count as f64 / timing.median() / 1e6;
+        let report = format!("{timing}\nbytecodes:     {count} per call, {millions:.0} million per second");
         let report = cx.new_string(&report)?;
         print_line(cx, "(Ljava/lang/Object;)V", report.into())?;
     }

@@ -50,6 +50,8 @@ pub struct Options {
     pub verbose_class: bool,
     pub show_version: Option<VersionStyle>,
 
+    pub inspect: inspect::Config,
+
     /// Lines for stderr about how the command line was read.
     pub notices: Vec<String>,
 }

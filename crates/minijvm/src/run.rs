@@ -1,5 +1,7 @@
 //! Wires the VM's crates together and runs the program.
 
+use std::env;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -10,13 +12,24 @@ use runtime::Vm;
 
 use crate::call;
 use crate::java_home::Jdk;
-use crate::options::{Action, Options};
+use crate::options::{Action, LaunchMode, Options};
 
 const DEFAULT_STACK_SIZE: usize = 1 << 20;
 
+/// Where the program's sources may be, besides `--source-path`.
+fn source_places(options: &Options) -> Vec<PathBuf> {
+    let file = options.arguments.first().filter(|_| options.mode == LaunchMode::Source).map(PathBuf::from);
+    let folder = file.as_deref().and_then(Path::parent).map(Path::to_owned);
+    let class_path = env::split_paths(options.properties.get("java.class.path").unwrap_or_default());
+    file.into_iter().chain(folder).chain(class_path).chain([".".into()]).collect()
+}
+
 /// Boots a VM on `jdk` and does what `options.action` asks of it. Returns only if there can be no VM.
-pub fn run(options: Options, jdk: Jdk) -> Result<ExitCode> {
+pub fn run(mut options: Options, jdk: Jdk) -> Result<ExitCode> {
     jdk::crash::install();
+    let places = source_places(&options);
+    options.inspect.source_path.extend(places);
+    inspect::install(&options.inspect)?;
     let library = ClassLibrary::open(jdk::Config {
         java_home: jdk.home,
         properties: options.properties.iter().map(|(key, value)| (key.into(), value.into())).collect(),

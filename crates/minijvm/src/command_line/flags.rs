@@ -4,6 +4,7 @@ use std::env;
 
 use anyhow::{Result, bail, ensure};
 use heap::{GcLog, OldGeneration};
+use inspect::{Format, Pattern};
 
 use super::syntax::Flag;
 use super::syntax::Syntax::{Attached, Bare, Optional, Separate, Toggle};
@@ -23,6 +24,7 @@ pub static GROUPS: &[Group] = &[
     Group { title: "Java", flags: JAVA, are_vm_arguments: true },
     Group { title: "Modules", flags: MODULES, are_vm_arguments: true },
     Group { title: "Memory", flags: MEMORY, are_vm_arguments: true },
+    Group { title: "Watching it run", flags: WATCH, are_vm_arguments: false },
     Group { title: "Inside the VM", flags: INSIDE, are_vm_arguments: false },
     Group { title: "About minijvm", flags: ABOUT, are_vm_arguments: false },
 ];
@@ -147,6 +149,23 @@ static MEMORY: &[Flag] = rows! { |o, v|
         => (o.heap.log, o.heap.log_file) = (o.heap.log.max(GcLog::Brief), Some(v.path()?));
     ["PrintGC"] Toggle, "The same as -Xlog:gc" => if v.is_on() { o.heap.log = o.heap.log.max(GcLog::Brief) };
     ["PrintGCDetails"] Toggle, "The same as -Xlog:gc*" => if v.is_on() { o.heap.log = GcLog::Detailed };
+};
+
+static WATCH: &[Flag] = rows! { |o, v|
+    ["--trace"] Optional('=', "PATTERN"), common "Print each bytecode of the program, or of Class, Class.method, package.*"
+        => (o.inspect.trace, o.inspect.pattern) = (true, Some(v.text()?).filter(|text| !text.is_empty()).map(Pattern::new));
+    ["--trace-file"] Separate("PATH"), "Write the trace there, not to stderr" => o.inspect.trace_file = Some(v.path()?);
+    ["--trace-format"] Separate("text|json"), "json writes one object per line (default: text)"
+        => o.inspect.trace_format = Some(v.one_of(&[("text", Format::Text), ("json", Format::Json)])?);
+    ["--trace-limit"] Separate("N"), "Stop tracing after N bytecodes (default: none; 100000 for a page)"
+        => o.inspect.trace_limit = Some(v.number(1..=u64::MAX)?);
+    ["--trace-html"] Separate("PATH"), common "Write a page that replays the run, with its frames and heap"
+        => o.inspect.trace_html = Some(v.path()?);
+    ["--step"] Bare, common "Stop at the first bytecode, with a prompt like gdb's" => o.inspect.step = true;
+    ["--source-path"] Separate("PATH"), "Folders with the sources that those show, joined by ':'"
+        => o.inspect.source_path.extend(env::split_paths(v.required()?));
+    ["--stats"] Bare, common "End with counts of bytecodes, objects, collections and classes" => o.inspect.stats = true;
+    ["--profile"] Separate("PATH"), common "Write a flame graph (.svg) or collapsed stacks" => o.inspect.profile = Some(v.path()?);
 };
 
 static INSIDE: &[Flag] = rows! { |o, v|

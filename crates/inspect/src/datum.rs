@@ -1,0 +1,192 @@
+//! One Java value in a few characters, read straight from memory.
+
+use std::fmt::Write;
+
+use classfile::dump::escaped;
+use classfile::{BasicType, descriptor, text};
+use interpreter::SlotView;
+use runtime::{Class, Field, Object, Thread, Value};
+
+use crate::tables;
+
+/// How much of a string is shown among other values.
+const BRIEF_TEXT: usize = 32;
+
+/// A value, with the declared type that tells a `boolean` or a `char` from an `int`.
+#[derive(Clone, Copy)]
+pub struct Datum<'a>(pub SlotView<'a>, pub BasicType);
+
+impl<'a> Datum<'a> {
+    pub fn of(cx: &'a Thread, value: Value, declared: BasicType) -> Datum<'a> {
+        let view = match value {
+            Value::Void => SlotView::Unusable,
+            Value::Int(value) => SlotView::Int(value),
+            Value::Long(value) => SlotView::Long(value),
+            Value::Float(value) => SlotView::Float(value),
+            Value::Double(value) => SlotView::Double(value),
+            Value::Reference(handle) => SlotView::Reference(handle.map(|handle| cx.get(handle))),
+        };
+        Datum(view, declared)
+    }
+
+    /// `holder` is an instance, or for a static field the class's mirror.
+    pub fn field(cx: &'a Thread, holder: Object<'_>, field: &Field) -> Datum<'a> {
+        Datum::of(cx, holder.field(cx, field), field.basic_type)
+    }
+
+    pub fn static_field(cx: &'a Thread, field: &Field) -> Datum<'a> {
+        Datum::field(cx, cx.get(cx.mirror(field.class())), field)
+    }
+
+    /// The object's nearest instance field of this name.
+    pub fn named(cx: &'a Thread, object: Object<'_>, name: &str) -> Option<Datum<'a>> {
+        let field = object.class().ancestry().find_map(|class| class.field_named(name));
+        field.filter(|field| !field.is_static()).map(|field| Datum::field(cx, object, field))
+    }
+
+    pub fn element(cx: &'a Thread, array: Object<'_>, index: usize) -> Datum<'a> {
+        Datum::of(cx, array.element_value(cx, index), array.class().element_type().expect("an array"))
+    }
+
+    pub fn object(self) -> Option<Object<'a>> {
+        if let SlotView::Reference(object) = self.0 { object } else { None }
+    }
+
+    pub fn int(self) -> Option<i32> {
+        if let SlotView::Int(value) = self.0 { Some(value) } else { None }
+    }
+
+    /// False for an unset local, and for the second slot of a `long` or `double`.
+    pub fn is_value(self) -> bool {
+        self.0 != SlotView::Unusable
+    }
+
+    pub fn is_wide(self) -> bool {
+        matches!(self.0, SlotView::Long(_) | SlotView::Double(_))
+    }
+
+    pub fn brief(self, cx: &Thread) -> String {
+        let mut out = String::new();
+        self.write(cx, &mut out);
+        out
+    }
+
+    /// Appends the value as a Java literal where there is one, and else as `Class#number`.
+    pub fn write(self, cx: &Thread, out: &mut String) {
+        match self {
+            Datum(SlotView::Int(value @ (0 | 1)), BasicType::Boolean) => {
+                out.push_str(if value == 1 { "true" } else { "false" })
+            }
+            Datum(SlotView::Int(value @ 0..0x10000), BasicType::Char) => quote(out, '\'', &[value as u16]),
+            Datum(SlotView::Int(value), _) => out.push_str(itoa::Buffer::new().format(value)),
+            Datum(SlotView::Long(value), _) => out.extend([itoa::Buffer::new().format(value), "L"]),
+            Datum(SlotView::Float(value), _) => _ = write!(out, "{value:?}f"),
+            Datum(SlotView::Double(value), _) => _ = write!(out, "{value:?}"),
+            Datum(SlotView::ReturnAddress(pc), _) => _ = write!(out, "@{pc}"),
+            Datum(SlotView::Unusable, _) => out.push('-'),
+            Datum(SlotView::Unknown, _) => out.push('?'),
+            Datum(SlotView::Reference(None), _) => out.push_str("null"),
+            Datum(SlotView::Reference(Some(object)), _) => write_object(cx, out, object),
+        }
+    }
+}
+
+impl<'a> From<Object<'a>> for Datum<'a> {
+    fn from(object: Object<'a>) -> Datum<'a> {
+        Datum(SlotView::Reference(Some(object)), BasicType::Reference)
+    }
+}
+
+fn write_object(cx: &Thread, out: &mut String, object: Object<'_>) {
+    let class = object.class();
+    if is_string(object) {
+        return write_string(out, object, BRIEF_TEXT);
+    } else if class.name == "java/lang/Class" {
+        return out.extend([&simple_name(Class::of_mirror(object).name), ".class"]);
+    } else if let Some(value) = unboxed(cx, object) {
+        return out.extend([&class.name["java/lang/".len()..], "(", &value.brief(cx), ")"]);
+    } else if class.superclass.is_some_and(|superclass| superclass.name == "java/lang/Enum")
+        && let Some(name) = object.reference(runtime::field!("java/lang/Enum", "name"))
+    {
+        return out.extend([&simple_name(class.name), ".", &escaped(&name.to_name())]);
+    }
+    write_type(out, object);
+    out.extend(["#", itoa::Buffer::new().format(tables::number_of(object))]);
+}
+
+/// `Point`, or `int[3][]`.
+pub fn write_type(out: &mut String, object: Object<'_>) {
+    let class = object.class();
+    write_simple_name(out, class.element_class().name);
+    if class.is_array() {
+        out.extend(["[", itoa::Buffer::new().format(object.length()), "]"]);
+        out.extend(class.name.bytes().skip(1).take_while(|byte| *byte == b'[').map(|_| "[]"));
+    }
+}
+
+pub fn is_string(object: Object<'_>) -> bool {
+    object.class().name == "java/lang/String"
+}
+
+/// The value in an `Integer` or one of its kin.
+pub fn unboxed<'a>(cx: &'a Thread, object: Object<'_>) -> Option<Datum<'a>> {
+    let name = object.class().name.strip_prefix("java/lang/")?;
+    matches!(name, "Boolean" | "Byte" | "Character" | "Short" | "Integer" | "Long" | "Float" | "Double")
+        .then(|| Datum::named(cx, object, "value"))?
+}
+
+/// The first `limit` code units of a string's or a string builder's bytes.
+pub fn units_of((bytes, is_utf16): (&[u8], bool), limit: usize) -> Vec<u16> {
+    match is_utf16 {
+        true => bytes.as_chunks().0.iter().take(limit).map(|unit| u16::from_ne_bytes(*unit)).collect(),
+        false => bytes.iter().take(limit).map(|&byte| byte.into()).collect(),
+    }
+}
+
+pub fn write_string(out: &mut String, string: Object<'_>, limit: usize) {
+    let (bytes, is_utf16) = string.content();
+    quote(out, '"', &units_of((bytes, is_utf16), limit));
+    if bytes.len() >> u8::from(is_utf16) > limit {
+        out.push('…');
+    }
+}
+
+pub fn quote(out: &mut String, mark: char, units: &[u16]) {
+    out.push(mark);
+    if units.iter().all(|&unit| matches!(unit, 0x20..0x7f) && unit != mark as u16 && unit != u16::from(b'\\'))
+    {
+        out.extend(units.iter().map(|&unit| char::from(unit as u8)));
+    } else {
+        out.push_str(&escaped(&text::name_of_utf16(units)).replace(mark, &format!("\\{mark}")));
+    }
+    out.push(mark);
+}
+
+/// A class's internal name without its package, and without the address of a hidden class.
+pub fn simple_name(name: &str) -> String {
+    let mut out = String::new();
+    write_simple_name(&mut out, name);
+    out
+}
+
+fn write_simple_name(out: &mut String, name: &str) {
+    if name.starts_with('[') {
+        return out.push_str(&simple_type(name));
+    }
+    let simple = &name[name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
+    match simple.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'$') {
+        true => out.push_str(simple),
+        false => out.push_str(&escaped(simple.split("+0x").next().unwrap_or(simple))),
+    }
+}
+
+/// `String[]` for `[Ljava/lang/String;`.
+pub fn simple_type(field_descriptor: &str) -> String {
+    escaped(descriptor::external(field_descriptor).rsplit('.').next().unwrap_or_default())
+}
+
+/// A class's instance fields, its superclasses' first.
+pub fn instance_fields(class: &'static Class) -> impl Iterator<Item = &'static Field> {
+    let classes: Vec<_> = class.ancestry().collect();
+    classes.into_iter().rev().flat_map(Class::fields).filter(|field| !field.is_static())
+}

@@ -1,0 +1,274 @@
+//! A method's bytecode as people read it, worked out once. All its text is safe to print.
+
+use std::sync::{Arc, OnceLock};
+
+use classfile::dump::{self, escaped};
+use classfile::{BasicType, Code, Constant, ConstantPool, Instruction, Kind, LocalVariable, descriptor};
+use interpreter::SlotView;
+use runtime::{Class, Method};
+use rustc_hash::FxHashMap;
+
+use crate::datum::{Datum, simple_name, simple_type};
+use crate::source::{self, Source};
+use crate::tables;
+
+/// Valid while its method's class is loaded, except for the text that it owns.
+pub struct Listing {
+    pub method: &'static Method,
+    /// `Class.method`, without the package.
+    pub title: String,
+    pub file: String,
+    pub source: Option<Source>,
+    /// Whether there are variables, and the class file does not name them.
+    pub lacks_names: bool,
+    pub code: Code<'static>,
+    variables: Vec<LocalVariable>,
+    /// The declared types on the operand stack, by offset, where they include a `boolean` or a `char`.
+    stack_types: FxHashMap<u32, Box<[BasicType]>>,
+    ops: Box<[OnceLock<Box<Op>>]>,
+}
+
+/// One instruction.
+pub struct Op {
+    pub instruction: Instruction<'static>,
+    pub mnemonic: &'static str,
+    pub operands: String,
+    pub line: Option<u16>,
+    /// By slot.
+    pub locals: Box<[Variable]>,
+    /// The variable that the instruction writes.
+    pub target: Option<Variable>,
+    stack_types: Box<[BasicType]>,
+}
+
+#[derive(Clone)]
+pub struct Variable {
+    /// `local3` if the class file gives none.
+    pub name: String,
+    pub is_named: bool,
+    pub declared: BasicType,
+}
+
+impl Listing {
+    /// The method must have bytecode.
+    pub fn of(method: &'static Method) -> Arc<Listing> {
+        tables::note_on(method, || {
+            let (class, code) = (method.class(), method.code().expect("bytecode"));
+            let variables = code.local_variables(class.pool());
+            let mut listing = Listing {
+                method,
+                title: title(method),
+                file: class.file().source_file().map_or_else(|| simple_name(class.name), escaped),
+                source: source::of(class),
+                lacks_names: variables.is_empty() && code.max_locals > u16::from(!method.is_static()),
+                code,
+                variables,
+                stack_types: FxHashMap::default(),
+                ops: code.bytecode.iter().map(|_| OnceLock::new()).collect(),
+            };
+            listing.stack_types = listing.infer_stack_types();
+            Arc::new(listing)
+        })
+    }
+
+    fn pool(&self) -> &'static ConstantPool<'static> {
+        self.method.class().pool()
+    }
+
+    #[inline]
+    pub fn op(&self, pc: u32) -> &Op {
+        self.ops[pc as usize].get_or_init(|| {
+            let (instruction, next) = classfile::decode(self.code.bytecode, pc).expect("an instruction");
+            let target = match instruction {
+                // A variable's scope starts after its first store, and may end with its last.
+                Instruction::Store(_, slot) | Instruction::Increment(slot, _) => {
+                    Some(self.variable(slot, next))
+                        .filter(|found| found.is_named)
+                        .or(Some(self.variable(slot, pc)))
+                }
+                _ => None,
+            };
+            Box::new(Op {
+                instruction,
+                mnemonic: classfile::mnemonic(self.code.bytecode, pc),
+                operands: self.operands(pc, instruction, target.as_ref()),
+                line: self.code.line_number(self.pool(), pc),
+                locals: (0..self.code.max_locals).map(|slot| self.variable(slot, pc)).collect(),
+                target,
+                stack_types: self.stack_types.get(&pc).cloned().unwrap_or_default(),
+            })
+        })
+    }
+
+    pub fn source_line(&self, line: u16) -> Option<&str> {
+        self.source.as_ref()?.get(usize::from(line).checked_sub(1)?).map(|text| text.trim())
+    }
+
+    fn variable(&self, slot: u16, pc: u32) -> Variable {
+        let is_here =
+            |variable: &&LocalVariable| variable.slot == slot && (variable.start..variable.end).contains(&pc);
+        if let Some(variable) = self.variables.iter().find(is_here) {
+            let declared = BasicType::of(self.pool().utf8(variable.descriptor));
+            return Variable { name: escaped(self.pool().utf8(variable.name)), is_named: true, declared };
+        }
+        let receiver = (!self.method.is_static()).then_some(BasicType::Reference);
+        let parameters =
+            receiver.into_iter().chain(descriptor::parameters(self.method.descriptor).map(BasicType::of));
+        let declared =
+            parameters.flat_map(|declared| std::iter::repeat_n(declared, declared.slots())).nth(slot.into());
+        let is_named = slot == 0 && receiver.is_some();
+        let name = if is_named { "this".into() } else { format!("local{slot}") };
+        Variable { name, is_named, declared: declared.unwrap_or(BasicType::Int) }
+    }
+
+    fn operands(&self, pc: u32, instruction: Instruction, target: Option<&Variable>) -> String {
+        let plain = || dump::operands(self.pool(), self.code.bytecode, pc);
+        let name = |variable: &Variable| variable.is_named.then(|| variable.name.clone());
+        match (instruction, pool_index(instruction)) {
+            (Instruction::Load(_, slot), _) => name(&self.variable(slot, pc)).unwrap_or_else(plain),
+            (Instruction::Store(..), _) => target.and_then(name).unwrap_or_else(plain),
+            (Instruction::Increment(_, by), _) => {
+                target.and_then(name).map_or_else(plain, |name| format!("{name}, {by}"))
+            }
+            (Instruction::NewMultiArray(class, count), _) => {
+                format!("{}, {count}", constant(self.pool(), class))
+            }
+            (_, Some(index)) => constant(self.pool(), index),
+            _ => plain(),
+        }
+    }
+
+    /// One pass in the order of the code. Where paths merge, the last one decides.
+    fn infer_stack_types(&self) -> FxHashMap<u32, Box<[BasicType]>> {
+        use Instruction::*;
+        let (mut found, mut at_targets, mut stack) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
+        for (pc, instruction) in self.code.instructions() {
+            stack = at_targets.remove(&pc).unwrap_or(stack);
+            if stack.iter().any(|declared| matches!(declared, BasicType::Boolean | BasicType::Char)) {
+                found.insert(pc, stack.as_slice().into());
+            }
+            let declared = match instruction {
+                Load(Kind::Int, slot) => self.variable(slot, pc).declared,
+                GetField(index) | GetStatic(index) => BasicType::of(self.pool().descriptor(index)),
+                Invoke(_, index) => BasicType::of(descriptor::return_type(self.pool().descriptor(index))),
+                ArrayLoad(declared) | Convert(_, declared) => declared,
+                InstanceOf(_) => BasicType::Boolean,
+                _ => BasicType::Int,
+            };
+            let effect = instruction.effect(self.pool());
+            let (count, order) = if let Shuffle(shuffle) = instruction {
+                shuffle.effect()
+            } else {
+                (effect.popped_slots(), &[][..])
+            };
+            let popped = stack.split_off(stack.len().saturating_sub(count));
+            stack.extend(order.iter().filter_map(|index| popped.get(*index)));
+            stack.extend(std::iter::repeat_n(declared, effect.pushed_slots()));
+            instruction.for_each_target(|target| _ = at_targets.insert(target, stack.clone()));
+            if !instruction.falls_through() {
+                stack = vec![BasicType::Reference];
+            }
+        }
+        found
+    }
+}
+
+impl Op {
+    /// The slots of the operand stack before this instruction, with their declared types.
+    pub fn typed_stack<'a>(
+        &self,
+        slots: impl Iterator<Item = SlotView<'a>>,
+    ) -> impl Iterator<Item = Datum<'a>> {
+        slots
+            .zip(self.stack_types.iter().copied().chain(std::iter::repeat(BasicType::Int)))
+            .map(|(slot, declared)| Datum(slot, declared))
+    }
+
+    pub fn typed_locals<'a>(
+        &self,
+        slots: impl Iterator<Item = SlotView<'a>>,
+    ) -> impl Iterator<Item = (&Variable, Datum<'a>)> {
+        self.locals.iter().zip(slots).map(|(variable, slot)| (variable, Datum(slot, variable.declared)))
+    }
+}
+
+pub fn title(method: &Method) -> String {
+    format!("{}.{}", simple_name(method.class().name), escaped(method.name))
+}
+
+/// The constant that an instruction names.
+pub fn pool_index(instruction: Instruction) -> Option<u16> {
+    use Instruction::*;
+    match instruction {
+        Ldc(index)
+        | GetStatic(index)
+        | PutStatic(index)
+        | GetField(index)
+        | PutField(index)
+        | Invoke(_, index) => Some(index),
+        New(index)
+        | NewReferenceArray(index)
+        | NewMultiArray(index, _)
+        | CheckCast(index)
+        | InstanceOf(index) => Some(index),
+        _ => None,
+    }
+}
+
+/// A constant as Java source would name it, without packages.
+pub fn constant(pool: &ConstantPool, index: u16) -> String {
+    let call = |name, method_descriptor| {
+        let parameters: Vec<_> = descriptor::parameters(method_descriptor).map(simple_type).collect();
+        format!("{}({})", escaped(name), parameters.join(", "))
+    };
+    match pool.get(index) {
+        Constant::Class(_) => simple_name(pool.class_name(index)),
+        Constant::Fieldref(class, _) => {
+            format!("{}.{}", constant(pool, class), escaped(pool.member(index).name))
+        }
+        Constant::Methodref(class, _) | Constant::InterfaceMethodref(class, _) => {
+            format!("{}.{}", constant(pool, class), call(pool.member(index).name, pool.descriptor(index)))
+        }
+        Constant::InvokeDynamic { name_and_type, .. } => {
+            call(pool.name_and_type(name_and_type).0, pool.descriptor(index))
+        }
+        _ => {
+            let text = dump::constant(pool, index);
+            text.char_indices().nth(60).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
+        }
+    }
+}
+
+/// The entries that resolve to something, as opposed to numbers and the parts of other entries.
+pub fn symbolic_entries(class: &Class) -> impl Iterator<Item = u16> {
+    use Constant::*;
+    (1..class.pool().len() as u16).filter(|&index| {
+        let entry = class.pool().get(index);
+        !matches!(entry, Unusable | Utf8 | NameAndType(..) | Integer(_) | Long(_) | Float(_) | Double(_))
+    })
+}
+
+/// What an entry of the constant pool has resolved to, if it has.
+pub fn target(class: &'static Class, index: u16) -> Option<String> {
+    let text = if let Some(class) = class.resolved_class(index) {
+        format!("class {class}")
+    } else if let Some(field) = class.resolved_field(index) {
+        format!("{}field {field} at offset {}", if field.is_static() { "static " } else { "" }, field.offset)
+    } else if let Some(method) = class.resolved_method(index) {
+        format!("{}method {method}", if method.is_native() { "native " } else { "" })
+    } else if let Constant::InvokeDynamic { .. } = class.pool().get(index) {
+        let uses = |method: &'static Method| {
+            let instructions = method.code().into_iter().flat_map(|code| code.instructions());
+            instructions
+                .filter(|(_, found)| pool_index(*found) == Some(index))
+                .map(move |(pc, _)| runtime::Site { method, pc })
+        };
+        let linkage = class.methods().iter().flat_map(uses).find_map(|site| site.linkage(index))?;
+        format!("a call site of {}", title(linkage.method))
+    } else {
+        class.resolved_constant(index)?;
+        let is_string = matches!(class.pool().get(index), Constant::String(_));
+        if is_string { "an interned string" } else { "an object" }.into()
+    };
+    Some(escaped(&text))
+}

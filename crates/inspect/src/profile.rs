@@ -1,0 +1,145 @@
+//! The sampling profiler. No method is observed: a timer asks the running threads to poll, and each
+//! records its own stack at its next call or backward branch.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use classfile::dump::escaped;
+use inferno::flamegraph;
+use parking_lot::Mutex;
+use runtime::{Listener, Method, Thread, World, vm};
+use rustc_hash::FxHashMap;
+
+use crate::{program, tables};
+
+const INTERVAL: Duration = Duration::from_millis(1);
+/// Of a deeper stack, the innermost frames are kept.
+const MOST_FRAMES: usize = 512;
+
+/// A frame's place in [`Samples::names`].
+struct Name(u32);
+
+#[derive(Default)]
+struct Samples {
+    names: Vec<String>,
+    /// By stack, innermost frame first, and the label of a last frame that is no method.
+    counts: FxHashMap<(Vec<u32>, Option<&'static str>), u64>,
+}
+
+pub struct Profiler {
+    file: (File, PathBuf),
+    ticks: AtomicU64,
+    /// The tick at which the present collection began.
+    collecting_since: AtomicU64,
+    samples: Mutex<Samples>,
+}
+
+thread_local! {
+    static SAMPLED_AT: Cell<u64> = const { Cell::new(0) };
+}
+
+impl Profiler {
+    pub fn start(path: &Path) -> Result<&'static Profiler> {
+        let file = (crate::create(path)?, path.into());
+        let profiler = &*Box::leak(Box::new(Profiler {
+            file,
+            ticks: 0.into(),
+            collecting_since: 0.into(),
+            samples: Mutex::default(),
+        }));
+        let tick = || loop {
+            std::thread::sleep(INTERVAL);
+            if program::has_started() {
+                profiler.ticks.fetch_add(1, Relaxed);
+                if profiler.collecting_since.load(Relaxed) == 0 {
+                    vm().request_polls();
+                }
+            }
+        };
+        std::thread::Builder::new()
+            .name("Profiler".into())
+            .spawn(tick)
+            .context("cannot start the profiler")?;
+        Ok(profiler)
+    }
+
+    fn record(&self, cx: &Thread, label: Option<&'static str>, count: u64) {
+        let (Samples { names, counts }, mut stack) = (&mut *self.samples.lock(), Vec::new());
+        let mut name_of = |method: &'static Method| {
+            let add = || {
+                names.push(escaped(&method.to_string()).replace([';', ' '], "_"));
+                Arc::new(Name(names.len() as u32 - 1))
+            };
+            tables::note_on(method, add).0
+        };
+        cx.find_frame(|frame| {
+            stack.extend((!frame.is_hidden()).then(|| name_of(frame.method)));
+            (stack.len() == MOST_FRAMES).then_some(())
+        });
+        if !stack.is_empty() {
+            *counts.entry((stack, label)).or_default() += count;
+        }
+    }
+
+    /// One line for each stack: its frames from the outermost, and its count.
+    fn collapsed(&self) -> Vec<String> {
+        let Samples { names, counts } = &*self.samples.lock();
+        let line = |((stack, label), count): (&(Vec<u32>, Option<&str>), &u64)| {
+            let cut = (stack.len() == MOST_FRAMES).then_some("[deeper]");
+            let frames =
+                cut.into_iter().chain(stack.iter().rev().map(|name| &*names[*name as usize])).chain(*label);
+            format!("{} {count}", frames.collect::<Vec<_>>().join(";"))
+        };
+        let mut lines: Vec<_> = counts.iter().map(line).collect();
+        lines.sort();
+        lines
+    }
+
+    fn write(&self) -> io::Result<()> {
+        let (lines, mut out) = (self.collapsed(), BufWriter::new(&self.file.0));
+        if lines.is_empty() {
+            crate::report("warning: the program ended before the profiler's first sample");
+        } else if self.file.1.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
+            let mut options = flamegraph::Options::default();
+            (options.title, options.deterministic) = ("minijvm profile".into(), true);
+            flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut out)?;
+        } else {
+            lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        }
+        out.flush()
+    }
+}
+
+impl Listener for Profiler {
+    fn polled(&self, cx: &mut Thread) {
+        let now = self.ticks.load(Relaxed);
+        if SAMPLED_AT.replace(now) != now {
+            self.record(cx, None, 1);
+        }
+    }
+
+    fn collecting(&self, _: &World) {
+        self.collecting_since.store(self.ticks.load(Relaxed), Relaxed);
+    }
+
+    fn collected(&self, cx: &Thread, _: &World) {
+        let ticks = self.ticks.load(Relaxed) - self.collecting_since.swap(0, Relaxed);
+        if ticks > 0 {
+            self.record(cx, Some("[collector]"), ticks);
+        }
+    }
+
+    fn exiting(&self, status: i32) -> i32 {
+        if let Err(error) = self.write() {
+            crate::report(format_args!("warning: cannot write {}: {error}", self.file.1.display()));
+        }
+        status
+    }
+}

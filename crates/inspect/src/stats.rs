@@ -1,0 +1,194 @@
+//! Counting bytecodes. Every method is observed, the JDK's too, so the program runs much slower.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use classfile::Instruction;
+use classfile::dump::escaped;
+use interpreter::{OBSERVERS, Observer, Step};
+use parking_lot::Mutex;
+use runtime::{Class, Listener, Method, Thread, Throws, World, vm};
+use rustc_hash::FxHashMap;
+
+use crate::style::{bytes, grouped};
+use crate::{listing, program, tables};
+
+const ROWS: usize = 15;
+
+/// One method's counts. They outlive its class.
+struct Counts {
+    name: String,
+    is_own: bool,
+    bytecode: Box<[u8]>,
+    /// The offsets of the instructions that allocate, with the type that each makes.
+    allocations: Vec<(u32, String)>,
+    by_pc: Box<[AtomicU64]>,
+}
+
+#[derive(Default)]
+pub struct Stats {
+    methods: Mutex<Vec<Arc<Counts>>>,
+    allocated: AtomicU64,
+    /// Those of the JDK, and the program's own.
+    classes: [AtomicU64; 2],
+    /// The young and the full collections before the program started, with their time.
+    earlier: Mutex<[(u64, Duration); 2]>,
+}
+
+thread_local! {
+    /// The method of the thread's last step, and the bytes that it had allocated by then.
+    static LAST: RefCell<(Option<(usize, Arc<Counts>)>, Option<u64>)> = const { RefCell::new((None, None)) };
+}
+
+fn collections() -> [(u64, Duration); 2] {
+    let statistics = vm().heap.statistics();
+    [statistics.young, statistics.full].map(|collector| (collector.count, collector.time))
+}
+
+impl Stats {
+    fn counts(&self, method: &'static Method) -> Arc<Counts> {
+        tables::note_on(method, || {
+            let (code, pool) = (method.code().expect("bytecode"), method.class().pool());
+            let made = |(pc, instruction)| match instruction {
+                Instruction::New(class) | Instruction::NewMultiArray(class, _) => {
+                    Some((pc, listing::constant(pool, class)))
+                }
+                Instruction::NewReferenceArray(class) => Some((pc, listing::constant(pool, class) + "[]")),
+                Instruction::NewArray(element) => Some((pc, format!("{}[]", element.name()))),
+                _ => None,
+            };
+            let counts = Arc::new(Counts {
+                name: escaped(&method.to_string()),
+                is_own: program::is_own(method.class()),
+                bytecode: code.bytecode.into(),
+                allocations: code.instructions().filter_map(made).collect(),
+                by_pc: code.bytecode.iter().map(|_| AtomicU64::new(0)).collect(),
+            });
+            self.methods.lock().push(counts.clone());
+            counts
+        })
+    }
+
+    fn report(&self) -> String {
+        let [mut opcodes, mut own, mut library, mut types] =
+            [(); 4].map(|()| FxHashMap::<&str, u64>::default());
+        let methods = self.methods.lock();
+        for counts in methods.iter() {
+            let executed = counts.by_pc.iter().map(|count| count.load(Relaxed)).zip(0..);
+            for (count, pc) in executed.filter(|(count, _)| *count > 0) {
+                *opcodes.entry(classfile::mnemonic(&counts.bytecode, pc)).or_default() += count;
+                *if counts.is_own { &mut own } else { &mut library }.entry(&counts.name).or_default() +=
+                    count;
+            }
+            for (pc, made) in &counts.allocations {
+                *types.entry(made).or_default() += counts.by_pc[*pc as usize].load(Relaxed);
+            }
+        }
+        let [total, in_own, objects] = [&opcodes, &own, &types].map(|table| table.values().sum::<u64>());
+        let mut out = String::new();
+        table(&mut out, "Bytecodes by opcode", opcodes, total);
+        table(&mut out, "Bytecodes by method, in the program", own, total);
+        table(&mut out, "Bytecodes by method, in the JDK", library, total);
+        table(&mut out, "Objects made by bytecodes", types, objects);
+        let (now, earlier) = (collections(), *self.earlier.lock());
+        let [young, full] = [0, 1].map(|kind| {
+            format!("{} in {:.1?}", now[kind].0 - earlier[kind].0, now[kind].1 - earlier[kind].1)
+        });
+        let [library, own] = self.classes.each_ref().map(|count| grouped(count.load(Relaxed)));
+        _ = writeln!(
+            out,
+            "\nBytecodes:       {}, of which {} in the program",
+            grouped(total),
+            grouped(in_own)
+        );
+        _ = writeln!(out, "Allocated:       {}", bytes(self.allocated.load(Relaxed) as usize));
+        _ = writeln!(out, "Collections:     young {young}, full {full}");
+        _ = write!(out, "Classes loaded:  {own} of the program, {library} of the JDK");
+        out
+    }
+}
+
+fn table(out: &mut String, title: &str, counts: FxHashMap<&str, u64>, total: u64) {
+    let mut rows: Vec<_> = counts
+        .into_iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|(name, count)| (name.to_owned(), count))
+        .collect();
+    rows.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+    if rows.len() > ROWS + 1 {
+        let rest = rows.split_off(ROWS);
+        rows.push((format!("({} others)", rest.len()), rest.iter().map(|(_, count)| count).sum()));
+    }
+    if !rows.is_empty() {
+        _ = writeln!(out, "\n{title}");
+    }
+    for (name, count) in rows {
+        _ = writeln!(out, "{:>15} {:>5.1}%  {name}", grouped(count), 100.0 * count as f64 / total as f64);
+    }
+}
+
+impl Observer for Stats {
+    fn observes(&self, _: &'static Method) -> bool {
+        true
+    }
+
+    fn step(&self, cx: &mut Thread, step: Step) -> Throws<()> {
+        if program::has_started() {
+            LAST.with_borrow_mut(|(last, allocated)| {
+                let (method, now) = (std::ptr::from_ref(step.frame.method) as usize, cx.tlab.allocated());
+                // A new call may be of a method that has taken the place of an unloaded one.
+                last.take_if(|(other, _)| *other != method || step.frame.pc == 0);
+                let (_, counts) = last.get_or_insert_with(|| (method, self.counts(step.frame.method)));
+                counts.by_pc[step.frame.pc as usize].fetch_add(1, Relaxed);
+                if let Some(before) = allocated.replace(now).filter(|before| *before < now) {
+                    self.allocated.fetch_add(now - before, Relaxed);
+                }
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Listener for Stats {
+    fn class_loaded(&self, _: &Thread, class: &'static Class) {
+        self.classes[usize::from(program::is_own(class))].fetch_add(1, Relaxed);
+    }
+
+    fn collected(&self, _: &Thread, _: &World) {
+        if !program::has_started() {
+            *self.earlier.lock() = collections();
+        }
+    }
+
+    fn exiting(&self, status: i32) -> i32 {
+        if program::has_started() {
+            crate::report(self.report());
+        }
+        status
+    }
+}
+
+/// The bytecodes that all threads run during `call`. From then on, every method runs slowly.
+pub fn count_bytecodes(cx: &mut Thread, call: impl FnOnce(&mut Thread) -> Throws<()>) -> Throws<u64> {
+    struct Counter(AtomicU64);
+
+    impl Observer for Counter {
+        fn observes(&self, _: &'static Method) -> bool {
+            true
+        }
+
+        fn step(&self, _: &mut Thread, _: Step) -> Throws<()> {
+            self.0.fetch_add(1, Relaxed);
+            Ok(())
+        }
+    }
+
+    let counter = Box::leak(Box::new(Counter(0.into())));
+    OBSERVERS.add(counter);
+    interpreter::reconsider_observed(cx);
+    call(cx).map(|()| counter.0.load(Relaxed))
+}

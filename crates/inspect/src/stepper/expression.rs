@@ -1,0 +1,108 @@
+//! What `print` and `layout` take: a variable, `#number` or `Class.static`, then `.field` and `[index]`.
+
+use anyhow::{Context, Result, bail, ensure};
+use classfile::BasicType;
+use interpreter::{FrameView, SlotView};
+use runtime::{Class, Thread, vm};
+
+use crate::datum::Datum;
+use crate::listing::Listing;
+use crate::program::{self, Pattern};
+use crate::{contents, tables};
+
+pub fn class_named(cx: &Thread, name: &str) -> Option<&'static Class> {
+    let pattern = Pattern::new(name);
+    let named =
+        vm().classes(cx).into_iter().filter(|class| class.file.is_some() && pattern.names_class(class));
+    named.min_by_key(|class| !program::is_own(class))
+}
+
+pub fn evaluate<'a>(cx: &'a Thread, view: Option<FrameView<'a>>, text: &str) -> Result<Datum<'a>> {
+    ensure!(!text.is_empty(), "which value? Write a variable, #object or Class.static.");
+    let is_name = |c: char| c.is_alphanumeric() || "_$#.[]".contains(c);
+    ensure!(
+        text.chars().all(is_name),
+        "only .field and [index] can follow a name, since no Java code runs here."
+    );
+    Scope { cx, view }.value(text)
+}
+
+struct Scope<'a> {
+    cx: &'a Thread,
+    view: Option<FrameView<'a>>,
+}
+
+impl<'a> Scope<'a> {
+    /// Takes the text apart from its end.
+    fn value(&self, text: &str) -> Result<Datum<'a>> {
+        let object =
+            |text| self.value(text)?.object().with_context(|| format!("{text} is null, or not an object."));
+        let mut depth = 0;
+        let split = text.rfind(|c| {
+            depth += i32::from(c == ']') - i32::from(c == '[');
+            depth == 0 && matches!(c, '.' | '[')
+        });
+        let Some((base, suffix)) = split.map(|at| text.split_at(at)) else { return self.name(text) };
+        if let Some(index) = suffix.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            let position = index
+                .parse()
+                .or_else(|_| self.value(index)?.int().with_context(|| format!("{index} is not an int.")))?;
+            let (holder, position) = (object(base)?, usize::try_from(position).unwrap_or(usize::MAX));
+            let found = match holder.class().is_array() {
+                true => (position < holder.length()).then(|| Datum::element(self.cx, holder, position)),
+                false => contents::items(self.cx, holder, 4)
+                    .with_context(|| format!("{base} is no array or collection."))?
+                    .nth(position)
+                    .map(|(key, value)| value.unwrap_or(key)),
+            };
+            return found.with_context(|| format!("{base} has no element {index}."));
+        }
+        let name = &suffix[1..];
+        match (object(base), class_named(self.cx, base)) {
+            (Ok(array), _) if array.class().is_array() && name == "length" => {
+                Ok(Datum(SlotView::Int(array.length() as i32), BasicType::Int))
+            }
+            (Ok(object), _) => Datum::named(self.cx, object, name)
+                .or_else(|| self.static_field(object.class(), name))
+                .with_context(|| format!("{} has no field {name}.", object.class())),
+            (_, Some(class)) => {
+                self.static_field(class, name).with_context(|| format!("{class} has no static field {name}."))
+            }
+            (Err(error), None) => Err(error),
+        }
+    }
+
+    fn static_field(&self, class: &'static Class, name: &str) -> Option<Datum<'a>> {
+        let field =
+            class.ancestry().find_map(|class| class.field_named(name)).filter(|field| field.is_static());
+        field.map(|field| Datum::static_field(self.cx, field))
+    }
+
+    fn name(&self, name: &str) -> Result<Datum<'a>> {
+        if let Some((_, number)) = name.split_once('#') {
+            let object = number.parse().ok().and_then(|number| tables::numbered(self.cx, number));
+            return object
+                .map(Datum::from)
+                .with_context(|| format!("there is no object #{number}, or it has been collected."));
+        }
+        let FrameView { frame, locals, .. } = self.view.as_ref().context("no frame is selected.")?;
+        let variables = super::frames::variables(*frame, locals);
+        let is_meant = |slot: usize| {
+            [variables[slot].0.clone(), slot.to_string(), format!("local{slot}")].contains(&name.into())
+        };
+        let local = (0..variables.len()).find(|slot| is_meant(*slot)).map(|slot| variables[slot].1);
+        let this =
+            variables.first().filter(|_| !frame.method.is_static()).and_then(|(_, this)| this.object());
+        match local
+            .or_else(|| Datum::named(self.cx, this?, name))
+            .or_else(|| self.static_field(frame.method.class(), name))
+        {
+            Some(value) if value.is_value() => Ok(value),
+            Some(_) => bail!("{name} has no value here."),
+            None if !frame.method.is_native() && Listing::of(frame.method).lacks_names => {
+                bail!("there is no {name} here. Give a slot number, or compile with `javac -g` for names.")
+            }
+            None => bail!("there is no variable or field {name} here."),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What the tools remember of objects and methods, kept right as objects move and classes unload.
+//!
+//! Invariant: no lock here is held across a safepoint.
+
+use std::any::{Any, TypeId};
+use std::sync::{Arc, LazyLock};
+
+use heap::{Collection, Ref, Slot};
+use parking_lot::Mutex;
+use runtime::{Listener, Method, Object, Thread, vm};
+use rustc_hash::FxHashMap;
+
+/// Objects are numbered from 1 as they are first shown. An identity hash would change the program.
+#[derive(Default)]
+struct Numbers {
+    of: FxHashMap<Ref, u64>,
+    last: u64,
+}
+
+type Note = (&'static Method, Arc<dyn Any + Send + Sync>);
+
+static NUMBERS: LazyLock<Mutex<Numbers>> = LazyLock::new(Mutex::default);
+static NOTES: LazyLock<Mutex<FxHashMap<(usize, TypeId), Note>>> = LazyLock::new(Mutex::default);
+
+pub fn number_of(object: Object<'_>) -> u64 {
+    let Numbers { of, last } = &mut *NUMBERS.lock();
+    *of.entry(object.to_ref()).or_insert_with(|| {
+        *last += 1;
+        *last
+    })
+}
+
+pub fn numbered(cx: &Thread, number: u64) -> Option<Object<'_>> {
+    let reference = *NUMBERS.lock().of.iter().find(|(_, other)| **other == number)?.0;
+    cx.object_in(&Slot::new(reference))
+}
+
+/// The method's note of type `T`, which `make` supplies the first time.
+pub fn note_on<T: Any + Send + Sync>(method: &'static Method, make: impl FnOnce() -> Arc<T>) -> Arc<T> {
+    let mut notes = NOTES.lock();
+    let key = (std::ptr::from_ref(method) as usize, TypeId::of::<T>());
+    notes.entry(key).or_insert_with(|| (method, make())).1.clone().downcast().expect("keyed by type")
+}
+
+/// Where a collection has put an object, or `None` if it died.
+pub fn moved(collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>, object: Ref) -> Option<Ref> {
+    if collection == Collection::Young && !vm().heap.is_young(object) {
+        Some(object)
+    } else {
+        forward(object)
+    }
+}
+
+pub struct Upkeep;
+
+impl Listener for Upkeep {
+    fn objects_moved(&self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
+        let numbers = &mut NUMBERS.lock().of;
+        *numbers = numbers
+            .drain()
+            .filter_map(|(object, number)| Some((moved(collection, forward, object)?, number)))
+            .collect();
+        if collection == Collection::Full {
+            NOTES.lock().retain(|_, (method, _)| !method.class().arena.is_dead(forward));
+        }
+    }
+}

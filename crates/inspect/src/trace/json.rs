@@ -1,0 +1,137 @@
+//! The trace as JSON Lines. Steps are put together by hand, since there are millions each second.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use interpreter::{SlotView, Step};
+use runtime::{Method, Thread};
+use serde_json::json;
+
+use super::output::Output;
+use super::{Event, Sink, Track};
+use crate::listing::Op;
+use crate::{datum, tables};
+
+/// How much of a string is given.
+const MOST_TEXT: usize = 256;
+
+/// The members that name a method.
+struct Names(String);
+
+pub struct Json {
+    output: Output,
+    /// Those of the last step's call.
+    names: Option<(usize, Arc<Names>)>,
+}
+
+impl Json {
+    pub fn new(output: Output) -> Json {
+        Json { output, names: None }
+    }
+}
+
+fn names_of(method: &'static Method) -> Arc<Names> {
+    tables::note_on(method, || {
+        let [class, name, descriptor] =
+            [&method.class().to_string(), method.name, method.descriptor].map(|text| json!(text));
+        Arc::new(Names(format!(r#","class":{class},"method":{name},"descriptor":{descriptor},"pc":"#)))
+    })
+}
+
+fn push_text(out: &mut String, text: &str) {
+    if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+        out.extend(["\"", text, "\""]);
+    } else {
+        _ = write!(out, "{}", json!(text));
+    }
+}
+
+fn push_value(cx: &Thread, out: &mut String, value: SlotView<'_>) {
+    let mut digits = itoa::Buffer::new();
+    match value {
+        SlotView::Int(value) => out.push_str(digits.format(value)),
+        SlotView::Long(value) => out.push_str(digits.format(value)),
+        SlotView::Float(value) if value.is_finite() => _ = write!(out, "{value:?}"),
+        SlotView::Float(value) => push_value(cx, out, SlotView::Double(value.into())),
+        SlotView::Double(value) if value.is_finite() => _ = write!(out, "{value:?}"),
+        SlotView::Double(value) => push_text(out, &value.to_string().replace("inf", "Infinity")),
+        SlotView::ReturnAddress(pc) => out.extend([r#"{"returnAddress":"#, digits.format(pc), "}"]),
+        SlotView::Reference(None) | SlotView::Unusable | SlotView::Unknown => out.push_str("null"),
+        SlotView::Reference(Some(object)) => {
+            let class = object.class();
+            out.extend([r#"{"id":"#, digits.format(tables::number_of(object)), r#","class":"#]);
+            if class.name.contains('/') {
+                push_text(out, &class.to_string())
+            } else {
+                push_text(out, class.name)
+            }
+            if class.is_array() {
+                out.extend([r#","length":"#, digits.format(object.length())]);
+            } else if datum::is_string(object) {
+                out.push_str(r#","value":"#);
+                push_text(out, &String::from_utf16_lossy(&datum::units_of(object.content(), MOST_TEXT)));
+            } else if let Some(boxed) = datum::unboxed(cx, object) {
+                out.push_str(r#","value":"#);
+                push_value(cx, out, boxed.0);
+            }
+            out.push('}');
+        }
+    }
+}
+
+fn separate(out: &mut String) {
+    if !out.ends_with(['[', '{']) {
+        out.push(',');
+    }
+}
+
+impl Sink for Json {
+    fn step(&mut self, cx: &Thread, track: &Track, step: Step, op: &Op) {
+        let (out, mut digits) = (&mut self.output.buffer, itoa::Buffer::new());
+        let method = std::ptr::from_ref(step.frame.method) as usize;
+        self.names.take_if(|(other, _)| *other != method || step.frame.pc == 0);
+        let (_, names) = self.names.get_or_insert_with(|| (method, names_of(step.frame.method)));
+        out.push_str(r#"{"event":"step","thread":"#);
+        push_text(out, &track.name);
+        out.extend([&names.0, digits.format(step.frame.pc), r#","line":"#]);
+        out.extend([
+            op.line.map_or("null", |line| digits.format(line)),
+            r#","op":""#,
+            op.mnemonic,
+            r#"","stack":["#,
+        ]);
+        for value in step.stack(cx).filter(|value| *value != SlotView::Unusable) {
+            separate(out);
+            push_value(cx, out, value);
+        }
+        out.push_str(r#"],"locals":{"#);
+        for (slot, (variable, value)) in
+            op.typed_locals(step.locals(cx)).enumerate().filter(|(_, (_, value))| value.is_value())
+        {
+            separate(out);
+            push_text(out, if variable.is_named { &variable.name } else { digits.format(slot) });
+            out.push(':');
+            push_value(cx, out, value.0);
+        }
+        out.push_str("}}\n");
+        self.output.end(Some(op.instruction));
+    }
+
+    fn event(&mut self, track: Option<&Track>, event: &Event) {
+        let out = &mut self.output.buffer;
+        _ = write!(out, r#"{{"event":"{}","thread":{}"#, event.kind, json!(track.map(|track| &track.name)));
+        for (key, value) in event.details.as_object().into_iter().flatten() {
+            _ = write!(out, r#","{key}":{value}"#);
+        }
+        out.push_str("}\n");
+        self.output.end(None);
+    }
+
+    fn is_broken(&self) -> bool {
+        self.output.is_broken()
+    }
+
+    fn finish(&mut self) {
+        self.output.flush();
+    }
+}
