@@ -48,6 +48,7 @@ pub struct Scope {
     pub caller_pc: u16,
     /// The operand stack position of the callee's local 0.
     pub base: u16,
+    pub locals: u16,
 }
 
 pub struct Code {
@@ -63,10 +64,10 @@ pub struct Code {
     /// In order of offset.
     pub sites: Box<[Site]>,
     pub scopes: Box<[Scope]>,
-    /// Bytecode and instruction offsets where execution may come in from outside: exception
-    /// handlers, loop heads and subroutines' return points. In order of the former.
-    pub entries: Box<[(u16, u32)]>,
-    /// In baseline code, the same for its calls, which hold counts.
+    /// Where execution may come in from outside: exception handlers, loop heads and subroutines'
+    /// return points. Each is a scope and bytecode offset, in their order, and an instruction offset.
+    pub entries: Box<[((u16, u16), u32)]>,
+    /// In baseline code, the bytecode and instruction offsets of its calls, which hold counts.
     pub calls: Box<[(u16, u32)]>,
     /// In optimized code, the baseline code that it replaces.
     pub baseline: Option<&'static Code>,
@@ -155,20 +156,39 @@ impl Code {
             .unwrap_or_else(|_| panic!("{:?} stopped at offset {offset}, which has no site", self.method))]
     }
 
-    /// The Java frames at `site`, innermost first, each inlined one with its [`Scope::base`].
-    pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = (Frame, Option<usize>)> + use<'_> {
-        let scope = |number: u16| number.checked_sub(1).map(|index| &self.scopes[index as usize]);
-        let chain = std::iter::successors(Some((scope(site.scope), site.pc)), move |(inlined, _)| {
-            inlined.map(|inlined| (scope(inlined.caller), inlined.caller_pc))
+    /// The Java frames at `site`, innermost first, each with the number of its scope.
+    pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = (Frame, u16)> + use<'_> {
+        let chain = std::iter::successors(Some((site.scope, site.pc)), |(scope, _)| {
+            self.inlined(*scope).map(|inlined| (inlined.caller, inlined.caller_pc))
         });
-        chain.map(|(inlined, pc)| {
-            let method = inlined.map_or(self.method, |inlined| inlined.method);
-            (Frame { method, pc: pc.into() }, inlined.map(|inlined| inlined.base.into()))
+        chain.map(|(scope, pc)| {
+            (
+                Frame {
+                    method: self.inlined(scope).map_or(self.method, |inlined| inlined.method),
+                    pc: pc.into(),
+                },
+                scope,
+            )
         })
     }
 
+    fn inlined(&self, scope: u16) -> Option<&Scope> {
+        scope.checked_sub(1).map(|index| &self.scopes[index as usize])
+    }
+
+    /// The slots of a scope's first local and of the bottom of its operand stack.
+    pub fn slots_of(&self, scope: u16) -> (isize, isize) {
+        let Some(inlined) = self.inlined(scope) else { return (-(self.locals as isize), self.stack_base()) };
+        let locals = self.stack_base() + inlined.base as isize;
+        (locals, locals + inlined.locals as isize)
+    }
+
     pub fn entry_at(&self, pc: u32) -> Option<Ip> {
-        let index = self.entries.binary_search_by_key(&pc, |entry| entry.0.into()).ok()?;
+        self.entry_in(0, pc)
+    }
+
+    pub fn entry_in(&self, scope: u16, pc: u32) -> Option<Ip> {
+        let index = self.entries.binary_search_by_key(&(scope, pc as u16), |entry| entry.0).ok()?;
         Some(self.start().0.offset(self.entries[index].1 as i32))
     }
 }

@@ -17,7 +17,7 @@
 use runtime::{Frame, Thread};
 
 use crate::code::{Code, Site, Start};
-use crate::machine::Ip;
+use crate::machine::{Ip, Word};
 
 pub const HEADER_SLOTS: usize = 3;
 
@@ -36,6 +36,14 @@ impl Fp {
     pub fn get(self, index: isize) -> u64 {
         // SAFETY: callers name slots of frames on a live stack, whose thread is this one or stopped.
         unsafe { (self.0 as *const u64).offset(index).read() }
+    }
+
+    /// Reads no more of the slot than `T` needs.
+    #[inline(always)]
+    pub fn read<T: Word>(self, index: isize) -> T {
+        const { assert!(cfg!(target_endian = "little"), "a narrow value is the low half of its slot") };
+        // SAFETY: as in `get`; any bits are a valid number.
+        unsafe { (self.slot(index).0 as *const T).read() }
     }
 
     /// Always writes the whole slot, since reading more than was just written stalls the processor.

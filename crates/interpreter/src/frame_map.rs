@@ -61,14 +61,9 @@ impl Activation {
     pub fn layouts(self) -> Vec<Layout> {
         let (code, site) = (self.fp.code(), self.site());
         let mut ceiling = isize::MAX;
-        let describe = |(frame, base): (Frame, Option<usize>)| {
-            let inlined_flow = base.and_then(|_| analyze(frame.method));
-            let locals = base.map_or(-(code.locals as isize), |base| code.stack_base() + base as isize);
-            let stack = if base.is_some() {
-                locals + frame.method.code().map_or(0, |code| code.max_locals as isize)
-            } else {
-                code.stack_base()
-            };
+        let describe = |(frame, scope): (Frame, u16)| {
+            let inlined_flow = (scope > 0).then(|| analyze(frame.method)).flatten();
+            let (locals, stack) = code.slots_of(scope);
             let return_pc = |slot: usize| match slot.checked_sub(code.locals) {
                 Some(position) => self.fp.get(stack + position as isize) as u32,
                 None => self.fp.get(locals + slot as isize) as u32,

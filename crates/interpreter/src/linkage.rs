@@ -14,7 +14,7 @@ use runtime::{
 
 use crate::code::{Start, Tier};
 use crate::frame::Activation;
-use crate::machine::{Flow, Instruction, Ip, Op, Registers, method_at, object, op};
+use crate::machine::{Flow, Instruction, Ip, Op, Registers, load, method_at, object, op};
 use crate::observer;
 use crate::ops::call::*;
 use crate::ops::memory::{get_field, put_field};
@@ -70,8 +70,10 @@ impl Resolved {
                 if field.is_static() && !is_ready(field.class(), site.method) {
                     return None;
                 }
-                let is_constant =
-                    tier.is_fused() && matches!(bytecode, Bytecode::GetStatic(_)) && is_constant(field);
+                let is_constant = tier.is_fused()
+                    && field.basic_type != BasicType::Reference
+                    && matches!(bytecode, Bytecode::GetStatic(_))
+                    && is_constant(field);
                 let mirror = cx.object_in(field.class().mirror_root()).filter(|_| is_constant);
                 Some(
                     mirror.map_or(Resolved::Field(field), |mirror| {
@@ -108,6 +110,23 @@ impl Resolved {
             Bytecode::Invoke(InvokeKind::Dynamic, index) => site.linkage(index).map(Resolved::Linked),
             Bytecode::Invoke(kind, index) => Resolved::call(site, kind, index),
             _ => None,
+        }
+    }
+
+    /// Whether this is a constant, or a static final field, that holds an object.
+    pub fn is_never_null(self, cx: &Thread) -> bool {
+        match self {
+            Resolved::Root(root) => !root.get().is_null(),
+            // `System` sets its three streams behind the language's back.
+            Resolved::Field(field)
+                if field.basic_type == BasicType::Reference
+                    && is_constant(field)
+                    && field.class().name != "java/lang/System" =>
+            {
+                cx.object_in(field.class().mirror_root())
+                    .is_some_and(|mirror| load::<i32>(mirror.address() + field.offset as usize, Relaxed) != 0)
+            }
+            _ => false,
         }
     }
 
@@ -217,7 +236,6 @@ pub fn linkage_at(call: Ip) -> &'static Linkage {
 /// Class files before version 53 may set a final field outside the initialiser.
 fn is_constant(field: &Field) -> bool {
     field.access.contains(Access::FINAL)
-        && field.basic_type != BasicType::Reference
         && field.class().is_initialized()
         && (field.class().file().major >= 53 || field.access.contains(Access::SYNTHETIC))
 }

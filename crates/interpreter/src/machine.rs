@@ -20,6 +20,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicU64};
 
+use classfile::BasicType;
 use heap::{Ref, Slot};
 use runtime::{Arguments, Class, Method, Object, Primitive, Thread, Throws};
 
@@ -141,7 +142,13 @@ pub fn object<'a>(bits: i32) -> Option<Object<'a>> {
 #[inline(always)]
 pub fn load<T: Primitive>(address: usize, order: Ordering) -> T {
     // SAFETY: the module's invariant.
-    unsafe { T::load(address, order) }
+    unsafe {
+        match T::TYPE {
+            // The same machine instruction, but straight into a floating-point register.
+            BasicType::Float | BasicType::Double if order == Relaxed => (address as *const T).read_volatile(),
+            _ => T::load(address, order),
+        }
+    }
 }
 
 #[inline(always)]
@@ -180,8 +187,9 @@ pub struct Registers<'a> {
     pub cx: &'a mut Thread,
     /// The accumulator for `int`, `long` and references.
     pub integer: u64,
-    pub float: f32,
-    pub double: f64,
+    /// These two also keep their previous value, as a trip through memory is slower for them.
+    pub float: (f32, f32),
+    pub double: (f64, f64),
 }
 
 impl Registers<'_> {
@@ -210,30 +218,47 @@ impl Registers<'_> {
 pub trait Word: Primitive + PartialOrd {
     fn accumulator(registers: &Registers) -> Self;
     fn accumulate(self, registers: &mut Registers);
+
+    /// The translator asks for it only of floating-point types.
+    #[inline(always)]
+    fn previous(registers: &Registers) -> Self {
+        Self::accumulator(registers)
+    }
 }
 
 macro_rules! words {
-    ($($type:ty: $register:ident $from:expr, $to:expr;)*) => {$(
-        impl Word for $type {
+    ($($integer:ty),*; $($float:ty: $register:ident),*) => {
+        $(impl Word for $integer {
             #[inline(always)]
             fn accumulator(registers: &Registers) -> Self {
-                $from(registers.$register)
+                Self::from_slot(registers.integer)
             }
 
             #[inline(always)]
             fn accumulate(self, registers: &mut Registers) {
-                registers.$register = $to(self);
+                registers.integer = self.to_slot();
             }
-        }
-    )*};
+        })*
+        $(impl Word for $float {
+            #[inline(always)]
+            fn accumulator(registers: &Registers) -> Self {
+                registers.$register.0
+            }
+
+            #[inline(always)]
+            fn previous(registers: &Registers) -> Self {
+                registers.$register.1
+            }
+
+            #[inline(always)]
+            fn accumulate(self, registers: &mut Registers) {
+                registers.$register = (self, registers.$register.0);
+            }
+        })*
+    };
 }
 
-words! {
-    i32: integer i32::from_slot, i32::to_slot;
-    i64: integer i64::from_slot, i64::to_slot;
-    f32: float std::convert::identity, std::convert::identity;
-    f64: double std::convert::identity, std::convert::identity;
-}
+words!(i32, i64; f32: float, f64: double);
 
 /// The rare part of an instruction, which may collect, block and throw. It gets the thread, which
 /// stands at the instruction, and one value from the handler. It moves the thread on, or leaves it
@@ -291,11 +316,11 @@ pub fn op<I: Instruction>() -> Op {
     op
 }
 
-pub type Handler = fn(Ip, Fp, &mut Thread, u64, f32, f64) -> Outcome;
+pub type Handler = fn(Ip, Fp, &mut Thread, u64, (f32, f32), (f64, f64)) -> Outcome;
 
 /// Without tail calls, the registers to go on with.
 #[cfg(not(tail_calls))]
-pub type Outcome = Option<(Ip, Fp, u64, f32, f64)>;
+pub type Outcome = Option<(Ip, Fp, u64, (f32, f32), (f64, f64))>;
 #[cfg(tail_calls)]
 pub type Outcome = ();
 
@@ -313,8 +338,8 @@ fn handler<I: Instruction>(
     fp: Fp,
     cx: &mut Thread,
     integer: u64,
-    float: f32,
-    double: f64,
+    float: (f32, f32),
+    double: (f64, f64),
 ) -> Outcome {
     let mut r = Registers { ip, fp, cx, integer, float, double };
     let flow = I::run(&mut r);
@@ -341,8 +366,8 @@ fn slow_handler(ip: Ip, fp: Fp, cx: &mut Thread, detail: u64, path: SlowPath) ->
         fp,
         cx,
         integer,
-        float: f32::from_slot(integer),
-        double: f64::from_slot(integer),
+        float: (f32::from_slot(integer), 0.0),
+        double: (f64::from_slot(integer), 0.0),
     })
 }
 
@@ -360,10 +385,10 @@ fn take_slow_path(cx: &mut Thread, detail: u64, path: SlowPath) -> u64 {
 /// Runs from `start` until an instruction exits.
 pub fn run(cx: &mut Thread, start: Activation) {
     #[cfg(tail_calls)]
-    start.ip.handler()(start.ip, start.fp, cx, 0, 0.0, 0.0);
+    start.ip.handler()(start.ip, start.fp, cx, 0, (0.0, 0.0), (0.0, 0.0));
     #[cfg(not(tail_calls))]
     {
-        let mut next = Some((start.ip, start.fp, 0, 0.0, 0.0));
+        let mut next = Some((start.ip, start.fp, 0, (0.0, 0.0), (0.0, 0.0)));
         while let Some((ip, fp, integer, float, double)) = next {
             next = ip.handler()(ip, fp, cx, integer, float, double);
         }

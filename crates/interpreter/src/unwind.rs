@@ -10,20 +10,25 @@ use crate::machine::object;
 pub fn unwind(cx: &mut Thread, thrown: Thrown) {
     let mut throwable = cx.catch(thrown);
     runtime::notify(|listener| listener.thrown(cx, throwable));
+    // A loop may consist of nothing but throwing and catching.
+    cx.poll();
     let mut activation = Activation::top(cx);
     while !activation.is_entry() {
-        // Inlined methods have no handlers, so only the outermost frame can catch.
         let code = activation.fp.code();
-        let frame = move || activation.frames().last().expect("a frame");
-        if !code.entries.is_empty()
-            && let Some(pc) = find_handler(cx, frame(), &mut throwable)
-        {
-            runtime::notify(|listener| listener.caught(cx, throwable, frame(), pc));
-            activation.fp.set(code.stack_base(), cx.get(throwable).to_ref().bits().into());
-            return Activation { ip: code.entry_at(pc).expect("a translated handler"), ..activation }
+        for (frame, scope) in code.scopes_at(activation.site()) {
+            if let Some(pc) =
+                (!code.entries.is_empty()).then(|| find_handler(cx, frame, &mut throwable)).flatten()
+            {
+                runtime::notify(|listener| listener.caught(cx, throwable, frame, pc));
+                activation.fp.set(code.slots_of(scope).1, cx.get(throwable).to_ref().bits().into());
+                return Activation {
+                    ip: code.entry_in(scope, pc).expect("a translated handler"),
+                    ..activation
+                }
                 .resume(cx);
+            }
+            runtime::notify(|listener| listener.unwound(cx, throwable, frame));
         }
-        runtime::notify(|listener| listener.unwound(cx, throwable, frame()));
         let monitor = activation
             .monitor()
             .and_then(|slot| object(slot.get(0) as i32))

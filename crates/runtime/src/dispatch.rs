@@ -3,8 +3,9 @@
 //! One table serves virtual and interface calls alike. It is an open-addressed hash table from
 //! selector to the engine's code, filled as calls happen, so that loading a class builds nothing.
 //!
-//! Invariants: a table is at most half full; an entry's selector is published after its code; and
-//! a table that has been outgrown stays readable, for threads that are still probing it.
+//! Invariants: a table is at most a third full and probes start in its first two thirds, so they
+//! never wrap around; an entry's selector is published after its code; and a table that has been
+//! outgrown stays readable, for threads that are still probing it.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
@@ -28,13 +29,14 @@ struct Entry {
 static EMPTY: [Entry; 1] = [Entry { selector: AtomicU32::new(0), code: AtomicUsize::new(0) }];
 
 pub(crate) struct DispatchTable {
-    /// The entries' address above 16 bits of log2 of their number, so that both change at once.
+    /// The entries' address above the 16-bit mask for a selector, so that both change at once.
     entries: AtomicU64,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
+    entries: &'static [Entry],
     used: usize,
     /// In an interface: the selectors of inherited methods called through it, by their own selector.
     inherited: Vec<(Selector, Selector)>,
@@ -46,26 +48,23 @@ impl Default for DispatchTable {
     }
 }
 
-impl DispatchTable {
-    #[inline(always)]
-    fn entries(&self) -> &'static [Entry] {
-        let packed = self.entries.load(Acquire);
-        // SAFETY: the word describes `EMPTY` or a table that the class's arena owns.
-        unsafe { std::slice::from_raw_parts((packed >> 16) as *const Entry, 1 << (packed & 63)) }
-    }
-}
-
 /// The selector's entry, or else the free one where it belongs.
 #[inline(always)]
-fn probe(entries: &[Entry], selector: Selector) -> Result<&Entry, &Entry> {
-    let mut index = selector.0 as usize;
+fn probe(packed: u64, selector: Selector) -> Result<&'static Entry, &'static Entry> {
+    let mut next =
+        ((packed >> 16) as *const Entry).wrapping_add(usize::from(selector.0 as u16 & packed as u16));
     loop {
-        let entry = &entries[index & (entries.len() - 1)];
-        match entry.selector.load(Acquire) {
-            found if found == selector.0 => return Ok(entry),
-            0 => return Err(entry),
-            _ => index += 1,
+        // SAFETY: the table is `EMPTY` or owned by the class's arena, and ends in a free entry.
+        let entry = unsafe { &*next };
+        let found = entry.selector.load(Acquire);
+        if found == selector.0 {
+            return Ok(entry);
         }
+        std::hint::cold_path();
+        if found == 0 {
+            return Err(entry);
+        }
+        next = next.wrapping_add(1);
     }
 }
 
@@ -78,28 +77,28 @@ impl Class {
     /// The cell that holds the code that `selector` selects in this class, once that is known.
     #[inline(always)]
     pub fn dispatch(&self, selector: Selector) -> Option<&AtomicUsize> {
-        probe(self.dispatch.entries(), selector).ok().map(|entry| &entry.code)
+        probe(self.dispatch.entries.load(Acquire), selector).ok().map(|entry| &entry.code)
     }
 
     pub fn remember_dispatch(&self, selector: Selector, code: usize) {
-        let fill = |entries, selector: Selector, code| {
-            let (Ok(entry) | Err(entry)) = probe(entries, selector);
+        let fill = |packed, selector: Selector, code| {
+            let (Ok(entry) | Err(entry)) = probe(packed, selector);
             entry.code.store(code, Release);
             entry.selector.swap(selector.0, Release) == 0
         };
         let mut state = self.dispatch.state.lock();
-        let mut entries = self.dispatch.entries();
-        if (state.used + 1) * 2 > entries.len() {
-            let length = (entries.len() * 2).max(8);
-            let grown: Box<[Entry]> = (0..length).map(|_| Entry::default()).collect();
-            let grown = self.arena.own(grown, length * size_of::<Entry>());
-            for entry in entries.iter().filter(|entry| entry.selector.load(Relaxed) != 0) {
-                fill(grown, Selector(entry.selector.load(Relaxed)), entry.code.load(Acquire));
+        if 3 * state.used == state.entries.len() {
+            let capacity = (2 * state.used).max(4);
+            let grown: Box<[Entry]> = (0..3 * capacity).map(|_| Entry::default()).collect();
+            let grown = self.arena.own(grown, 3 * capacity * size_of::<Entry>());
+            let packed = (grown.as_ptr() as u64) << 16 | (2 * capacity as u64 - 1).min(u16::MAX.into());
+            for entry in state.entries.iter().filter(|entry| entry.selector.load(Relaxed) != 0) {
+                fill(packed, Selector(entry.selector.load(Relaxed)), entry.code.load(Acquire));
             }
-            self.dispatch.entries.store((grown.as_ptr() as u64) << 16 | u64::from(length.ilog2()), Release);
-            entries = grown;
+            self.dispatch.entries.store(packed, Release);
+            state.entries = grown;
         }
-        state.used += usize::from(fill(entries, selector, code));
+        state.used += usize::from(fill(self.dispatch.entries.load(Relaxed), selector, code));
     }
 }
 

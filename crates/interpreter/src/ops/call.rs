@@ -159,18 +159,24 @@ calls! {
         Flow::Slow(|cx, _| Err(cx.throw(exception::ABSTRACT_METHOD, Activation::top(cx).frame().method.external())), 0)
     }
 
-    /// Jumps by `c` unless a virtual call on `A` would reach the method that was inlined after this.
-    /// `wide` holds the class that it was seen with, above the call's selector.
+    /// Precedes an inlined virtual call: jumps by `c` unless `A` is of the class that the call was
+    /// seen with. `wide` holds that class above the call's selector.
     Guard |r| {
-        let expected = r.ip.table(1) as u32;
-        let class = object(A::get(r)).map(Object::class);
-        if class.is_some_and(|class| class.word() == expected) {
-            return Flow::Next;
+        match object(A::get(r)) {
+            Some(receiver) if receiver.class().word() == r.ip.table(1) as u32 => Flow::Next,
+            _ => {
+                std::hint::cold_path();
+                r.jump(r.ip.offset(r.ip.c()))
+            }
         }
-        std::hint::cold_path();
-        match class {
-            Some(class) if select_alike(class, class_of_word(expected), Selector(r.ip.table(0) as u32)) => Flow::Next,
-            _ => r.jump(r.ip.offset(r.ip.c())),
+    }
+
+    /// Where a [`Guard`] jumps: goes back by `c` if the receiver's class selects the same method after all.
+    SecondGuard |r| {
+        let (expected, selector) = (class_of_word(r.ip.table(1) as u32), Selector(r.ip.table(0) as u32));
+        match object(A::get(r)) {
+            Some(receiver) if select_alike(receiver.class(), expected, selector) => r.jump(r.ip.offset(r.ip.c())),
+            _ => Flow::Next,
         }
     }
 }

@@ -20,6 +20,8 @@ pub trait Storage: 'static {
     const LOAD: Ordering = Relaxed;
     const STORE: Ordering = Relaxed;
     const IS_REFERENCE: bool = false;
+    /// How many of an array's elements one value takes.
+    const ELEMENTS: u32 = 1;
 
     #[inline(always)]
     fn load(address: usize) -> Self::Value {
@@ -55,6 +57,15 @@ impl Storage for Reference {
     type Value = i32;
     const STORE: Ordering = Release;
     const IS_REFERENCE: bool = true;
+}
+
+/// A `char` in a string's array of bytes.
+pub struct Utf16;
+
+impl Storage for Utf16 {
+    type Stored = u16;
+    type Value = i32;
+    const ELEMENTS: u32 = 2;
 }
 
 pub struct Volatile<S>(PhantomData<S>);
@@ -144,7 +155,7 @@ pub fn put_field(field: &Field, holder: Operand, value: Operand) -> Op {
 macro_rules! element {
     ($array:expr, $index:expr, $storage:ty) => {{
         let (array, index): (Object, i32) = ($array, $index);
-        let length = load::<i32>(array.address() + LENGTH_OFFSET, Relaxed) as u32;
+        let length = load::<i32>(array.address() + LENGTH_OFFSET, Relaxed) as u32 / <$storage>::ELEMENTS;
         if index as u32 >= length {
             return Flow::Slow(throw_out_of_bounds, u64::from(length) << 32 | index.to_slot());
         }

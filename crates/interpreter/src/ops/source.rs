@@ -29,11 +29,13 @@ macro_rules! sources {
 
 sources! {
     /// The slot that `a` names.
-    A: |r| T::from_slot(r.fp.get(r.ip.a()));
-    B: |r| T::from_slot(r.fp.get(r.ip.b()));
-    C: |r| T::from_slot(r.fp.get(r.ip.c() as isize));
+    A: |r| r.fp.read(r.ip.a());
+    B: |r| r.fp.read(r.ip.b());
+    C: |r| r.fp.read(r.ip.c() as isize);
     /// The accumulator of the operand's type.
     Acc: |r| T::accumulator(r);
+    /// What that accumulator held before, which only the floating-point ones remember.
+    Previous: |r| T::previous(r);
     /// The constant in `b`.
     Short: |r| T::from_slot(r.ip.b() as u64);
     /// The constant in `c`.
@@ -55,6 +57,8 @@ pub enum Operand {
     Slot(i16),
     /// A slot whose value is also in its accumulator.
     Acc(i16),
+    /// A slot whose value was in its accumulator before that.
+    Previous(i16),
     Constant(u64),
 }
 
@@ -62,7 +66,7 @@ impl Operand {
     /// The slot's number or the constant, as `a`, `b` or `c` holds it.
     pub fn field(self) -> i32 {
         match self {
-            Operand::Slot(slot) | Operand::Acc(slot) => slot.into(),
+            Operand::Slot(slot) | Operand::Acc(slot) | Operand::Previous(slot) => slot.into(),
             Operand::Constant(bits) => bits as i32,
         }
     }

@@ -14,7 +14,7 @@ use crate::ops::superinstructions;
 
 /// Stands among the entries for the instruction that enters a synchronized method's monitor. No
 /// bytecode can have this offset.
-pub const LOCKED_FROM: u16 = u16::MAX;
+pub const LOCKED_FROM: (u16, u16) = (u16::MAX, u16::MAX);
 
 impl Switch {
     /// The lowest case, if a table indexed from it would not be much larger than the list of cases.

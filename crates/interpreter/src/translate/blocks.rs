@@ -22,8 +22,8 @@ struct Point {
     is_target: bool,
     /// A backward one does.
     is_loop_head: bool,
-    /// It follows the test of a loop, which the loop's end repeats.
-    is_loop_body: bool,
+    /// A way there will turn up later: from the repeated test of its loop, or from a throw.
+    is_reached_later: bool,
     /// A translated branch leads there, with this many slots on the method's own stack.
     reached: Option<u16>,
     is_placed: bool,
@@ -97,7 +97,7 @@ impl Body {
         }
         for head in loops {
             if let Some(first) = body.after_loop_test(head) {
-                body.points[first as usize].is_loop_body = true;
+                body.points[first as usize].is_reached_later = true;
             }
         }
         body
@@ -120,7 +120,7 @@ impl Body {
     }
 
     pub fn is_target(&self, pc: u32) -> bool {
-        self.points[pc as usize].is_target || self.points[pc as usize].is_loop_body
+        self.points[pc as usize].is_target || self.points[pc as usize].is_reached_later
     }
 
     pub fn is_placed(&self, pc: u32) -> bool {
@@ -174,10 +174,31 @@ impl Body {
 impl Translator<'_> {
     /// Translates all that is reachable from the method's start or from its exception handlers.
     pub(super) fn blocks(&mut self, body: &mut Body) {
-        for handler in body.code.iter().flat_map(Code::handlers).collect::<Vec<_>>() {
-            self.entries.push((handler.handler as u16, body.reach(handler.handler, 1)));
-        }
+        let handlers: Vec<u32> =
+            body.code.iter().flat_map(Code::handlers).map(|entry| entry.handler).collect();
+        let reach_handlers = |translator: &mut Self, body: &mut Body| {
+            for &pc in &handlers {
+                translator.entries.push(((body.scope, pc as u16), body.reach(pc, 1)));
+            }
+        };
+        let Some(exit) = body.exit.as_mut().filter(|_| !handlers.is_empty()) else {
+            reach_handlers(self, body);
+            self.run_from(body, 0, false);
+            return self.pending_blocks(body);
+        };
+        // An inlined method's handlers go out of line, and return by a jump.
+        exit.is_joined = true;
+        self.check_receiver();
+        handlers.iter().for_each(|pc| body.points[*pc as usize].is_reached_later = true);
+        let entered = self.state.clone();
         self.run_from(body, 0, false);
+        self.pending_blocks(body);
+        self.state = entered;
+        reach_handlers(self, body);
+        self.out_of_line(None, |translator| translator.pending_blocks(body));
+    }
+
+    fn pending_blocks(&mut self, body: &mut Body) {
         while let Some(pc) = body.first_pending() {
             self.reset_stack(body.points[pc as usize].reached.expect("reached").into());
             if self.start_block(body, pc) {
@@ -239,7 +260,7 @@ impl Translator<'_> {
     fn needs_label(&self, body: &Body, pc: u32, bytecode: Bytecode) -> bool {
         let point = body.points[pc as usize];
         match self.tier {
-            _ if point.is_loop_head || point.is_loop_body => true,
+            _ if point.is_loop_head || point.is_reached_later => true,
             // Repeating a return costs less than jumping to it.
             Tier::Baseline | Tier::Optimized if matches!(bytecode, Bytecode::Return(_)) => false,
             // Constant folding may have removed every branch to it.
@@ -257,7 +278,7 @@ impl Translator<'_> {
         if !body.points[pc as usize].is_loop_head || body.exit.is_some() || !self.tier.is_fused() {
             return true;
         }
-        self.entries.push((pc as u16, body.label(pc)));
+        self.entries.push(((0, pc as u16), body.label(pc)));
         let site = Some(Site { pc: pc as u16, ..self.site(body) });
         if self.tier == Tier::Baseline {
             self.emit(Instruction { site, ..Instruction::new(op::<LoopHeat>()) });

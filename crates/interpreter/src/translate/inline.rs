@@ -18,14 +18,14 @@ use crate::code::{Code, Scope, Start, Tier};
 use crate::linkage::{Resolved, intrinsic_of};
 use crate::machine::{Ip, class_of_word, op};
 use crate::observer;
-use crate::ops::call::{Guard, ReceiverProfile};
+use crate::ops::call::{Guard, ReceiverProfile, SecondGuard};
 use crate::ops::source::{Move, Root};
 
 /// Bytecode sizes: of a callee worth inlining wherever it is called, and at a frequent call.
 const SMALL: usize = 40;
-const FREQUENT: usize = 160;
+const FREQUENT: usize = 325;
 /// Bytecode that one translation may inline in all; beyond that, only trivial callees.
-const BUDGET: usize = 2400;
+const BUDGET: usize = 3000;
 const TRIVIAL: usize = 8;
 const MAX_NESTING: usize = 8;
 
@@ -61,7 +61,7 @@ pub struct Exit {
     /// The stack position of its first local, where the result goes.
     pub base: usize,
     join: Label,
-    is_joined: bool,
+    pub is_joined: bool,
     /// Set by a return that just runs on into the caller, to the result's entry if it has one.
     falls_through: Option<Option<Entry>>,
     /// If the caller only tests the result against zero, returns make that branch themselves.
@@ -121,6 +121,7 @@ impl Translator<'_> {
             caller: body.scope,
             caller_pc: body.pc as u16,
             base: base as u16,
+            locals: code.max_locals,
         });
         inlined.scope = self.scopes.len() as u16;
         let floor = std::mem::replace(&mut self.floor, base + inlined.locals);
@@ -182,7 +183,6 @@ impl Translator<'_> {
         };
         code.bytecode.len() <= limit
             && Start::of(callee).is_some()
-            && code.handlers().len() == 0
             && self.depth() + usize::from(code.max_locals) + usize::from(code.max_stack) < 256
             && self.scopes.len() < 4096
             && !callee.is(Access::SYNCHRONIZED)
@@ -220,10 +220,15 @@ impl Translator<'_> {
         (class, selector): (&Class, Selector),
         exit: &mut Exit,
     ) {
-        let other = self.new_label();
+        let (inlined, other) = (self.new_label(), self.new_label());
         let wide = u64::from(class.word()) << 32 | u64::from(selector.0);
-        self.emit(Instruction { a: receiver, wide, target: Some(other), ..Instruction::new(op::<Guard>()) });
+        let guard =
+            |op, target| Instruction { a: receiver, wide, target: Some(target), ..Instruction::new(op) };
+        self.emit(guard(op::<Guard>(), other));
+        // Guards leave the accumulators alone, so this label forgets nothing.
+        self.append(Item::Label(inlined));
         self.out_of_line(other, |translator| {
+            translator.emit(guard(op::<SecondGuard>(), inlined));
             translator.call(body, call);
             translator.leave(exit, call.result.kind(), false);
         });

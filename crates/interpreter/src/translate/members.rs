@@ -9,7 +9,8 @@ use crate::linkage::{Bound, Resolved, Unresolved};
 use crate::machine::op;
 use crate::ops::arithmetic;
 use crate::ops::call::CALL_WORDS;
-use crate::ops::source::Operand;
+use crate::ops::memory::{ArrayLoad, ArrayStore, Utf16};
+use crate::ops::source::{B, C, Operand};
 
 const NO_OPERANDS: [Operand; 2] = [Operand::Slot(0); 2];
 
@@ -31,7 +32,7 @@ impl Translator<'_> {
         let bound =
             resolved.and_then(|resolved| resolved.bind(self.method, bytecode, self.tier, operands, end));
         let Bound { op, c, wide } = bound.unwrap_or_else(|| {
-            self.state.accumulators = [None; 3];
+            self.state.accumulators.fill(None);
             Bound {
                 op: if words == 2 { op::<Unresolved<2>>() } else { op::<Unresolved<3>>() },
                 c: 0,
@@ -58,7 +59,11 @@ impl Translator<'_> {
         }
         let Bytecode::GetField(_) = bytecode else {
             let instruction = self.bound(body, bytecode, resolved, NO_OPERANDS, 3);
-            return self.emit_result(instruction, 0, result, kind);
+            self.emit_result(instruction, 0, result, kind);
+            if resolved.is_some_and(|resolved| resolved.is_never_null(self.cx)) {
+                self.note_non_null(self.home(self.depth() - 1));
+            }
+            return;
         };
         let position = self.depth() - 1;
         let b = self.slot_at(position);
@@ -113,7 +118,7 @@ impl Translator<'_> {
             Bytecode::CheckCast(_) => self.is_non_null(b),
             _ => result == BasicType::Reference,
         };
-        self.state.accumulators = [None; 3];
+        self.state.accumulators.fill(None);
         self.emit_result(Instruction { b, ..instruction }, slots, result, Kind::Int);
         if is_non_null {
             self.note_non_null(self.home(first));
@@ -131,6 +136,12 @@ impl Translator<'_> {
             {
                 return self.operate(body, rule);
             }
+            if class == Some("StringUTF16")
+                && body.method.class().loader.is_boot()
+                && matches!(member.name, "getChar" | "putChar")
+            {
+                return self.utf16_access(body, member.name == "putChar");
+            }
         }
         let call_descriptor = pool.descriptor(index);
         let call = Call {
@@ -142,6 +153,30 @@ impl Translator<'_> {
         if !(self.tier == Tier::Optimized && self.inline(body, call)) {
             self.call(body, call);
         }
+    }
+
+    /// The two intrinsic candidates that every access to a UTF-16 string goes through.
+    fn utf16_access(&mut self, body: &Body, is_put: bool) {
+        let first = self.depth() - 2 - usize::from(is_put);
+        let (array, index) = (self.slot_at(first), self.slot_at(first + 1));
+        if is_put {
+            let (op, c) = (op::<ArrayStore<Utf16, B, C>>(), self.slot_at(first + 2).into());
+            self.emit(Instruction {
+                a: array,
+                b: index,
+                c,
+                site: Some(self.site(body)),
+                ..Instruction::new(op)
+            });
+            return self.pop(3);
+        }
+        let load = Instruction {
+            b: array,
+            c: index.into(),
+            site: Some(self.site(body)),
+            ..Instruction::new(op::<ArrayLoad<Utf16, B, C>>())
+        };
+        self.emit_result(load, 2, BasicType::Char, Kind::Int);
     }
 
     pub(super) fn call(&mut self, body: &Body, call: Call) {

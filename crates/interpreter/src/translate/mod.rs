@@ -56,6 +56,7 @@ impl Instruction {
     }
 }
 
+#[derive(Clone)]
 enum Item {
     Label(Label),
     /// One that execution can go on from.
@@ -71,6 +72,7 @@ enum Item {
     Switch(Box<Switch>),
 }
 
+#[derive(Clone)]
 struct Switch {
     key: crate::ops::source::Operand,
     default: Label,
@@ -88,8 +90,8 @@ struct Translator<'a> {
     cold: Vec<Item>,
     is_cold: bool,
     labels: u32,
-    /// The method's own labels at which execution may come in from outside, by bytecode offset.
-    entries: Vec<(u16, Label)>,
+    /// The labels at which execution may come in from outside, by scope and bytecode offset.
+    entries: Vec<((u16, u16), Label)>,
     scopes: Vec<Scope>,
     /// The slot of stack position 0.
     base: usize,
@@ -109,8 +111,9 @@ struct Translator<'a> {
 #[derive(Clone, Default)]
 struct State {
     stack: SmallVec<[Entry; 16]>,
-    /// The slots that the integer, float and double accumulators are copies of.
-    accumulators: [Option<i16>; 3],
+    /// The slots that the integer, float and double accumulators are copies of, then the previous
+    /// values of the last two.
+    accumulators: [Option<i16>; 5],
     non_null: SmallVec<[i16; 8]>,
     /// The slot and type of the last instruction's result, while that may still be redirected.
     last_result: Option<(i16, BasicType)>,
@@ -212,7 +215,7 @@ impl<'a> Translator<'a> {
 
     /// Translates one bytecode. Returns where to go on, if execution can.
     fn bytecode(&mut self, body: &mut Body, bytecode: Bytecode<'static>) -> Option<u32> {
-        use crate::ops::arithmetic::{binary, compare, convert, negate};
+        use crate::ops::arithmetic::{compare, convert, negate};
         use crate::ops::object::{MonitorExit, Throw};
         let rule = |rule: Option<_>| rule.expect("verified");
         match bytecode {
@@ -230,7 +233,7 @@ impl<'a> Translator<'a> {
             Bytecode::ArrayStore(element) => self.array_store(body, element),
             Bytecode::ArrayLength => self.array_length(body),
             Bytecode::Shuffle(shuffle) => self.shuffle(shuffle),
-            Bytecode::Binary(kind, operator) => self.operate(body, rule(binary((kind, operator)))),
+            Bytecode::Binary(kind, operator) => self.binary(body, kind, operator),
             Bytecode::Negate(kind) => self.operate(body, rule(negate(kind))),
             Bytecode::Convert(kind, target) => self.convert(body, rule(convert((kind, target))), target),
             Bytecode::Compare(kind, nan) => return self.compare(body, kind, nan, rule(compare((kind, nan)))),

@@ -168,7 +168,15 @@ impl Translator<'_> {
 
     fn written(&mut self, slot: i16, kind: Kind) {
         self.overwrite(slot);
-        self.state.accumulators[bank(kind)] = self.tier.is_fused().then_some(slot);
+        let previous =
+            std::mem::replace(&mut self.state.accumulators[bank(kind)], self.tier.is_fused().then_some(slot));
+        if bank(kind) > 0 {
+            self.state.accumulators[bank(kind) + 2] = previous;
+        }
+    }
+
+    pub(super) fn is_previous(&self, slot: i16, kind: Kind) -> bool {
+        bank(kind) > 0 && self.state.accumulators[bank(kind) + 2] == Some(slot)
     }
 
     pub(super) fn is_non_null(&self, slot: i16) -> bool {
@@ -219,7 +227,7 @@ impl Translator<'_> {
     /// Emits an instruction whose slow path may come back, having lost the accumulators.
     pub(super) fn emit_stop(&mut self, instruction: Instruction) {
         self.emit(instruction);
-        self.state.accumulators = [None; 3];
+        self.state.accumulators.fill(None);
     }
 
     /// Emits an instruction that replaces the top `slots` with a result, which it leaves in `a` and
@@ -242,7 +250,7 @@ impl Translator<'_> {
     /// Emits a call, which may leave anything in `a` if it has no result.
     pub(super) fn emit_call(&mut self, call: Instruction, slots: usize, result: BasicType) {
         let first = self.home(self.depth() - slots);
-        self.state.accumulators = [None; 3];
+        self.state.accumulators.fill(None);
         self.state.non_null.retain(|slot| *slot < first);
         if result == BasicType::Void {
             self.emit(Instruction { a: first, ..call });
@@ -294,15 +302,15 @@ impl Translator<'_> {
 
     pub(super) fn place(&mut self, label: Label) {
         self.append(Item::Label(label));
-        self.state.accumulators = [None; 3];
+        self.state.accumulators.fill(None);
         self.state.non_null.clear();
     }
 
     /// Emits a rare path after all the rest, starting from what is known here.
-    pub(super) fn out_of_line(&mut self, label: Label, path: impl FnOnce(&mut Self)) {
+    pub(super) fn out_of_line(&mut self, label: impl Into<Option<Label>>, path: impl FnOnce(&mut Self)) {
         let state = self.state.clone();
         let (items, was_cold) = (std::mem::take(&mut self.items), std::mem::replace(&mut self.is_cold, true));
-        self.place(label);
+        label.into().into_iter().for_each(|label| self.place(label));
         path(self);
         self.cold.append(&mut self.items);
         (self.items, self.is_cold, self.state) = (items, was_cold, state);

@@ -6,9 +6,9 @@ use super::blocks::Body;
 use super::stack::Entry;
 use super::{Instruction, Translator};
 use crate::machine::op;
-use crate::ops::arithmetic::{self, Rule};
-use crate::ops::memory;
-use crate::ops::source::{C, Move, Operand, StoreFar};
+use crate::ops::arithmetic::{self, DivideByConstant, Rule};
+use crate::ops::source::{Acc, B, C, Move, Operand, StoreFar};
+use crate::ops::{memory, pick};
 
 pub fn basic_type(kind: Kind) -> BasicType {
     match kind {
@@ -84,7 +84,7 @@ impl Translator<'_> {
         }
         self.load(body, Kind::Int, local);
         self.push_constant(Kind::Int, amount as u64);
-        self.operate(body, arithmetic::binary((Kind::Int, BinaryOp::Add)).expect("iadd"));
+        self.binary(body, Kind::Int, BinaryOp::Add);
         // One instruction even in plain code.
         self.state.last_result = Some((self.home(self.depth() - 1), BasicType::Int));
         self.store(body, Kind::Int, local);
@@ -103,6 +103,9 @@ impl Translator<'_> {
             self.slot_at(first);
         }
         let (left, right) = match (self.operand(first, rule.left), right) {
+            (Operand::Slot(slot), Operand::Acc(_)) if self.is_previous(slot, rule.left) => {
+                (Operand::Previous(slot), right)
+            }
             (left @ Operand::Constant(_), right) | (left @ Operand::Slot(_), right @ Operand::Acc(_))
                 if rule.commutes =>
             {
@@ -119,6 +122,28 @@ impl Translator<'_> {
             ..Instruction::new((rule.select)(left, right))
         };
         self.emit_result(instruction, slots, basic_type(rule.output), rule.output);
+    }
+
+    pub(super) fn binary(&mut self, body: &Body, kind: Kind, operator: BinaryOp) {
+        if let (Kind::Int, BinaryOp::Div | BinaryOp::Rem) = (kind, operator)
+            && let [dividend, Operand::Constant(divisor)] =
+                [2, 1].map(|below| self.operand(self.depth() - below, kind))
+            && dividend.constant().is_none()
+            && divisor as i32 > 1
+        {
+            let op = pick!(dividend, S: { Operand::Acc(_) => Acc, _ => B } match operator {
+                BinaryOp::Div => op::<DivideByConstant<S, false>>(),
+                _ => op::<DivideByConstant<S, true>>(),
+            });
+            let (b, c) = (dividend.field() as i16, divisor as i32);
+            return self.emit_result(
+                Instruction { b, c, wide: arithmetic::reciprocal(c), ..Instruction::new(op) },
+                2,
+                BasicType::Int,
+                kind,
+            );
+        }
+        self.operate(body, arithmetic::binary((kind, operator)).expect("verified"));
     }
 
     pub(super) fn convert(&mut self, body: &Body, rule: Rule, target: BasicType) {
