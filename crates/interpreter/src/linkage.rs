@@ -52,6 +52,10 @@ fn is_ready(class: &Class, method: &Method) -> bool {
     class.is_initialized() || class == method.class() && method.is_static()
 }
 
+pub fn prelude_of(method: &'static Method) -> Option<runtime::Prelude> {
+    method.class().loader.is_boot().then(|| vm().library.prelude(method))?
+}
+
 pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
     (method.class().loader.is_boot() && !observer::observes(method))
         .then(|| vm().library.intrinsic(method))?

@@ -2,17 +2,17 @@
 
 use runtime::{Class, Frame, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm};
 
-use crate::{jni, os, signals, threads};
+use crate::{boot_layer, jni, os, signals, threads};
 
 /// Boots the class library on this thread, runs `main` as the thread "main", waits for the other
 /// threads and ends the process. `main` gives the exit code, which is 1 if it throws.
 pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
+    os::prepare_malloc();
     let cx = &mut *Thread::attach(stack, os::main_stack_room());
     threads::adopt(cx);
     signals::install();
     if let Err(thrown) = cx.scope(boot) {
-        report_failure(cx, thrown);
-        halt(1);
+        fail(cx, "VM", thrown);
     }
     let code = cx.scope(main).unwrap_or_else(|thrown| {
         threads::report_uncaught(cx, thrown);
@@ -52,10 +52,14 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     initialize(cx, "java/lang/StackOverflowError")?;
     initialize(cx, exception::OUT_OF_MEMORY)?;
     // This phase boots the module system, and reports its own failures.
-    if method!(SYSTEM, "initPhase2", "(ZZ)I").call(cx, &[false.into(), false.into()])?.int() != 0 {
+    if !boot_layer::defer(cx)?
+        && method!(SYSTEM, "initPhase2", "(ZZ)I").call(cx, &[false.into(), false.into()])?.int() != 0
+    {
         halt(1);
     }
-    method!(SYSTEM, "initPhase3", "()V").call(cx, &[]).map(drop)
+    method!(SYSTEM, "initPhase3", "()V").call(cx, &[])?;
+    boot_layer::arm();
+    Ok(())
 }
 
 fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {
@@ -69,10 +73,10 @@ pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
     cx.get(cx.mirror(class)).set_field(cx, field, value);
 }
 
-/// Prints an exception without the help of Java code, which may not work yet.
-fn report_failure(cx: &mut Thread, thrown: Thrown) {
+/// Prints why `what` could not start without the help of Java code, which may not work, and halts.
+pub(crate) fn fail(cx: &mut Thread, what: &str, thrown: Thrown) -> ! {
     const THROWABLE: &str = "java/lang/Throwable";
-    os::report("Error occurred during initialization of VM");
+    os::report(format_args!("Error occurred during initialization of {what}"));
     let causes = std::iter::successors(Some(cx.catch(thrown)), |&throwable| {
         cx.read(throwable, field!(THROWABLE, "cause")).filter(|&cause| cx.get(cause) != cx.get(throwable))
     });
@@ -81,6 +85,7 @@ fn report_failure(cx: &mut Thread, thrown: Thrown) {
         let frames = cx.get(throwable).reference(field!(THROWABLE, "backtrace")).map(Frame::of_backtrace);
         frames.into_iter().flatten().for_each(|frame| os::report(format_args!("\tat {frame}")));
     }
+    halt(1)
 }
 
 /// Ends the main thread, waits for the others that are no daemons, and runs the shutdown hooks.

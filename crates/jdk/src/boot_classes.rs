@@ -16,7 +16,7 @@ use runtime::{ClassBytes, Module, vm};
 use crate::jar::Jar;
 use crate::{Config, os};
 
-const MAX_CLASS_SIZE: u64 = 256 << 20;
+pub(crate) const MAX_CLASS_SIZE: u64 = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the JDK's classes in {}: {cause}\nhelp: install the JDK again", .path.display())]
@@ -96,10 +96,19 @@ impl BootClasses {
     ) -> Option<(ClassBytes, &'static str)> {
         let mut patches = self.patches.iter().filter(|(patched, _)| patched == module_name);
         patches.find_map(|(_, entry)| entry.find(name)).or_else(|| {
-            let bytes =
-                self.image.find_resource(&["/", module_name, "/", name, ".class"].concat()).ok()??;
+            let bytes = self.resource(module_name, &[name, ".class"].concat())?;
             Some((bytes, module.location.get().map_or("jrt:/java.base", String::as_str)))
         })
+    }
+
+    /// A file of one of the image's modules.
+    pub(crate) fn resource(&'static self, module: &str, name: &str) -> Option<ClassBytes> {
+        self.image.find_resource(&["/", module, "/", name].concat()).ok()?
+    }
+
+    /// Whether any module of the image has this package, which is in internal form.
+    pub(crate) fn has_package(&'static self, package: &str) -> bool {
+        self.resource("packages", &package.replace('/', ".")).is_some()
     }
 
     /// The whole mapped image.

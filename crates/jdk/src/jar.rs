@@ -1,9 +1,9 @@
-//! Reads entries of a jar, for the few cases where the JDK's own code cannot be used yet.
+//! Reads entries of a jar without running Java code.
 
 use std::fs::File;
 use std::io::{self, Read};
 
-use flate2::read::DeflateDecoder;
+use libdeflater::Decompressor;
 use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder};
 use rustc_hash::FxHashMap;
 
@@ -36,15 +36,18 @@ impl Jar {
     /// The content of an indexed entry, which must not inflate to more than `limit` bytes.
     pub fn read(&self, name: &[u8], limit: u64) -> io::Result<Option<Vec<u8>>> {
         let Some(&(place, method)) = self.entries.get(name) else { return Ok(None) };
-        let stored = self.archive.get_entry(place).map_err(invalid)?.reader();
-        let reader: Box<dyn Read> = match method {
-            CompressionMethod::DEFLATE => Box::new(DeflateDecoder::new(stored)),
-            _ => Box::new(stored),
-        };
-        let mut content = Vec::new();
-        if reader.take(limit + 1).read_to_end(&mut content)? as u64 > limit {
+        let (size, stored_size) = (place.uncompressed_size_hint(), place.compressed_size_hint());
+        if size.max(stored_size) > limit {
             return Err(invalid(format_args!("{} is over {limit} bytes", name.escape_ascii())));
         }
+        let mut stored = vec![0; stored_size as usize];
+        self.archive.get_entry(place).map_err(invalid)?.reader().read_exact(&mut stored)?;
+        if method != CompressionMethod::DEFLATE {
+            return Ok(Some(stored));
+        }
+        let mut content = vec![0; size as usize];
+        let length = Decompressor::new().deflate_decompress(&stored, &mut content).map_err(invalid)?;
+        content.truncate(length);
         Ok(Some(content))
     }
 }

@@ -1,21 +1,24 @@
-//! Starting a program as the `java` launcher does. The JDK's `LauncherHelper` finds the main class,
-//! and ends the process with its own message if that will not do.
+//! Starting a program as the `java` launcher does. The JDK's `LauncherHelper` finds all but the most
+//! ordinary main class, and ends the process with its own message if that will not do.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
+use classfile::{Access, descriptor};
 use runtime::{Class, Handle, Thread, Throws, Value, class, exception, method, vm};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
+const MAIN: &str = "([Ljava/lang/String;)V";
+/// The helper's number for a launch by class name.
+const CLASS_MODE: i32 = 1;
 
 /// Runs the main method of `what`, which `mode` says how to read, as for `checkAndLoadMain`.
 pub fn run_main(cx: &mut Thread, mode: i32, what: &OsStr, arguments: &[OsString]) -> Throws<()> {
-    let what = platform_string(cx, what)?;
-    let mirror = method!(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;")
-        .call(cx, &[true.into(), mode.into(), what.into()])?;
-    let class = Class::of_mirror(cx.get(mirror.reference().expect("a main class")));
-    let (is_static, has_arguments) = kind_of_main(cx)?;
-    let descriptor = if has_arguments { "([Ljava/lang/String;)V" } else { "()V" };
+    let (class, (is_static, has_arguments)) = match ordinary_main_class(cx, mode, what) {
+        Some(class) => (class, (true, true)),
+        None => (checked_main_class(cx, mode, what)?, kind_of_main(cx)?),
+    };
+    let descriptor = if has_arguments { MAIN } else { "()V" };
     if let Some(main) = class.find_method("main", descriptor) {
         runtime::notify(|listener| listener.launching(cx, main));
     }
@@ -35,6 +38,37 @@ pub fn run_main(cx: &mut Thread, mode: i32, what: &OsStr, arguments: &[OsString]
         values.push(cx.new_reference_array(string, arguments, |cx, text| platform_string(cx, text))?.into());
     }
     cx.call(main, &values).map(drop)
+}
+
+/// The named class, if it links and declares `public static void main(String[])`. That spares the
+/// helper's reflection. Anything else, a failure too, is for the helper to meet again.
+fn ordinary_main_class(cx: &mut Thread, mode: i32, name: &OsStr) -> Option<&'static Class> {
+    let load = |cx: &mut Thread| {
+        let class = load_application_class(cx, name)?;
+        cx.link(class)?;
+        // Reflection would need these classes.
+        for method in
+            class.methods().iter().filter(|method| method.is(Access::PUBLIC) && !method.is_constructor())
+        {
+            for needed in
+                descriptor::parameters(method.descriptor).chain([descriptor::return_type(method.descriptor)])
+            {
+                cx.load_type(class.loader, needed)?;
+            }
+        }
+        Throws::Ok(class)
+    };
+    let class = (mode == CLASS_MODE).then(|| load(cx))?.inspect_err(|_| cx.clear_exception()).ok()?;
+    let main = class.declared_method("main", MAIN)?;
+    let is_javafx = class.ancestry().any(|class| class.name == "javafx/application/Application");
+    (main.is(Access::PUBLIC) && main.is_static() && !is_javafx).then_some(class)
+}
+
+fn checked_main_class(cx: &mut Thread, mode: i32, what: &OsStr) -> Throws<&'static Class> {
+    let what = platform_string(cx, what)?;
+    let mirror = method!(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;")
+        .call(cx, &[true.into(), mode.into(), what.into()])?;
+    Ok(Class::of_mirror(cx.get(mirror.reference().expect("a main class"))))
 }
 
 /// Whether the main method that the helper chose is static, and whether it takes the arguments.

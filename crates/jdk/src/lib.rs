@@ -3,6 +3,8 @@
 mod abi;
 mod boot;
 mod boot_classes;
+mod boot_layer;
+mod class_path;
 mod config;
 pub mod crash;
 mod foreign;

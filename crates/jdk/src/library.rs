@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use classfile::Constant;
 use runtime::{
-    Class, ClassBytes, Handle, Leaf, Library, Method, Native, NativeFn, Site, Thread, Throws, exception,
+    Class, ClassBytes, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Prelude, Site, Thread,
+    Throws, exception,
 };
 
 use crate::boot_classes::{BadImage, BootClasses};
 use crate::config::{CONFIG, Config, config};
-use crate::{foreign, intrinsics, invoke, jni, management, natives, reflect};
+use crate::{boot_layer, class_path, foreign, intrinsics, invoke, jni, management, natives, reflect};
 
 static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
 
@@ -45,8 +46,18 @@ fn find_leaf(method: &Method) -> Option<Leaf> {
 }
 
 impl Library for ClassLibrary {
-    fn boot_class(&self, name: &str) -> Option<(ClassBytes, &str)> {
-        boot_classes().find(name)
+    fn boot_class(&self, cx: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>> {
+        boot_layer::before_loading(cx, name)?;
+        Ok(boot_classes().find(name))
+    }
+
+    fn built_in_class(
+        &self,
+        cx: &mut Thread,
+        loader: &'static Loader,
+        name: &str,
+    ) -> Throws<Option<&'static Class>> {
+        class_path::load(cx, loader, name)
     }
 
     fn bind(&self, cx: &mut Thread, method: &'static Method) -> Throws<Native> {
@@ -69,7 +80,13 @@ impl Library for ClassLibrary {
     }
 
     fn intrinsic(&self, method: &'static Method) -> Option<Leaf> {
-        intrinsics::find(method).or_else(|| method.is_native().then(|| find_leaf(method))?)
+        intrinsics::find(method)
+            .or_else(|| boot_layer::shortcut(method))
+            .or_else(|| method.is_native().then(|| find_leaf(method))?)
+    }
+
+    fn prelude(&self, method: &'static Method) -> Option<Prelude> {
+        boot_layer::prelude(method)
     }
 
     fn link(&self, cx: &mut Thread, site: Site, index: u16) -> Throws<(&'static Method, Option<Handle>)> {

@@ -48,7 +48,8 @@ impl Thread {
             // them after the file.
             let content: &'static [u8] = unsafe { &*std::ptr::from_ref(&*bytes) };
             let trusted = how.trusted || loader.is_boot() || loader.is_for_reflection(cx);
-            let file = cx.parse(content, how.name, trusted)?;
+            let is_from_image = matches!(bytes, Cow::Borrowed(_));
+            let file = cx.parse(content, how.name, trusted || is_from_image)?;
             let name = match how.name {
                 Some(name) if how.hidden.is_none() && name != file.name() => {
                     let (actual, is_25) = (file.name(), vm().options.java_version > 17);

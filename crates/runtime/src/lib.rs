@@ -64,7 +64,7 @@ pub use listener::{LISTENERS, Listener, Registry, exit, notify};
 pub use loader::Loader;
 pub use member::{Annotation, Field, Method};
 pub use module::{Export, Module};
-pub use native::{Arguments, FromSlot, IntoSlot, Leaf, Native, NativeFn, NativeFunction};
+pub use native::{Arguments, FromSlot, IntoSlot, Leaf, Native, NativeFn, NativeFunction, Prelude};
 pub use object::{Object, Primitive};
 pub use resolution::Mismatch;
 pub use safepoint::World;

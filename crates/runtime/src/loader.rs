@@ -136,7 +136,7 @@ impl Thread {
         if !loader.is_boot() {
             return self.scope(|cx| cx.delegate(loader, name));
         }
-        let Some((bytes, source)) = vm().library.boot_class(name) else { return Ok(None) };
+        let Some((bytes, source)) = vm().library.boot_class(self, name)? else { return Ok(None) };
         self.define_class(loader, bytes, Definition { name: Some(name), source, ..Definition::default() })
             .map(Some)
     }
@@ -165,11 +165,11 @@ impl Thread {
 
     /// Asks a `ClassLoader` object.
     fn delegate(&mut self, loader: &'static Loader, name: &str) -> Throws<Option<&'static Class>> {
-        // The built-in loaders pass a package of a boot module straight to the bootstrap loader.
         let boot = vm().boot_loader;
-        let mut class = match loader.arena.is_permanent() && boot.module_of(class::package_of(name)).is_some()
-        {
-            true => self.try_load_class(boot, name)?,
+        let mut class = match loader.arena.is_permanent() {
+            // The built-in loaders pass a package of a boot module straight to the bootstrap loader.
+            true if boot.module_of(class::package_of(name)).is_some() => self.try_load_class(boot, name)?,
+            true => vm().library.built_in_class(self, loader, name)?,
             false => None,
         };
         if class.is_none() {

@@ -17,7 +17,8 @@ use crate::monitor::MonitorTable;
 use crate::safepoint::Safepoints;
 use crate::strings::StringTable;
 use crate::{
-    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Site, Thread, Throws, Value,
+    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Prelude, Site, Thread, Throws,
+    Value,
 };
 
 /// Runs bytecode.
@@ -41,7 +42,15 @@ pub trait Engine: Send + Sync {
 /// Supplies the boot classes, native methods and `java.lang.invoke`.
 pub trait Library: Send + Sync {
     /// The bytes of a class of the bootstrap loader, and where they came from.
-    fn boot_class(&self, name: &str) -> Option<(ClassBytes, &str)>;
+    fn boot_class(&self, cx: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>>;
+
+    /// The class that a built-in `ClassLoader` would define, if that is known without asking it.
+    fn built_in_class(
+        &self,
+        cx: &mut Thread,
+        loader: &'static Loader,
+        name: &str,
+    ) -> Throws<Option<&'static Class>>;
 
     /// Finds the body of a `native` method, on its first call.
     fn bind(&self, cx: &mut Thread, method: &'static Method) -> Throws<Native>;
@@ -51,6 +60,9 @@ pub trait Library: Send + Sync {
 
     /// A shortcut for a method of the bootstrap loader, which callers try before the method itself.
     fn intrinsic(&self, method: &'static Method) -> Option<Leaf>;
+
+    /// What must run before the body of a method of the bootstrap loader, until this answers `None`.
+    fn prelude(&self, method: &'static Method) -> Option<Prelude>;
 
     /// Links `invokedynamic`, or a call of a public signature-polymorphic method, at pool entry `index`.
     fn link(&self, cx: &mut Thread, site: Site, index: u16) -> Throws<(&'static Method, Option<Handle>)>;

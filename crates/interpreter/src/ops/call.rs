@@ -154,6 +154,9 @@ calls! {
         }
     }
 
+    /// Starts a method that had a prelude when it was translated.
+    RunPrelude |_r| { Flow::Slow(run_prelude, 0) }
+
     /// The body of an abstract method.
     ThrowAbstract |_r| {
         Flow::Slow(|cx, _| Err(cx.throw(exception::ABSTRACT_METHOD, Activation::top(cx).frame().method.external())), 0)
@@ -287,6 +290,14 @@ fn translate_target(cx: &mut Thread, method: u64) -> Throws<u64> {
         return Err(cx.throw(exception::INTERNAL, "a method handle's member is not resolved"));
     }
     start_of(cx, method_at(method)).map(|_| 0)
+}
+
+fn run_prelude(cx: &mut Thread, _: u64) -> Throws<u64> {
+    let top = Activation::top(cx);
+    if let Some(prelude) = linkage::prelude_of(top.fp.code().method) {
+        cx.scope(|cx| prelude(cx, arguments(top.fp, top.ip.b())))?;
+    }
+    Ok(top.finish(cx, RunPrelude::WORDS))
 }
 
 fn call_native(cx: &mut Thread, _: u64) -> Throws<u64> {

@@ -15,7 +15,7 @@ use super::members::Call;
 use super::stack::Entry;
 use super::{Instruction, Item, Label, Translator};
 use crate::code::{Code, Scope, Start, Tier};
-use crate::linkage::{Resolved, intrinsic_of};
+use crate::linkage::{Resolved, intrinsic_of, prelude_of};
 use crate::machine::{Ip, class_of_word, op};
 use crate::observer;
 use crate::ops::call::{Guard, ReceiverProfile, SecondGuard};
@@ -189,6 +189,7 @@ impl Translator<'_> {
             && observer::allows_inlining(callee)
             && !callee.runs_privileged()
             && intrinsic_of(callee).is_none()
+            && prelude_of(callee).is_none()
     }
 
     /// The branch that consumes the call's result: the next bytecode's, or the caller's own if it

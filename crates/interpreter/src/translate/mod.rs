@@ -26,7 +26,7 @@ use stack::Entry;
 
 use crate::code::{Code, Scope, Site, Tier};
 use crate::frame::HEADER_SLOTS;
-use crate::linkage::intrinsic_of;
+use crate::linkage::{intrinsic_of, prelude_of};
 use crate::machine::{Op, op};
 use crate::ops::branch::Test;
 use crate::ops::call::{CallNative, CheckStack, ThrowAbstract, TryLeaf};
@@ -181,6 +181,10 @@ impl<'a> Translator<'a> {
                 wide: leaf as usize as u64,
                 ..Instruction::new(op::<TryLeaf>())
             });
+        }
+        if prelude_of(self.method).is_some() {
+            let op = op::<crate::ops::call::RunPrelude>();
+            self.emit(Instruction { b: first_local as i16, site, ..Instruction::new(op) });
         }
         if !self.method.is_static() && !body.stores_to(0) {
             self.receivers.extend(i16::try_from(first_local));

@@ -1,0 +1,204 @@
+//! Puts off booting the module system until a program could tell, which most short ones never can.
+//!
+//! Meanwhile the runtime knows `java.base` from its `module-info.class`, and its `java.lang.Module`
+//! has a name but no descriptor. Each method of the JDK that reads what the boot writes has a
+//! [`Prelude`], which boots first.
+//!
+//! Invariant: until the boot has ended, only the thread that runs it gets past a prelude.
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use classfile::ClassFile;
+use runtime::{
+    Arguments, Export, Global, LISTENERS, Leaf, Method, Module, Object, Prelude, Thread, Throws, class,
+    field, method, vm,
+};
+
+use crate::library::boot_classes;
+use crate::{boot, config};
+
+const MODULE: &str = "java/lang/Module";
+
+/// A boot cannot be tried twice, so it must not run out of room. Programs fill small heaps.
+const LEAST_HEAP: usize = 256 << 20;
+const LEAST_STACK: usize = 16 << 10;
+
+/// True from the start, so that no method is ever translated without its prelude too early.
+static IS_PENDING: AtomicBool = AtomicBool::new(true);
+static DEFERRAL: OnceLock<Deferral> = OnceLock::new();
+
+struct Deferral {
+    /// The object whose monitor the booting thread holds.
+    lock: Global,
+    /// Whether the next prelude boots.
+    is_due: AtomicBool,
+    /// Whether `java.base` records the hashes of other modules.
+    has_hashes: bool,
+}
+
+fn deferral() -> Option<&'static Deferral> {
+    IS_PENDING.load(Acquire).then(|| DEFERRAL.get())?
+}
+
+/// Whether the boot would be the default one, and no tool would see it happen late.
+fn may_defer() -> bool {
+    let shapes_boot = |key: &[u8]| {
+        key.starts_with(b"jdk.module.")
+            || matches!(key, b"java.security.manager" | b"java.system.class.loader")
+    };
+    !config().properties.iter().any(|(key, _)| shapes_boot(key.as_encoded_bytes()))
+        && config().boot_class_path.is_empty()
+        && LISTENERS.iter().next().is_none()
+        && vm().heap.statistics().total().max >= LEAST_HEAP
+}
+
+/// Defines `java.base` alone and returns true, unless the module system has to boot now.
+pub(crate) fn defer(cx: &mut Thread) -> Throws<bool> {
+    let bytes = may_defer().then(|| boot_classes().resource("java.base", "module-info.class")).flatten();
+    let file = bytes.as_ref().and_then(|bytes| ClassFile::parse(bytes).ok());
+    let Some((file, info)) = file.as_ref().and_then(|file| Some((file, file.module_info()?))) else {
+        IS_PENDING.store(false, Release);
+        return Ok(false);
+    };
+    let (module_class, object_class) = (class!(MODULE).get(cx)?, class!("java/lang/Object").get(cx)?);
+    let (object, lock) = (cx.new_instance(module_class)?, cx.new_instance(object_class)?);
+    let name = cx.interned("java.base")?;
+    cx.write(object, field!(MODULE, "name"), name);
+    cx.get(object).set(field!(MODULE, "enableNativeAccess", bool), true);
+
+    let packages = info.packages.into_iter().map(String::from).collect();
+    let base =
+        Module::define(cx, cx.get(object), "java.base".into(), false, packages).expect("the first module");
+    _ = info.version.map(|version| base.version.set(version.into()));
+    _ = base.location.set("jrt:/java.base".into());
+    for package in info.exports {
+        vm().boot_loader.export(package, Export::ToAll);
+    }
+    let has_hashes = file.attribute(file.attributes, "ModuleHashes").is_some();
+    DEFERRAL.get_or_init(|| Deferral { lock: Global::new(cx.get(lock)), is_due: false.into(), has_hashes });
+
+    Ok(true)
+}
+
+/// Marks the end of the VM's own start-up, which passes preludes but needs no modules.
+pub(crate) fn arm() {
+    deferral().inspect(|deferral| deferral.is_due.store(true, Relaxed));
+}
+
+/// Returns once the module system has booted, or is being booted by this very thread.
+fn ensure(cx: &mut Thread) -> Throws<()> {
+    let Some(deferral) = deferral() else { return Ok(()) };
+    if cx.stack.end.saturating_sub(cx.stack.frame) < LEAST_STACK && deferral.is_due.load(Relaxed) {
+        return Err(cx.throw_stack_overflow());
+    }
+    let lock = cx.handle(deferral.lock.get(cx).expect("a strong root"));
+    cx.synchronized(lock, |cx| {
+        if deferral.is_due.swap(false, Relaxed) {
+            cx.scope(boot_now).unwrap_or_else(|thrown| boot::fail(cx, "boot layer", thrown));
+            IS_PENDING.store(false, Release);
+        }
+        Ok(())
+    })
+}
+
+/// What `System.initPhase2` does, which cannot itself run after the third phase.
+fn boot_now(cx: &mut Thread) -> Throws<()> {
+    let layer =
+        method!("jdk/internal/module/ModuleBootstrap", "boot", "()Ljava/lang/ModuleLayer;").call(cx, &[])?;
+    let system = class!("java/lang/System").get(cx)?;
+    boot::set_static(cx, system, "bootLayer", layer);
+    Ok(())
+}
+
+/// The boot makes its own object for `java.base`. If one is in use already, this hands it the
+/// descriptor and returns true.
+pub(crate) fn completes_java_base(cx: &Thread, module: Object<'_>, name: &str) -> bool {
+    let is_base = deferral().is_some() && name == "java.base" && Module::loader_of(module).is_boot();
+    if is_base {
+        let base = Module::java_base().object(cx, vm().boot_loader).expect("made by `defer`");
+        base.set_reference(field!(MODULE, "descriptor"), module.reference(field!(MODULE, "descriptor")));
+    }
+    is_base
+}
+
+/// Boots if the class with this internal name may belong to a module other than `java.base`.
+pub(crate) fn before_loading(cx: &mut Thread, name: &str) -> Throws<()> {
+    let Some((package, _)) = deferral().and(name.rsplit_once('/')) else { return Ok(()) };
+    let is_in_base = vm().boot_loader.module_of(package).is_some_and(is_java_base);
+    if !is_in_base && boot_classes().has_package(package) { ensure(cx) } else { Ok(()) }
+}
+
+fn is_java_base(module: &Module) -> bool {
+    std::ptr::eq(module, Module::java_base())
+}
+
+/// See [`runtime::Library::prelude`].
+pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
+    IS_PENDING.load(Acquire).then_some(match (method.class().name, method.name) {
+        // These read no more than the name and the loader, or leave that to another method.
+        (
+            MODULE,
+            "<init>"
+            | "isNamed"
+            | "getName"
+            | "getClassLoader"
+            | "toString"
+            | "canRead"
+            | "isExported"
+            | "isOpen"
+            | "ensureNativeAccess"
+            | "moduleForNativeAccess",
+        ) => return None,
+        (MODULE, _) if !method.is_static() => |cx, arguments| {
+            let is_base = arguments.object(cx, 0).map(Module::of).is_some_and(is_java_base);
+            if is_base { ensure(cx) } else { Ok(()) }
+        },
+        ("jdk/internal/loader/BuiltinClassLoader", "findLoadedModule") if method.argument_slots() == 2 => {
+            before_finding_module
+        }
+        ("java/lang/System", "setProperty") => |cx, arguments| {
+            let is_read = arguments.object(cx, 0).is_some_and(|key| key.to_name().starts_with("jdk.module."));
+            if is_read { ensure(cx) } else { Ok(()) }
+        },
+        ("java/lang/System", "setProperties" | "setSecurityManager")
+        | ("java/lang/ModuleLayer", "boot" | "layers")
+        | ("jdk/internal/module/ServicesCatalog", "getServicesCatalog" | "getServicesCatalogOrNull")
+        | (
+            "jdk/internal/loader/BuiltinClassLoader",
+            "findModule" | "findResource" | "findResources" | "findResourceAsStream" | "loadModule",
+        ) => |cx, _| ensure(cx),
+        _ => return None,
+    })
+}
+
+/// A built-in loader that finds no module for a class asks its parents, and then its class path.
+/// That is right for a class that `java.base` has, and for any package that the JDK does not have.
+fn before_finding_module(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<()> {
+    let Some(name) = deferral().and(arguments.object(cx, 1)) else { return Ok(()) };
+    let name = name.to_name().replace('.', "/");
+    let is_in_jdk = name.rsplit_once('/').is_some_and(|(package, _)| boot_classes().has_package(package));
+    let is_in_base = || boot_classes().resource("java.base", &format!("{name}.class")).is_some();
+    if is_in_jdk && !is_in_base() { ensure(cx) } else { Ok(()) }
+}
+
+/// Answers without a boot the two questions that reflection and stack traces ask about `java.base`.
+pub(crate) fn shortcut(method: &Method) -> Option<Leaf> {
+    IS_PENDING.load(Acquire).then_some(match (method.class().name, method.name) {
+        (MODULE, "implIsExportedOrOpen") => |cx, arguments| {
+            let module =
+                deferral().and(arguments.object(cx, 0)).map(Module::of).filter(|it| is_java_base(it))?;
+            let (package, other) = (arguments.object(cx, 1)?.to_name(), Module::of(arguments.object(cx, 2)?));
+            let (loader, internal) = (vm().boot_loader, package.replace('.', "/"));
+            let exists = !package.contains('/') && loader.module_of(&internal).is_some_and(is_java_base);
+            let is_allowed =
+                std::ptr::eq(module, other) || !arguments.get::<bool>(3) && loader.exports_to_all(&internal);
+            Some((exists && is_allowed).into())
+        },
+        ("java/lang/StackTraceElement", "isHashedInJavaBase") => |cx, arguments| {
+            Some((deferral()?.has_hashes && is_java_base(Module::of(arguments.object(cx, 0)?))).into())
+        },
+        _ => return None,
+    })
+}
