@@ -3,6 +3,7 @@
 //! Invariant: the bytes from `top` to `end` are zero. A buffer is small enough to stay in the processor's
 //! cache between being zeroed and being filled.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -16,7 +17,8 @@ const LARGEST_TLAB: usize = 32 * KB;
 #[repr(C)]
 #[derive(Default, Debug)]
 pub struct Tlab {
-    pub top: usize,
+    /// A cell, so that code which holds raw references to objects can allocate.
+    pub top: Cell<usize>,
     pub end: usize,
     start: usize,
     /// The bytes allocated outside the present buffer.
@@ -30,19 +32,19 @@ pub struct Tlab {
 impl Tlab {
     /// Takes `size` zeroed bytes, a multiple of 8, if the buffer has them.
     #[inline(always)]
-    pub fn bump(&mut self, size: usize) -> Option<Ref> {
-        let address = self.top;
+    pub fn bump(&self, size: usize) -> Option<Ref> {
+        let address = self.top.get();
         if address + size > self.end {
             return None;
         }
-        self.top = address + size;
+        self.top.set(address + size);
         Some(Ref::from_address(address))
     }
 
     /// The bytes that this thread has ever allocated.
     #[inline]
     pub fn allocated(&self) -> u64 {
-        self.earlier + (self.top - self.start) as u64
+        self.earlier + (self.top.get() - self.start) as u64
     }
 
     /// The addresses of the present buffer.
@@ -67,9 +69,9 @@ impl Tlab {
         self.earlier = self.allocated();
         if buffer.start != self.end {
             self.abandon();
-            self.top = buffer.start;
+            self.top.set(buffer.start);
         }
-        (self.start, self.end) = (self.top, buffer.end);
+        (self.start, self.end) = (self.top.get(), buffer.end);
         self.refills += 1;
     }
 
@@ -86,10 +88,10 @@ impl Tlab {
     }
 
     fn abandon(&mut self) {
-        if self.top < self.end {
+        if self.top.get() < self.end {
             // SAFETY: the rest of the buffer is this thread's, and unused.
-            unsafe { Object::fill(self.top, self.end - self.top) };
-            self.wasted += self.end - self.top;
+            unsafe { Object::fill(self.top.get(), self.end - self.top.get()) };
+            self.wasted += self.end - self.top.get();
         }
     }
 }

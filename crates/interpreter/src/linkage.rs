@@ -56,8 +56,10 @@ pub fn prelude_of(method: &'static Method) -> Option<runtime::Prelude> {
     method.class().loader.is_boot().then(|| vm().library.prelude(method))?
 }
 
+/// The plain engine is the reference, so it runs whatever has bytecode.
 pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
-    (method.class().loader.is_boot() && !observer::observes(method))
+    let is_wanted = method.is_native() || crate::MODE.get() != Some(&crate::Mode::Plain);
+    (is_wanted && method.class().loader.is_boot() && !observer::observes(method))
         .then(|| vm().library.intrinsic(method))?
 }
 

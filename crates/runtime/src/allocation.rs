@@ -3,7 +3,7 @@
 use classfile::Access;
 use heap::{Cause, Ref};
 
-use crate::{Class, Handle, Primitive, Thread, Throws, exception, method, vm};
+use crate::{Class, Handle, Object, Primitive, Thread, Throws, exception, method, vm};
 
 /// HotSpot's limit, which the class library's growth policies assume.
 pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
@@ -12,10 +12,27 @@ impl Thread {
     /// Allocates from the TLAB alone, so never collects. `word` is the class word and `size` the
     /// object's; `length` is an array's.
     #[inline(always)]
-    pub fn allocate_in_tlab(&mut self, word: u32, size: usize, length: Option<u32>) -> Option<Ref> {
+    pub fn allocate_in_tlab(&self, word: u32, size: usize, length: Option<u32>) -> Option<Ref> {
         let object = self.tlab.bump(size)?;
         write_header(object, word, length);
         Some(object)
+    }
+
+    /// A zeroed instance, if the TLAB has room. References that the caller holds stay valid.
+    #[inline(always)]
+    pub fn instance_in_tlab(&self, class: &Class) -> Option<Object<'_>> {
+        let instance = self.allocate_in_tlab(class.word(), class.shape.size as usize, None)?;
+        // SAFETY: the object is new, and the thread stays borrowed.
+        unsafe { Object::from_ref(instance) }
+    }
+
+    /// The same for an array of `class`.
+    #[inline(always)]
+    pub fn array_in_tlab(&self, class: &Class, length: usize) -> Option<Object<'_>> {
+        let length = u32::try_from(length).ok().filter(|_| class.is_array() && length <= MAX_ARRAY_LENGTH)?;
+        let size = heap::array_size(class.element_shift(), length as usize);
+        // SAFETY: the object is new, and the thread stays borrowed.
+        unsafe { Object::from_ref(self.allocate_in_tlab(class.word(), size, Some(length))?) }
     }
 
     pub(crate) fn allocate(&mut self, class: &Class, size: usize, length: Option<u32>) -> Throws<Handle> {

@@ -158,6 +158,12 @@ impl Class {
         self.element_type
     }
 
+    /// The class of arrays of this class, if it has been created.
+    #[inline]
+    pub fn existing_array(&self) -> Option<&'static Class> {
+        self.array.get().copied()
+    }
+
     /// Log2 of an array class's element size.
     #[inline]
     pub fn element_shift(&self) -> u8 {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Ref;
 
@@ -76,12 +78,14 @@ pub struct KnownField<T> {
     class: &'static str,
     name: &'static str,
     field: OnceLock<&'static Field>,
+    /// The field's offset, a single load away; 0 until first use.
+    offset: AtomicU32,
     content: PhantomData<T>,
 }
 
 impl<T> KnownField<T> {
     pub const fn new(class: &'static str, name: &'static str) -> Self {
-        KnownField { class, name, field: OnceLock::new(), content: PhantomData }
+        KnownField { class, name, field: OnceLock::new(), offset: AtomicU32::new(0), content: PhantomData }
     }
 
     /// The field. Its class must have been loaded, as it has when there is an instance.
@@ -95,8 +99,18 @@ impl<T> KnownField<T> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn offset(&self) -> usize {
+        match self.offset.load(Relaxed) {
+            0 => self.first_offset(),
+            offset => offset as usize,
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn first_offset(&self) -> usize {
+        self.offset.store(self.field().offset, Relaxed);
         self.field().offset as usize
     }
 }

@@ -1,8 +1,10 @@
 //! How the interpreter calls methods written in Rust.
 //!
 //! A [`Native`] is the body of a `native` method: it has a frame, and may allocate, block and throw.
-//! A [`Leaf`] is a shortcut that runs without a frame, cannot collect, and may decline.
+//! A [`Leaf`] is a shortcut that runs without a frame, cannot collect, and may decline. It may allocate
+//! from the TLAB.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 use classfile::{BasicType, descriptor};
@@ -51,6 +53,30 @@ impl<'a> Arguments<'a> {
     pub fn object(self, _cx: &Thread, index: usize) -> Option<Object<'_>> {
         // SAFETY: the slot holds a current reference, and the thread stays borrowed.
         unsafe { Object::from_ref(Ref::from_bits(self.slot(index) as u32)) }
+    }
+
+    /// An `int` argument, unless it is negative.
+    #[inline(always)]
+    pub fn size(self, index: usize) -> Option<usize> {
+        usize::try_from(self.get::<i32>(index)).ok()
+    }
+
+    /// [`Object::try_elements`] of an argument.
+    #[inline(always)]
+    pub fn elements<T: Primitive>(self, cx: &Thread, index: usize) -> Option<&[T]> {
+        self.object(cx, index)?.try_elements()
+    }
+
+    /// [`Object::cells`] of an argument.
+    #[inline(always)]
+    pub fn cells<T: Primitive>(self, cx: &Thread, index: usize) -> Option<&[Cell<T>]> {
+        self.object(cx, index)?.cells()
+    }
+
+    /// [`Object::units`] of an argument.
+    #[inline(always)]
+    pub fn units(self, cx: &Thread, index: usize) -> Option<&[Cell<u16>]> {
+        self.object(cx, index)?.units()
     }
 
     /// All the arguments of `method`, rooted.

@@ -3,6 +3,7 @@
 //! Invariant: an `Object<'a>` borrows a running thread, so no collection happens during `'a`.
 //! Java lets threads race on fields and elements, so every access of one is atomic.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{self, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
@@ -68,6 +69,8 @@ primitives! {
     u16: Char, AtomicU16, |slot| slot as u16, |value| value as u64;
     i16: Short, AtomicU16, |slot| slot as i16, |value| value as u32 as u64;
     i32: Int, AtomicU32, |slot| slot as i32, |value| value as u32 as u64;
+    u32: Int, AtomicU32, |slot| slot as u32, |value| value as u64;
+    u64: Long, AtomicU64, |slot| slot, |value| value;
     i64: Long, AtomicU64, |slot| slot as i64, |value| value as u64;
     f32: Float, AtomicU32, |slot| f32::from_bits(slot as u32), |value| value.to_bits() as u64;
     f64: Double, AtomicU64, f64::from_bits, f64::to_bits;
@@ -128,31 +131,31 @@ impl<'a> Object<'a> {
         ((word >> mark::HASH_SHIFT).wrapping_mul(0x2545_f491) & 0x7fff_ffff) as i32
     }
 
-    #[inline]
+    #[inline(always)]
     fn address_of<T>(self, field: &KnownField<T>) -> usize {
         debug_assert!(self.class().is_subtype_of(field.field().class()), "{field:?} on {}", self.class());
         self.address() + field.offset()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Primitive>(self, field: &KnownField<T>) -> T {
         // SAFETY: a known field has type `T`, and is used only on instances of its class.
         unsafe { T::load(self.address_of(field), SeqCst) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set<T: Primitive>(self, field: &KnownField<T>, value: T) {
         // SAFETY: as in `get`.
         unsafe { value.store(self.address_of(field), Ordering::Release) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn reference(self, field: &KnownField<Ref>) -> Option<Object<'a>> {
         // SAFETY: as in `get`.
         unsafe { Object::load(self.address_of(field)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_reference(self, field: &KnownField<Ref>, value: Option<Object<'_>>) {
         // SAFETY: as in `get`.
         unsafe { Object::store(self.address_of(field), value) }
@@ -199,7 +202,7 @@ impl<'a> Object<'a> {
     }
 
     /// An array's length.
-    #[inline]
+    #[inline(always)]
     pub fn length(self) -> usize {
         assert!(self.class().is_array());
         // SAFETY: every array has a length.
@@ -207,19 +210,46 @@ impl<'a> Object<'a> {
     }
 
     /// The address of `count` elements of `basic_type` from `start`, if this array has them.
-    #[inline]
+    #[inline(always)]
     pub fn elements_at(self, basic_type: BasicType, start: usize, count: usize) -> Option<usize> {
         let fits =
             self.class().element_type() == Some(basic_type) && start.checked_add(count)? <= self.length();
-        fits.then(|| self.address() + ELEMENTS_OFFSET + start * basic_type.size())
+        fits.then(|| self.address() + ELEMENTS_OFFSET + (start << self.class().element_shift()))
     }
 
     /// The elements of a primitive array, for reading in bulk. A racing Java thread may change them.
     #[inline]
     pub fn elements<T: Primitive>(self) -> &'a [T] {
-        let address = self.elements_at(T::TYPE, 0, 0).expect("an array of the right type");
-        // SAFETY: the type was checked, and the array has that many elements.
-        unsafe { std::slice::from_raw_parts(address as *const T, self.length()) }
+        self.try_elements().expect("an array of the right type")
+    }
+
+    /// The same, or `None` unless this is an array of `T`.
+    #[inline(always)]
+    pub fn try_elements<T: Primitive>(self) -> Option<&'a [T]> {
+        // SAFETY: the array has these elements.
+        self.raw_elements().map(|elements| unsafe { &*elements })
+    }
+
+    /// The elements of an array of `T`, for code that writes them or an array that may be the same.
+    #[inline(always)]
+    pub fn cells<T: Primitive>(self) -> Option<&'a [Cell<T>]> {
+        // SAFETY: the array has these elements, and a cell has the layout of its content.
+        self.raw_elements::<T>().map(|elements| unsafe { &*(elements as *const [Cell<T>]) })
+    }
+
+    /// The UTF-16 code units in a `byte[]`.
+    #[inline(always)]
+    pub fn units(self) -> Option<&'a [Cell<u16>]> {
+        let bytes = self.raw_elements::<u8>()?;
+        // SAFETY: the array has these bytes, and its elements start on a multiple of 8.
+        Some(unsafe { std::slice::from_raw_parts(bytes.cast(), bytes.len() / 2) })
+    }
+
+    #[inline(always)]
+    fn raw_elements<T: Primitive>(self) -> Option<*const [T]> {
+        let first = (self.address() + ELEMENTS_OFFSET) as *const T;
+        (self.class().element_type() == Some(T::TYPE))
+            .then(|| std::ptr::slice_from_raw_parts(first, self.length()))
     }
 
     #[inline]

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::hash::BuildHasher;
 
-use classfile::text;
+use classfile::{BasicType, text};
 use hashbrown::HashTable;
 use heap::{Collection, Ref};
 use rustc_hash::FxBuildHasher;
@@ -113,6 +113,23 @@ impl Thread {
         self.write(string, &VALUE, value);
         self.get(string).set(&IS_UTF16, is_utf16);
         Ok(string)
+    }
+
+    /// A string with the given [`Object::content`], if the TLAB has room.
+    #[inline]
+    pub fn string_in_tlab(&self, bytes: &[u8], is_utf16: bool) -> Option<Object<'_>> {
+        let value = self.bytes_in_tlab(bytes.len())?;
+        let string = self.instance_in_tlab(class!("java/lang/String").loaded()?)?;
+        value.write_elements(0, bytes);
+        string.set(&IS_UTF16, is_utf16);
+        string.set_reference(&VALUE, Some(value));
+        Some(string)
+    }
+
+    /// A zeroed `byte[]`, if the TLAB has room.
+    #[inline]
+    pub fn bytes_in_tlab(&self, length: usize) -> Option<Object<'_>> {
+        self.array_in_tlab(vm().primitive(BasicType::Byte).existing_array()?, length)
     }
 
     /// `String.intern`.

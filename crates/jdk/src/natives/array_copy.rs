@@ -6,22 +6,32 @@ use runtime::{Arguments, Class, Handle, Object, Thread, Thrown, Throws, exceptio
 /// Copies when no element can fail the store check.
 pub(super) fn leaf<'a>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
     let (source, target) = (arguments.object(cx, 0)?, arguments.object(cx, 2)?);
-    let index = |slot| usize::try_from(arguments.get::<i32>(slot)).ok();
-    if source.class() != target.class() && !source.class().is_subtype_of(target.class()) {
+    if source.class() != target.class() && !is_assignable(source, target) {
         return None;
     }
-    move_elements(source, index(1)?, target, index(3)?, index(4)?).map(|()| 0)
+    move_elements(source, arguments.size(1)?, target, arguments.size(3)?, arguments.size(4)?).map(|()| 0)
+}
+
+#[cold]
+fn is_assignable(source: Object<'_>, target: Object<'_>) -> bool {
+    source.class().is_subtype_of(target.class())
 }
 
 /// Declines unless both are arrays that store their elements alike, and have these.
 #[inline(always)]
-fn move_elements(source: Object<'_>, from: usize, target: Object<'_>, to: usize, count: usize) -> Option<()> {
+pub(crate) fn move_elements(
+    source: Object<'_>,
+    from: usize,
+    target: Object<'_>,
+    to: usize,
+    count: usize,
+) -> Option<()> {
     let element = source.class().element_type()?;
     let (from, to) = (source.elements_at(element, from, count)?, target.elements_at(element, to, count)?);
     let bytes = count << source.class().element_shift();
     // SAFETY: `elements_at` has checked both ranges; `copy` allows overlap.
     unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
-    if element == BasicType::Reference && count > 0 {
+    if element == BasicType::Reference {
         heap::write_barrier_range(to, bytes);
     }
     Some(())

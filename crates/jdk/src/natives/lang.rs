@@ -66,12 +66,15 @@ natives! {
     }
 }
 
+/// A copy of a `Reference` would be unknown to the collector's lists.
+pub(crate) fn is_cloneable(class: &Class) -> bool {
+    class!("java/lang/Cloneable").includes(class)
+        && !matches!(class.shape.kind, heap::ShapeKind::Reference(_))
+}
+
 fn clone(cx: &mut Thread, this: Handle) -> Throws<Handle> {
     let class = cx.class_of(this);
-    // A copy of a `Reference` would be unknown to the collector's lists.
-    if !class!("java/lang/Cloneable").includes(class)
-        || matches!(class.shape.kind, heap::ShapeKind::Reference(_))
-    {
+    if !is_cloneable(class) {
         return Err(cx.throw("java/lang/CloneNotSupportedException", class));
     }
     cx.shallow_copy(this)

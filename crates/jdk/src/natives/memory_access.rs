@@ -9,7 +9,7 @@ use crate::table::leaves;
 
 /// An offset into an object, or an address outside the heap.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+pub(crate) struct Place<'a> {
     base: Option<Object<'a>>,
     offset: usize,
 }
@@ -39,7 +39,7 @@ exchangeable!(i32: AtomicU32, i64: AtomicU64);
 // Whoever calls `Unsafe` promises that the place exists, with the size and alignment that it uses.
 impl<'a> Place<'a> {
     #[inline(always)]
-    fn address(self) -> usize {
+    pub(crate) fn address(self) -> usize {
         self.base.map_or(0, Object::address).wrapping_add(self.offset)
     }
 
@@ -103,17 +103,23 @@ const VALUE: usize = 4;
 
 /// The place that a base at `slot`, and the offset after it, name.
 #[inline(always)]
-fn place_at<'a>(cx: &'a Thread, arguments: Arguments<'a>, slot: usize) -> Place<'a> {
+pub(crate) fn place_at<'a>(cx: &'a Thread, arguments: Arguments<'a>, slot: usize) -> Place<'a> {
     Place { base: arguments.object(cx, slot), offset: arguments.get::<i64>(slot + 1) as usize }
 }
 
 #[inline(always)]
-fn get<'a, T: Primitive, const VOLATILE: bool>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
+pub(crate) fn get<'a, T: Primitive, const VOLATILE: bool>(
+    cx: &'a Thread,
+    arguments: Arguments<'a>,
+) -> Option<u64> {
     Some(place_at(cx, arguments, 1).load::<T>(if VOLATILE { SeqCst } else { Relaxed }).to_slot())
 }
 
 #[inline(always)]
-fn put<'a, T: Primitive, const VOLATILE: bool>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
+pub(crate) fn put<'a, T: Primitive, const VOLATILE: bool>(
+    cx: &'a Thread,
+    arguments: Arguments<'a>,
+) -> Option<u64> {
     place_at(cx, arguments, 1).store::<T>(arguments.get(VALUE), if VOLATILE { SeqCst } else { Relaxed });
     Some(0)
 }

@@ -4,11 +4,11 @@
 //! Those that can neither block nor allocate are [`Leaf`] functions, which run without a frame. A
 //! leaf that is a native's only body declines just for a null, which means `NullPointerException`.
 
-mod array_copy;
+pub(crate) mod array_copy;
 mod class_loader;
-mod lang;
+pub(crate) mod lang;
 mod leaves;
-mod memory_access;
+pub(crate) mod memory_access;
 mod misc;
 mod module;
 mod properties;

@@ -16,9 +16,10 @@ use crate::support::{self, Outcome, Run, Unit};
 type Variant = (&'static str, &'static str);
 
 /// Each area, with the variants that it runs in besides the default.
-const AREAS: [(&str, &[Variant]); 5] = [
+const AREAS: [(&str, &[Variant]); 6] = [
     ("core", &[("plain", "--engine=plain"), ("stress", "--gc-stress=100")]),
     ("hostile", &[]),
+    ("intrinsics", &[("plain", "--engine=plain"), ("no_tlab", "-XX:-UseTLAB")]),
     ("memory", &[("sweep", "--old-gen=sweep")]),
     ("platform", &[]),
     ("threads", &[("no_tlab", "-XX:-UseTLAB")]),

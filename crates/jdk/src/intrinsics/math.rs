@@ -1,0 +1,80 @@
+//! `Math`, and the longer helpers of `Integer` and `Long`.
+//!
+//! Java allows the elementary functions an error of one ulp, so VMs differ in the last bit. Each comes
+//! from the system's library or the `libm` crate, whichever agrees with HotSpot on x86-64 more often.
+//! That is for over 99% of random arguments, against as few as 87% for `StrictMath`'s versions.
+
+use runtime::{Arguments, Primitive};
+
+use crate::table::leaves;
+
+leaves! {
+    "java/lang/Math" {
+        "sin": "(D)D" => |_, a| unary(a, f64::sin),
+        "cos": "(D)D" => |_, a| unary(a, f64::cos),
+        "tan": "(D)D" => |_, a| unary(a, f64::tan),
+        "exp": "(D)D" => |_, a| unary(a, f64::exp),
+        "log": "(D)D" => |_, a| unary(a, f64::ln),
+        "log10": "(D)D" => |_, a| unary(a, libm::log10),
+        "cbrt": "(D)D" => |_, a| unary(a, f64::cbrt),
+        "atan2": "(DD)D" => |_, a| {
+            // HotSpot's is `StrictMath`'s, and the crate's differs from that next to the vertical.
+            let (y, x) = (a.get::<f64>(0), a.get::<f64>(2));
+            number(libm::atan2(y, x)).filter(|_| y.abs() < x.abs() * 1e15)
+        },
+        "pow": "(DD)D" => |_, a| match (a.get::<f64>(0), a.get::<f64>(2)) {
+            (x, 2.0) => number(x * x),
+            // C makes 1 to the power of NaN or infinity 1, where Java has NaN.
+            (x, y) => number(y.is_finite().then(|| x.powf(y))?),
+        },
+        "floor": "(D)D" => |_, a| unary(a, f64::floor),
+        "ceil": "(D)D" => |_, a| unary(a, f64::ceil),
+        "rint": "(D)D" => |_, a| unary(a, f64::round_ties_even),
+        "round": "(D)J" => |_, a| Some((round(a.get(0)) as i64).to_slot()),
+        "round": "(F)I" => |_, a| Some((round(a.get::<f32>(0).into()) as i32).to_slot()),
+        "fma": "(DDD)D" => |_, a| number(a.get::<f64>(0).mul_add(a.get(2), a.get(4))),
+        "fma": "(FFF)F" => |_, a| number(a.get::<f32>(0).mul_add(a.get(1), a.get(2))),
+        "min": "(DD)D" => |_, a| ordered::<f64>(a.get(0), a.get(2)).map(|(low, _)| low),
+        "max": "(DD)D" => |_, a| ordered::<f64>(a.get(0), a.get(2)).map(|(_, high)| high),
+        "min": "(FF)F" => |_, a| ordered::<f32>(a.get(0), a.get(1)).map(|(low, _)| low),
+        "max": "(FF)F" => |_, a| ordered::<f32>(a.get(0), a.get(1)).map(|(_, high)| high),
+        "multiplyExact": "(JJ)J" => |_, a| a.get::<i64>(0).checked_mul(a.get(2)).map(i64::to_slot),
+        "unsignedMultiplyHigh": "(JJ)J" => |_, a| Some(a.get::<u64>(0).carrying_mul(a.get(2), 0).1),
+    }
+    "java/lang/Integer" {
+        "reverse": "(I)I" => |_, a| Some(a.get::<u32>(0).reverse_bits().into()),
+    }
+    "java/lang/Long" {
+        "reverse": "(J)J" => |_, a| Some(a.get::<u64>(0).reverse_bits()),
+        "divideUnsigned": "(JJ)J" => |_, a| a.get::<u64>(0).checked_div(a.get(2)),
+        "remainderUnsigned": "(JJ)J" => |_, a| a.get::<u64>(0).checked_rem(a.get(2)),
+    }
+}
+
+/// Declines NaN, so that the bytecode chooses its bits.
+#[inline(always)]
+fn number<T: Primitive + Into<f64>>(result: T) -> Option<u64> {
+    (!result.into().is_nan()).then(|| result.to_slot())
+}
+
+#[inline(always)]
+fn unary(a: Arguments<'_>, function: impl Fn(f64) -> f64) -> Option<u64> {
+    number(function(a.get(0)))
+}
+
+/// Ties go up. Adding a half first would round twice.
+fn round(x: f64) -> f64 {
+    let floor = x.floor();
+    if x - floor >= 0.5 { floor + 1.0 } else { floor }
+}
+
+/// The smaller and the larger, with -0 below 0. Declines NaN.
+#[inline(always)]
+fn ordered<T: Primitive + PartialOrd>(x: T, y: T) -> Option<(u64, u64)> {
+    let (x_bits, y_bits) = (x.to_slot(), y.to_slot());
+    Some(match x.partial_cmp(&y)? {
+        std::cmp::Ordering::Less => (x_bits, y_bits),
+        std::cmp::Ordering::Equal => (x_bits | y_bits, x_bits & y_bits),
+        std::cmp::Ordering::Greater => (y_bits, x_bits),
+    })
+}
