@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{DONE, MOST_STEPS, part, reference};
 use crate::table::leaves;
 
+type Word = Cell<u32>;
 type Limbs = SmallVec<[u64; 32]>;
 
 leaves! {
@@ -51,7 +52,7 @@ leaves! {
     }
 }
 
-fn magnitude<'a>(cx: &'a Thread, a: Arguments<'_>, array: usize, length: usize) -> Option<&'a [Cell<u32>]> {
+fn magnitude<'a>(cx: &'a Thread, a: Arguments<'_>, array: usize, length: usize) -> Option<&'a [Word]> {
     a.cells(cx, array)?.get(..a.size(length)?).filter(|words| !words.is_empty())
 }
 
@@ -59,7 +60,7 @@ fn magnitude<'a>(cx: &'a Thread, a: Arguments<'_>, array: usize, length: usize) 
 fn shift_operands<'a>(
     cx: &'a Thread,
     a: Arguments<'a>,
-) -> Option<(impl DoubleEndedIterator<Item = (&'a Cell<u32>, &'a [Cell<u32>])>, usize)> {
+) -> Option<(impl DoubleEndedIterator<Item = (&'a Word, &'a [Word])>, usize)> {
     let (count, distance) = (a.size(4)?, a.size(3).filter(|distance| (1..32).contains(distance))?);
     let (target, source) = (part(a.cells(cx, 0)?, a.size(2)?, count)?, a.cells(cx, 1)?.get(..=count)?);
     Some((target.iter().zip(source.windows(2)), distance))
@@ -67,15 +68,15 @@ fn shift_operands<'a>(
 
 /// The value of one or two words.
 #[inline(always)]
-fn join(words: &[Cell<u32>]) -> u64 {
+fn join(words: &[Word]) -> u64 {
     words.iter().fold(0, |limb, word| limb << 32 | u64::from(word.get()))
 }
 
-fn limbs(words: &[Cell<u32>]) -> Limbs {
+fn limbs(words: &[Word]) -> Limbs {
     words.rchunks(2).map(join).collect()
 }
 
-fn store(limbs: &[u64], words: &[Cell<u32>]) {
+fn store(limbs: &[u64], words: &[Word]) {
     for (index, word) in words.iter().rev().enumerate() {
         word.set((limbs[index / 2] >> (index % 2 * 32)) as u32);
     }
@@ -100,7 +101,7 @@ fn product_of(x: &[u64], y: &[u64]) -> Limbs {
     product
 }
 
-fn multiply(x: &[Cell<u32>], y: &[Cell<u32>], product: Object<'_>) -> Option<u64> {
+fn multiply(x: &[Word], y: &[Word], product: Object<'_>) -> Option<u64> {
     let words = product.cells()?.get(..x.len() + y.len()).filter(|_| x.len() * y.len() / 4 <= MOST_STEPS)?;
     store(&product_of(&limbs(x), &limbs(y)), words);
     reference(product)
