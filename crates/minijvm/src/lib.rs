@@ -5,6 +5,7 @@
 
 mod call;
 pub mod command_line;
+mod dump_fused;
 pub mod java_home;
 pub mod launch;
 pub mod make_home;

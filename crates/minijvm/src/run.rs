@@ -11,6 +11,7 @@ use jdk::ClassLibrary;
 use runtime::Vm;
 
 use crate::call;
+use crate::dump_fused::dump_fused;
 use crate::java_home::Jdk;
 use crate::options::{Action, LaunchMode, Options};
 
@@ -60,6 +61,7 @@ pub fn run(mut options: Options, jdk: Jdk) -> Result<ExitCode> {
     let Options { action, mode, main, method, arguments, .. } = options;
     jdk::run(stack, |cx| match action {
         Action::Call { bench } => call::call(cx, &main, &method, &arguments, bench),
+        Action::DumpFused => dump_fused(cx, &main),
         _ => jdk::launcher::run_main(cx, mode as i32, &main, &arguments).map(|()| 0),
     })
 }

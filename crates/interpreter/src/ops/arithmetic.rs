@@ -40,32 +40,6 @@ fn throw_division_by_zero(cx: &mut Thread, _: u64) -> Throws<u64> {
     Err(cx.throw(exception::ARITHMETIC, "/ by zero"))
 }
 
-/// `a = S / c`, or the `REMAINDER`, for a constant above 1. It multiplies by the [`reciprocal`] in
-/// `wide`, which is several times quicker than dividing.
-pub struct DivideByConstant<S, const REMAINDER: bool>(PhantomData<S>);
-
-impl<S: Source, const REMAINDER: bool> Instruction for DivideByConstant<S, REMAINDER> {
-    const WORDS: usize = 3;
-
-    #[inline(always)]
-    fn run(r: &mut Registers) -> Flow {
-        let dividend: i32 = S::get(r);
-        let quotient = divide(dividend, r.ip.wide());
-        r.produce(if REMAINDER { dividend.wrapping_sub(quotient.wrapping_mul(r.ip.c())) } else { quotient })
-    }
-}
-
-/// Just over 2^63 / `divisor`.
-pub fn reciprocal(divisor: i32) -> u64 {
-    (1 << 63) / divisor as u64 + 1
-}
-
-#[inline(always)]
-fn divide(dividend: i32, reciprocal: u64) -> i32 {
-    let floor = (i128::from(2 * i64::from(dividend)) * i128::from(reciprocal as i64)) >> 64;
-    floor as i32 + i32::from(dividend < 0)
-}
-
 /// What the translator needs to know of an operator.
 #[derive(Clone, Copy)]
 pub struct Rule {
@@ -275,31 +249,5 @@ operators! {
         ("Long", "numberOfLeadingZeros", "(J)I") => LLeadingZeros |x: i64| -> i32 { x.leading_zeros() as i32 }
         ("Long", "numberOfTrailingZeros", "(J)I") => LTrailingZeros |x: i64| -> i32 { x.trailing_zeros() as i32 }
         ("Long", "reverseBytes", "(J)J") => LReverseBytes |x: i64| -> i64 { x.swap_bytes() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{divide, reciprocal};
-
-    #[test]
-    fn multiplying_by_the_reciprocal_divides() {
-        let near_powers =
-            || (1..=31).flat_map(|power| (-2..=2).map(move |step| ((1i64 << power) + step) as i32));
-        for divisor in (2..300).chain(near_powers()).filter(|divisor| *divisor > 1) {
-            let multiples = [1, 2, i32::MAX / divisor].map(|factor| divisor.wrapping_mul(factor));
-            let near_multiples = multiples
-                .into_iter()
-                .flat_map(|multiple| (-1..=1).map(move |step| multiple.wrapping_add(step)));
-            for dividend in
-                near_powers().chain(near_multiples).flat_map(|value| [value, value.wrapping_neg()])
-            {
-                assert_eq!(
-                    divide(dividend, reciprocal(divisor)),
-                    dividend / divisor,
-                    "{dividend} / {divisor}"
-                );
-            }
-        }
     }
 }

@@ -4,6 +4,7 @@
 pub mod arithmetic;
 pub mod branch;
 pub mod call;
+pub mod division;
 pub mod memory;
 pub mod object;
 pub mod source;

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::arithmetic::*;
 use super::branch::*;
 use super::call::*;
+use super::division::*;
 use super::memory::*;
 use super::object::*;
 use super::source::*;

@@ -1,9 +1,6 @@
 //! Lays translated items out as [`Code`], and fuses optimized code into superinstructions.
 
-use std::fmt::Write;
 use std::sync::atomic::AtomicU64;
-
-use runtime::{Method, Thread};
 
 use super::{Instruction, Item, Label, Switch, Translator};
 use crate::code::{Code, PREFIX_WORDS, Site, Tier};
@@ -43,7 +40,7 @@ impl Switch {
 }
 
 impl Item {
-    fn instruction(&self) -> Option<Instruction> {
+    pub(super) fn instruction(&self) -> Option<Instruction> {
         Some(match *self {
             Item::Label(_) => return None,
             Item::Step(instruction) | Item::End(instruction) => instruction,
@@ -88,7 +85,8 @@ impl Translator<'_> {
         let (mut calls, mut indices) = (Vec::new(), Vec::new());
         for item in &self.items {
             let (index, offset) = (words.len(), 8 * (words.len() - PREFIX_WORDS) as i32);
-            let Some(Instruction { op, a, b, c, wide, target, site, is_call }) = item.instruction() else {
+            let Some(Instruction { op, a, b, c, wide, target, site, is_call, .. }) = item.instruction()
+            else {
                 if let Item::Label(label) = item {
                     offsets[label.0 as usize] = offset;
                 }
@@ -148,27 +146,4 @@ impl Translator<'_> {
             maps: Default::default(),
         }
     }
-}
-
-/// The fused instructions of `method`, each with the offset of the bytecode that it reports as its own.
-pub fn listing(cx: &Thread, method: &'static Method) -> String {
-    let mut text = String::new();
-    let translator = Translator::run(cx, method, Tier::Optimized, false);
-    for item in translator.iter().flat_map(|translator| &translator.items) {
-        let Some(Instruction { op, a, b, c, target, site, .. }) = item.instruction() else {
-            if let Item::Label(label) = item {
-                _ = writeln!(text, "  L{}:", label.0);
-            }
-            continue;
-        };
-        let pc = site.map(|site| site.pc.to_string()).unwrap_or_default();
-        let last = target.map_or_else(|| format!("c={c}"), |target| format!("to L{}", target.0));
-        _ = writeln!(text, "  {pc:>6}  {:<44} a={a} b={b} {last}", short_name((op.name)()));
-    }
-    text
-}
-
-/// A type's name without its module paths.
-pub fn short_name(name: &str) -> String {
-    name.split_inclusive(['<', '>', ',', ' ']).map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
 }

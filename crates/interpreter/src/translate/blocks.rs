@@ -237,6 +237,9 @@ impl Translator<'_> {
                 }
             }
             (body.pc, body.next, is_inside) = (pc, next, false);
+            if let Some(marks) = &mut self.marks {
+                marks.push((pc, self.items.len()));
+            }
             if self.tier == Tier::Observed {
                 let (a, c, site) = (observers_of(self.method), pc as i32, Some(self.site(body)));
                 self.emit(Instruction { a, c, site, ..Instruction::new(op::<Observe>()) });

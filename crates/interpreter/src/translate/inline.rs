@@ -26,6 +26,8 @@ const SMALL: usize = 40;
 const FREQUENT: usize = 325;
 /// Bytecode that one translation may inline in all; beyond that, only trivial callees.
 const BUDGET: usize = 3000;
+/// A callee of this size may be inlined into itself, once.
+const RECURSIVE: usize = 80;
 const TRIVIAL: usize = 8;
 const MAX_NESTING: usize = 8;
 
@@ -55,6 +57,9 @@ impl Profile {
         Some(code.start().0.offset(code.calls[index].1 as i32))
     }
 }
+
+/// The receiver class that a guard expects, and the call's selector.
+type Expected = (&'static Class, Selector);
 
 /// How an inlined method returns.
 pub struct Exit {
@@ -133,11 +138,7 @@ impl Translator<'_> {
     }
 
     /// The method that the call reaches, the guard that it needs, and how often it has been made.
-    fn target_of(
-        &self,
-        body: &Body,
-        call: Call,
-    ) -> Option<(&'static Method, Option<(&'static Class, Selector)>, u32)> {
+    fn target_of(&self, body: &Body, call: Call) -> Option<(&'static Method, Option<Expected>, u32)> {
         let counted = body.profile.call_at(body.pc);
         match call.resolved? {
             Resolved::Direct(method) => Some((method, None, counted?.c_cell().load(Relaxed) as u32)),
@@ -168,12 +169,12 @@ impl Translator<'_> {
                 self.scopes[*scope as usize].caller.checked_sub(1)
             })
         };
-        let is_recursive =
-            callee == self.method || callers().any(|scope| self.scopes[scope as usize].method == callee);
+        let recursions = usize::from(callee == self.method)
+            + callers().filter(|scope| self.scopes[*scope as usize].method == callee).count();
         let limit = match count {
             _ if self.is_cold || callers().count() >= MAX_NESTING => 0,
             _ if self.inlined_bytes > BUDGET || count == 0 => TRIVIAL,
-            _ if is_recursive => 0,
+            _ if recursions > 0 => RECURSIVE * usize::from(recursions == 1),
             _ if count >= 32 && count >= body.profile.invocations() / 4
                 || callee.has(Annotation::ForceInline) =>
             {
@@ -218,7 +219,7 @@ impl Translator<'_> {
         body: &Body,
         call: Call,
         receiver: i16,
-        (class, selector): (&Class, Selector),
+        (class, selector): Expected,
         exit: &mut Exit,
     ) {
         let (inlined, other) = (self.new_label(), self.new_label());

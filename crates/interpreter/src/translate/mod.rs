@@ -9,6 +9,7 @@ mod assemble;
 mod blocks;
 mod control;
 mod inline;
+mod listing;
 mod members;
 mod peephole;
 mod stack;
@@ -18,10 +19,10 @@ use classfile::{Access, BasicType, Instruction as Bytecode, Kind};
 use runtime::{Method, Thread, VmStack};
 use smallvec::SmallVec;
 
-pub use assemble::listing;
-#[cfg(feature = "census")]
-pub use assemble::short_name;
 use blocks::Body;
+pub use listing::listing;
+#[cfg(feature = "census")]
+pub use listing::short_name;
 use stack::Entry;
 
 use crate::code::{Code, Scope, Site, Tier};
@@ -48,11 +49,22 @@ struct Instruction {
     target: Option<Label>,
     site: Option<Site>,
     is_call: bool,
+    has_result: bool,
 }
 
 impl Instruction {
     fn new(op: Op) -> Instruction {
-        Instruction { op, a: 0, b: 0, c: 0, wide: 0, target: None, site: None, is_call: false }
+        Instruction {
+            op,
+            a: 0,
+            b: 0,
+            c: 0,
+            wide: 0,
+            target: None,
+            site: None,
+            is_call: false,
+            has_result: false,
+        }
     }
 }
 
@@ -104,6 +116,8 @@ struct Translator<'a> {
     inlined_bytes: usize,
     /// Worked out only for a method with subroutines.
     flow: Option<classfile::flow::Flow>,
+    /// For a listing: each bytecode's offset, and the number of items before its own.
+    marks: Option<Vec<(u32, usize)>>,
     state: State,
 }
 
@@ -123,18 +137,17 @@ struct State {
 
 /// `None` if the operand stack is too deep for an operand to name its slots.
 pub fn translate(cx: &Thread, method: &'static Method, tier: Tier, may_omit: bool) -> Option<Code> {
-    Translator::run(cx, method, tier, may_omit).map(Translator::assemble)
+    Translator { may_omit, ..Translator::new(cx, method, tier) }.run().map(Translator::assemble)
 }
 
 impl<'a> Translator<'a> {
-    fn run(cx: &'a Thread, method: &'static Method, tier: Tier, may_omit: bool) -> Option<Translator<'a>> {
-        let code = method.code();
-        let mut translator = Translator {
+    fn new(cx: &'a Thread, method: &'static Method, tier: Tier) -> Translator<'a> {
+        Translator {
             cx,
             method,
             tier,
-            may_omit,
-            items: Vec::with_capacity(code.map_or(0, |code| code.bytecode.len() / 2) + 4),
+            may_omit: false,
+            items: Vec::new(),
             cold: Vec::new(),
             is_cold: false,
             labels: 0,
@@ -146,18 +159,23 @@ impl<'a> Translator<'a> {
             receivers: SmallVec::new(),
             inlined_bytes: 0,
             flow: None,
+            marks: None,
             state: State::default(),
-        };
-        let mut body = Body::new(&mut translator, method, code, None);
-        translator.prologue(&body);
-        match code {
-            Some(_) => translator.blocks(&mut body),
-            None => translator.without_bytecode(&mut body),
         }
-        let mut cold = std::mem::take(&mut translator.cold);
-        translator.items.append(&mut cold);
-        translator.tidy();
-        (translator.extent() <= i16::MAX as usize).then_some(translator)
+    }
+
+    fn run(mut self) -> Option<Self> {
+        let (method, code) = (self.method, self.method.code());
+        self.items.reserve(code.map_or(0, |code| code.bytecode.len() / 2) + 4);
+        let mut body = Body::new(&mut self, method, code, None);
+        self.prologue(&body);
+        match code {
+            Some(_) => self.blocks(&mut body),
+            None => self.without_bytecode(&mut body),
+        }
+        self.items.append(&mut self.cold);
+        self.tidy();
+        (self.extent() <= i16::MAX as usize).then_some(self)
     }
 
     /// Two slots are spare, for an appendix or an exception.

@@ -156,7 +156,7 @@ impl Translator<'_> {
             },
             Entry::Home | Entry::Half => unreachable!("a value that is elsewhere"),
         };
-        self.emit(Instruction { a: to, ..instruction });
+        self.emit(Instruction { a: to, has_result: true, ..instruction });
         self.written(to, Kind::Long);
     }
 
@@ -241,7 +241,7 @@ impl Translator<'_> {
     ) {
         self.pop(slots);
         let a = self.home(self.depth());
-        self.emit(Instruction { a, ..instruction });
+        self.emit(Instruction { a, has_result: true, ..instruction });
         self.written(a, held_as);
         self.push(result.kind().expect("a value"), Entry::Home);
         self.state.last_result = self.tier.is_fused().then_some((a, result));

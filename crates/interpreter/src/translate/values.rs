@@ -6,7 +6,8 @@ use super::blocks::Body;
 use super::stack::Entry;
 use super::{Instruction, Translator};
 use crate::machine::op;
-use crate::ops::arithmetic::{self, DivideByConstant, Rule};
+use crate::ops::arithmetic::{self, Rule};
+use crate::ops::division::{DivideByConstant, Dividend};
 use crate::ops::source::{Acc, B, C, Move, Operand, StoreFar};
 use crate::ops::{memory, pick};
 
@@ -125,21 +126,25 @@ impl Translator<'_> {
     }
 
     pub(super) fn binary(&mut self, body: &Body, kind: Kind, operator: BinaryOp) {
-        if let (Kind::Int, BinaryOp::Div | BinaryOp::Rem) = (kind, operator)
-            && let [dividend, Operand::Constant(divisor)] =
-                [2, 1].map(|below| self.operand(self.depth() - below, kind))
+        if let (Kind::Int | Kind::Long, BinaryOp::Div | BinaryOp::Rem) = (kind, operator)
+            && let [dividend, divisor] =
+                [2, 1].map(|below| self.operand(self.depth() - below * kind.slots(), kind))
             && dividend.constant().is_none()
-            && divisor as i32 > 1
+            && divisor.fits::<i32>()
+            && divisor.field() > 1
         {
-            let op = pick!(dividend, S: { Operand::Acc(_) => Acc, _ => B } match operator {
-                BinaryOp::Div => op::<DivideByConstant<S, false>>(),
-                _ => op::<DivideByConstant<S, true>>(),
+            let (b, c) = (dividend.field() as i16, divisor.field());
+            let (op, wide) = pick!(kind, T: { Kind::Int => i32, _ => i64 } {
+                let op = pick!(dividend, S: { Operand::Acc(_) => Acc, _ => B } match operator {
+                    BinaryOp::Div => op::<DivideByConstant<T, S, false>>(),
+                    _ => op::<DivideByConstant<T, S, true>>(),
+                });
+                (op, T::reciprocal(c))
             });
-            let (b, c) = (dividend.field() as i16, divisor as i32);
             return self.emit_result(
-                Instruction { b, c, wide: arithmetic::reciprocal(c), ..Instruction::new(op) },
-                2,
-                BasicType::Int,
+                Instruction { b, c, wide, ..Instruction::new(op) },
+                2 * kind.slots(),
+                basic_type(kind),
                 kind,
             );
         }

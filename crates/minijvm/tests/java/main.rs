@@ -5,6 +5,7 @@
 
 mod cases;
 mod dumps;
+mod engines;
 mod generated;
 mod jni;
 mod launcher;
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
         jni::tests,
         natives::tests,
         dumps::tests,
+        engines::tests,
         generated::tests,
         programs::tests,
     ];
