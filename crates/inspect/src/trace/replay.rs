@@ -240,7 +240,7 @@ impl Sink for Replay {
         self.objects.look(cx, now);
         open.last_step = now;
         let (call, tlab) = (open.call, cx.tlab.bounds());
-        thread.tlab.set(now, json!([cx.tlab.top - tlab.start, tlab.len()]));
+        thread.tlab.set(now, json!([cx.tlab.top.get() - tlab.start, tlab.len()]));
         if std::mem::replace(&mut self.tlab_end, tlab.end) != tlab.end || now == 0 {
             self.sample_heap();
         }
