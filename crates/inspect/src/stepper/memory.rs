@@ -48,8 +48,9 @@ pub fn heap(world: &World) -> String {
     }
     let tlab = |thread: &Thread| {
         let bounds = thread.tlab.bounds();
-        (!bounds.is_empty())
-            .then(|| gauge(&thread_name(thread), bounds.start, thread.tlab.top.get() - bounds.start, bounds.len()))
+        (!bounds.is_empty()).then(|| {
+            gauge(&thread_name(thread), bounds.start, thread.tlab.top.get() - bounds.start, bounds.len())
+        })
     };
     let tlabs: String = world.threads().filter_map(tlab).collect();
     out += &if tlabs.is_empty() {
