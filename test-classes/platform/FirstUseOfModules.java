@@ -31,6 +31,7 @@ public class FirstUseOfModules {
         () -> LOADER.getResource("java/sql/Date.class"),
         () -> Object.class.getResource("Object.class"),
         () -> Object.class.getResourceAsStream("Object.class").read(),
+        () -> LOADER.getResourceAsStream("java/sql/Date.class").readAllBytes().length + " " + LOADER.getResource("java/sql/x"),
         () -> String.class.getPackage() + " " + String.class.getPackage().isSealed(),
         () -> ServiceLoader.load(ToolProvider.class).stream().anyMatch(tool -> tool.get().name().equals("jar")),
         () -> Charset.forName("IBM037"),

@@ -76,7 +76,7 @@ impl Library for ClassLibrary {
     }
 
     fn replaced(&self, class: &str) -> &'static [&'static str] {
-        invoke::replaced(class)
+        if class == natives::image::READER { &natives::image::REPLACED } else { invoke::replaced(class) }
     }
 
     fn intrinsic(&self, method: &'static Method) -> Option<Leaf> {

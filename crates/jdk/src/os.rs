@@ -15,16 +15,17 @@ pub(crate) fn report(message: impl Display) {
 pub(crate) fn prepare_malloc() {
     const HUGE_PAGE: usize = 2 << 20;
     const ROOM: usize = 6 * HUGE_PAGE;
-    const DEFAULT_PAD: i32 = 128 << 10;
+    const DEFAULT_PAD: usize = 128 << 10;
     // SAFETY: options and advice change no contents, and each block is freed at most once.
     #[cfg(target_env = "gnu")]
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * HUGE_PAGE as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * ROOM as i32);
         libc::mallopt(libc::M_TOP_PAD, ROOM as i32);
-        let block = std::hint::black_box(libc::malloc(HUGE_PAGE));
-        libc::mallopt(libc::M_TOP_PAD, DEFAULT_PAD);
-        let start = (block as usize + DEFAULT_PAD as usize).next_multiple_of(HUGE_PAGE);
+        // Grows the heap, and touches the page after the block.
+        let block = std::hint::black_box(libc::malloc(2 * DEFAULT_PAD));
+        libc::mallopt(libc::M_TOP_PAD, DEFAULT_PAD as i32);
+        let start = (block as usize + 3 * DEFAULT_PAD).next_multiple_of(HUGE_PAGE);
         libc::madvise(start as _, ROOM - HUGE_PAGE, libc::MADV_HUGEPAGE);
         libc::free(block);
         // Uses up the addresses before the first huge page, without touching them.

@@ -6,6 +6,7 @@
 
 pub(crate) mod array_copy;
 mod class_loader;
+pub(crate) mod image;
 pub(crate) mod lang;
 mod leaves;
 pub(crate) mod memory_access;
@@ -23,6 +24,7 @@ use runtime::{Leaf, Method, NativeFn, Thread};
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
     let tables = [
         class_loader::find,
+        image::find,
         lang::find,
         misc::find,
         module::find,
