@@ -37,7 +37,7 @@ pub struct Site {
     pub pc: u16,
     /// 0 in the method itself, else an inlined call's number.
     pub scope: u16,
-    /// The operand stack positions whose values have been folded away, and are not in their slots.
+    /// A bit for each entry of the scope's operand stack that has been folded away, and is not in its slot.
     pub unwritten: u32,
 }
 
@@ -49,6 +49,8 @@ pub struct Scope {
     /// The operand stack position of the callee's local 0.
     pub base: u16,
     pub locals: u16,
+    /// As in a [`Site`], for the caller's operand stack. It covers the arguments, and holds throughout the call.
+    pub unwritten: u32,
 }
 
 pub struct Code {
@@ -174,6 +176,21 @@ impl Code {
 
     fn inlined(&self, scope: u16) -> Option<&Scope> {
         scope.checked_sub(1).map(|index| &self.scopes[index as usize])
+    }
+
+    /// Whether `slot` holds at `site` what the bytecode says it does.
+    pub fn is_written(&self, site: &Site, slot: isize) -> bool {
+        let mut masks = std::iter::successors(Some((site.scope, site.unwritten)), |(scope, _)| {
+            self.inlined(*scope).map(|inlined| (inlined.caller, inlined.unwritten))
+        });
+        masks.all(|(scope, mask)| {
+            u32::try_from(slot - self.slots_of(scope).1)
+                .ok()
+                .and_then(|bit| mask.checked_shr(bit))
+                .unwrap_or(0)
+                & 1
+                == 0
+        })
     }
 
     /// The slots of a scope's first local and of the bottom of its operand stack.

@@ -75,15 +75,9 @@ impl Activation {
                 None => FrameKinds { locals: parameter_kinds(frame.method), stack: Vec::new() },
             };
             let place = |first: isize, kinds: Vec<SlotKind>| {
-                let is_written = |slot: isize| {
-                    u32::try_from(slot - code.stack_base())
-                        .ok()
-                        .and_then(|position| site.unwritten.checked_shr(position))
-                        .is_none_or(|bits| bits & 1 == 0)
-                };
                 (first..ceiling)
                     .zip(kinds)
-                    .map(|(slot, kind)| (slot, is_written(slot).then_some(kind)))
+                    .map(|(slot, kind)| (slot, code.is_written(site, slot).then_some(kind)))
                     .collect()
             };
             let layout =

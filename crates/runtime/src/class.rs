@@ -38,6 +38,7 @@ pub struct Class {
     pub module: &'static Module,
     /// The declared fields in class-file order, then any that the VM injects.
     pub(crate) fields: Box<[Field]>,
+    pub(crate) field_index: OnceLock<Box<hashbrown::HashTable<u16>>>,
     pub(crate) methods: OnceLock<Methods>,
     pub(crate) runtime_pool: RuntimePool,
     pub(crate) initialization: Initialization,
@@ -85,6 +86,7 @@ impl Class {
             arena,
             module,
             fields: Box::default(),
+            field_index: OnceLock::new(),
             methods: OnceLock::new(),
             runtime_pool: RuntimePool::default(),
             initialization: Initialization::default(),

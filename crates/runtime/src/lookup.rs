@@ -17,10 +17,19 @@ pub(crate) struct Methods {
     finals: Box<[u16]>,
 }
 
-/// Overloads mostly differ in the descriptor's length and tail, which are cheaper to hash than all of it.
 fn key(name: &str, descriptor: &str) -> u64 {
-    let tail = &descriptor.as_bytes()[descriptor.len().saturating_sub(48)..];
-    FxBuildHasher.hash_one((name, descriptor.len(), tail))
+    FxBuildHasher.hash_one((name, descriptor))
+}
+
+/// Up to this many fields are searched one by one.
+const FEW_FIELDS: usize = 64;
+
+fn index_by<T>(members: &[T], key: impl Fn(&T) -> u64) -> HashTable<u16> {
+    let mut index = HashTable::with_capacity(members.len());
+    for (position, member) in members.iter().enumerate() {
+        index.insert_unique(key(member), position as u16, |other| key(&members[*other as usize]));
+    }
+    index
 }
 
 impl Class {
@@ -33,11 +42,7 @@ impl Class {
                 let replaced = list.iter_mut().filter(|method| method.name == *name);
                 replaced.for_each(|method| method.member.access |= Access::NATIVE);
             }
-            let mut index = HashTable::with_capacity(list.len());
-            let hash = |index: &u16| key(list[*index as usize].name, list[*index as usize].descriptor);
-            for method in &list {
-                index.insert_unique(hash(&method.index), method.index, hash);
-            }
+            let index = index_by(&list, |method| key(method.name, method.descriptor));
             let finals = list.iter().filter(|method| method.is(Access::FINAL) && method.is_virtual());
             let finals = finals.map(|method| method.index).collect();
             self.arena.charge(list.len() * (size_of::<Method>() + 4));
@@ -105,14 +110,26 @@ impl Class {
         self.fields.iter().find(|field| field.name == name)
     }
 
+    fn declared_field(&'static self, name: &str, descriptor: &str) -> Option<&'static Field> {
+        let fields = self.fields();
+        let fits = |field: &&Field| field.name == name && field.descriptor == descriptor;
+        if fields.len() <= FEW_FIELDS {
+            return fields.iter().find(fits);
+        }
+        let index = self
+            .field_index
+            .get_or_init(|| Box::new(index_by(fields, |field| key(field.name, field.descriptor))));
+        index
+            .find(key(name, descriptor), |index| fits(&&fields[*index as usize]))
+            .map(|index| &fields[*index as usize])
+    }
+
     /// Field lookup: the class, its superinterfaces, then its superclass in the same way.
     pub fn find_field(&'static self, name: &str, descriptor: &str) -> Option<&'static Field> {
         let mut pending = smallvec::SmallVec::<[&'static Class; 8]>::from_slice(&[self]);
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(class) = pending.pop() {
-            if let Some(field) =
-                class.fields().iter().find(|field| field.name == name && field.descriptor == descriptor)
-            {
+            if let Some(field) = class.declared_field(name, descriptor) {
                 return Some(field);
             }
             pending.extend(class.superclass.filter(|_| !class.is_interface()));

@@ -189,13 +189,13 @@ pub fn array_load(element: BasicType, array: Operand, index: Operand) -> Op {
     })
 }
 
-/// `A[I] = V`.
-pub struct ArrayStore<S, I, V>(PhantomData<(S, I, V)>);
+/// `O[I] = V`, where `a` names the array's slot.
+pub struct ArrayStore<S, O, I, V>(PhantomData<(S, O, I, V)>);
 
-impl<S: Storage, I: Source, V: Source> Instruction for ArrayStore<S, I, V> {
+impl<S: Storage, O: Source, I: Source, V: Source> Instruction for ArrayStore<S, O, I, V> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
-        let array = non_null!(A::get(r));
+        let array = non_null!(O::get(r));
         let address = element!(array, I::get(r), S);
         let mut value: S::Value = V::get(r);
         // `bastore` serves arrays of both bytes and booleans.
@@ -227,11 +227,11 @@ fn store_with_check(cx: &mut Thread, detail: u64) -> Throws<u64> {
 /// The index is in `b` and the value in `c`; either may be a constant that fits.
 pub fn array_store(element: BasicType, index: Operand, value: Operand) -> Op {
     by_storage!(store element, S, match (index, value) {
-        (Operand::Constant(_), Operand::Constant(_)) => op::<ArrayStore<S, Short, Imm>>(),
-        (Operand::Constant(_), _) => op::<ArrayStore<S, Short, C>>(),
-        (_, Operand::Constant(_)) => op::<ArrayStore<S, B, Imm>>(),
-        (_, Operand::Acc(_)) => op::<ArrayStore<S, B, Acc>>(),
-        (Operand::Acc(_), _) => op::<ArrayStore<S, Acc, C>>(),
-        _ => op::<ArrayStore<S, B, C>>(),
+        (Operand::Constant(_), Operand::Constant(_)) => op::<ArrayStore<S, A, Short, Imm>>(),
+        (Operand::Constant(_), _) => op::<ArrayStore<S, A, Short, C>>(),
+        (_, Operand::Constant(_)) => op::<ArrayStore<S, A, B, Imm>>(),
+        (_, Operand::Acc(_)) => op::<ArrayStore<S, A, B, Acc>>(),
+        (Operand::Acc(_), _) => op::<ArrayStore<S, A, Acc, C>>(),
+        _ => op::<ArrayStore<S, A, B, C>>(),
     })
 }

@@ -127,6 +127,7 @@ impl Translator<'_> {
             caller_pc: body.pc as u16,
             base: base as u16,
             locals: code.max_locals,
+            unwritten: self.site(body).unwritten,
         });
         inlined.scope = self.scopes.len() as u16;
         let floor = std::mem::replace(&mut self.floor, base + inlined.locals);

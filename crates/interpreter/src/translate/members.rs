@@ -10,7 +10,7 @@ use crate::machine::op;
 use crate::ops::arithmetic;
 use crate::ops::call::CALL_WORDS;
 use crate::ops::memory::{ArrayLoad, ArrayStore, Utf16};
-use crate::ops::source::{B, C, Operand};
+use crate::ops::source::{A, B, C, Operand};
 
 const NO_OPERANDS: [Operand; 2] = [Operand::Slot(0); 2];
 
@@ -160,7 +160,7 @@ impl Translator<'_> {
         let first = self.depth() - 2 - usize::from(is_put);
         let (array, index) = (self.slot_at(first), self.slot_at(first + 1));
         if is_put {
-            let (op, c) = (op::<ArrayStore<Utf16, B, C>>(), self.slot_at(first + 2).into());
+            let (op, c) = (op::<ArrayStore<Utf16, A, B, C>>(), self.slot_at(first + 2).into());
             self.emit(Instruction {
                 a: array,
                 b: index,

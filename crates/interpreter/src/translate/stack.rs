@@ -27,7 +27,7 @@ pub enum Entry {
     Half,
 }
 
-/// Only this many entries may be away from home: one per bit of [`Site::unwritten`].
+/// Only this many of a method's own entries may be away from home: one per bit of [`Site::unwritten`].
 const DEFERRABLE: usize = 32;
 
 fn bank(kind: Kind) -> usize {
@@ -70,7 +70,7 @@ impl Translator<'_> {
 
     /// After each bytecode: sends home the entries that may not stay away.
     pub(super) fn settle(&mut self) {
-        let first = if self.tier.is_fused() { DEFERRABLE } else { 0 };
+        let first = if self.tier.is_fused() { self.floor + DEFERRABLE } else { 0 };
         // No bytecode pushes more than six slots.
         self.flush(first.max(self.depth().saturating_sub(6))..self.depth());
     }
@@ -136,7 +136,7 @@ impl Translator<'_> {
 
     /// Sends home the entries that name `slot`, which is about to change.
     pub(super) fn flush_copies_of(&mut self, slot: i16) {
-        for position in 0..self.depth().min(DEFERRABLE + 6) {
+        for position in 0..self.depth().min(self.floor + DEFERRABLE + 6) {
             if self.state.stack[position] == Entry::Slot(slot) {
                 self.flush(position..position + 1);
             }
@@ -193,7 +193,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn site(&self, body: &Body) -> Site {
-        let away = self.state.stack.iter().take(DEFERRABLE).map(|entry| u32::from(*entry != Entry::Home));
+        let away = self
+            .state
+            .stack
+            .iter()
+            .skip(self.floor)
+            .take(DEFERRABLE)
+            .map(|entry| u32::from(*entry != Entry::Home));
         let unwritten = away.enumerate().fold(0, |bits, (position, bit)| bits | bit << position);
         Site { offset: 0, pc: body.pc as u16, scope: body.scope, unwritten }
     }
@@ -272,7 +278,9 @@ impl Translator<'_> {
         };
         let position = (made - self.home(0)) as usize;
         // The entry may still be there, after a `dup`, and then must be free to leave its home.
-        if position < self.depth() && (position >= DEFERRABLE || position < self.floor || slot > made) {
+        if position < self.depth()
+            && (!(self.floor..self.floor + DEFERRABLE).contains(&position) || slot > made)
+        {
             return self.emit_move(slot, value);
         }
         let Some(Item::Step(last)) = self.items.last_mut() else {

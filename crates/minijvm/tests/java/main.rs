@@ -6,6 +6,7 @@
 mod cases;
 mod dumps;
 mod engines;
+mod extremes;
 mod generated;
 mod jni;
 mod launcher;
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
         natives::tests,
         dumps::tests,
         engines::tests,
+        extremes::tests,
         generated::tests,
         programs::tests,
     ];
