@@ -53,7 +53,7 @@ const OPERATORS: [BinaryOp; 11] = {
 };
 
 /// The instruction at `pc`, and the offset of the next. A target before the code wraps to a huge one.
-#[inline]
+#[inline(always)]
 pub fn decode(bytecode: &[u8], pc: u32) -> Result<(Instruction<'_>, u32), DecodeError> {
     use Instruction::*;
     let mut code = Reader::new(bytecode.get(pc as usize..).ok_or(Truncated)?);
@@ -63,41 +63,14 @@ pub fn decode(bytecode: &[u8], pc: u32) -> Result<(Instruction<'_>, u32), Decode
     let instruction = match opcode {
         0 => Nop,
         1 => Null,
-        2..=8 => Int(i32::from(opcode) - 3),
-        9..=10 => Long((opcode - 9).into()),
-        11..=13 => Float((opcode - 11).into()),
-        14..=15 => Double((opcode - 14).into()),
         16 => Int((code.u8()? as i8).into()),
         17 => Int((code.u16()? as i16).into()),
         18 => Ldc(code.u8()?.into()),
-        19..=20 => Ldc(code.u16()?),
-        21..=25 => Load(Kind::ALL[nth(21)], code.u8()?.into()),
-        26..=45 => Load(Kind::ALL[nth(26) / 4], nth(26) as u16 % 4),
-        46..=53 => ArrayLoad(ARRAY_ELEMENTS[nth(46)]),
-        54..=58 => Store(Kind::ALL[nth(54)], code.u8()?.into()),
-        59..=78 => Store(Kind::ALL[nth(59) / 4], nth(59) as u16 % 4),
-        79..=86 => ArrayStore(ARRAY_ELEMENTS[nth(79)]),
-        87..=95 => Shuffle(SHUFFLES[nth(87)]),
-        96..=115 => Binary(Kind::ALL[nth(96) % 4], OPERATORS[nth(96) / 4]),
-        116..=119 => Negate(Kind::ALL[nth(116)]),
-        120..=131 => Binary(Kind::ALL[nth(120) % 2], OPERATORS[5 + nth(120) / 2]),
         132 => Increment(code.u8()?.into(), (code.u8()? as i8).into()),
-        133..=144 => {
-            // Each of the four numeric kinds converts to the other three.
-            let (from, other) = (nth(133) / 3, nth(133) % 3);
-            Convert(Kind::ALL[from], ARRAY_ELEMENTS[other + usize::from(other >= from)])
-        }
-        145..=147 => Convert(Kind::Int, ARRAY_ELEMENTS[5 + nth(145)]),
         148 => Compare(Kind::Long, 0),
-        149..=152 => Compare(Kind::ALL[2 + nth(149) / 2], [-1, 1][nth(149) % 2]),
-        153..=158 => If(Condition::ALL[nth(153)], near(code.u16()?)),
-        159..=164 => IfCompare(Kind::Int, Condition::ALL[nth(159)], near(code.u16()?)),
-        165..=166 => IfCompare(Kind::Reference, Condition::ALL[nth(165)], near(code.u16()?)),
         167 => Goto(near(code.u16()?)),
         168 => Jsr(near(code.u16()?)),
         169 => Ret(code.u8()?.into()),
-        170..=171 => Switch(switch(&mut code, pc, opcode == opcode::TABLESWITCH)?),
-        172..=177 => Return(Kind::ALL.get(nth(172)).copied()),
         178 => GetStatic(code.u16()?),
         179 => PutStatic(code.u16()?),
         180 => GetField(code.u16()?),
@@ -119,6 +92,38 @@ pub fn decode(bytecode: &[u8], pc: u32) -> Result<(Instruction<'_>, u32), Decode
         193 => InstanceOf(code.u16()?),
         194 => MonitorEnter,
         195 => MonitorExit,
+        197 => NewMultiArray(code.u16()?, code.u8()?),
+        200 => Goto(pc.wrapping_add(code.u32()?)),
+        201 => Jsr(pc.wrapping_add(code.u32()?)),
+        // Ranges are tried one after another, so the commonest come first.
+        26..=45 => Load(Kind::ALL[nth(26) / 4], nth(26) as u16 % 4),
+        2..=8 => Int(i32::from(opcode) - 3),
+        87..=95 => Shuffle(SHUFFLES[nth(87)]),
+        153..=158 => If(Condition::ALL[nth(153)], near(code.u16()?)),
+        21..=25 => Load(Kind::ALL[nth(21)], code.u8()?.into()),
+        172..=177 => Return(Kind::ALL.get(nth(172)).copied()),
+        59..=78 => Store(Kind::ALL[nth(59) / 4], nth(59) as u16 % 4),
+        54..=58 => Store(Kind::ALL[nth(54)], code.u8()?.into()),
+        79..=86 => ArrayStore(ARRAY_ELEMENTS[nth(79)]),
+        159..=164 => IfCompare(Kind::Int, Condition::ALL[nth(159)], near(code.u16()?)),
+        19..=20 => Ldc(code.u16()?),
+        96..=115 => Binary(Kind::ALL[nth(96) % 4], OPERATORS[nth(96) / 4]),
+        9..=10 => Long((opcode - 9).into()),
+        11..=13 => Float((opcode - 11).into()),
+        14..=15 => Double((opcode - 14).into()),
+        46..=53 => ArrayLoad(ARRAY_ELEMENTS[nth(46)]),
+        116..=119 => Negate(Kind::ALL[nth(116)]),
+        120..=131 => Binary(Kind::ALL[nth(120) % 2], OPERATORS[5 + nth(120) / 2]),
+        133..=144 => {
+            // Each of the four numeric kinds converts to the other three.
+            let (from, other) = (nth(133) / 3, nth(133) % 3);
+            Convert(Kind::ALL[from], ARRAY_ELEMENTS[other + usize::from(other >= from)])
+        }
+        145..=147 => Convert(Kind::Int, ARRAY_ELEMENTS[5 + nth(145)]),
+        149..=152 => Compare(Kind::ALL[2 + nth(149) / 2], [-1, 1][nth(149) % 2]),
+        165..=166 => IfCompare(Kind::Reference, Condition::ALL[nth(165)], near(code.u16()?)),
+        170..=171 => Switch(switch(&mut code, pc, opcode == opcode::TABLESWITCH)?),
+        198..=199 => IfNull(Condition::ALL[nth(198)], near(code.u16()?)),
         opcode::WIDE => match code.u8()? {
             load @ 21..=25 => Load(Kind::ALL[usize::from(load - 21)], code.u16()?),
             store @ 54..=58 => Store(Kind::ALL[usize::from(store - 54)], code.u16()?),
@@ -126,10 +131,6 @@ pub fn decode(bytecode: &[u8], pc: u32) -> Result<(Instruction<'_>, u32), Decode
             169 => Ret(code.u16()?),
             _ => return Err(DecodeError::Wide),
         },
-        197 => NewMultiArray(code.u16()?, code.u8()?),
-        198..=199 => IfNull(Condition::ALL[nth(198)], near(code.u16()?)),
-        200 => Goto(pc.wrapping_add(code.u32()?)),
-        201 => Jsr(pc.wrapping_add(code.u32()?)),
         _ => return Err(DecodeError::Opcode(opcode)),
     };
     Ok((instruction, (bytecode.len() - code.rest.len()) as u32))

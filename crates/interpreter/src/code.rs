@@ -55,6 +55,8 @@ pub struct Scope {
 
 pub struct Code {
     pub method: &'static Method,
+    /// The method's `Code` attribute, which takes a search to find.
+    pub source: Option<classfile::Code<'static>>,
     pub tier: Tier,
     pub locals: usize,
     /// Slots from the frame's header to its end.

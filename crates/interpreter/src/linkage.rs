@@ -300,8 +300,10 @@ impl<const WORDS: usize> Instruction for Unresolved<WORDS> {
 }
 
 fn current_bytecode(cx: &Thread) -> (Frame, Bytecode<'static>) {
-    let site = Activation::top(cx).frame();
-    (site, decode(site.method.code().expect("bytecode").bytecode, site.pc).expect("verified").0)
+    let top = Activation::top(cx);
+    let (site, code) = (top.frame(), top.fp.code());
+    let source = if site.method == code.method { code.source } else { site.method.code() };
+    (site, decode(source.expect("bytecode").bytecode, site.pc).expect("verified").0)
 }
 
 /// Resolves, links and initialises what the instruction needs, in the specified order. Then turns

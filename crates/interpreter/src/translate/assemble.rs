@@ -40,6 +40,7 @@ impl Switch {
 }
 
 impl Item {
+    #[inline]
     pub(super) fn instruction(&self) -> Option<Instruction> {
         Some(match *self {
             Item::Label(_) => return None,
@@ -94,7 +95,8 @@ impl Translator<'_> {
             };
             let c = if target.is_some() { 0 } else { c };
             let operands = u64::from(a as u16) | u64::from(b as u16) << 16 | u64::from(c as u32) << 32;
-            words.extend(&[op.handler as usize as u64, operands, wide][..op.words]);
+            words.extend([op.handler as usize as u64, operands, wide]);
+            words.truncate(index + op.words);
             sites.extend(site.map(|site| Site { offset: offset as u32, ..site }));
             jumps.extend(target.map(|target| (index, offset, target)));
             if let Item::Switch(switch) = item {
@@ -129,11 +131,9 @@ impl Translator<'_> {
         calls.sort_unstable();
         Code {
             method: self.method,
+            source: self.source,
             tier: self.tier,
-            locals: self
-                .method
-                .code()
-                .map_or_else(|| self.method.argument_slots(), |code| code.max_locals.into()),
+            locals: self.source.map_or_else(|| self.method.argument_slots(), |code| code.max_locals.into()),
             extent: self.extent(),
             locked_from: entries.pop_if(|(pc, _)| *pc == LOCKED_FROM).map(|(_, offset)| offset),
             words: words.into_iter().map(AtomicU64::new).collect(),

@@ -216,8 +216,9 @@ impl Translator<'_> {
 
     /// Translates until execution cannot go on. With `is_inside`, the first offset's label is passed over.
     pub(super) fn run_from(&mut self, body: &mut Body, mut pc: u32, mut is_inside: bool) {
+        let code = body.code.expect("bytecode").bytecode;
         loop {
-            let (bytecode, next) = body.decode(pc);
+            let (bytecode, next) = decode(code, pc).expect("verified");
             if !is_inside && self.needs_label(body, pc, bytecode) {
                 self.flush(self.floor..self.depth());
                 if !body.is_placed(pc) {

@@ -94,6 +94,7 @@ struct Switch {
 struct Translator<'a> {
     cx: &'a Thread,
     method: &'static Method,
+    source: Option<classfile::Code<'static>>,
     tier: Tier,
     /// Whether loops that have never run may be left out.
     may_omit: bool,
@@ -124,7 +125,7 @@ struct Translator<'a> {
 /// What is known at the current point.
 #[derive(Clone, Default)]
 struct State {
-    stack: SmallVec<[Entry; 16]>,
+    stack: Vec<Entry>,
     /// The slots that the integer, float and double accumulators are copies of, then the previous
     /// values of the last two.
     accumulators: [Option<i16>; 5],
@@ -145,6 +146,7 @@ impl<'a> Translator<'a> {
         Translator {
             cx,
             method,
+            source: method.code(),
             tier,
             may_omit: false,
             items: Vec::new(),
@@ -165,8 +167,9 @@ impl<'a> Translator<'a> {
     }
 
     fn run(mut self) -> Option<Self> {
-        let (method, code) = (self.method, self.method.code());
+        let (method, code) = (self.method, self.source);
         self.items.reserve(code.map_or(0, |code| code.bytecode.len() / 2) + 4);
+        self.state.stack.reserve(16);
         let mut body = Body::new(&mut self, method, code, None);
         self.prologue(&body);
         match code {

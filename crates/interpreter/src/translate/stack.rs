@@ -72,7 +72,9 @@ impl Translator<'_> {
     pub(super) fn settle(&mut self) {
         let first = if self.tier.is_fused() { self.floor + DEFERRABLE } else { 0 };
         // No bytecode pushes more than six slots.
-        self.flush(first.max(self.depth().saturating_sub(6))..self.depth());
+        if self.depth() > first {
+            self.flush(first.max(self.depth().saturating_sub(6))..self.depth());
+        }
     }
 
     /// An entry for another copy of the value at `position`.
@@ -104,6 +106,10 @@ impl Translator<'_> {
     pub(super) fn flush(&mut self, positions: std::ops::Range<usize>) {
         let mut position = positions.start;
         while position < positions.end {
+            if matches!(self.state.stack[position], Entry::Home | Entry::Half) {
+                position += 1;
+                continue;
+            }
             let in_slots =
                 self.state.stack[position..positions.end].iter().take(3).map_while(|entry| match entry {
                     Entry::Slot(slot) => Some(*slot),
@@ -112,10 +118,6 @@ impl Translator<'_> {
             let sources: smallvec::SmallVec<[i16; 3]> = in_slots.collect();
             let count = if self.tier.is_fused() { sources.len().max(1) } else { 1 };
             match (count, self.state.stack[position]) {
-                (_, Entry::Home | Entry::Half) => {
-                    position += 1;
-                    continue;
-                }
                 (1, entry) => self.emit_move(self.home(position), entry),
                 _ => {
                     let op = if count == 2 { op::<Moves<2>>() } else { op::<Moves<3>>() };
@@ -162,7 +164,7 @@ impl Translator<'_> {
 
     /// Forgets what was known of `slot`.
     pub(super) fn overwrite(&mut self, slot: i16) {
-        self.state.accumulators = self.state.accumulators.map(|held| held.filter(|held| *held != slot));
+        self.state.accumulators.iter_mut().for_each(|held| _ = held.take_if(|held| *held == slot));
         self.state.non_null.retain(|known| *known != slot);
     }
 
