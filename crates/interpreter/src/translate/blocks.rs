@@ -78,7 +78,8 @@ impl Body {
         };
         translator.labels += length as u32 + 1;
         let mut loops = Vec::new();
-        for (pc, bytecode) in code.iter().flat_map(Code::instructions) {
+        let Some(code) = code else { return body };
+        for (pc, bytecode) in code.instructions() {
             bytecode.for_each_target(|target| {
                 body.points[target as usize].is_target = true;
                 body.points[target as usize].is_loop_head |= target <= pc;
@@ -92,7 +93,7 @@ impl Body {
                 _ => {}
             }
         }
-        for handler in code.iter().flat_map(Code::handlers) {
+        for handler in code.handlers() {
             body.points[handler.handler as usize].is_target = true;
         }
         for head in loops {
