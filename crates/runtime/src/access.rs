@@ -11,20 +11,20 @@ fn class_denial(loader: &Loader, module: &Module, package: &str, target: &Class)
     if target.loader == loader && target.package() == package {
         None
     } else if !target.access.contains(Access::PUBLIC) {
-        Some(Denial::NotPublic)
+        Some(Denial::Private)
     } else if std::ptr::eq(module, target.module) || target.is_primitive() {
         None
     } else if !module.reads(target.module) {
-        Some(Denial::NotRead)
+        Some(Denial::Unread)
     } else {
-        (!module.is_exported(target)).then_some(Denial::NotExported)
+        (!module.is_exported(target)).then_some(Denial::Unexported)
     }
 }
 
 enum Denial {
-    NotPublic,
-    NotRead,
-    NotExported,
+    Private,
+    Unread,
+    Unexported,
 }
 
 impl Denial {
@@ -32,9 +32,9 @@ impl Denial {
     fn explain(&self, name: &str, module: &Module, target: &Class) -> Option<String> {
         let (theirs, package) = (target.module, target.package().replace('/', "."));
         let reason = match self {
-            Denial::NotPublic => return None,
-            Denial::NotRead => format!("{module} does not read {theirs}"),
-            Denial::NotExported => format!("{theirs} does not export {package} to {module}"),
+            Denial::Private => return None,
+            Denial::Unread => format!("{module} does not read {theirs}"),
+            Denial::Unexported => format!("{theirs} does not export {package} to {module}"),
         };
         Some(format!(
             "class {name} (in {module}) cannot access class {target} (in {theirs}) because {reason}"

@@ -177,7 +177,7 @@ impl Method {
 
     fn read_annotations(&self) -> u8 {
         let class = self.class();
-        if !class.loader.is_boot() && !(class.loader.arena.is_permanent() && class.module.name.is_some()) {
+        if !(class.loader.is_boot() || class.loader.arena.is_permanent() && class.module.name.is_some()) {
             return ANNOTATIONS_READ;
         }
         let types = self.member.attributes.annotation_types(class.pool());

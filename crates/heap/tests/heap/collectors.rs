@@ -135,14 +135,15 @@ fn a_soft_reference_is_kept_until_memory_is_short() {
 fn threads_get_disjoint_blocks_and_leave_eden_walkable() {
     for no_tlab in [false, true] {
         let vm = Vm::sized(8 * MB, 4 * MB, Config { no_tlab, ..Config::default() });
+        let (heap, format) = (&vm.heap, vm.formatter());
         let fill = || {
             let (mut tlab, mut objects) = (Tlab::default(), Vec::new());
             for kind in (0..2000).map(|length| Kind::Bytes(length % 700)) {
-                let object = tlab.bump(kind.size()).or_else(|| vm.heap.allocate(&mut tlab, kind.size()));
-                vm.format(object.unwrap(), kind);
+                let object = tlab.bump(kind.size()).or_else(|| heap.allocate(&mut tlab, kind.size()));
+                format(object.unwrap(), kind);
                 objects.extend(object);
             }
-            vm.heap.retire(&mut tlab);
+            heap.retire(&mut tlab);
             // SAFETY: their headers have been written.
             let sizes = objects.iter().map(|&object| unsafe { size_of(object) } as u64);
             assert_eq!(tlab.allocated(), sizes.sum::<u64>());

@@ -207,6 +207,16 @@ impl Vm {
     }
 
     pub fn format(&self, object: Ref, kind: Kind) {
+        Vm::format_with(&self.classes, object, kind);
+    }
+
+    /// [`Vm::format`] for other threads.
+    pub fn formatter(&self) -> impl Fn(Ref, Kind) + Sync + use<> {
+        let classes = self.classes;
+        move |object, kind| Vm::format_with(&classes, object, kind)
+    }
+
+    fn format_with(classes: &[usize], object: Ref, kind: Kind) {
         let class = match kind {
             Kind::Empty => 0,
             Kind::Node => 1,
@@ -216,7 +226,7 @@ impl Vm {
             Kind::Array(_) => 5,
             Kind::Reference(strength) => 6 + strength as usize,
         };
-        write(object, CLASS_OFFSET, self.classes[class]);
+        write(object, CLASS_OFFSET, classes[class]);
         if let Kind::Bytes(length) | Kind::Array(length) = kind {
             write(object, LENGTH_OFFSET, length);
         } else if let Kind::Mirror(statics) = kind {

@@ -153,7 +153,7 @@ impl Translator<'_> {
                 .any(|label| label == wanted)
         };
         let mut is_dropped = vec![false; self.items.len()];
-        for index in 0..self.items.len() {
+        for (index, is_dropped) in is_dropped.iter_mut().enumerate() {
             if let [Item::Jump { test: Some(test), target: over, poll: None }, Item::Jump { test: None, target, poll }, ref rest @ ..] = self.items[index..]
                 // The way back into a loop is the likely one, wherever the way out lies.
                 && if poll.is_some() { test.can_poll() } else { comes_next(rest, over) }
@@ -162,7 +162,7 @@ impl Translator<'_> {
                 self.items[index + 1] = Item::Jump { test: None, target: over, poll: None };
             }
             if let [Item::Jump { target, poll: None, .. }, ref rest @ ..] = self.items[index..] {
-                is_dropped[index] = comes_next(rest, target);
+                *is_dropped = comes_next(rest, target);
             }
         }
         let mut is_dropped = is_dropped.into_iter();
