@@ -26,8 +26,7 @@ natives! {
     "jdk/internal/loader/BootLoader" {
         "getSystemPackageNames" => system_package_names,
         "getSystemPackageLocation" => |cx: &mut Thread, package: String| {
-            let class = boot_classes_loaded(cx).find(|class| class.package() == package)?;
-            class.module.location.get().map(String::as_str).or_else(|| Some(boot_classes().find(class.name)?.1))
+            boot_classes_loaded(cx).filter(|class| class.package() == package).find_map(location_of)
         },
     }
 }
@@ -155,9 +154,14 @@ fn boot_classes_loaded(cx: &Thread) -> impl Iterator<Item = &'static Class> + us
         .filter(|class| class.loader.is_boot() && class.file.is_some() && !class.is_hidden())
 }
 
+/// Where a class of the bootstrap loader came from: nowhere, if it was generated as a proxy is.
+fn location_of(class: &Class) -> Option<&'static str> {
+    class.module.location.get().map(String::as_str).or_else(|| Some(boot_classes().find(class.name)?.1))
+}
+
 fn system_package_names(cx: &mut Thread) -> Throws<Handle> {
-    let names: BTreeSet<_> =
-        boot_classes_loaded(cx).map(Class::package).filter(|name| !name.is_empty()).collect();
+    let classes = boot_classes_loaded(cx).filter(|class| location_of(class).is_some());
+    let names: BTreeSet<_> = classes.map(Class::package).filter(|name| !name.is_empty()).collect();
     let string = class!("java/lang/String").get(cx)?;
     cx.new_reference_array(string, names, Thread::new_string)
 }
