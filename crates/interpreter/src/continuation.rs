@@ -293,5 +293,7 @@ fn thaw(cx: &mut Thread, mount: Mount) -> Throws<u64> {
 pub fn frozen_frames(continuation: Object<'_>) -> Vec<Frame> {
     let Some(slots) = continuation.reference(&SLOTS).map(Object::elements::<i64>) else { return Vec::new() };
     let copy = Fp(slots[Preamble::LENGTH..].as_ptr() as usize);
-    Preamble::of(slots).activations_in(copy).flat_map(Activation::frames).collect()
+    let frames = Preamble::of(slots).activations_in(copy).flat_map(Activation::frames);
+    // To the library, a continuation that has yielded has already left `doYield`.
+    frames.skip_while(|frame| frame.method.is_native() && frame.method.name == "doYield").collect()
 }
