@@ -1,12 +1,13 @@
 //! Explains why a main class will not be found, where that is certain without booting the JDK.
 
+use std::collections::HashSet;
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::{class_file, names_in};
+use super::{class_file, jar, names_in};
 use crate::options::Options;
 
 const JDK_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
@@ -20,19 +21,43 @@ pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
         "{} is a path, not a class's name\nhelp: give a name such as app.Main, or a path that ends in .class or .java",
         options.main.display()
     );
+    let entries: Vec<PathBuf> = env::split_paths(class_path).collect();
+    if !is_missing(options, &name, &entries)? {
+        return Ok(());
+    }
+    let advice = advice(options.main.as_ref(), &place_of(&name), &entries);
+    bail!("cannot find the class {name} on the class path `{}`\nhelp: {advice}", class_path.display())
+}
+
+/// The same for the class that a jar's manifest names.
+pub fn check_jar(options: &Options, jar: &Path) -> Result<()> {
+    let (name, entries) = (jar::main_class(jar)?.replace('/', "."), [jar.to_owned()]);
+    if !is_missing(options, &name, &entries)? {
+        return Ok(());
+    }
+    let place = place_of(name.trim_end_matches(".class").trim_end_matches(".java"));
+    let advice = similar_class(&place, &entries).map_or_else(
+        || format!("add {} to the jar, or correct Main-Class", place.display()),
+        |similar| format!("did you mean `Main-Class: {similar}`?"),
+    );
+    bail!("cannot find the class {name}, which is the Main-Class of {}\nhelp: {advice}", jar.display())
+}
+
+fn place_of(name: &str) -> PathBuf {
+    format!("{}.class", name.replace('.', "/")).into()
+}
+
+/// False when in doubt. A file in the class's place that holds another class is an error.
+fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool> {
     if !options.boot_class_path.is_empty()
         || OTHER_PLACES.iter().any(|key| options.properties.get(key).is_some())
         || JDK_PACKAGES.iter().any(|package| name.starts_with(package))
     {
-        return Ok(());
+        return Ok(false);
     }
-    let place = PathBuf::from(format!("{}.class", name.replace('.', "/")));
-    let entries: Vec<PathBuf> = env::split_paths(class_path).collect();
-    for entry in &entries {
-        // A jar's manifest can extend the class path, so only the JDK can tell.
-        if entry.is_file() {
-            return Ok(());
-        }
+    let place = place_of(name);
+    let (mut pending, mut seen): (Vec<_>, _) = (entries.iter().rev().cloned().collect(), HashSet::new());
+    while let Some(entry) = pending.pop() {
         let file = entry.join(&place);
         if file.is_file() {
             let (root, held) = class_file::locate(&file)?;
@@ -42,11 +67,14 @@ pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
                 file.display(),
                 root.display()
             );
-            return Ok(());
+            return Ok(false);
+        }
+        if entry.is_file() && seen.insert(entry.canonicalize()?) {
+            let Some(more) = jar::class_path_if_lacking(&entry, &place) else { return Ok(false) };
+            pending.extend(more.into_iter().rev());
         }
     }
-    let advice = advice(options.main.as_ref(), &place, &entries);
-    bail!("cannot find the class {name} on the class path `{}`\nhelp: {advice}", class_path.display())
+    Ok(true)
 }
 
 fn advice(typed: &Path, place: &Path, entries: &[PathBuf]) -> String {
@@ -74,12 +102,17 @@ fn advice(typed: &Path, place: &Path, entries: &[PathBuf]) -> String {
     }
 }
 
-/// The class in the same package whose name is nearest.
+/// The class whose simple name is nearest: in the same package of a folder, or anywhere in a jar.
 fn similar_class(place: &Path, entries: &[PathBuf]) -> Option<String> {
     let (package, wanted) = (place.parent()?, place.file_stem()?.to_str()?.to_lowercase());
-    let files = entries.iter().flat_map(|entry| names_in(&entry.join(package)));
-    let classes = files.filter_map(|file| Some(file.to_str()?.strip_suffix(".class")?.to_owned()));
-    let (distance, class) =
-        classes.map(|class| (strsim::osa_distance(&wanted, &class.to_lowercase()), class)).min()?;
-    (distance <= wanted.len().div_ceil(4)).then(|| package.join(class).to_string_lossy().replace('/', "."))
+    let in_folders = entries.iter().flat_map(|entry| names_in(&entry.join(package)));
+    let in_jars = entries.iter().filter(|entry| entry.is_file()).flat_map(|entry| jar::class_files(entry));
+    let rank = |file: PathBuf| {
+        let simple = file.file_name()?.to_str()?.strip_suffix(".class")?.to_lowercase();
+        Some((strsim::osa_distance(&wanted, &simple), file.parent() != Some(package), file))
+    };
+    let (distance, _, file) =
+        in_folders.map(|name| package.join(name)).chain(in_jars).filter_map(rank).min()?;
+    (distance <= wanted.len().div_ceil(4))
+        .then(|| file.with_extension("").to_string_lossy().replace('/', "."))
 }

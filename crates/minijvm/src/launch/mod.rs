@@ -39,7 +39,7 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
             class_path
         }
         LaunchMode::Jar => {
-            jar::check(&file)?;
+            missing_class::check_jar(options, &file)?;
             file.into()
         }
         LaunchMode::Module => {

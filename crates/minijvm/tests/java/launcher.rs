@@ -27,6 +27,7 @@ const LIKE_JAVA: &[(&str, &[&str])] = &[
     ("boot_class_path", &["-Xbootclasspath/a:my libs/lib.jar", "-cp", "classes", "app.Report"]),
     ("jar", &["-cp", "ignored", "-jar", "app.jar", "-jar"]),
     ("jar_with_crlf_manifest", &["-jar", "saved on Windows é.jar"]),
+    ("main_class_in_another_jar", &["-jar", "thin.jar"]),
     ("multi_release_jar", &["-cp", "classes:versions.jar", "app.Report"]),
     ("module", &["-p", "module.jar", "-m", "greeter/greeter.Main", "you", "me"]),
     ("add_modules", &["--module-path=module.jar", "--add-modules=java.sql", "--module=greeter/greeter.Main"]),
@@ -95,6 +96,7 @@ pub fn fixture() -> TempDir {
     write_jar(&at("app.jar"), "Main-Class: app.Report\nClass-Path: my%20libs/lib.jar\n", &report);
     let wrapped = "main-class: app.Rep\r\n ort\r\nClass-Path: missing.jar vers\r\n ions.jar\r\nAdd-Opens: java.base/java.util\r\n\r\n";
     write_jar(&at("saved on Windows é.jar"), wrapped, &report);
+    write_jar(&at("thin.jar"), "Main-Class: app.Report\nClass-Path: thin.jar app.jar\n", &[]);
     write_jar(&at("versions.jar"), "Multi-Release: true\n", &[base.clone(), versioned]);
     write_jar(&at("my libs/lib.jar"), "Manifest-Version: 1.0\n", &[base]);
 
@@ -107,7 +109,7 @@ pub fn fixture() -> TempDir {
     folder
 }
 
-fn write_jar(path: &Path, manifest: &str, files: &[(&str, PathBuf)]) {
+pub fn write_jar(path: &Path, manifest: &str, files: &[(&str, PathBuf)]) {
     let mut jar = rawzip::ZipArchiveWriter::new(File::create(path).unwrap());
     let files = files.iter().map(|(name, file)| (*name, fs::read(file).unwrap()));
     for (name, bytes) in files.chain([("META-INF/MANIFEST.MF", manifest.into())]) {

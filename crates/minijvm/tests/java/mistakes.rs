@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use libtest_mimic::Trial;
 
-use crate::launcher::fixture;
+use crate::launcher::{fixture, write_jar};
 use crate::support::{self, Run};
 
 /// A name, a command line, the cause and the next step.
@@ -44,6 +44,12 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("missing_jar", "-jar nothing.jar", "cannot open the jar nothing.jar", "check its name"),
     ("corrupt_jar", "-jar cut.jar", "cut.jar is corrupt", "again"),
     ("no_main_class", "-jar versions.jar", "no Main-Class", "minijvm -cp versions.jar"),
+    ("class_not_in_jar", "-cp versions.jar Library", "cannot find the class", "did you mean lib.Library?"),
+    ("main_class_not_in_jar", "-jar absent.jar", "Main-Class of absent.jar", "add app/Nothing.class"),
+    ("main_class_as_file", "-jar suffix.jar", "class Maths.class", "`Main-Class: app.Maths`"),
+    ("manifest_without_line_end", "-jar unended.jar", "does not count", "line break"),
+    ("manifest_with_blank_line", "-jar blank.jar", "does not count", "blank line"),
+    ("manifest_with_mark", "-jar marked.jar", "byte-order mark", "UTF-8 without"),
     ("bad_size", "-Xmx1.5g -jar app.jar", "`1.5g` is not a size", "512m"),
     ("mistyped_flag", "--engin=plain -jar app.jar", "unknown flag --engin", "did you mean `--engine"),
     ("agent", "-javaagent:a.jar -jar app.jar", "no Java agents", "remove the flag"),
@@ -71,6 +77,15 @@ fn check(line: &str, cause: &str, next_step: &str) {
     fs::write(at("Cut.class"), &class[..100]).unwrap();
     fs::write(at("Empty.class"), "").unwrap();
     fs::write(at("cut.jar"), &fs::read(at("app.jar")).unwrap()[..200]).unwrap();
+    for (jar, manifest) in [
+        ("absent.jar", "Main-Class: app.Nothing\nClass-Path: absent.jar versions.jar\n"),
+        ("suffix.jar", "Main-Class: Maths.class\n"),
+        ("unended.jar", "Main-Class: app.Maths"),
+        ("blank.jar", "Manifest-Version: 1.0\r\n\r\nMain-Class: app.Maths\r\n"),
+        ("marked.jar", "\u{feff}Main-Class: app.Maths\n"),
+    ] {
+        write_jar(&at(jar), manifest, &[("app/Maths.class", at("Maths.class"))]);
+    }
 
     let outcome = support::newest_jdk().minijvm().current_dir(&folder).args(line.split(' ')).run();
     outcome.ensure(
