@@ -3,6 +3,7 @@
 //! Each module lists its tests, which are named `area::Program::jdk21[::variant]`, so that
 //! `cargo test --test java core::` picks some. See [`support`] for the variables that steer a run.
 
+mod ant;
 mod cases;
 mod dumps;
 mod engines;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         extremes::tests,
         generated::tests,
         programs::tests,
+        ant::tests,
     ];
     let tests = modules.iter().flat_map(|tests| tests()).collect();
     // The summary shows each failure's message, so it need not also appear amid the progress.

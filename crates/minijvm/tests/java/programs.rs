@@ -1,10 +1,10 @@
 //! Third-party programs from Debian's packages, each described by a `program.toml`.
 //!
-//! One whose jars are not installed is ignored, unless `CI` is `true`.
+//! One whose jars are not installed is ignored, unless `CI` is `true` and it is not `optional`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use libtest_mimic::Trial;
 use toml::Table;
@@ -48,12 +48,12 @@ impl Program {
 }
 
 pub fn tests() -> Vec<Trial> {
-    let required = env::var_os("CI").is_some_and(|value| value == "true");
     let mut tests = Vec::new();
     for folder in support::files_in(&support::in_project("test-classes/programs")) {
         let name = format!("programs::{}", support::stem(&folder));
         let description = fs::read_to_string(folder.join("program.toml")).unwrap().parse().unwrap();
         let program = Program { folder, description };
+        let required = support::is_ci() && !program.description.contains_key("optional");
         let ignored = !required && !program.is_installed();
         let on_each_jdk = support::test_on_each_jdk(&name, move |jdk| {
             let expected = program.run(jdk.hotspot());

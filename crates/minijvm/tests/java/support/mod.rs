@@ -79,6 +79,11 @@ pub fn newest_jdk() -> &'static Jdk {
     jdks().last().unwrap()
 }
 
+/// Whether tests must run, rather than be ignored, when a package that they need is missing.
+pub fn is_ci() -> bool {
+    env::var_os("CI").is_some_and(|value| value == "true")
+}
+
 pub fn executable() -> PathBuf {
     // Cargo runs tests in the crate's folder, but people type paths from the project's.
     in_project(env::var_os("MINIJVM").unwrap_or(env!("CARGO_BIN_EXE_minijvm").into()))
