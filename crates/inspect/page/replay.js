@@ -31,7 +31,7 @@
 const MOST_FRAMES = 24;
 const MOST_THREADS = 12;
 const MOST_OBJECTS = 60;
-const MOST_UNREACHED = 6;
+const MOST_UNREACHED = 4;
 /** Lines of code drawn on each side of the current one. */
 const NEARBY = 150;
 const SPACES = ["eden", "survivor", "old"];
@@ -131,7 +131,7 @@ const grouped = (count) => count.toLocaleString("en");
 
 /** @param {number} count */
 function bytes(count) {
-  const unit = Number(count >= 10 << 10) + Number(count >= 10 << 20);
+  const unit = Number(count >= 4 << 10) + Number(count >= 4 << 20);
   return `${Math.floor(count / 1024 ** unit)} ${["B", "KB", "MB"][unit]}`;
 }
 
@@ -328,9 +328,10 @@ function drawClasses({ method, op }) {
 function objectBox(number, isReached) {
   const { title, size, places, slots } = objects[number];
   const [, address, age] = at(places) ?? [0, 0, 0];
-  const rows = fieldRows(slots);
-  const box = element("div", isReached ? "object" : "object unreached", heading(`${title} #${number}`, age > 0 ? `age ${age}` : ""), ...rows);
-  rows.filter((row) => row.dataset.to === String(number) && title === "String").forEach((row) => delete row.dataset.to);
+  const rows = isReached ? fieldRows(slots) : [];
+  const box = element("div", isReached ? "object" : "object unreached", heading(`${title} #${number}`, age > 0 ? `age ${age}` : ""));
+  const isFlat = /^(boolean|byte|char|short|int|long|float|double)\[\d+\]$/.test(title);
+  box.append(element("div", isFlat ? "cells" : "", ...rows));
   return Object.assign(box, { id: `object${number}`, title: `${size} bytes at 0x${address.toString(16)}` });
 }
 
@@ -348,8 +349,8 @@ function drawHeap() {
   objectNumbers.forEach((number) => residents[at(objects[number].places)?.[0] ?? -1]?.push(number));
   const [, used, size] = heap[Math.max(0, lastUpTo(heap, now, ([before]) => before))];
   const [eden, lower, upper, old] = ["Eden", "Survivor 0", "Survivor 1", "Old generation"].map((name, space) => {
-    const others = new Set(residents[space].filter((number) => !reached.has(number)).slice(-MOST_UNREACHED));
-    const shown = residents[space].filter((number) => reached.has(number) || others.has(number));
+    const others = residents[space].filter((number) => !reached.has(number)).slice(-MOST_UNREACHED);
+    const shown = [...residents[space].filter((number) => reached.has(number)), ...others];
     const [pool, hidden] = [[0, 1, 1, 2][space], residents[space].length - shown.length];
     const more = hidden > 0 && span(`and ${grouped(hidden)} more`, "faint");
     const boxes = element("div", "objects", ...shown.map((number) => objectBox(number, reached.has(number))), more);
@@ -428,7 +429,7 @@ function go(step) {
   drawClasses(frame);
   const places = drawHeap();
   drawArrows();
-  if (pauses(before) !== pauses(now) && !matchMedia("(prefers-reduced-motion)").matches) {
+  if (places.size > 0 && pauses(before) !== pauses(now) && !matchMedia("(prefers-reduced-motion)").matches) {
     glide(places);
     byId("arrows").animate({ opacity: [0, 0, 0, 1] }, 650);
   }

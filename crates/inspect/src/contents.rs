@@ -21,7 +21,8 @@ type Items<'a> = Box<dyn Iterator<Item = Item<'a>> + 'a>;
 pub fn describe(cx: &Thread, value: Datum<'_>, depth: usize) -> String {
     let brief = value.brief(cx);
     let Some(object) = value.object().filter(|_| depth > 0) else { return brief };
-    let inner = |value| describe(cx, value, depth - 1);
+    let inner =
+        |value: Datum| describe(cx, value, if value.object() == Some(object) { 0 } else { depth - 1 });
     let mut text = String::new();
     if datum::is_string(object) {
         datum::write_string(&mut text, object, MOST_TEXT);
@@ -33,8 +34,8 @@ pub fn describe(cx: &Thread, value: Datum<'_>, depth: usize) -> String {
         format!("{brief} {text}")
     } else if let Some(items) = items(cx, object, 4) {
         let show = |(key, value): Item<'_>| match value {
-            Some(value) => format!("{}={}", describe(cx, key, depth - 1), describe(cx, value, depth - 1)),
-            None => describe(cx, key, depth - 1),
+            Some(value) => format!("{}={}", inner(key), inner(value)),
+            None => inner(key),
         };
         let mut shown: Vec<_> = items.take(MOST_ITEMS + 1).map(show).collect();
         shown.iter_mut().skip(MOST_ITEMS).for_each(|last| *last = "…".into());
@@ -42,7 +43,7 @@ pub fn describe(cx: &Thread, value: Datum<'_>, depth: usize) -> String {
         let (open, close) = if is_map { ('{', '}') } else { ('[', ']') };
         format!("{brief} {open}{}{close}", shown.join(", "))
     } else {
-        let fields = datum::instance_fields(object.class())
+        let fields = datum::telling_fields(object.class())
             .map(|field| format!("{}={}", escaped(field.name), inner(Datum::field(cx, object, field))));
         format!("{brief} {{{}}}", fields.collect::<Vec<_>>().join(", "))
     }

@@ -190,3 +190,12 @@ pub fn instance_fields(class: &'static Class) -> impl Iterator<Item = &'static F
     let classes: Vec<_> = class.ancestry().collect();
     classes.into_iter().rev().flat_map(Class::fields).filter(|field| !field.is_static())
 }
+
+/// Those, less the inner workings of strings, threads, exceptions and the like.
+pub fn telling_fields(class: &'static Class) -> impl Iterator<Item = &'static Field> {
+    const OPAQUE: [&str; 5] = ["String", "Thread", "ClassLoader", "Throwable", "invoke/MethodHandle"];
+    instance_fields(class).filter(|field| {
+        !field.class().name.strip_prefix("java/lang/").is_some_and(|name| OPAQUE.contains(&name))
+            || matches!(field.name, "name" | "detailMessage" | "cause")
+    })
+}

@@ -263,8 +263,8 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
                 .filter(|(_, found)| pool_index(*found) == Some(index))
                 .map(move |(pc, _)| runtime::Site { method, pc })
         };
-        let linkage = class.methods().iter().flat_map(uses).find_map(|site| site.linkage(index))?;
-        format!("a call site of {}", title(linkage.method))
+        class.methods().iter().flat_map(uses).find_map(|site| site.linkage(index))?;
+        "a linked call site".into()
     } else {
         class.resolved_constant(index)?;
         let is_string = matches!(class.pool().get(index), Constant::String(_));

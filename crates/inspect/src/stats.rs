@@ -39,9 +39,12 @@ pub struct Stats {
     earlier: Mutex<[(u64, Duration); 2]>,
 }
 
+/// A thread's last step: its method, and the bytes that the thread had allocated by then.
+#[derive(Default)]
+struct Last(Option<(usize, Arc<Counts>)>, Option<u64>);
+
 thread_local! {
-    /// The method of the thread's last step, and the bytes that it had allocated by then.
-    static LAST: RefCell<(Option<(usize, Arc<Counts>)>, Option<u64>)> = const { RefCell::new((None, None)) };
+    static LAST: RefCell<Last> = RefCell::default();
 }
 
 fn collections() -> [(u64, Duration); 2] {
@@ -96,7 +99,7 @@ impl Stats {
         table(&mut out, "Objects made by bytecodes", types, objects);
         let (now, earlier) = (collections(), *self.earlier.lock());
         let [young, full] = [0, 1].map(|kind| {
-            format!("{} in {:.1?}", now[kind].0 - earlier[kind].0, now[kind].1 - earlier[kind].1)
+            format!("{} in {} ms", now[kind].0 - earlier[kind].0, (now[kind].1 - earlier[kind].1).as_millis())
         });
         let [library, own] = self.classes.each_ref().map(|count| grouped(count.load(Relaxed)));
         _ = writeln!(
@@ -138,7 +141,7 @@ impl Observer for Stats {
 
     fn step(&self, cx: &mut Thread, step: Step) -> Throws<()> {
         if program::has_started() {
-            LAST.with_borrow_mut(|(last, allocated)| {
+            LAST.with_borrow_mut(|Last(last, allocated)| {
                 let (method, now) = (std::ptr::from_ref(step.frame.method) as usize, cx.tlab.allocated());
                 // A new call may be of a method that has taken the place of an unloaded one.
                 last.take_if(|(other, _)| *other != method || step.frame.pc == 0);

@@ -68,8 +68,8 @@ pub fn grouped(number: u64) -> String {
 
 pub fn bytes(count: usize) -> String {
     match count {
-        ..10_240 => format!("{count} B"),
-        10_240..10_485_760 => format!("{} KB", count >> 10),
+        ..4096 => format!("{count} B"),
+        4096..0x40_0000 => format!("{} KB", count >> 10),
         _ => format!("{} MB", count >> 20),
     }
 }

@@ -110,10 +110,11 @@ pub fn stack(cx: &Thread, view: &FrameView) -> String {
 fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>) -> String {
     let width =
         slots.iter().map(|(name, _)| name.chars().count() + 2).filter(|width| *width > 2).max().unwrap_or(0);
-    let mut out = String::new();
-    for (slot, (name, value)) in
-        slots.iter().enumerate().filter(|(slot, _)| *slot == 0 || !slots[slot - 1].1.is_wide())
-    {
+    let (mut out, mut slot) = (String::new(), 0);
+    // The second slot of a wide value goes with the first, and unset slots go together.
+    while let Some((name, value)) = slots.get(slot) {
+        let unset = slots[slot..].iter().take_while(|(_, value)| !value.is_value()).count();
+        let last = slot + if value.is_wide() { 1 } else { unset.saturating_sub(1) };
         let declared = match value {
             Datum(SlotView::Int(_), declared) if declared.kind() == Some(classfile::Kind::Int) => {
                 declared.name()
@@ -124,15 +125,15 @@ fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>) -> String {
             Datum(SlotView::Double(_), _) => "double",
             Datum(SlotView::Reference(_), _) => "ref",
             Datum(SlotView::ReturnAddress(_), _) => "address",
-            Datum(SlotView::Unusable | SlotView::Unknown, _) => "",
+            Datum(SlotView::Unusable, _) => "unset",
+            Datum(SlotView::Unknown, _) => "folded",
         };
-        let numbers = if value.is_wide() { format!("{slot}-{}", slot + 1) } else { slot.to_string() };
+        let numbers = if last > slot { format!("{slot}-{last}") } else { slot.to_string() };
         let declared = style().paint(Ink::Faint, format!("{declared:<8}"));
-        out += &format!(
-            "{}{numbers:<5}{declared}{name:<width$}{}\n",
-            label(if slot == 0 { title } else { "" }),
-            value.brief(cx)
-        );
+        let text = if value.is_value() { value.brief(cx) } else { String::new() };
+        let title = label(if slot == 0 { title } else { "" });
+        out.extend([format!("{title}{numbers:<6}{declared}{name:<width$}{text}").trim_end(), "\n"]);
+        slot = last + 1;
     }
     if out.is_empty() { format!("{}empty\n", label(title)) } else { out }
 }

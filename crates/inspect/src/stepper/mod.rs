@@ -207,6 +207,9 @@ impl Observer for Installed {
         if stepper.gate.is_locked() {
             cx.in_safe_region(|| drop(stepper.gate.lock()));
         }
+        if matches!(*stepper.goal.lock(), Goal::None) && stepper.points.read().is_empty() {
+            return Ok(());
+        }
         let listing = Listing::of(step.frame.method);
         let hit =
             stepper.points.read().iter().find_map(|(number, point)| point.hit(*number, cx, step, &listing));

@@ -38,8 +38,13 @@ fn names_of(method: &'static Method) -> Arc<Names> {
     })
 }
 
+/// Whether the text needs no escapes.
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\')
+}
+
 fn push_text(out: &mut String, text: &str) {
-    if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+    if is_plain(text) {
         out.extend(["\"", text, "\""]);
     } else {
         _ = write!(out, "{}", json!(text));
@@ -60,10 +65,13 @@ fn push_value(cx: &Thread, out: &mut String, value: SlotView<'_>) {
         SlotView::Reference(Some(object)) => {
             let class = object.class();
             out.extend([r#"{"id":"#, digits.format(tables::number_of(object)), r#","class":"#]);
-            if class.name.contains('/') {
-                push_text(out, &class.to_string())
+            if class.element_class().is_hidden() || !is_plain(class.name) {
+                push_text(out, &class.to_string());
             } else {
-                push_text(out, class.name)
+                out.push('"');
+                class.name.split('/').for_each(|part| out.extend([part, "."]));
+                out.pop();
+                out.push('"');
             }
             if class.is_array() {
                 out.extend([r#","length":"#, digits.format(object.length())]);

@@ -96,7 +96,11 @@ impl Objects {
                 self.queue.extend(number.filter(|_| has_budget));
                 json!([name, self.value(cx, value)])
             };
-            let slots = slots_of(cx, object).into_iter().map(&mut slot).collect();
+            let mut slots: Vec<_> = slots_of(cx, object).into_iter().map(&mut slot).collect();
+            slots.iter_mut().skip(MOST_SLOTS).for_each(|last| *last = json!(["", "…"]));
+            if datum::is_string(object) {
+                slots.push(json!(["", Datum::from(object).brief(cx)]));
+            }
             let record = self.records.entry(number).or_insert_with(|| {
                 let mut title = String::new();
                 datum::write_type(&mut title, object);
@@ -107,7 +111,7 @@ impl Objects {
                     slots: History::default(),
                 }
             });
-            record.slots.set(step, slots);
+            record.slots.set(step, slots.into());
         }
     }
 
@@ -162,18 +166,11 @@ fn place(object: Object<'_>) -> Value {
 
 fn slots_of<'a>(cx: &'a Thread, object: Object<'a>) -> Vec<(String, Datum<'a>)> {
     let class = object.class();
-    // The insides of these are the JDK's business.
-    let is_opaque =
-        ["java/lang/Thread", "java/lang/ClassLoader", "java/lang/Throwable", "java/lang/invoke/MethodHandle"];
-    if datum::is_string(object) {
-        return vec![(String::new(), object.into())];
-    } else if class.is_array() {
-        return (0..object.length().min(MOST_SLOTS))
+    if class.is_array() {
+        return (0..object.length().min(MOST_SLOTS + 1))
             .map(|index| (format!("[{index}]"), Datum::element(cx, object, index)))
             .collect();
     }
-    let fields = datum::instance_fields(class).filter(|field| {
-        !is_opaque.contains(&field.class().name) || matches!(field.name, "name" | "detailMessage")
-    });
-    fields.take(MOST_SLOTS).map(|field| (escaped(field.name), Datum::field(cx, object, field))).collect()
+    let fields = datum::telling_fields(class);
+    fields.take(MOST_SLOTS + 1).map(|field| (escaped(field.name), Datum::field(cx, object, field))).collect()
 }
