@@ -25,7 +25,7 @@ trace *args: build
 test *args:
     cargo test "$@"
 
-# Check formatting, and lint the Rust, shell and Java code
+# Check formatting, and lint the Rust, shell, Java and JavaScript code
 lint:
     .ci/lint
 

@@ -391,9 +391,13 @@ function drawArrows() {
     if (!from || !to) {
       return [];
     }
-    const [x, y, endX, endY] = [from.right, from.top + from.height / 2, to.left, to.top + 8];
-    const bend = Math.min(70, 16 + Math.abs(endX - x) / 4);
-    return path("", `M${x} ${y}C${x + bend} ${y} ${endX - bend} ${endY} ${endX} ${endY}m-6 -3.5l6 3.5l-6 3.5`);
+    // An arrow leaves and arrives on the sides that face each other, or else both on the left.
+    const [out, into] = to.left >= from.right ? [1, 1] : to.right <= from.left ? [-1, -1] : [-1, 1];
+    const [x, y] = [out > 0 ? from.right : from.left, from.top + from.height / 2];
+    const [endX, endY] = [into > 0 ? to.left : to.right, to.top + 8];
+    const bend = Math.min(70, 18 + Math.abs(endX - x) / 4);
+    const head = `m${-6 * into} -3.5l${6 * into} 3.5l${-6 * into} 3.5`;
+    return path("", `M${x} ${y}C${x + out * bend} ${y} ${endX - into * bend} ${endY} ${endX} ${endY}${head}`);
   });
   byId("arrows").replaceChildren(...arrows);
 }

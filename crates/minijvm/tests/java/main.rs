@@ -9,6 +9,7 @@ mod dumps;
 mod engines;
 mod extremes;
 mod generated;
+mod inspect;
 mod jni;
 mod launcher;
 mod mistakes;
@@ -24,6 +25,7 @@ fn main() -> std::process::ExitCode {
         mistakes::tests,
         launcher::tests,
         cases::tests,
+        inspect::tests,
         jni::tests,
         natives::tests,
         dumps::tests,
