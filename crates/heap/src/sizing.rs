@@ -110,7 +110,7 @@ impl Sizing {
         let eden = spaces.eden.capacity();
         self.cheap_streak = if cost < eden / 1024 { self.cheap_streak + 1 } else { 0 };
         if cost > eden / 64 {
-            let factor = if cost > eden / 8 { 4 } else { 2 };
+            let factor = 2 << [8, 2].into_iter().filter(|share| cost > eden / share).count();
             self.young = self.young.max(self.young_ceiling(spaces).min(self.young * factor));
         } else if self.cheap_streak == CHEAP_STREAK {
             self.halve_young();

@@ -72,10 +72,10 @@ impl Spaces {
     /// Gives back the pages beyond each space's capacity, and if `eagerly` all that are free in the old
     /// generation. The world must be stopped.
     pub fn release(&self, eagerly: bool) {
-        self.regions().iter().for_each(|region| region.release_beyond(region.capacity()));
-        if eagerly {
-            self.old.region.release_beyond(0);
-        }
+        let [old, young @ ..] = self.regions();
+        young.iter().for_each(|region| region.release_beyond(region.capacity()));
+        // The promotion that makes a full collection due overshoots the capacity, and will do so again.
+        old.release_beyond(if eagerly { 0 } else { old.capacity() + old.capacity() / 8 });
     }
 
     /// Makes the emptier survivor space the one that the next young collection copies to.

@@ -1,12 +1,14 @@
 //! The young collection: copies what is live in Eden and the from-space to the to-space, or promotes it.
 //!
 //! Its work follows the survivors: it starts from the roots and the dirty cards, and never looks at a dead
-//! object. Copying is depth first, which puts an object next to those that it points to.
+//! object. Neighbours, which were allocated together, are copied depth first and so stay together. Distant
+//! objects wait in a queue, which lets several be fetched from memory at once.
 //!
 //! Invariant: an object that has been dealt with has `FORWARDED` set in its class word. If it was copied,
 //! the rest of that word is zero and the mark word names the copy. If there was no room for it anywhere
 //! (a promotion failure), it stays where it is, and a full collection must follow.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::cards::{self, CARD_SIZE, write_barrier};
@@ -23,6 +25,10 @@ const FORWARDED: u32 = 1 << 31;
 const ARRAY_CHUNK: usize = 128;
 /// How many dirty cards are fetched from memory together.
 const CARD_BATCH: usize = 16;
+/// Objects no more than this many bytes apart are neighbours.
+const NEARBY: usize = 16 << 10;
+/// How many of the queued distant objects are being fetched at a time.
+const PREFETCH_DISTANCE: usize = 8;
 /// The size of a cache line.
 const LINE_SIZE: usize = 64;
 
@@ -61,7 +67,9 @@ pub(crate) unsafe fn collect(
         to: spaces.to.start..spaces.to.end(),
         to_top: spaces.to.start,
         tenuring_threshold,
-        slots: Vec::new(),
+        source: 0,
+        near: Vec::new(),
+        far: VecDeque::new(),
         arrays: Vec::new(),
         stayed: Vec::new(),
         discovery: Discovery::new(layout, false),
@@ -101,8 +109,11 @@ struct Copier<'a> {
     to: Range<usize>,
     to_top: usize,
     tenuring_threshold: u32,
+    /// Where the object last copied came from.
+    source: usize,
     /// Heap slots that point to young objects and are still to be updated. One may be queued twice.
-    slots: Vec<&'static Slot>,
+    near: Vec<&'static Slot>,
+    far: VecDeque<&'static Slot>,
     /// The parts of long arrays that are still to be queued.
     arrays: Vec<&'static [Slot]>,
     stayed: Vec<Object>,
@@ -158,6 +169,7 @@ impl Copier<'_> {
         };
         self.survival.recopied += if object.address() >= self.eden_limit { size } else { 0 };
         object.set_header(copy.reference().bits(), FORWARDED);
+        self.source = object.address();
         self.scan(copy, shape);
         copy.reference()
     }
@@ -189,7 +201,16 @@ impl Copier<'_> {
             self.arrays.push(&slots[ARRAY_CHUNK..]);
             slots = &slots[..ARRAY_CHUNK];
         }
-        slots.iter().rev().for_each(|slot| self.trace(slot));
+        slots.iter().for_each(|slot| self.trace(slot));
+    }
+
+    /// The next slot to update.
+    #[inline(always)]
+    fn next_slot(&mut self) -> Option<&'static Slot> {
+        self.near.pop().or_else(|| {
+            self.far.get(PREFETCH_DISTANCE).inspect(|slot| prefetch_object(slot.get().address()));
+            self.far.pop_front()
+        })
     }
 
     /// Traces from every slot on a dirty card. Updating a slot dirties its card again if need be.
@@ -257,15 +278,23 @@ impl Tracer for Copier<'_> {
     #[inline(always)]
     fn trace(&mut self, slot: &'static Slot) {
         let address = slot.get().address();
-        if address >= self.young_start {
+        if address < self.young_start {
+            return;
+        }
+        if address.wrapping_sub(self.source).wrapping_add(NEARBY) <= 2 * NEARBY {
             prefetch(address);
-            self.slots.push(slot);
+            self.near.push(slot);
+        } else {
+            if self.far.len() < PREFETCH_DISTANCE {
+                prefetch_object(address);
+            }
+            self.far.push_back(slot);
         }
     }
 
     fn finish(&mut self) {
         loop {
-            while let Some(slot) = self.slots.pop() {
+            while let Some(slot) = self.next_slot() {
                 let mut target = slot.get();
                 if let Some(object) = self.condemned(target) {
                     target = self.evacuate(object);
@@ -279,6 +308,13 @@ impl Tracer for Copier<'_> {
             self.scan_slots(rest);
         }
     }
+}
+
+/// Fetches a small object and the neighbour that follows it.
+#[inline(always)]
+fn prefetch_object(address: usize) {
+    prefetch(address);
+    prefetch(address + LINE_SIZE);
 }
 
 #[inline(always)]
