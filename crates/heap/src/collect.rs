@@ -184,6 +184,7 @@ impl Collector<'_> {
         let former_tops = spaces.regions().map(Region::top);
         log.begin(self.heap.collections(), collection, self.cause, &self.heap.tlab_totals, spaces);
 
+        let method_area = self.roots.method_area();
         let result = work(self);
         self.roots.finished(collection);
 
@@ -194,7 +195,7 @@ impl Collector<'_> {
         spaces.release(self.cause == Cause::Explicit);
         let (cause, after) = (self.cause, statistics.refresh(spaces));
         let pause = Pause { cause, start, duration: log.uptime() - start, before, after };
-        log.end(collection, &pause);
+        log.end(collection, &pause, [method_area, self.roots.method_area()]);
         statistics.record(collection, pause);
         *last_collection = collection;
         self.heap.collections.fetch_add(1, Relaxed);

@@ -118,7 +118,7 @@ impl Log {
         }
     }
 
-    pub fn end(&mut self, kind: Collection, pause: &Pause) {
+    pub fn end(&mut self, kind: Collection, pause: &Pause, method_area: [(usize, usize); 2]) {
         let Pause { before, after, cause, duration, .. } = pause;
         if self.detail == GcLog::Detailed {
             let change = |pools: std::ops::Range<usize>| {
@@ -131,6 +131,12 @@ impl Log {
             let [young, eden, from, old] = [0..2, 0..1, 1..2, 2..3].map(change);
             self.info("gc,heap", format_args!("DefNew: {young} Eden: {eden} From: {from}"));
             self.info("gc,heap", format_args!("Tenured: {old}"));
+            let [all, other, classes] = [0, 1, 2].map(|part| {
+                let [before, after] =
+                    method_area.map(|(all, classes)| [all, all - classes, classes][part] / KB);
+                format!("{before}K({before}K)->{after}K({after}K)")
+            });
+            self.info("gc,metaspace", format_args!("Metaspace: {all} NonClass: {other} Class: {classes}"));
         }
         let (before, after) = (Usage::sum(before), Usage::sum(after));
         let sizes = format_args!("{}M->{}M({}M)", before.used / MB, after.used / MB, after.committed / MB);

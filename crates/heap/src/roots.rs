@@ -25,4 +25,7 @@ pub trait Roots {
 
     /// The last call of a collection. After a full one, the shapes of dead objects may be freed.
     fn finished(&mut self, collection: Collection);
+
+    /// For the log: the bytes in the method area, and how many of those are class records.
+    fn method_area(&self) -> (usize, usize);
 }

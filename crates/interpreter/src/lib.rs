@@ -72,4 +72,9 @@ impl Engine for Interpreter {
     fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot)) {
         frame_map::visit_references(frame::Activation::all(thread), visit);
     }
+
+    fn stack_top(&self, thread: &Thread) -> usize {
+        // A small frame may end below its caller's operand stack, but nothing there is in use.
+        frame::Activation::all(thread).next().map_or(0, |top| top.end().0)
+    }
 }

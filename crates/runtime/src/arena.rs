@@ -15,6 +15,7 @@ use crate::{Class, Object, Thread, vm};
 pub struct Arena {
     /// A root like the others; `None` in a permanent arena.
     holder: Option<Slot>,
+    pub(crate) is_boot: bool,
     contents: Mutex<Contents>,
 }
 
@@ -30,14 +31,15 @@ struct Contents {
 }
 
 impl Arena {
-    pub(crate) fn permanent() -> &'static Arena {
-        Box::leak(Box::new(Arena { holder: None, contents: Mutex::default() }))
+    pub(crate) fn boot() -> &'static Arena {
+        Box::leak(Box::new(Arena { holder: None, is_boot: true, contents: Mutex::default() }))
     }
 
     /// An arena that lives while `holder` does, or for ever.
     pub(crate) fn new(holder: Option<Object<'_>>) -> &'static Arena {
         let holder = holder.map(|holder| Slot::new(holder.to_ref()));
-        let arena: &'static Arena = Box::leak(Box::new(Arena { holder, contents: Mutex::default() }));
+        let arena: &'static Arena =
+            Box::leak(Box::new(Arena { holder, is_boot: false, contents: Mutex::default() }));
         vm().young_roots.lock().extend(arena.holder());
         vm().arenas.lock().push(arena);
         arena
@@ -117,7 +119,7 @@ impl Arena {
 
     pub(crate) fn charge(&self, bytes: usize) {
         self.contents.lock().bytes += bytes;
-        vm().class_space.charge(bytes, self.is_permanent());
+        vm().class_space.charge(self, bytes);
     }
 
     pub(crate) fn adopt(&self, class: &'static Class, bytes: usize) {

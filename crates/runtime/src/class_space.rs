@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use heap::{Cause, Reservation};
 use parking_lot::Mutex;
 
-use crate::{Class, Thread, Throws, vm};
+use crate::{Arena, Class, Thread, Throws, vm};
 
 /// For a process whose address space is limited.
 const SMALL_CAPACITY: usize = 32 << 20;
@@ -21,6 +21,8 @@ pub struct ClassSpace {
     free: Mutex<(usize, Vec<u32>)>,
     used: AtomicUsize,
     peak: AtomicUsize,
+    /// The bootstrap loader's share, which is outside the limit, as HotSpot's class-data archive is.
+    boot: AtomicUsize,
     unloadable: AtomicUsize,
     collect_above: AtomicUsize,
     loaded: AtomicUsize,
@@ -34,6 +36,7 @@ impl ClassSpace {
             free: Mutex::default(),
             used: 0.into(),
             peak: 0.into(),
+            boot: 0.into(),
             unloadable: 0.into(),
             collect_above: GROWTH.into(),
             loaded: 0.into(),
@@ -41,9 +44,14 @@ impl ClassSpace {
         })
     }
 
-    /// Bytes of class files, class metadata and translated code.
+    /// Bytes of class files that are not mapped, class metadata and translated code.
     pub fn used(&self) -> usize {
         self.used.load(Relaxed)
+    }
+
+    pub(crate) fn record_bytes(&self) -> usize {
+        let (top, freed) = &*self.free.lock();
+        top - freed.len() * RECORD
     }
 
     pub fn peak(&self) -> usize {
@@ -90,9 +98,11 @@ impl ClassSpace {
         self.free.lock().1.push(word);
     }
 
-    pub(crate) fn charge(&self, bytes: usize, permanent: bool) {
+    pub(crate) fn charge(&self, arena: &Arena, bytes: usize) {
         self.peak.fetch_max(self.used.fetch_add(bytes, Relaxed) + bytes, Relaxed);
-        if !permanent {
+        if arena.is_boot {
+            self.boot.fetch_add(bytes, Relaxed);
+        } else if !arena.is_permanent() {
             self.unloadable.fetch_add(bytes, Relaxed);
         }
     }
@@ -109,10 +119,10 @@ impl ClassSpace {
     }
 
     fn has_room(&self, bytes: usize) -> bool {
-        let (top, freed) = &*self.free.lock();
         // The margin is for the classes that other threads have reserved but not yet placed.
-        let has_record = top - freed.len() * RECORD < self.memory.len() - (16 << 20);
-        has_record && vm().options.max_metaspace.is_none_or(|limit| self.used() + bytes <= limit)
+        let has_record = self.record_bytes() < self.memory.len() - (16 << 20);
+        let limited = self.used().saturating_sub(self.boot.load(Relaxed));
+        has_record && vm().options.max_metaspace.is_none_or(|limit| limited + bytes <= limit)
     }
 }
 

@@ -78,12 +78,18 @@ impl Roots for VmRoots<'_> {
                 unsafe { arena.unload() };
             }
             vm.class_space.collected();
+            self.world.threads().for_each(|thread| thread.stack.release_above(vm.engine.stack_top(thread)));
         }
         young_roots.retain(|slot| vm.heap.is_young(slot.get()));
         vm.globals.lock().relist(collection);
         vm.weak_globals.lock().relist(collection);
         vm.strings.lock().roots.relist(collection);
         self.marked = false;
+    }
+
+    fn method_area(&self) -> (usize, usize) {
+        let space = &vm().class_space;
+        (space.used(), space.record_bytes())
     }
 }
 

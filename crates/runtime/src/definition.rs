@@ -121,7 +121,8 @@ impl Thread {
         // SAFETY: the layout's names point into the class file's bytes or its pool's side storage,
         // which stay put when the file moves into the class.
         let layout = Layout::of(unsafe { &*std::ptr::from_ref(&file) }, superclass, loader.is_boot());
-        let size = bytes.len() + layout.fields.len() * size_of::<Field>() + file.pool.len() * 4;
+        let copied = if let Cow::Owned(bytes) = &bytes { bytes.len() } else { 0 };
+        let size = copied + layout.fields.len() * size_of::<Field>() + file.pool.len() * 4;
         // The JDK must be able to load the classes that it needs to report a full method area.
         if !loader.is_boot() {
             self.reserve_metadata(size)?;

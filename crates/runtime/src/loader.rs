@@ -35,7 +35,7 @@ impl Loader {
     }
 
     pub(crate) fn boot() -> &'static Loader {
-        Box::leak(Box::new(Loader::new(0, Arena::permanent(), None)))
+        Box::leak(Box::new(Loader::new(0, Arena::boot(), None)))
     }
 
     /// The loader that a `ClassLoader` object stands for; null stands for the bootstrap loader.

@@ -43,6 +43,12 @@ impl VmStack {
     pub fn reserved(&self) -> usize {
         self.memory.len()
     }
+
+    /// Gives back the pages that a deeper recursion has left behind. The thread must be stopped.
+    pub(crate) fn release_above(&self, top: usize) {
+        let kept = (top.saturating_sub(self.start) + Self::SLACK).min(self.reserved());
+        self.memory.discard(kept, self.reserved() - kept);
+    }
 }
 
 /// The state of an attached OS thread. Other threads see it only while the world is stopped.
@@ -220,4 +226,22 @@ impl Thread {
 fn native_stack_pointer() -> usize {
     let marker = 0u8;
     std::hint::black_box(&raw const marker) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::VmStack;
+
+    #[test]
+    fn releasing_a_stack_spares_its_frames() {
+        const MB: usize = 1 << 20;
+        let stack = VmStack::new(2 * MB).unwrap();
+        let (in_frame, above) = ((stack.start + MB - 1) as *mut u8, (stack.end - 1) as *mut u8);
+        // SAFETY: both bytes lie in the stack.
+        unsafe {
+            (*in_frame, *above) = (1, 1);
+            stack.release_above(stack.start + MB);
+            assert_eq!((*in_frame, *above), (1, 0));
+        }
+    }
 }

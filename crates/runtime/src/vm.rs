@@ -37,6 +37,9 @@ pub trait Engine: Send + Sync {
 
     /// Visits each slot of a stopped thread's frames that holds a reference, once.
     fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot));
+
+    /// The address past a stopped thread's frames, or 0 if it has none.
+    fn stack_top(&self, thread: &Thread) -> usize;
 }
 
 /// Supplies the boot classes, native methods and `java.lang.invoke`.

@@ -123,6 +123,8 @@ fn the_detailed_log_has_spaces_ages_and_tlabs() {
         "[info ][gc,heap ] GC(0) DefNew: 9216K(18432K)->1024K(18432K) Eden: 9216K(16384K)->0K(16384K) \
          From: 0K(2048K)->1024K(2048K)",
         "[info ][gc,heap        ] GC(1) Tenured: 0K(40960K)->1024K(40960K)",
+        "[info ][gc,metaspace   ] GC(1) Metaspace: 96K(96K)->96K(96K) NonClass: 64K(64K)->64K(64K) \
+         Class: 32K(32K)->32K(32K)",
         "[info ][gc,exit        ]  Tenured    total 40960K, used 1024K",
     ] {
         assert!(lines.iter().any(|line| line == expected), "no {expected:?} in {lines:#?}");

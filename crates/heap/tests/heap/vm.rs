@@ -114,6 +114,10 @@ pub struct VmRoots {
 }
 
 impl Roots for VmRoots {
+    fn method_area(&self) -> (usize, usize) {
+        (96 << 10, 32 << 10)
+    }
+
     fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&Slot)) {
         self.strong.iter().for_each(&mut *visit);
         if collection == Collection::Young {
