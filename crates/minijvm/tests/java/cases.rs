@@ -16,7 +16,8 @@ use crate::support::{self, Outcome, Run, Unit};
 type Variant = (&'static str, &'static str);
 
 /// Each area, with the variants that it runs in besides the default.
-const AREAS: [(&str, &[Variant]); 6] = [
+const AREAS: [(&str, &[Variant]); 7] = [
+    ("areas", &[("sweep", "--old-gen=sweep"), ("no_tlab", "-XX:-UseTLAB")]),
     ("core", &[("plain", "--engine=plain"), ("stress", "--gc-stress=100")]),
     ("hostile", &[]),
     ("intrinsics", &[("plain", "--engine=plain"), ("no_tlab", "-XX:-UseTLAB")]),
