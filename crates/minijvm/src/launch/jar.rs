@@ -43,7 +43,7 @@ pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
     // A multi-release jar has the class in a deeper folder, and an index can point to other jars.
     let may_hold = |name: &[u8]| {
         name.strip_suffix(place.as_os_str().as_bytes())
-            .is_some_and(|folder| folder.is_empty() || folder.starts_with(b"META-INF/"))
+            .is_some_and(|folder| folder.is_empty() || is_version_folder(folder))
             || name == b"META-INF/INDEX.LIST"
     };
     let opened = Jar::open(File::open(jar).ok()?, |name| is_manifest(name) || may_hold(name)).ok()?;
@@ -61,6 +61,11 @@ pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
 pub fn class_files(jar: &Path) -> Vec<PathBuf> {
     let jar = File::open(jar).and_then(|file| Jar::open(file, |name| name.ends_with(b".class")));
     jar.iter().flat_map(Jar::names).map(|name| std::ffi::OsStr::from_bytes(name).into()).collect()
+}
+
+fn is_version_folder(folder: &[u8]) -> bool {
+    let version = folder.strip_prefix(b"META-INF/versions/").and_then(|rest| rest.strip_suffix(b"/"));
+    version.is_some_and(|version| version.iter().all(u8::is_ascii_digit))
 }
 
 fn is_manifest(name: &[u8]) -> bool {
