@@ -59,7 +59,8 @@ pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
 
 /// The names of a jar's class files; none if it is not a jar.
 pub fn class_files(jar: &Path) -> Vec<PathBuf> {
-    let jar = File::open(jar).and_then(|file| Jar::open(file, |name| name.ends_with(b".class")));
+    let is_class = |name: &[u8]| name.ends_with(b".class") && !name.starts_with(b"META-INF/");
+    let jar = File::open(jar).and_then(|file| Jar::open(file, is_class));
     jar.iter().flat_map(Jar::names).map(|name| std::ffi::OsStr::from_bytes(name).into()).collect()
 }
 
