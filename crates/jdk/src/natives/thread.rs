@@ -35,7 +35,9 @@ natives! {
         // Asked only after HotSpot has erased a thread's bindings, which this VM never does.
         "findScopedValueBindings" => |_: &mut Thread| None::<Handle>,
         "stop0" => stop,
-        "suspend0" | "resume0" => |cx: &mut Thread| -> Throws<()> {
+        // No thread is ever suspended, and `Thread.stop` resumes its target first.
+        "resume0" => nothing,
+        "suspend0" => |cx: &mut Thread| -> Throws<()> {
             Err(cx.throw(exception::UNSUPPORTED_OPERATION, "minijvm cannot suspend a thread"))
         },
     }
