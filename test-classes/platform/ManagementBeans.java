@@ -121,6 +121,7 @@ public class ManagementBeans {
         var info = GarbageCollectionNotificationInfo.from((CompositeData) received.take().getUserData());
         show("notified", info.getGcName(), info.getGcAction(), info.getGcCause(), info.getGcInfo().getId() == full.getLastGcInfo().getId(),
             info.getGcInfo().getMemoryUsageAfterGc().get("Tenured Gen").getUsed() > 1 << 20);
+        show("collector threads", info.getGcInfo().get("GcThreadCount"), full.getLastGcInfo().get("GcThreadCount"));
         ((NotificationEmitter) full).removeNotificationListener(listener);
 
         ((NotificationEmitter) ManagementFactory.getMemoryMXBean()).addNotificationListener(listener, null, null);

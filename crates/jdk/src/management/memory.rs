@@ -42,9 +42,8 @@ natives! {
         "getCollectionTime" => |cx: &mut Thread, this: Handle| Manager::of(cx, this).record().time.as_millis() as i64,
     }
     "com/sun/management/internal/GcInfoBuilder" {
-        // The collectors have no attributes beyond the standard ones.
-        "getNumGcExtAttributes" => |_: &mut Thread| 0,
-        "fillGcAttributeInfo" => |_: &mut Thread| (),
+        "getNumGcExtAttributes" => |_: &mut Thread| 1,
+        "fillGcAttributeInfo" => describe_thread_count,
         "getLastGcInfo0" => |cx: &mut Thread, builder: Handle, collector: Handle| {
             let record = Manager::of(cx, collector).record();
             record.last.map(|pause| new_gc_info(cx, builder, record.count, &pause))
@@ -201,6 +200,24 @@ pub(super) fn new_usage(cx: &mut Thread, usage: Usage) -> Throws<Handle> {
     method!("java/lang/management/MemoryUsage", "<init>", "(JJJJ)V").construct(cx, &figures)
 }
 
+/// The one attribute that a `GcInfo` has beyond the standard ones.
+fn describe_thread_count(
+    cx: &mut Thread,
+    _builder: Handle,
+    _collector: Handle,
+    _count: i32,
+    names: Handle,
+    types: Handle,
+    descriptions: Handle,
+) -> Throws<()> {
+    cx.get(types).set_element_value(cx, 0, Value::Int(b'I'.into()));
+    for (array, text) in [(names, "GcThreadCount"), (descriptions, "Number of GC threads")] {
+        let text = cx.new_string(text)?;
+        cx.get(array).set_element(0, Some(cx.get(text)));
+    }
+    Ok(())
+}
+
 /// The `GcInfo` of a collector's `number`th collection.
 pub(super) fn new_gc_info(cx: &mut Thread, builder: Handle, number: u64, pause: &Pause) -> Throws<Handle> {
     let (usage, object) =
@@ -213,7 +230,9 @@ pub(super) fn new_gc_info(cx: &mut Thread, builder: Handle, number: u64, pause: 
             cx.new_reference_array(usage, [eden, survivor, old, Pool::Metaspace.usage()], new_usage)?.into(),
         );
     }
-    arguments.push(cx.new_array(object, 0)?.into());
+    let thread_count =
+        method!("java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;").call(cx, &[Value::Int(1)])?;
+    arguments.push(cx.new_reference_array_of(object, &[thread_count.reference()])?.into());
     method!(
         "com/sun/management/GcInfo",
         "<init>",
