@@ -6,14 +6,19 @@
 //! | `trace` | follows the bytecodes, and writes them as text, as JSON or as a replay page |
 //! | `stepper` | the prompt of `--step` |
 //! | `stats`, `profile` | counting bytecodes, and sampling stacks |
+//! | `races`, `schedule` | finding data races, and running threads as a seed decides |
+//! | `happens_before` | the order of actions, which both of those rest on |
 //! | `program`, `listing`, `source` | which code is meant, and how it reads |
 //! | `datum`, `contents`, `tables`, `style` | how values read, and what the tools remember |
 
 mod contents;
 mod datum;
+mod happens_before;
 mod listing;
 mod profile;
 mod program;
+mod races;
+mod schedule;
 mod source;
 mod stats;
 mod stepper;
@@ -24,7 +29,7 @@ mod trace;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use interpreter::{OBSERVERS, Observer};
 use runtime::{LISTENERS, Listener};
 
@@ -44,8 +49,22 @@ pub struct Config {
     pub step: bool,
     pub stats: bool,
     pub profile: Option<PathBuf>,
+    pub races: bool,
+    /// The seed, or with `explore` the first one.
+    pub schedule: Option<u64>,
+    /// How many seeds to run.
+    pub explore: Option<u64>,
+    /// Seconds for each.
+    pub explore_timeout: Option<u32>,
     /// Source files, and folders in or near which to look for more.
     pub source_path: Vec<PathBuf>,
+}
+
+impl Config {
+    /// Whether a seed is to decide the run.
+    pub fn is_seeded(&self) -> bool {
+        self.schedule.is_some() || self.explore.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,14 +74,29 @@ pub enum Format {
 }
 
 /// Installs the tools. Call it once, before any Java code runs.
-pub fn install(config: &Config) -> Result<()> {
+pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -> Result<()> {
     let tracer = trace::Tracer::new(config)?;
-    if tracer.is_none() && !config.step && !config.stats && config.profile.is_none() {
+    let shows_one_run = tracer.is_some() || config.step || config.stats || config.profile.is_some();
+    ensure!(
+        !(shows_one_run && config.explore.is_some()),
+        "--explore makes many runs, but a trace, the stepper, statistics and a profile show one\n\
+         help: explore first, then watch the seed that it prints with --schedule=SEED"
+    );
+    if !shows_one_run && !config.races && !config.is_seeded() {
         return Ok(());
     }
     source::search_in(config.source_path.clone());
     LISTENERS.add(&program::Start);
     LISTENERS.add(&tables::Upkeep);
+    if config.races || config.is_seeded() {
+        happens_before::install();
+    }
+    if config.is_seeded() {
+        schedule::install(config, describe_deadlock);
+    }
+    if config.races {
+        races::install();
+    }
     if let Some(tracer) = tracer {
         add(tracer);
     }

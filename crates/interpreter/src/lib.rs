@@ -16,6 +16,7 @@ mod ops;
 mod tiers;
 mod translate;
 mod unwind;
+mod watch;
 
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
@@ -26,6 +27,7 @@ use runtime::{Engine, Frame, Method, Object, Thread, Throws, Value};
 pub use observer::{FrameView, OBSERVERS, Observer, SlotView, Step, frame_views};
 pub use tiers::reconsider_observed;
 pub use translate::listing;
+pub use watch::{PROBES_ARMED, Position, Probe, WATCHER, Watcher, fold_stack};
 
 /// How methods are translated.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -56,9 +56,10 @@ pub fn prelude_of(method: &'static Method) -> Option<runtime::Prelude> {
     method.class().loader.is_boot().then(|| vm().library.prelude(method))?
 }
 
-/// The plain engine is the reference, so it runs whatever has bytecode.
+/// The plain engine is the reference, so it runs whatever has bytecode. So must watched code.
 pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
-    let is_wanted = method.is_native() || crate::MODE.get() != Some(&crate::Mode::Plain);
+    let is_wanted = method.is_native()
+        || crate::MODE.get() != Some(&crate::Mode::Plain) && !crate::watch::watches_accesses();
     (is_wanted && method.class().loader.is_boot() && !observer::observes(method))
         .then(|| vm().library.intrinsic(method))?
 }
@@ -246,7 +247,7 @@ fn is_constant(field: &Field) -> bool {
         && (field.class().file().major >= 53 || field.access.contains(Access::SYNTHETIC))
 }
 
-fn check_field_use(field: &Field, site: Frame, bytecode: Bytecode) -> Result<(), Mismatch> {
+pub fn check_field_use(field: &Field, site: Frame, bytecode: Bytecode) -> Result<(), Mismatch> {
     let is_static = matches!(bytecode, Bytecode::GetStatic(_) | Bytecode::PutStatic(_));
     field.check_use(
         site.method,

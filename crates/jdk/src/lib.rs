@@ -27,6 +27,7 @@ pub use boot_classes::BadImage;
 pub use config::{Assertions, Config};
 pub use jar::Jar;
 pub use library::ClassLibrary;
+pub use management::describe_deadlock;
 pub use threads::new_stack;
 
 use self::boot::halt;

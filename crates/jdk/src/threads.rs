@@ -113,11 +113,14 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     let size = size.unwrap_or(vm().options.stack_size);
     let native_size = size.saturating_add(NATIVE_HEADROOM);
     let (sender, receiver) = mpsc::sync_channel::<Unstarted>(1);
+    let body = move || run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)));
+    let spawn = move || std::thread::Builder::new().stack_size(native_size).spawn(body).map(drop);
     let started = cx.in_safe_region(|| {
         let stack = new_stack(size)?;
-        std::thread::Builder::new().stack_size(native_size).spawn(move || {
-            run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)));
-        })?;
+        match runtime::SCHEDULER.get() {
+            Some(scheduler) => scheduler.spawn(Box::new(spawn))?,
+            None => spawn()?,
+        }
         std::io::Result::Ok(Unstarted::new(stack))
     });
     let Ok(unstarted) = started else {
@@ -244,7 +247,7 @@ pub(crate) fn end_current(cx: &mut Thread) {
         report_uncaught(cx, thrown);
     }
     // A thread that cannot tidy up, for lack of memory, must still end.
-    _ = method!("java/lang/Thread", "exit", "()V").call(cx, &[thread.into()]);
+    _ = cx.as_chore(|cx| method!("java/lang/Thread", "exit", "()V").call(cx, &[thread.into()]));
     runtime::notify(|listener| listener.thread_ending(cx));
     _ = cx.synchronized(thread, |cx| {
         cx.get(thread).set_thread_status(TERMINATED);

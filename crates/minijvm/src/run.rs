@@ -16,6 +16,8 @@ use crate::java_home::Jdk;
 use crate::options::{Action, LaunchMode, Options};
 
 const DEFAULT_STACK_SIZE: usize = 1 << 20;
+/// Thread pools size themselves by this, and a seed should mean the same on every machine.
+const SEEDED_PROCESSORS: usize = 4;
 
 /// Where the program's sources may be, besides `--source-path`.
 fn source_places(options: &Options) -> Vec<PathBuf> {
@@ -30,7 +32,8 @@ pub fn run(mut options: Options, jdk: Jdk) -> Result<ExitCode> {
     jdk::crash::install();
     let places = source_places(&options);
     options.inspect.source_path.extend(places);
-    inspect::install(&options.inspect)?;
+    inspect::install(&options.inspect, jdk::describe_deadlock)?;
+    let seeded_processors = options.inspect.is_seeded().then_some(SEEDED_PROCESSORS);
     let library = ClassLibrary::open(jdk::Config {
         java_home: jdk.home,
         properties: options.properties.iter().map(|(key, value)| (key.into(), value.into())).collect(),
@@ -41,7 +44,7 @@ pub fn run(mut options: Options, jdk: Jdk) -> Result<ExitCode> {
         heap_dump_on_out_of_memory: options.heap_dump_on_out_of_memory,
         heap_dump_path: options.heap_dump_path,
         exit_on_out_of_memory: options.exit_on_out_of_memory,
-        active_processor_count: options.active_processor_count,
+        active_processor_count: options.active_processor_count.or(seeded_processors),
         plain_null_messages: options.plain_null_messages,
     })?;
     let stack_size = options.stack_size.unwrap_or(DEFAULT_STACK_SIZE);

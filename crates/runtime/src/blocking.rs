@@ -5,9 +5,9 @@
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use crate::{Object, Peer, Thread, Throws, Vm, exception, field, vm};
+use crate::{Object, Peer, SCHEDULER, Thread, Throws, Vm, exception, field, vm};
 
 /// Why a thread is not running, as `java.lang.Thread` reports it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -88,13 +88,20 @@ impl Contention {
 impl Vm {
     /// The monotonic clock of `System.nanoTime` and of all time-outs.
     pub fn now(&self) -> Duration {
-        self.started.elapsed()
+        SCHEDULER.get().map_or_else(|| self.started.elapsed(), |scheduler| scheduler.now())
+    }
+
+    /// The time since 1970.
+    pub fn wall_clock(&self) -> Duration {
+        let real = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        SCHEDULER.get().map_or_else(real, |scheduler| scheduler.wall_clock())
     }
 }
 
 impl Peer {
     /// Makes the thread check its condition again.
     pub fn wake(&self) {
+        SCHEDULER.get().inspect(|scheduler| scheduler.wake(self));
         let os_thread = self.os_thread.get().or_else(|| {
             std::sync::atomic::fence(SeqCst);
             self.os_thread.get()
@@ -141,8 +148,9 @@ impl Thread {
         let deadline = timeout.map(|timeout| vm().now().saturating_add(timeout));
         while !done(self) {
             match deadline.map(|deadline| deadline.saturating_sub(vm().now())) {
-                None => self.in_safe_region(std::thread::park),
                 Some(Duration::ZERO) => return false,
+                _ if SCHEDULER.get().is_some_and(|scheduler| scheduler.block(self, deadline)) => {}
+                None => self.in_safe_region(std::thread::park),
                 Some(left) => self.in_safe_region(|| std::thread::park_timeout(left)),
             }
         }
@@ -178,6 +186,7 @@ impl Thread {
             return Ok(());
         };
         thread.set(field!("java/lang/Thread", "interrupted", bool), false);
+        crate::notify(|listener| listener.interrupt_seen(self));
         Err(match message {
             Some(message) => self.throw(exception::INTERRUPTED, message),
             None => self.throw_plain(exception::INTERRUPTED),
@@ -198,6 +207,9 @@ impl Thread {
 
     /// `Thread.yield`.
     pub fn yield_now(&mut self) {
-        self.in_safe_region(std::thread::yield_now);
+        match SCHEDULER.get() {
+            Some(scheduler) => scheduler.switch(self),
+            None => self.in_safe_region(std::thread::yield_now),
+        }
     }
 }

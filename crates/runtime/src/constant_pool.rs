@@ -145,7 +145,7 @@ impl Thread {
             return outcome.map_err(|error| self.throw_again(error));
         }
         let outcome = self.attempt(class, |cx| {
-            let (method, appendix) = vm().library.link(cx, site, index)?;
+            let (method, appendix) = cx.as_chore(|cx| vm().library.link(cx, site, index))?;
             class.arena.depend_on(cx, method.class().arena);
             cx.initialize(method.class())?;
             Ok(Linkage {

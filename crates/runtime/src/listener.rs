@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use heap::{Collection, Ref};
 
-use crate::{Class, Frame, Handle, Method, Peer, Thread, Value, World};
+use crate::{Class, Frame, Handle, Method, Object, Peer, Thread, Value, World};
 
 #[allow(unused_variables)]
 pub trait Listener: Send + Sync {
@@ -56,6 +56,15 @@ pub trait Listener: Send + Sync {
     /// The thread has run its last Java code. Those that join it do not know that yet.
     fn thread_ending(&self, cx: &mut Thread) {}
 
+    /// The thread has taken a monitor that it did not hold. See [`REPORTS_MONITORS`](crate::REPORTS_MONITORS).
+    fn monitor_acquired(&self, cx: &Thread, object: Object<'_>) {}
+
+    /// The thread is about to give a monitor up, for good or to wait.
+    fn monitor_releasing(&self, cx: &Thread, object: Object<'_>) {}
+
+    /// The VM has found the thread interrupted, and is about to throw.
+    fn interrupt_seen(&self, cx: &Thread) {}
+
     /// The thread is at a call or a backward branch, after [`Vm::request_polls`](crate::Vm::request_polls)
     /// or for a pause.
     fn polled(&self, cx: &mut Thread) {}
@@ -65,11 +74,11 @@ pub trait Listener: Send + Sync {
 }
 
 /// A short list of tools, which only grows.
-pub struct Registry<T: ?Sized + 'static>([OnceLock<&'static T>; 8]);
+pub struct Registry<T: ?Sized + 'static>([OnceLock<&'static T>; 12]);
 
 impl<T: ?Sized> Registry<T> {
     pub const fn empty() -> Self {
-        Registry([const { OnceLock::new() }; 8])
+        Registry([const { OnceLock::new() }; 12])
     }
 
     pub fn add(&self, tool: &'static T) {

@@ -9,7 +9,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
@@ -18,7 +18,10 @@ use heap::mark::{CONTENDED, LOCKED};
 use heap::{Ref, Slot};
 use parking_lot::Mutex;
 
-use crate::{Global, Handle, Object, Peer, Thread, ThreadStatus, Throws, exception, virtual_thread, vm};
+use crate::{Global, Handle, Object, Peer, SCHEDULER, Thread, ThreadStatus, Throws, exception, virtual_thread, vm};
+
+/// Sends every entry and exit down the slow path, which listeners and the scheduler hear of.
+pub static REPORTS_MONITORS: AtomicBool = AtomicBool::new(false);
 
 /// One entry into a monitor.
 pub struct LockRecord {
@@ -102,7 +105,7 @@ impl Thread {
     pub fn try_enter_monitor(&mut self, object: Ref) -> bool {
         // SAFETY: callers pass a current reference, and nothing here collects.
         let Some(locked) = (unsafe { Object::from_ref(object) }) else { return false };
-        if self.locks.len() == self.locks.capacity() {
+        if self.locks.len() == self.locks.capacity() || REPORTS_MONITORS.load(Relaxed) {
             return false;
         }
         let word = locked.mark().load(Relaxed);
@@ -126,7 +129,7 @@ impl Thread {
             return false;
         };
         let exited = record.recursive
-            || self.object_in(&record.object).is_some_and(|object| {
+            || !REPORTS_MONITORS.load(Relaxed) && self.object_in(&record.object).is_some_and(|object| {
                 let word = object.mark().load(Relaxed) & !CONTENDED;
                 object.mark().compare_exchange(word, word & !LOCKED, Release, Relaxed).is_ok()
             });
@@ -144,6 +147,7 @@ impl Thread {
     /// `monitorenter`.
     pub fn enter_monitor(&mut self, object: Handle) {
         if !self.holds_lock(self.get(object)) {
+            SCHEDULER.get().inspect(|scheduler| scheduler.may_switch(self));
             self.acquire(object, 0);
         }
         self.adopt_lock(self.get(object).to_ref());
@@ -198,6 +202,7 @@ impl Thread {
                 if word & LOCKED == 0
                     && mark.compare_exchange(word, word | LOCKED | contended, Acquire, Relaxed).is_ok()
                 {
+                    crate::notify(|listener| listener.monitor_acquired(self, object));
                     return None;
                 }
                 (0..4 << round.min(5)).for_each(|_| std::hint::spin_loop());
@@ -230,6 +235,7 @@ impl Thread {
 
     /// Clears `LOCKED`, and wakes the first thread queued to enter.
     pub(crate) fn release(&self, object: Object<'_>) {
+        crate::notify(|listener| listener.monitor_releasing(self, object));
         if object.mark().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED == 0 {
             return;
         }

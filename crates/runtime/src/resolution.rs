@@ -138,7 +138,7 @@ impl Thread {
                 Constant::String(text) => Some(cx.literal(class.pool().utf8_bytes(text))?),
                 Constant::MethodType(_) | Constant::MethodHandle { .. } | Constant::Dynamic { .. } => {
                     cx.check_native_stack()?;
-                    vm().library.constant(cx, class, index, constant)?
+                    cx.as_chore(|cx| vm().library.constant(cx, class, index, constant))?
                 }
                 _ => panic!("entry {index} of {class} is not a loadable reference"),
             };

@@ -89,6 +89,15 @@ impl Thread {
         result
     }
 
+    /// A safe region for a call of C code.
+    #[inline(always)]
+    pub fn in_c<R>(&mut self, call: impl FnOnce() -> R) -> R {
+        self.peer.is_in_c.store(true, Relaxed);
+        let result = self.in_safe_region(call);
+        self.peer.is_in_c.store(false, Relaxed);
+        result
+    }
+
     /// Stops here if another thread is stopping the world.
     pub fn poll(&mut self) {
         self.stack.limit.store(self.stack.end, SeqCst);

@@ -67,6 +67,8 @@ pub struct Thread {
     pub blocked_on: Slot,
     /// How many times `Continuation.pin` has forbidden the running continuation to yield.
     pub pins: Cell<u32>,
+    /// Above 0 while Java code runs for the VM's sake, such as a class loader's, and not the program's.
+    pub chores: Cell<u32>,
     pub peer: Arc<Peer>,
     pub(crate) exception: Slot,
     pub(crate) handles: HandleStack,
@@ -87,6 +89,8 @@ pub struct Peer {
     pub object: Slot,
     /// The kernel's number for the thread; 0 until it runs.
     pub os_id: AtomicI32,
+    /// Whether the thread has called C code, and has yet to return from that.
+    pub is_in_c: AtomicBool,
     pub contention: Contention,
     pub(crate) os_thread: OnceLock<std::thread::Thread>,
     /// Null once the thread has detached.
@@ -149,10 +153,12 @@ impl Thread {
             scoped_value_cache: Slot::default(),
             blocked_on: Slot::default(),
             pins: Cell::new(0),
+            chores: Cell::new(0),
             peer: Arc::new(Peer {
                 id,
                 object: Slot::default(),
                 os_id: 0.into(),
+                is_in_c: AtomicBool::new(false),
                 contention: Contention::default(),
                 os_thread: OnceLock::new(),
                 thread: AtomicPtr::default(),
@@ -178,9 +184,18 @@ impl Thread {
     pub fn detach(mut self: Box<Thread>) {
         self.release_all_monitors();
         self.peer.object.set(heap::Ref::NULL);
+        crate::SCHEDULER.get().inspect(|scheduler| scheduler.detaching(&mut self));
         vm().heap.retire(&mut self.tlab);
         self.enter_safe_region();
         vm().safepoints.unregister(&self.peer);
+    }
+
+    /// Runs `body` as one of the VM's [`chores`](Thread::chores).
+    pub fn as_chore<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
+        self.chores.update(|depth| depth + 1);
+        let result = body(self);
+        self.chores.update(|depth| depth - 1);
+        result
     }
 
     /// Throws `StackOverflowError` if Rust code has recursed too deeply.

@@ -77,6 +77,7 @@ impl Thread {
 
     /// Enters a monitor that this thread does not hold, or else the caller must unmount.
     pub fn enter_monitor_unmounted(&mut self, object: Handle) -> Option<Suspension> {
+        crate::SCHEDULER.get().inspect(|scheduler| scheduler.may_switch(self));
         self.try_acquire_unmounted(object, 0, Stage::Entering)
     }
 

@@ -14,6 +14,7 @@ mod members;
 mod peephole;
 mod stack;
 mod values;
+mod watched;
 
 use classfile::{Access, BasicType, Instruction as Bytecode, Kind};
 use runtime::{Method, Thread, VmStack};
@@ -34,6 +35,7 @@ use crate::ops::call::{CallNative, CheckStack, ThrowAbstract, TryLeaf};
 use crate::ops::object::MonitorEnter;
 use crate::ops::source::{A, C, Root};
 use crate::tiers::CallHeat;
+use crate::watch::{Entered, WATCHER, watches_accesses};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 struct Label(u32);
@@ -192,6 +194,9 @@ impl<'a> Translator<'a> {
         if self.tier == Tier::Baseline && body.code.is_some() {
             self.emit(Instruction { site, ..Instruction::new(op::<CallHeat>()) });
         }
+        if watches_accesses() {
+            self.emit(Instruction::new(op::<Entered>()));
+        }
         let declared_extent = body.code.map_or(0, |code| usize::from(code.max_stack)) + self.base + 2;
         if declared_extent * 8 >= VmStack::SLACK {
             self.emit(Instruction { c: declared_extent as i32, ..Instruction::new(op::<CheckStack>()) });
@@ -239,7 +244,15 @@ impl<'a> Translator<'a> {
     }
 
     /// Translates one bytecode. Returns where to go on, if execution can.
+    #[inline]
     fn bytecode(&mut self, body: &mut Body, bytecode: Bytecode<'static>) -> Option<u32> {
+        match WATCHER.get() {
+            Some(watcher) => self.watched(*watcher, body, bytecode),
+            None => self.unwatched(body, bytecode),
+        }
+    }
+
+    fn unwatched(&mut self, body: &mut Body, bytecode: Bytecode<'static>) -> Option<u32> {
         use crate::ops::arithmetic::{compare, convert, negate};
         use crate::ops::object::{MonitorExit, Throw};
         let rule = |rule: Option<_>| rule.expect("verified");

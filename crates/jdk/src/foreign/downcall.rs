@@ -111,5 +111,5 @@ fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
         }
         downcall.results.first().map_or(0, |register| *register.of(&mut results))
     };
-    if downcall.enters_safe_region { cx.in_safe_region(call) } else { call() }
+    if downcall.enters_safe_region { cx.in_c(call) } else { call() }
 }

@@ -51,11 +51,12 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
                 false => arguments.get::<i64>(step.slot.into()) as u64,
             };
         }
-        cx.enter_safe_region();
-        // SAFETY: JNI makes the function's parameters those of the method.
-        let results = unsafe { words.call(function) };
-        DIRECT_POINTERS.set(0);
-        cx.leave_safe_region();
+        let results = cx.in_c(|| {
+            // SAFETY: JNI makes the function's parameters those of the method.
+            let results = unsafe { words.call(function) };
+            DIRECT_POINTERS.set(0);
+            results
+        });
         FRAME.set(outer);
         cx.check_exception()?;
         let bits = if is_float(returns) { results.floats[0] } else { results.integers[0] };

@@ -14,6 +14,7 @@ mod thread_dump;
 
 pub(crate) use heap_dump::dump_on_out_of_memory;
 use runtime::{Method, NativeFn};
+pub use thread_dump::describe_deadlock;
 pub(crate) use thread_dump::thread_dump;
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {

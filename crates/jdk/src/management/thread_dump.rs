@@ -12,12 +12,34 @@ use crate::threads;
 
 /// Prints every thread's stack, and any deadlock, on standard output. Needs no room in the heap.
 pub(crate) fn thread_dump(cx: &mut Thread) {
-    let text = cx.scope(|cx| Dump { threads: snapshot::take(cx, false), cx }.to_string());
+    let text = cx.scope(|cx| Dump { threads: snapshot::take(cx, false), cx, shows_addresses: true }.to_string());
     _ = cx.in_safe_region(|| std::io::stdout().write_all(text.as_bytes()));
+}
+
+/// The cycles of threads that wait for each other's locks, in the same words on every run. If there
+/// are none but the VM `is_stuck`, the stacks of the threads that keep it from ending.
+pub fn describe_deadlock(cx: &mut Thread, is_stuck: bool) -> String {
+    cx.scope(|cx| {
+        let dump = Dump { threads: snapshot::take(cx, false), cx, shows_addresses: false };
+        let cycles = snapshot::deadlocks(cx, &dump.threads, true);
+        let text = fmt::from_fn(|f| {
+            for cycle in &cycles {
+                dump.deadlock(f, cycle.iter().map(|index| &dump.threads[*index]))?;
+            }
+            let is_shown = |thread: &&Snapshot| !thread.frames.is_empty() && !threads::is_daemon(cx.get(thread.object));
+            for thread in dump.threads.iter().filter(|_| is_stuck && cycles.is_empty()).filter(is_shown) {
+                writeln!(f, "{}:", dump.name(thread.object))?;
+                dump.stack(f, thread)?;
+            }
+            Ok(())
+        });
+        text.to_string()
+    })
 }
 
 struct Dump<'a> {
     threads: Vec<Snapshot>,
+    shows_addresses: bool,
     cx: &'a Thread,
 }
 
@@ -56,7 +78,10 @@ impl Dump<'_> {
         let object = self.cx.get(lock);
         let is_mirror = class!("java/lang/Class").includes(object.class());
         let of = if is_mirror { format!(" for {}", Class::of_mirror(object)) } else { String::new() };
-        format!("<{:#018x}> (a {}{of})", object.address(), object.class())
+        match self.shows_addresses {
+            true => format!("<{:#018x}> (a {}{of})", object.address(), object.class()),
+            false => format!("(a {}{of})", object.class()),
+        }
     }
 
     fn header(&self, f: &mut fmt::Formatter, thread: &Snapshot) -> fmt::Result {

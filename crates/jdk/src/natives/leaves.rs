@@ -1,7 +1,5 @@
 //! The small, hot natives of `java.lang`.
 
-use std::time::{Duration, SystemTime};
-
 use heap::Ref;
 use runtime::{KnownField, Object, Thread, vm};
 
@@ -18,7 +16,7 @@ leaves! {
     "java/lang/System" {
         "arraycopy" => array_copy::leaf,
         "identityHashCode" => |cx, a| Some(a.object(cx, 0).map_or(0, |object| object.identity_hash(cx) as u64)),
-        "currentTimeMillis" => |_, _| Some(wall_clock().as_millis() as u64),
+        "currentTimeMillis" => |_, _| Some(vm().wall_clock().as_millis() as u64),
         "nanoTime" => |_, _| Some(vm().now().as_nanos() as u64),
     }
     "java/lang/String" {
@@ -65,9 +63,4 @@ leaves! {
 fn count_pins(cx: &Thread, change: i32) -> Option<u64> {
     cx.pins.set(cx.pins.get().saturating_add_signed(change));
     Some(0)
-}
-
-/// The time since 1970.
-pub(super) fn wall_clock() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

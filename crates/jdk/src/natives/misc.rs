@@ -2,7 +2,6 @@
 
 use runtime::{Annotation, Handle, Thread, Throws, exception, method, vm};
 
-use super::leaves::wall_clock;
 use super::{nothing, properties};
 use crate::config;
 use crate::library::boot_classes;
@@ -13,7 +12,7 @@ natives! {
         "initialize" => nothing,
         "getRuntimeArguments" => |cx: &mut Thread| properties::new_texts(cx, &config().vm_arguments),
         "getNanoTimeAdjustment" => |_: &mut Thread, base: i64| {
-            let now = wall_clock();
+            let now = vm().wall_clock();
             let seconds = (now.as_secs() as i64).saturating_sub(base);
             if seconds.unsigned_abs() >> 32 == 0 { seconds * 1_000_000_000 + i64::from(now.subsec_nanos()) } else { -1 }
         },

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use classfile::Access;
-use runtime::{Class, Handle, Thread, Throws, exception};
+use runtime::{Class, Handle, Thread, Throws, exception, vm};
 
-use super::leaves::wall_clock;
 use super::{class_loader, nothing, thread};
 use crate::table::natives;
 use crate::{os, reflect};
@@ -84,7 +83,7 @@ fn reallocate(address: i64, size: i64) -> i64 {
 fn park(cx: &mut Thread, _: Handle, is_deadline: bool, time: i64) {
     let positive = time.max(0) as u64;
     cx.park(match is_deadline {
-        true => Some(Duration::from_millis(positive).saturating_sub(wall_clock())),
+        true => Some(Duration::from_millis(positive).saturating_sub(vm().wall_clock())),
         false => (time != 0).then(|| Duration::from_nanos(positive)),
     });
 }

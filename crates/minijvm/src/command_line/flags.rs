@@ -25,6 +25,7 @@ pub static GROUPS: &[Group] = &[
     Group { title: "Modules", flags: MODULES, are_vm_arguments: true },
     Group { title: "Memory", flags: MEMORY, are_vm_arguments: true },
     Group { title: "Watching it run", flags: WATCH, are_vm_arguments: false },
+    Group { title: "The memory model", flags: MEMORY_MODEL, are_vm_arguments: false },
     Group { title: "Inside the VM", flags: INSIDE, are_vm_arguments: false },
     Group { title: "About minijvm", flags: ABOUT, are_vm_arguments: false },
 ];
@@ -166,6 +167,16 @@ static WATCH: &[Flag] = rows! { |o, v|
         => o.inspect.source_path.extend(env::split_paths(v.required()?));
     ["--stats"] Bare, common "End with counts of bytecodes, objects, collections and classes" => o.inspect.stats = true;
     ["--profile"] Separate("PATH"), common "Write a flame graph (.svg) or collapsed stacks" => o.inspect.profile = Some(v.path()?);
+};
+
+static MEMORY_MODEL: &[Flag] = rows! { |o, v|
+    ["--races"] Bare, common "Report data races, and exit with 66 if there are any" => o.inspect.races = true;
+    ["--schedule"] Separate("SEED"), common "Run threads in turn as SEED decides, with stale reads and a virtual clock"
+        => o.inspect.schedule = Some(v.number(0..=u64::MAX)?);
+    ["--explore"] Separate("N"), common "Run N seeds, and print each outcome with a seed that replays it"
+        => o.inspect.explore = Some(v.number(1..=u64::MAX)?);
+    ["--explore-timeout"] Separate("SECONDS"), "End each of those runs after this long (default: 10)"
+        => o.inspect.explore_timeout = Some(v.number(1..=u32::MAX)?);
 };
 
 static INSIDE: &[Flag] = rows! { |o, v|

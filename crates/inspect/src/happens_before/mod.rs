@@ -1,0 +1,143 @@
+//! Works out the happens-before order of JLS 17.4.5 as a program runs, for `races` and `schedule`.
+//!
+//! Each thread has a vector [`clock`]. A *release* (unlock, volatile write) adds the thread's clock
+//! to one in the object's [`shadow`], and an *acquire* (lock, volatile read) adds that one to the
+//! thread's. A release is noted before it takes effect and an acquire after, so no order is missed.
+//!
+//! Two kinds of action are left out. Until the program starts a thread, all that it does happens
+//! before all that others will do. And the VM's chores, such as loading a class, take locks that
+//! would order the program's threads by accident.
+
+pub mod actor;
+pub mod clock;
+pub mod policy;
+mod probes;
+pub mod shadow;
+
+use std::cell::RefCell;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use heap::{Collection, Ref};
+use interpreter::{PROBES_ARMED, WATCHER};
+use runtime::{Class, LISTENERS, Listener, Method, Object, Peer, REPORTS_MONITORS, Thread, field};
+
+use crate::program;
+use actor::Actor;
+use shadow::{INITIALIZATION, MONITOR};
+
+static IS_CONCURRENT: AtomicBool = AtomicBool::new(false);
+
+pub fn install() {
+    WATCHER.get_or_init(|| &probes::Probes);
+    LISTENERS.add(&Events);
+}
+
+/// Whether what the thread does now counts.
+#[inline]
+fn counts(cx: &Thread) -> bool {
+    IS_CONCURRENT.load(Relaxed) && cx.chores.get() == 0
+}
+
+thread_local! {
+    /// The thread's depth of chores outside each class initialiser that it is in.
+    static OUTER_CHORES: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Whether the thread is one that the JDK keeps for finalisers, cleaners and the like. The collector
+/// orders their work after the program's.
+pub fn is_housekeeper(thread: Object<'_>) -> bool {
+    let name = thread.class().name;
+    name.starts_with("java/lang/ref/") || name == "jdk/internal/misc/InnocuousThread"
+}
+
+struct Events;
+
+impl Events {
+    fn arm_once_started(&self) {
+        if program::has_started() {
+            PROBES_ARMED.store(true, Relaxed);
+            REPORTS_MONITORS.store(true, Relaxed);
+        }
+    }
+}
+
+impl Listener for Events {
+    fn launching(&self, _: &mut Thread, _: &'static Method) {
+        self.arm_once_started();
+    }
+
+    fn class_initializing(&self, cx: &Thread, class: &'static Class) {
+        self.arm_once_started();
+        let is_own = program::is_own(class);
+        OUTER_CHORES.with_borrow_mut(|outer| outer.push(cx.chores.replace(u32::from(!is_own))));
+        actor::with(|actor| actor.initializers += u32::from(is_own));
+    }
+
+    fn class_initialized(&self, cx: &Thread, class: &'static Class) {
+        if program::is_own(class) {
+            actor::with(|actor| {
+                actor.initializers -= 1;
+                if let Some(mirror) = cx.object_in(class.mirror_root()).filter(|_| counts(cx)) {
+                    shadow::of(mirror).frozen.set(actor.epoch().unwrap_or_default());
+                    actor.release(shadow::of(mirror), INITIALIZATION);
+                }
+            });
+        }
+        cx.chores.set(OUTER_CHORES.with_borrow_mut(Vec::pop).expect("pushed when it began"));
+    }
+
+    fn objects_moved(&self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
+        shadow::follow(collection, forward);
+    }
+
+    fn thread_starting(&self, cx: &Thread, child: &Peer) {
+        let thread = cx.object_in(&child.object).expect("a thread that has not ended");
+        let is_checked = !is_housekeeper(thread);
+        actor::with(|parent| {
+            if is_checked && program::has_started() && !IS_CONCURRENT.swap(true, Relaxed) && cx.peer.id == 1 {
+                parent.enrol(cx.name());
+            }
+            shadow::of(thread).notes.lock().actor = Some(Box::new(parent.child(thread, is_checked)));
+        });
+    }
+
+    fn thread_started(&self, cx: &mut Thread) {
+        let thread = cx.object_in(&cx.peer.object).expect("a thread that has not ended");
+        let own = shadow::of(thread).notes.lock().actor.take().expect("left by its starter");
+        actor::with(|actor| *actor = *own);
+    }
+
+    /// `join` and `isAlive` read the field that the VM is about to clear.
+    fn thread_ending(&self, cx: &mut Thread) {
+        let Some(thread) = cx.object_in(&cx.peer.object) else { return };
+        actor::with(|actor| {
+            actor.release(shadow::of(thread), field!("java/lang/Thread", "eetop", i64).offset());
+            actor.retire();
+        });
+    }
+
+    fn monitor_acquired(&self, cx: &Thread, object: Object<'_>) {
+        on_monitor(cx, |actor| shadow::find(object).into_iter().for_each(|shadow| actor.acquire(shadow, MONITOR)));
+    }
+
+    fn monitor_releasing(&self, cx: &Thread, object: Object<'_>) {
+        on_monitor(cx, |actor| actor.release(shadow::of(object), MONITOR));
+    }
+
+    fn interrupt_seen(&self, cx: &Thread) {
+        let flag = field!("java/lang/Thread", "interrupted", bool).offset();
+        if let Some(shadow) = cx.object_in(&cx.current).and_then(shadow::find) {
+            actor::with(|actor| actor.acquire(shadow, flag));
+        }
+    }
+}
+
+fn on_monitor(cx: &Thread, action: impl FnOnce(&mut Actor)) {
+    if counts(cx) {
+        actor::with(|actor| {
+            actor.lock_labels = None;
+            action(actor);
+        });
+    }
+}

@@ -1,0 +1,234 @@
+//! Whose turn it is, and the virtual clock.
+//!
+//! Invariant: of the threads listed here, only the one whose turn it is runs Java, apart from those
+//! that are [`State::Away`].
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use parking_lot::{Condvar, Mutex};
+use runtime::{Peer, Thread, ThreadStatus};
+
+use crate::happens_before::policy::Origin;
+
+pub const MAIN: u64 = 1;
+
+const STEP_TIME: Duration = Duration::from_micros(1);
+const YIELD_TIME: Duration = Duration::from_micros(100);
+/// A later deadline means "never".
+const END_OF_TIME: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+/// No turn is longer than this many steps. A sleep is cut short after as many.
+const LONGEST_TURN: u64 = 10_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    /// Running, or able to.
+    Ready,
+    /// Ready, but would have another go first.
+    Yielding,
+    Waiting(Option<Duration>),
+    /// It lost its turn while blocked in C code, and asks for another at its next step.
+    Away,
+    Ended,
+}
+
+impl State {
+    pub fn waiting_until(deadline: Option<Duration>) -> State {
+        State::Waiting(deadline.filter(|deadline| *deadline < END_OF_TIME))
+    }
+}
+
+struct Player {
+    state: State,
+    /// Whether it has been woken since it last waited.
+    is_woken: bool,
+    /// A `Cleaner` wakes every minute with nothing to do, which is no sign of life.
+    is_cleaner: bool,
+    /// `None` until it has an OS thread.
+    peer: Option<Arc<Peer>>,
+    bell: Arc<Condvar>,
+}
+
+impl Player {
+    /// Its deadline, and whether that ends a sleep rather than a wait for something else.
+    fn alarm(&self) -> Option<(Duration, bool)> {
+        let State::Waiting(Some(deadline)) = self.state else { return None };
+        let is_asleep = self.peer.as_ref().is_some_and(|peer| peer.status() == ThreadStatus::Sleeping);
+        (is_asleep || !self.is_cleaner).then_some((deadline, is_asleep))
+    }
+}
+
+/// No thread can run, now or later.
+pub struct Stuck;
+
+pub struct Turns {
+    players: BTreeMap<u64, Player>,
+    current: Option<u64>,
+    pub now: Duration,
+    /// No waiting thread has an earlier deadline.
+    next_deadline: Duration,
+    last_minute: u64,
+    pub random: Rng,
+    /// At first, one step in this many ends a turn.
+    patience: u64,
+    /// Out of 4, how many of the reads that could be stale are.
+    pub staleness: u8,
+    pub steps: u64,
+    turn_began: u64,
+    preemptions: u64,
+}
+
+/// Blocks until it is the turn of thread `id`.
+pub fn wait(turns: &Mutex<Turns>, id: u64) {
+    let mut turns = turns.lock();
+    let bell = turns.players[&id].bell.clone();
+    bell.wait_while(&mut turns, |turns| !turns.is_turn_of(id));
+}
+
+impl Turns {
+    pub fn new() -> Turns {
+        Turns {
+            players: BTreeMap::new(),
+            current: Some(MAIN),
+            now: Duration::ZERO,
+            next_deadline: Duration::MAX,
+            last_minute: 0,
+            random: Rng::with_seed(0),
+            patience: 1,
+            staleness: 0,
+            steps: 0,
+            turn_began: 0,
+            preemptions: 0,
+        }
+    }
+
+    /// Different bugs need turns of different lengths, so each seed has a temperament.
+    pub fn start(&mut self, main: &Thread, seed: u64) {
+        self.random.seed(seed);
+        self.patience = [2, 3, 6, 40][self.random.usize(..4)];
+        self.staleness = [0, 1, 2, 4][self.random.usize(..4)];
+        self.add(MAIN, false);
+        self.introduce(main.peer.clone());
+    }
+
+    pub fn add(&mut self, id: u64, is_cleaner: bool) {
+        self.players.insert(id, Player { state: State::Ready, is_woken: false, is_cleaner, peer: None, bell: Arc::default() });
+        self.resume_if_idle();
+    }
+
+    pub fn introduce(&mut self, peer: Arc<Peer>) {
+        self.players.entry(peer.id).and_modify(|player| player.peer = Some(peer));
+    }
+
+    pub fn has(&self, id: u64) -> bool {
+        self.players.contains_key(&id)
+    }
+
+    pub fn is_turn_of(&self, id: u64) -> bool {
+        self.current == Some(id)
+    }
+
+    pub fn current_peer(&self) -> Option<Arc<Peer>> {
+        self.players.get(&self.current?)?.peer.clone()
+    }
+
+    pub fn is_new_minute(&mut self) -> bool {
+        std::mem::replace(&mut self.last_minute, self.now.as_secs() / 60) != self.last_minute
+    }
+
+    /// Lets time pass, and says whether the thread must give way.
+    pub fn step(&mut self, cx: &Thread, origin: Origin) -> bool {
+        if !self.is_turn_of(cx.peer.id) || !self.has(MAIN) {
+            return self.has(cx.peer.id);
+        }
+        self.steps += 1;
+        self.pass(STEP_TIME);
+        if self.steps.is_multiple_of(LONGEST_TURN) && self.alarms().all(|(_, is_asleep)| is_asleep) {
+            self.skip_to_alarm();
+        }
+        // Turns grow longer as a run does, since changing threads is slow.
+        let odds = self.patience * if origin == Origin::Program { 1 } else { 8 } + self.preemptions / 100;
+        let is_over = self.steps - self.turn_began >= LONGEST_TURN || cx.chores.get() == 0 && self.random.u64(..odds) == 0;
+        self.preemptions += u64::from(is_over && self.ready().nth(1).is_some());
+        is_over
+    }
+
+    pub fn pass(&mut self, time: Duration) {
+        self.now += time;
+        if self.now < self.next_deadline {
+            return;
+        }
+        self.next_deadline = Duration::MAX;
+        for player in self.players.values_mut() {
+            match player.state {
+                State::Waiting(Some(deadline)) if deadline <= self.now => player.state = State::Ready,
+                State::Waiting(Some(deadline)) => self.next_deadline = self.next_deadline.min(deadline),
+                _ => {}
+            }
+        }
+    }
+
+    fn alarms(&self) -> impl Iterator<Item = (Duration, bool)> {
+        self.players.values().filter_map(Player::alarm)
+    }
+
+    fn skip_to_alarm(&mut self) -> Option<()> {
+        let (deadline, _) = self.alarms().min()?;
+        self.pass(deadline.saturating_sub(self.now));
+        Some(())
+    }
+
+    fn ready(&self) -> impl Iterator<Item = u64> {
+        self.players.iter().filter(|(_, player)| player.state == State::Ready).map(|(id, _)| *id)
+    }
+
+    pub fn wake(&mut self, id: u64) {
+        match self.players.get_mut(&id) {
+            Some(player) if matches!(player.state, State::Waiting(_)) => player.state = State::Ready,
+            Some(player) => player.is_woken = true,
+            None => {}
+        }
+        self.resume_if_idle();
+    }
+
+    /// For threads from outside, and for time that passes while one is away.
+    pub fn resume_if_idle(&mut self) {
+        if self.current.is_none() {
+            _ = self.choose(None);
+        }
+    }
+
+    /// Puts thread `id` into `state`, and passes the turn on unless another has it.
+    pub fn give_way(&mut self, id: u64, state: State) -> Result<(), Stuck> {
+        let player = self.players.get_mut(&id).expect("one of ours");
+        player.state = match state {
+            State::Waiting(_) if std::mem::take(&mut player.is_woken) => State::Ready,
+            State::Yielding => State::Ready,
+            _ => state,
+        };
+        match state {
+            State::Waiting(Some(deadline)) => self.next_deadline = self.next_deadline.min(deadline),
+            State::Yielding => self.pass(YIELD_TIME),
+            State::Ended => drop(self.players.remove(&id)),
+            _ => {}
+        }
+        if self.current.is_some_and(|current| current != id) { Ok(()) } else { self.choose(Some(id)) }
+    }
+
+    /// Gives the turn to a ready thread, and to `last` only if there is no other.
+    fn choose(&mut self, last: Option<u64>) -> Result<(), Stuck> {
+        (self.current, self.turn_began) = (None, self.steps);
+        while self.ready().next().is_none() {
+            if self.players.values().any(|player| player.state == State::Away) {
+                return Ok(());
+            }
+            self.skip_to_alarm().ok_or(Stuck)?;
+        }
+        let others: Vec<_> = self.ready().filter(|id| Some(*id) != last).collect();
+        self.current = self.random.choice(others).or(last);
+        self.current.into_iter().for_each(|id| _ = self.players[&id].bell.notify_one());
+        Ok(())
+    }
+}
