@@ -85,7 +85,8 @@ fn run_probe(cx: &mut Thread, address: u64) -> Throws<u64> {
         && let Some(index) = field_index(probed.bytecode)
     {
         let found = cx.resolve_field(probed.site.method.class(), index)?;
-        check_field_use(found, probed.site, probed.bytecode).map_err(|(error, text)| cx.throw(error, text))?;
+        check_field_use(found, probed.site, probed.bytecode)
+            .map_err(|(error, text)| cx.throw(error, text))?;
         if found.is_static() {
             cx.initialize(found.class())?;
         }

@@ -113,7 +113,8 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     let size = size.unwrap_or(vm().options.stack_size);
     let native_size = size.saturating_add(NATIVE_HEADROOM);
     let (sender, receiver) = mpsc::sync_channel::<Unstarted>(1);
-    let body = move || run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)));
+    let body =
+        move || run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)));
     let spawn = move || std::thread::Builder::new().stack_size(native_size).spawn(body).map(drop);
     let started = cx.in_safe_region(|| {
         let stack = new_stack(size)?;

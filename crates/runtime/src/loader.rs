@@ -180,7 +180,9 @@ impl Thread {
             let call = |cx: &mut Thread| load_class.call(cx, &[object.into(), binary_name.into()]);
             let is_parallel =
                 self.get(object).reference(field!("java/lang/ClassLoader", "parallelLockMap")).is_some();
-            let mirror = self.as_chore(|cx| if is_parallel { call(cx) } else { cx.synchronized(object, call) })?.reference();
+            let mirror = self
+                .as_chore(|cx| if is_parallel { call(cx) } else { cx.synchronized(object, call) })?
+                .reference();
             class = mirror.map(|mirror| Class::of_mirror(self.get(mirror)));
         }
         let Some(class) = class.filter(|class| class.name == name && !class.is_primitive()) else {

@@ -9,8 +9,8 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::time::Duration;
 
 use hashbrown::HashTable;
@@ -18,7 +18,9 @@ use heap::mark::{CONTENDED, LOCKED};
 use heap::{Ref, Slot};
 use parking_lot::Mutex;
 
-use crate::{Global, Handle, Object, Peer, SCHEDULER, Thread, ThreadStatus, Throws, exception, virtual_thread, vm};
+use crate::{
+    Global, Handle, Object, Peer, SCHEDULER, Thread, ThreadStatus, Throws, exception, virtual_thread, vm,
+};
 
 /// Sends every entry and exit down the slow path, which listeners and the scheduler hear of.
 pub static REPORTS_MONITORS: AtomicBool = AtomicBool::new(false);
@@ -129,10 +131,11 @@ impl Thread {
             return false;
         };
         let exited = record.recursive
-            || !REPORTS_MONITORS.load(Relaxed) && self.object_in(&record.object).is_some_and(|object| {
-                let word = object.mark().load(Relaxed) & !CONTENDED;
-                object.mark().compare_exchange(word, word & !LOCKED, Release, Relaxed).is_ok()
-            });
+            || !REPORTS_MONITORS.load(Relaxed)
+                && self.object_in(&record.object).is_some_and(|object| {
+                    let word = object.mark().load(Relaxed) & !CONTENDED;
+                    object.mark().compare_exchange(word, word & !LOCKED, Release, Relaxed).is_ok()
+                });
         if exited {
             self.locks.pop();
         }

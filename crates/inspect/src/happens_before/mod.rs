@@ -54,21 +54,21 @@ pub fn is_housekeeper(thread: Object<'_>) -> bool {
 struct Events;
 
 impl Events {
-    fn arm_once_started(&self) {
-        if program::has_started() {
-            PROBES_ARMED.store(true, Relaxed);
+    fn arm_once_started(&self, cx: &Thread) {
+        if program::has_started() && !PROBES_ARMED.swap(true, Relaxed) {
+            actor::with(|actor| actor.enrol(cx.name()));
             REPORTS_MONITORS.store(true, Relaxed);
         }
     }
 }
 
 impl Listener for Events {
-    fn launching(&self, _: &mut Thread, _: &'static Method) {
-        self.arm_once_started();
+    fn launching(&self, cx: &mut Thread, _: &'static Method) {
+        self.arm_once_started(cx);
     }
 
     fn class_initializing(&self, cx: &Thread, class: &'static Class) {
-        self.arm_once_started();
+        self.arm_once_started(cx);
         let is_own = program::is_own(class);
         OUTER_CHORES.with_borrow_mut(|outer| outer.push(cx.chores.replace(u32::from(!is_own))));
         actor::with(|actor| actor.initializers += u32::from(is_own));
@@ -94,10 +94,8 @@ impl Listener for Events {
     fn thread_starting(&self, cx: &Thread, child: &Peer) {
         let thread = cx.object_in(&child.object).expect("a thread that has not ended");
         let is_checked = !is_housekeeper(thread);
+        IS_CONCURRENT.fetch_or(is_checked && program::has_started(), Relaxed);
         actor::with(|parent| {
-            if is_checked && program::has_started() && !IS_CONCURRENT.swap(true, Relaxed) && cx.peer.id == 1 {
-                parent.enrol(cx.name());
-            }
             shadow::of(thread).notes.lock().actor = Some(Box::new(parent.child(thread, is_checked)));
         });
     }
@@ -118,7 +116,9 @@ impl Listener for Events {
     }
 
     fn monitor_acquired(&self, cx: &Thread, object: Object<'_>) {
-        on_monitor(cx, |actor| shadow::find(object).into_iter().for_each(|shadow| actor.acquire(shadow, MONITOR)));
+        on_monitor(cx, |actor| {
+            shadow::find(object).into_iter().for_each(|shadow| actor.acquire(shadow, MONITOR))
+        });
     }
 
     fn monitor_releasing(&self, cx: &Thread, object: Object<'_>) {

@@ -37,7 +37,9 @@ impl Origin {
         match class.package() {
             package if package.starts_with("java/util/concurrent") => Origin::Concurrent,
             "java/lang/invoke" | "jdk/internal/reflect" | "sun/misc" => Origin::Accessor,
-            "java/util" | "java/lang" | "java/text" if UNSYNCHRONIZED.split(' ').any(|name| Some(name) == outer) => {
+            "java/util" | "java/lang" | "java/text"
+                if UNSYNCHRONIZED.split(' ').any(|name| Some(name) == outer) =>
+            {
                 Origin::Unsynchronized
             }
             _ => Origin::Other,
@@ -80,7 +82,9 @@ impl Origin {
 pub fn acts_for_caller(class: &Class) -> bool {
     match Origin::of(class) {
         Origin::Unsynchronized | Origin::Accessor => true,
-        Origin::Other => matches!(class.name, "java/text/DateFormat" | "java/lang/reflect/Field" | "java/util/Map"),
+        Origin::Other => {
+            matches!(class.name, "java/text/DateFormat" | "java/lang/reflect/Field" | "java/util/Map")
+        }
         Origin::Program | Origin::Concurrent => false,
     }
 }

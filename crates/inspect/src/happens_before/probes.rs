@@ -19,11 +19,23 @@ pub struct Probes;
 
 enum Action {
     /// `meaning` is the mode and the variable's index.
-    Field { is_write: bool, meaning: OnceLock<Option<(Mode, usize)>> },
-    Element { is_write: bool, mode: Mode },
+    Field {
+        is_write: bool,
+        meaning: OnceLock<Option<(Mode, usize)>>,
+    },
+    Element {
+        is_write: bool,
+        mode: Mode,
+    },
     /// With the modes of its read and of its write.
-    Unsafe { modes: [Option<Mode>; 2], is_reference: bool },
-    Fence { acquires: bool, releases: bool },
+    Unsafe {
+        modes: [Option<Mode>; 2],
+        is_reference: bool,
+    },
+    Fence {
+        acquires: bool,
+        releases: bool,
+    },
     ArrayCopy,
     Mount,
     /// A step of a loop, or a look at the clock: time must pass.
@@ -40,18 +52,25 @@ impl Watcher for Probes {
     fn probe(&self, site: Frame, bytecode: Bytecode, field: Option<&Field>) -> Option<Box<dyn Probe>> {
         let class = site.method.class();
         let origin = || Origin::of(class);
-        let is_write = matches!(bytecode, Bytecode::PutField(_) | Bytecode::PutStatic(_) | Bytecode::ArrayStore(_));
+        let is_write =
+            matches!(bytecode, Bytecode::PutField(_) | Bytecode::PutStatic(_) | Bytecode::ArrayStore(_));
         let may_change = |mode| mode == Mode::Volatile || mode == Mode::Plain && schedule::is_on();
         let (action, wants_result) = match bytecode {
-            Bytecode::GetField(_) | Bytecode::GetStatic(_) | Bytecode::PutField(_) | Bytecode::PutStatic(_) => {
-                let mode = field.map_or(Some(Mode::Volatile), |field| origin().mode_of_field(field, is_write))?;
+            Bytecode::GetField(_)
+            | Bytecode::GetStatic(_)
+            | Bytecode::PutField(_)
+            | Bytecode::PutStatic(_) => {
+                let mode =
+                    field.map_or(Some(Mode::Volatile), |field| origin().mode_of_field(field, is_write))?;
                 (Action::Field { is_write, meaning: OnceLock::new() }, !is_write && may_change(mode))
             }
             Bytecode::ArrayLoad(element) | Bytecode::ArrayStore(element) => {
                 let mode = origin().mode_of_element(element)?;
                 (Action::Element { is_write, mode }, !is_write && may_change(mode))
             }
-            Bytecode::Goto(target) if target <= site.pc && schedule::is_on() && origin() == Origin::Program => {
+            Bytecode::Goto(target)
+                if target <= site.pc && schedule::is_on() && origin() == Origin::Program =>
+            {
                 (Action::Wait, false)
             }
             Bytecode::Invoke(InvokeKind::Virtual | InvokeKind::Static, index) if class.name != UNSAFE => {
@@ -70,7 +89,10 @@ impl Watcher for Probes {
         }
         actor::with(|actor| {
             if let Some(Pending { shadow, variable, is_opaque }) = actor.pending.take() {
-                shadow.add_clock_to(variable, if is_opaque { &mut actor.until_acquire_fence } else { &mut actor.clock });
+                shadow.add_clock_to(
+                    variable,
+                    if is_opaque { &mut actor.until_acquire_fence } else { &mut actor.clock },
+                );
             }
             actor.stale.take().unwrap_or(result)
         })
@@ -80,7 +102,9 @@ impl Watcher for Probes {
 fn action_of_call(caller: &Class, index: u16) -> Option<Action> {
     let member = caller.pool().member(index);
     Some(match (caller.pool().class_name(member.class), member.name) {
-        ("java/lang/System", "arraycopy") => Origin::of(caller).mode_of_element(BasicType::Int).and(Some(Action::ArrayCopy))?,
+        ("java/lang/System", "arraycopy") => {
+            Origin::of(caller).mode_of_element(BasicType::Int).and(Some(Action::ArrayCopy))?
+        }
         ("java/lang/System", "nanoTime" | "currentTimeMillis") if schedule::is_on() => Action::Wait,
         ("java/lang/Thread", "setCurrentThread") if caller.loader.is_boot() => Action::Mount,
         (UNSAFE, name) if name.ends_with("Fence") => {
@@ -88,7 +112,8 @@ fn action_of_call(caller: &Class, index: u16) -> Option<Action> {
         }
         (UNSAFE, name) if member.descriptor.starts_with("(Ljava/lang/Object;J") => {
             let modes = modes_of_unsafe(name);
-            let is_for_others = matches!(Origin::of(caller), Origin::Accessor | Origin::Concurrent | Origin::Program);
+            let is_for_others =
+                matches!(Origin::of(caller), Origin::Accessor | Origin::Concurrent | Origin::Program);
             let matters = modes.iter().flatten().any(|mode| is_for_others || *mode != Mode::Plain);
             matters.then_some(Action::Unsafe { modes, is_reference: name.contains("Reference") })?
         }
@@ -108,7 +133,11 @@ impl Probe for Site {
             if matches!(mode, Mode::Plain | Mode::Volatile) {
                 schedule::step(cx, self.origin);
             }
-            let holder = if field.is_static() { cx.object_in(field.class().mirror_root()) } else { operands.object(cx, 0) };
+            let holder = if field.is_static() {
+                cx.object_in(field.class().mirror_root())
+            } else {
+                operands.object(cx, 0)
+            };
             let Some(holder) = holder else { return };
             if mode == Mode::Owner {
                 races::note_owner(cx, holder, operands.object(cx, 1).is_some());
@@ -133,7 +162,11 @@ impl Site {
         let number = |slot| usize::try_from(operands.get::<i32>(slot)).ok();
         let elements = |slot, count: usize| {
             let (holder, index) = (operands.object(cx, slot)?, number(slot + 1)?);
-            (holder.class().is_array() && index + count <= holder.length()).then_some(Variable { holder, field: None, index })
+            (holder.class().is_array() && index + count <= holder.length()).then_some(Variable {
+                holder,
+                field: None,
+                index,
+            })
         };
         match self.action {
             Action::Element { is_write, mode } => {
@@ -152,10 +185,16 @@ impl Site {
                 let (holder, offset) = (operands.object(cx, 1), operands.get::<i64>(2) as usize);
                 for (mode, is_write) in modes.into_iter().zip([false, true]) {
                     let Some(mode) = mode else { continue };
-                    let variable = holder.filter(|_| mode != Mode::Volatile).and_then(|holder| variable_at(holder, offset));
+                    let variable = holder
+                        .filter(|_| mode != Mode::Volatile)
+                        .and_then(|holder| variable_at(holder, offset));
                     match (variable.filter(|_| self.origin != Origin::Concurrent), mode) {
-                        (Some(variable), Mode::Plain) => races::check(cx, actor, Origin::Accessor, variable, 1, is_write),
-                        (None, _) if is_reference => synchronize(actor, holder, offset, Mode::Volatile, is_write),
+                        (Some(variable), Mode::Plain) => {
+                            races::check(cx, actor, Origin::Accessor, variable, 1, is_write)
+                        }
+                        (None, _) if is_reference => {
+                            synchronize(actor, holder, offset, Mode::Volatile, is_write)
+                        }
                         (_, Mode::Plain) => {}
                         _ => synchronize(actor, holder, offset, mode, is_write),
                     }
@@ -176,11 +215,20 @@ impl Site {
     }
 
     #[inline]
-    fn access(&self, cx: &Thread, actor: &mut Actor, variable: Variable<'_>, offset: usize, mode: Mode, is_write: bool) {
+    fn access(
+        &self,
+        cx: &Thread,
+        actor: &mut Actor,
+        variable: Variable<'_>,
+        offset: usize,
+        mode: Mode,
+        is_write: bool,
+    ) {
         let holder = variable.holder;
         if self.origin == Origin::Program
             && variable.field.is_some_and(Field::is_static)
-            && let Some(mirror) = shadow::find(holder).filter(|mirror| !actor.clock.knows(mirror.frozen.get()))
+            && let Some(mirror) =
+                shadow::find(holder).filter(|mirror| !actor.clock.knows(mirror.frozen.get()))
         {
             actor.acquire(mirror, INITIALIZATION);
         }
@@ -204,9 +252,10 @@ fn synchronize(actor: &mut Actor, holder: Option<Object<'_>>, variable: usize, m
     let shadow = holder.map_or_else(|| Arc::clone(&shadow::OUTSIDE), shadow::shared);
     match (mode, is_write) {
         (_, false) => actor.pending = Some(Pending { shadow, variable, is_opaque: mode == Mode::Opaque }),
-        (Mode::Opaque, _) => {
-            actor.at_release_fence.iter().for_each(|clock| shadow.notes.lock().clocks.entry(variable).or_default().join(clock))
-        }
+        (Mode::Opaque, _) => actor
+            .at_release_fence
+            .iter()
+            .for_each(|clock| shadow.notes.lock().clocks.entry(variable).or_default().join(clock)),
         _ => actor.release(&shadow, variable),
     }
 }

@@ -58,11 +58,16 @@ pub struct Variable<'a> {
 impl Variable<'_> {
     pub fn index_of(field: &Field) -> usize {
         let earlier = || count_instance_fields(&field.class().fields()[..field.index.into()]);
-        if field.is_static() { field.index.into() } else { field.class().superclass.map_or(0, width) + earlier() }
+        if field.is_static() {
+            field.index.into()
+        } else {
+            field.class().superclass.map_or(0, width) + earlier()
+        }
     }
 
     pub fn value(self, cx: &Thread) -> Value {
-        self.field.map_or_else(|| self.holder.element_value(cx, self.index), |field| self.holder.field(cx, field))
+        self.field
+            .map_or_else(|| self.holder.element_value(cx, self.index), |field| self.holder.field(cx, field))
     }
 
     fn count_in_holder(self) -> usize {

@@ -33,7 +33,14 @@ pub struct Cell {
 
 /// Checks and notes an access to `count` variables, from `first` on.
 #[inline]
-pub fn check(cx: &Thread, actor: &mut Actor, origin: Origin, first: Variable<'_>, count: usize, is_write: bool) {
+pub fn check(
+    cx: &Thread,
+    actor: &mut Actor,
+    origin: Origin,
+    first: Variable<'_>,
+    count: usize,
+    is_write: bool,
+) {
     // Whoever uses a class comes after its initialiser, in more ways than are followed.
     let Some(now) = actor.epoch().filter(|_| IS_ON.load(Relaxed) && actor.initializers == 0) else { return };
     let mut trail = None;

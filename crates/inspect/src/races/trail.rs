@@ -92,7 +92,8 @@ pub fn of_program(cx: &Thread, actor: &mut Actor) -> Option<u32> {
         let labels = lock_labels.get_or_insert_with(|| {
             let monitors = cx.locks.iter().filter_map(|record| cx.object_in(&record.object));
             let mut labels = Vec::new();
-            for label in monitors.map(|monitor| label_of(cx, monitor)).chain(owned.iter().map(|lock| lock.1)) {
+            for label in monitors.map(|monitor| label_of(cx, monitor)).chain(owned.iter().map(|lock| lock.1))
+            {
                 if !labels.contains(&label) {
                     labels.push(label);
                 }
@@ -123,7 +124,8 @@ impl Tables {
                 trail.places.rotate_right(1);
                 trail.places[0] = place;
                 if let Some(frame) = self.places[place as usize].answering {
-                    trail.culprit = if Origin::of(frame.method.class()) == Origin::Program { place } else { 0 };
+                    trail.culprit =
+                        if Origin::of(frame.method.class()) == Origin::Program { place } else { 0 };
                 }
             }
         }
@@ -137,9 +139,13 @@ impl Tables {
     fn place(&mut self, cx: &Thread, position: Position) -> u32 {
         *self.place_numbers.entry(position.address()).or_insert_with(|| {
             let frames: Vec<_> = position.frames().collect();
-            let unloadable = frames.iter().map(|frame| frame.method.class()).filter(|class| !class.arena.is_permanent());
+            let unloadable =
+                frames.iter().map(|frame| frame.method.class()).filter(|class| !class.arena.is_permanent());
             self.places.push(Place {
-                _keep_loaded: unloadable.filter_map(|class| cx.object_in(class.mirror_root())).map(Global::new).collect(),
+                _keep_loaded: unloadable
+                    .filter_map(|class| cx.object_in(class.mirror_root()))
+                    .map(Global::new)
+                    .collect(),
                 answering: frames.iter().copied().find(|frame| !acts_for_caller(frame.method.class())),
                 frames,
             });
@@ -153,7 +159,8 @@ fn label_of(cx: &Thread, lock: Object<'_>) -> u32 {
     if label.load(Relaxed) == 0 {
         let labels = &mut TABLES.lock().labels;
         let is_numbered = labels.0.len() <= NUMBERED_LOCKS || lock.class().name == "java/lang/Class";
-        let name = if is_numbered { Datum::from(lock).brief(cx) } else { datum::simple_name(lock.class().name) };
+        let name =
+            if is_numbered { Datum::from(lock).brief(cx) } else { datum::simple_name(lock.class().name) };
         // A lock of `java.util.concurrent` keeps its state in such an inner object.
         label.store(labels.number(name.replace("$NonfairSync", "").replace("$FairSync", "")), Relaxed);
     }
@@ -166,7 +173,9 @@ pub fn note_owner(cx: &Thread, lock: Object<'_>, is_taken: bool) {
         let shadow = shadow::shared(lock);
         actor::with(|actor| {
             actor.owned.retain(|(other, _)| !Arc::ptr_eq(other, &shadow));
-            actor.owned.extend((is_taken && lock.class().name.ends_with("Sync")).then(|| (shadow, label_of(cx, lock))));
+            actor.owned.extend(
+                (is_taken && lock.class().name.ends_with("Sync")).then(|| (shadow, label_of(cx, lock))),
+            );
             actor.lock_labels = None;
         });
     }
@@ -185,7 +194,12 @@ pub fn describe(number: u32) -> Description {
     let trail = tables.trails.0[number as usize / 2];
     let locks = trail.locks.iter().rev().filter(|label| **label != 0);
     Description {
-        frames: trail.places.iter().flat_map(|place| &tables.places[*place as usize].frames).copied().collect(),
+        frames: trail
+            .places
+            .iter()
+            .flat_map(|place| &tables.places[*place as usize].frames)
+            .copied()
+            .collect(),
         is_cut_short: trail.places[DEPTH - 1] != 0,
         culprit: tables.places[trail.culprit as usize].answering,
         locks: locks.map(|label| tables.labels.0[*label as usize].clone()).collect(),

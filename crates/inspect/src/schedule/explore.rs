@@ -26,11 +26,12 @@ struct Outcome {
 /// Returns in each child process, with the seed for it to run. This process prints the tally and ends.
 pub fn fork_seeds(first: u64, count: u64, seconds: u32) -> u64 {
     let mut outcomes = FxHashMap::default();
-    let result = match run_all((0..count).map(|index| first.wrapping_add(index)), count, seconds, &mut outcomes) {
-        Ok(Some(seed)) => return seed,
-        Ok(None) => print(outcomes.into_values().collect(), count, seconds),
-        Err(error) => Err(error),
-    };
+    let result =
+        match run_all((0..count).map(|index| first.wrapping_add(index)), count, seconds, &mut outcomes) {
+            Ok(Some(seed)) => return seed,
+            Ok(None) => print(outcomes.into_values().collect(), count, seconds),
+            Err(error) => Err(error),
+        };
     std::process::exit(result.unwrap_or_else(|error| {
         if error.kind() != io::ErrorKind::BrokenPipe {
             crate::report(format_args!("error: --explore cannot go on: {error}"));
@@ -56,7 +57,9 @@ fn run_all(
     let (cores, hasher) = (std::thread::available_parallelism()?.get(), RandomState::new());
     let (progress, mut running) = (ProgressBar::new(count), FxHashMap::default());
     loop {
-        if running.len() < cores && let Some(seed) = seeds.next() {
+        if running.len() < cores
+            && let Some(seed) = seeds.next()
+        {
             let outputs = [tempfile::tempfile()?, tempfile::tempfile()?];
             // SAFETY: see the module's comment.
             match checked(unsafe { libc::fork() })? {
@@ -76,12 +79,20 @@ fn run_all(
         }
         let mut status = 0;
         // SAFETY: it writes only `status`.
-        let Some((seed, outputs)) = running.remove(&checked(unsafe { libc::wait(&mut status) })?) else { continue };
+        let Some((seed, outputs)) = running.remove(&checked(unsafe { libc::wait(&mut status) })?) else {
+            continue;
+        };
         let (status, [output, errors]) = (ExitStatus::from_raw(status), outputs.map(contents));
         let texts = [output?, errors?];
         // How far a run got before its time was up is a matter of chance.
-        let key = hasher.hash_one((status.into_raw(), (status.signal() != Some(libc::SIGALRM)).then_some(&texts)));
-        let outcome = outcomes.entry(key).or_insert_with(|| Outcome { runs: 0, seed, status, excerpt: excerpt(&texts) });
+        let key =
+            hasher.hash_one((status.into_raw(), (status.signal() != Some(libc::SIGALRM)).then_some(&texts)));
+        let outcome = outcomes.entry(key).or_insert_with(|| Outcome {
+            runs: 0,
+            seed,
+            status,
+            excerpt: excerpt(&texts),
+        });
         (outcome.runs, outcome.seed) = (outcome.runs + 1, outcome.seed.min(seed));
         progress.inc(1);
     }
@@ -98,7 +109,8 @@ fn become_run([output, errors]: [File; 2], seconds: u32) -> io::Result<()> {
         let descriptor: Option<RawFd> = path.file_name().and_then(|name| name.to_str()?.parse().ok());
         let Some(descriptor) = descriptor.filter(|number| !matches!(number, 1 | 2)) else { continue };
         // SAFETY: these only ask about the descriptor.
-        let (flags, position) = unsafe { (libc::fcntl(descriptor, libc::F_GETFL), libc::lseek(descriptor, 0, libc::SEEK_CUR)) };
+        let (flags, position) =
+            unsafe { (libc::fcntl(descriptor, libc::F_GETFL), libc::lseek(descriptor, 0, libc::SEEK_CUR)) };
         if path.is_file() && flags & libc::O_ACCMODE == libc::O_RDONLY {
             // Processes would otherwise move each other's position in a jar.
             let mut file = File::options().read(true).custom_flags(flags & !libc::O_NOFOLLOW).open(&path)?;
@@ -124,7 +136,9 @@ fn contents(mut file: File) -> io::Result<Vec<u8>> {
 fn excerpt(texts: &[Vec<u8>; 2]) -> String {
     let mut excerpt = String::new();
     for text in texts.iter().map(|bytes| String::from_utf8_lossy(bytes)) {
-        excerpt.extend(text.lines().take(SHOWN_LINES).map(|line| format!("    {line}").trim_end().to_owned() + "\n"));
+        excerpt.extend(
+            text.lines().take(SHOWN_LINES).map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
+        );
         if let more @ 1.. = text.lines().skip(SHOWN_LINES).count() {
             excerpt += &format!("    ... and {more} more\n");
         }
@@ -142,7 +156,9 @@ fn print(mut outcomes: Vec<Outcome>, count: u64, seconds: u32) -> io::Result<i32
         let ending = match status.code() {
             Some(0) => String::new(),
             Some(code) => format!(", exit status {code}"),
-            None if status.signal() == Some(libc::SIGALRM) => format!(", no end after {seconds} s (--explore-timeout)"),
+            None if status.signal() == Some(libc::SIGALRM) => {
+                format!(", no end after {seconds} s (--explore-timeout)")
+            }
             None => format!(", {status}"),
         };
         write!(out, "\n{}{ending}; replay with --schedule={seed}\n{excerpt}", counted(*runs, "run"))?;

@@ -59,7 +59,8 @@ fn write(cx: &Thread, variable: Variable<'_>, now: Epoch) {
         formers.remove(0);
     }
     let value = variable.value(cx);
-    let object = if let Value::Reference(Some(handle)) = value { Some(Global::weak(cx.get(handle))) } else { None };
+    let object =
+        if let Value::Reference(Some(handle)) = value { Some(Global::weak(cx.get(handle))) } else { None };
     formers.push(Former { object, value, overwritten: now, reads: 0 });
 }
 
@@ -81,7 +82,10 @@ fn read(cx: &Thread, actor: &Actor, variable: Variable<'_>) -> Option<u64> {
     if former.reads > 1 {
         turns.pass(READ_TIME);
     }
-    let seen = former.object.as_ref().map_or(Some(former.value), |object| Some(cx.handle(object.get(cx)?).into()))?;
+    let seen = former
+        .object
+        .as_ref()
+        .map_or(Some(former.value), |object| Some(cx.handle(object.get(cx)?).into()))?;
     drop((turns, notes));
     let latest = variable.value(cx);
     (seen.to_slot(cx) != latest.to_slot(cx)).then(|| {

@@ -75,11 +75,16 @@ impl Seeded {
     fn start(&'static self, cx: &Thread) {
         static START: Once = Once::new();
         START.call_once(|| {
-            let seed = self.exploration.map_or(self.seed, |(count, limit)| explore::fork_seeds(self.seed, count, limit));
+            let seed = self
+                .exploration
+                .map_or(self.seed, |(count, limit)| explore::fork_seeds(self.seed, count, limit));
             cx.peer.os_id.store(std::process::id() as i32, Relaxed);
             self.turns.lock().start(cx, seed);
             let spawns = self.deferred.lock().take().into_iter().flatten();
-            if let Err(error) = spawns.chain([Box::new(|| watchdog::spawn(&self.turns)) as Spawn]).try_for_each(|spawn| spawn()) {
+            if let Err(error) = spawns
+                .chain([Box::new(|| watchdog::spawn(&self.turns)) as Spawn])
+                .try_for_each(|spawn| spawn())
+            {
                 crate::report(format_args!("error: cannot start a thread: {error}"));
                 runtime::exit(1);
             }
@@ -188,7 +193,8 @@ impl Listener for Seeded {
     fn thread_starting(&self, cx: &Thread, child: &Peer) {
         let thread = cx.object_in(&child.object).expect("a thread that has not ended");
         let name = thread.reference(runtime::field!("java/lang/Thread", "name"));
-        let is_cleaner = is_housekeeper(thread) && name.is_some_and(|name| name.to_name().contains("Cleaner"));
+        let is_cleaner =
+            is_housekeeper(thread) && name.is_some_and(|name| name.to_name().contains("Cleaner"));
         self.turns.lock().add(child.id, is_cleaner);
     }
 

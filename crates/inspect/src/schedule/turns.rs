@@ -114,7 +114,10 @@ impl Turns {
     }
 
     pub fn add(&mut self, id: u64, is_cleaner: bool) {
-        self.players.insert(id, Player { state: State::Ready, is_woken: false, is_cleaner, peer: None, bell: Arc::default() });
+        self.players.insert(
+            id,
+            Player { state: State::Ready, is_woken: false, is_cleaner, peer: None, bell: Arc::default() },
+        );
         self.resume_if_idle();
     }
 
@@ -150,7 +153,8 @@ impl Turns {
         }
         // Turns grow longer as a run does, since changing threads is slow.
         let odds = self.patience * if origin == Origin::Program { 1 } else { 8 } + self.preemptions / 100;
-        let is_over = self.steps - self.turn_began >= LONGEST_TURN || cx.chores.get() == 0 && self.random.u64(..odds) == 0;
+        let is_over = self.steps - self.turn_began >= LONGEST_TURN
+            || cx.chores.get() == 0 && self.random.u64(..odds) == 0;
         self.preemptions += u64::from(is_over && self.ready().nth(1).is_some());
         is_over
     }

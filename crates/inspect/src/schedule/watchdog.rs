@@ -32,7 +32,10 @@ pub fn spawn(turns: &'static Mutex<Turns>) -> io::Result<()> {
 
 /// Waiting for a disk, or for whoever reads the program's output, does not count.
 fn is_blocked(peer: &Peer) -> bool {
-    let read = |name| fs::read_to_string(format!("/proc/self/task/{}/{name}", peer.os_id.load(Relaxed))).unwrap_or_default();
-    let is_printing = |call: String| [1, 2].iter().any(|fd| call.starts_with(&format!("{} {fd:#x} ", libc::SYS_write)));
+    let read = |name| {
+        fs::read_to_string(format!("/proc/self/task/{}/{name}", peer.os_id.load(Relaxed))).unwrap_or_default()
+    };
+    let is_printing =
+        |call: String| [1, 2].iter().any(|fd| call.starts_with(&format!("{} {fd:#x} ", libc::SYS_write)));
     peer.is_in_c.load(Relaxed) && read("status").contains("\nState:\tS") && !is_printing(read("syscall"))
 }

@@ -18,7 +18,9 @@ impl Translator<'_> {
         let field = field_index(bytecode).and_then(|index| {
             let member = class.pool().member(index);
             let is_here = class.pool().class_name(member.class) == class.name;
-            class.resolved_field(index).or_else(|| is_here.then(|| class.find_field(member.name, member.descriptor))?)
+            class
+                .resolved_field(index)
+                .or_else(|| is_here.then(|| class.find_field(member.name, member.descriptor))?)
         });
         let Some(probe) = watcher.probe(body.frame(), bytecode, field) else {
             return self.unwatched(body, bytecode);

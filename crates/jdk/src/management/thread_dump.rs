@@ -12,7 +12,8 @@ use crate::threads;
 
 /// Prints every thread's stack, and any deadlock, on standard output. Needs no room in the heap.
 pub(crate) fn thread_dump(cx: &mut Thread) {
-    let text = cx.scope(|cx| Dump { threads: snapshot::take(cx, false), cx, shows_addresses: true }.to_string());
+    let text =
+        cx.scope(|cx| Dump { threads: snapshot::take(cx, false), cx, shows_addresses: true }.to_string());
     _ = cx.in_safe_region(|| std::io::stdout().write_all(text.as_bytes()));
 }
 
@@ -26,7 +27,8 @@ pub fn describe_deadlock(cx: &mut Thread, is_stuck: bool) -> String {
             for cycle in &cycles {
                 dump.deadlock(f, cycle.iter().map(|index| &dump.threads[*index]))?;
             }
-            let is_shown = |thread: &&Snapshot| !thread.frames.is_empty() && !threads::is_daemon(cx.get(thread.object));
+            let is_shown =
+                |thread: &&Snapshot| !thread.frames.is_empty() && !threads::is_daemon(cx.get(thread.object));
             for thread in dump.threads.iter().filter(|_| is_stuck && cycles.is_empty()).filter(is_shown) {
                 writeln!(f, "{}:", dump.name(thread.object))?;
                 dump.stack(f, thread)?;

@@ -12,6 +12,7 @@ mod generated;
 mod inspect;
 mod jni;
 mod launcher;
+mod memory_model;
 mod mistakes;
 mod natives;
 mod programs;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         jni::tests,
         natives::tests,
         dumps::tests,
+        memory_model::tests,
         engines::tests,
         extremes::tests,
         generated::tests,
