@@ -102,7 +102,6 @@ public class Racy extends Scenario {
             lock.lock();
             meet(barrier);
             counter++;
-            meet(barrier);
             lock.unlock();
         });
     }
