@@ -116,6 +116,11 @@ public class Synchronised extends Scenario {
         sleeper.join();
     }
 
+    static void shutdownHook() {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> check(counter == 1)));
+        start(() -> counter = 1);
+    }
+
     static class Holder {
         static Box box = box(5);
     }

@@ -30,6 +30,8 @@ pub struct Actor {
     pub pending: Option<Pending>,
     /// The result that the read under way is to have instead.
     pub stale: Option<u64>,
+    /// Only the main thread acts after its end: it waits for the others, and starts the shutdown hooks.
+    pub has_ended: bool,
     /// How many of the program's class initialisers the thread is in.
     pub initializers: u32,
     /// The locks of `java.util.concurrent` that it owns, and their labels.

@@ -24,7 +24,7 @@ use runtime::{Class, LISTENERS, Listener, Method, Object, Peer, REPORTS_MONITORS
 
 use crate::program;
 use actor::Actor;
-use shadow::{INITIALIZATION, MONITOR};
+use shadow::{END, INITIALIZATION, MONITOR, OUTSIDE};
 
 static IS_CONCURRENT: AtomicBool = AtomicBool::new(false);
 
@@ -96,6 +96,9 @@ impl Listener for Events {
         let is_checked = !is_housekeeper(thread);
         IS_CONCURRENT.fetch_or(is_checked && program::has_started(), Relaxed);
         actor::with(|parent| {
+            if parent.has_ended {
+                parent.acquire(&OUTSIDE, END);
+            }
             shadow::of(thread).notes.lock().actor = Some(Box::new(parent.child(thread, is_checked)));
         });
     }
@@ -111,7 +114,9 @@ impl Listener for Events {
         let Some(thread) = cx.object_in(&cx.peer.object) else { return };
         actor::with(|actor| {
             actor.release(shadow::of(thread), field!("java/lang/Thread", "eetop", i64).offset());
+            actor.release(&OUTSIDE, END);
             actor.retire();
+            actor.has_ended = true;
         });
     }
 

@@ -22,6 +22,7 @@ use crate::schedule::History;
 pub const MONITOR: usize = 0;
 pub const INITIALIZATION: usize = 1;
 pub const START: usize = 2;
+pub const END: usize = 3;
 
 #[derive(Default)]
 pub struct Shadow {
