@@ -111,11 +111,11 @@ impl Peer {
         }
     }
 
-    /// `LockSupport.unpark`.
+    /// `LockSupport.unpark`, and the end of an interrupt, which must wake a thread that sleeps or
+    /// waits even if it already has a permit.
     pub fn unpark(&self) {
-        if !self.permit.swap(true, SeqCst) {
-            self.wake();
-        }
+        self.permit.store(true, SeqCst);
+        self.wake();
     }
 
     pub fn status(&self) -> ThreadStatus {
