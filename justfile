@@ -19,7 +19,13 @@ run *args: build
 # Run a program, or the demo, printing each of its bytecodes
 [no-cd]
 trace *args: build
-    [ $# -gt 0 ] || set -- {{ quote(justfile_directory() / "test-classes/Demo.java") }}; {{ quote(minijvm) }} --trace "$@"
+    #!/bin/sh -e
+    if [ $# -eq 0 ]; then
+        # Compiled with -g, so that the trace has the variables' names.
+        "${JAVA_HOME:+$JAVA_HOME/bin/}javac" -g -d {{ quote(target / "demo") }} {{ quote(justfile_directory() / "test-classes/Demo.java") }}
+        set -- {{ quote(target / "demo/Demo.class") }}
+    fi
+    {{ quote(minijvm) }} --trace "$@"
 
 # Run the tests, or those whose names hold a word
 test *args:
