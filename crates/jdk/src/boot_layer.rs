@@ -23,7 +23,7 @@ const MODULE: &str = "java/lang/Module";
 
 /// A boot cannot be tried twice, so it must not run out of room. Programs fill small heaps.
 const LEAST_HEAP: usize = 256 << 20;
-const LEAST_STACK: usize = 16 << 10;
+const LEAST_STACK: usize = 32 << 10;
 
 /// True from the start, so that no method is ever translated without its prelude too early.
 static IS_PENDING: AtomicBool = AtomicBool::new(true);
@@ -90,7 +90,7 @@ pub(crate) fn arm() {
 /// Returns once the module system has booted, or is being booted by this very thread.
 fn ensure(cx: &mut Thread) -> Throws<()> {
     let Some(deferral) = deferral() else { return Ok(()) };
-    if cx.stack.end.saturating_sub(cx.stack.frame) < LEAST_STACK && deferral.is_due.load(Relaxed) {
+    if cx.stack.room() < LEAST_STACK && deferral.is_due.load(Relaxed) {
         return Err(cx.throw_stack_overflow());
     }
     let lock = cx.handle(deferral.lock.get(cx).expect("a strong root"));

@@ -9,6 +9,10 @@ use parking_lot::Mutex;
 
 use crate::{Class, Handle, Peer, Thread, Thrown, Throws, class, exception, field, method};
 
+/// Bytes of stack without which a class of the JDK does not start to initialise. An overflow inside
+/// would leave it unusable for good, where HotSpot has often initialised it before `main`.
+const HEADROOM: usize = 8 << 10;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ClassState {
     Loaded,
@@ -91,6 +95,10 @@ impl Thread {
         let _keep_loaded = self.mirror(class);
         self.link(class)?;
         self.check_native_stack()?;
+        let is_outermost = self.initializing == 0 && class.state() == ClassState::Linked;
+        if is_outermost && class.loader.is_boot() && self.stack.room() < HEADROOM {
+            return Err(self.throw_stack_overflow());
+        }
         let initialization = &class.initialization;
         loop {
             let mut progress = initialization.progress.lock();
@@ -114,7 +122,9 @@ impl Thread {
         }
         log::trace!("initialising {class}");
         crate::notify(|listener| listener.class_initializing(self, class));
+        self.initializing += 1;
         let outcome = self.run_initializers(class);
+        self.initializing -= 1;
         crate::notify(|listener| listener.class_initialized(self, class));
         let Err(thrown) = outcome else {
             initialization.finish(ClassState::Initialized, None);

@@ -32,6 +32,11 @@ impl VmStack {
     /// Bytes past `end` that a frame may use, so that the check on a call needs no frame size.
     pub const SLACK: usize = 16 << 10;
 
+    /// The bytes left above the innermost frame.
+    pub fn room(&self) -> usize {
+        self.end.saturating_sub(self.frame)
+    }
+
     /// Reserves a stack, whose pages are committed as it grows.
     pub fn new(size: usize) -> std::io::Result<VmStack> {
         let size = size.max(64 << 10);
@@ -74,6 +79,8 @@ pub struct Thread {
     pub(crate) handles: HandleStack,
     /// The classes whose supertypes this thread is loading, to detect circularity.
     pub(crate) defining: Vec<(u64, String)>,
+    /// How many class initialisers this thread is inside.
+    pub(crate) initializing: u32,
     extensions: Vec<Box<dyn Any>>,
     native_limit: usize,
     random: Cell<u32>,
@@ -169,6 +176,7 @@ impl Thread {
             exception: Slot::default(),
             handles: HandleStack::default(),
             defining: Vec::new(),
+            initializing: 0,
             extensions: Vec::new(),
             native_limit: 0,
             random: Cell::new((id as u32).wrapping_mul(0x9e37_79b9) | 1),
