@@ -46,7 +46,8 @@ fn check(seed: u32, batch: Range<u32>) {
     start(jdk.hotspot(), &["-XX:TieredStopAtLevel=1"], "Generate", seed).arg(&folder).run().success();
 
     let run = |vm, flags: &[&str]| start(vm, flags, "RunGenerated", setting("GENERATED_CALLS", 3000)).run();
-    let expected = run(jdk.hotspot(), &["-Xint"]);
+    // HotSpot fuses `iload` with `caload`, and then gives the former's offset in stack traces.
+    let expected = run(jdk.hotspot(), &["-Xint", "-XX:-RewriteFrequentPairs"]);
     expected.ensure(expected.status.success(), "HotSpot rejects what was generated");
     // A small Eden makes collections, and so frame maps, part of the test.
     for engine in ["--engine=plain", "--engine=fused"] {
