@@ -31,9 +31,9 @@ final class Assembler {
         maxLocals = parameterSlots;
     }
 
-    /** Starts an instruction that changes the depth by `change` slots. Its line number is its offset. */
+    /** Starts an instruction that changes the depth by `change` slots. Its line is its offset plus 1, as HotSpot drops a line 0. */
     Bytes op(int opcode, int change) {
-        lines.u2(code.size()).u2(code.size());
+        lines.u2(code.size()).u2(code.size() + 1);
         maxStack = Math.max(maxStack, depth += change);
         return code.u1(opcode);
     }
