@@ -1,5 +1,6 @@
 import java.util.ArrayList;
 import java.util.List;
+import shared.Bytes;
 
 /** Assembles one method, tracking the operand stack's depth so that max_stack is exact. */
 final class Assembler {

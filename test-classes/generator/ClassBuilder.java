@@ -1,6 +1,7 @@
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
+import shared.Bytes;
 
 /** Writes a subclass of Cell as a class file of version 49, which needs no stack maps and allows jsr. */
 final class ClassBuilder {

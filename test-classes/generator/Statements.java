@@ -3,6 +3,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import shared.Bytes;
 
 /**
  * Emits a random method out of statements: code that leaves the operand stack as it found it.

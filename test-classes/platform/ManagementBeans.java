@@ -1,5 +1,7 @@
 // flags: -XX:+UseSerialGC -Xmx64m -Dgiven=yes
 // The platform's beans describe threads and their locks, memory, collections, classes and the runtime.
+import static shared.Report.show;
+
 import com.sun.management.GarbageCollectionNotificationInfo;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.*;
@@ -167,9 +169,5 @@ public class ManagementBeans {
             }
         }
         show("refused", refused);
-    }
-
-    static void show(String label, Object... values) {
-        System.out.println(label + ": " + Arrays.deepToString(values));
     }
 }

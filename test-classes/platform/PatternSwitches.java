@@ -1,5 +1,7 @@
 // jdk: 21
 // Pattern switches: every kind of label, restarts after failed guards, and null.
+import static shared.Report.explain;
+
 import java.util.*;
 
 public class PatternSwitches {
@@ -52,27 +54,13 @@ public class PatternSwitches {
     }
 
     public static void main(String[] args) {
-        probe("before the enum is initialised", () -> card(new Joker(2)) + ", " + card(new Joker(1)));
-        probe("qualified constants", () -> Arrays.stream(Suit.values()).map(PatternSwitches::card).toList());
-        probe("null without a case", () -> card(null));
-        probe("enum", () -> Arrays.asList(Suit.CLUBS, Suit.HEARTS, Suit.SPADES, null).stream().map(s -> suit(s, false) + "/" + suit(s, true)).toList());
-        probe("types", () -> Arrays.asList(null, "", "four", "one", new int[0], new String[1], new String[0], 1.5).stream().map(PatternSwitches::object).toList());
-        probe("strings", () -> List.of(text("a"), text("\u20ac"), text("b"), text("bb")));
-        probe("numbers", () -> List.of(number(-1), number(100_000), number(-2), number(2)));
-        probe("characters", () -> List.of(character('a'), character('~'), character('b')));
-    }
-
-    interface Probe { Object run() throws Throwable; }
-
-    // Prints the value of the probe, or what it throws and the class of its cause.
-    static void probe(String label, Probe probe) {
-        String result;
-        try {
-            Object value = probe.run();
-            result = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable t) {
-            result = "throws " + t + (t.getCause() == null ? "" : " from " + t.getCause().getClass().getName());
-        }
-        System.out.println(label + ": " + result.replaceAll("(\\$\\d+)?/0x\\p{XDigit}+| ?@\\p{XDigit}{4,}", ""));
+        explain("before the enum is initialised", () -> card(new Joker(2)) + ", " + card(new Joker(1)));
+        explain("qualified constants", () -> Arrays.stream(Suit.values()).map(PatternSwitches::card).toList());
+        explain("null without a case", () -> card(null));
+        explain("enum", () -> Arrays.asList(Suit.CLUBS, Suit.HEARTS, Suit.SPADES, null).stream().map(s -> suit(s, false) + "/" + suit(s, true)).toList());
+        explain("types", () -> Arrays.asList(null, "", "four", "one", new int[0], new String[1], new String[0], 1.5).stream().map(PatternSwitches::object).toList());
+        explain("strings", () -> List.of(text("a"), text("\u20ac"), text("b"), text("bb")));
+        explain("numbers", () -> List.of(number(-1), number(100_000), number(-2), number(2)));
+        explain("characters", () -> List.of(character('a'), character('~'), character('b')));
     }
 }

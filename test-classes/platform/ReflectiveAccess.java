@@ -1,4 +1,6 @@
 // Reflective calls, field accesses and arrays, cold and hot, with the messages and frames of their failures.
+import static shared.Report.explain;
+
 import java.io.*;
 import java.lang.annotation.*;
 import java.lang.invoke.*;
@@ -47,28 +49,28 @@ public class ReflectiveAccess {
         Bean bean = new Bean();
         Method sum = method(Bean.class, "sum"), fail = method(Bean.class, "fail"), not = method(Bean.class, "not");
         byte one = 1;
-        probe("widened arguments", () -> sum.invoke("ignored", one, one, 'a', 'a', 1, 1L, 1f));
-        probe("narrowed argument", () -> sum.invoke(null, 1, one, 'a', 'a', 1, 1L, 1f));
-        probe("null for a primitive", () -> not.invoke(bean, (Object) null));
-        probe("too few arguments", () -> not.invoke(bean));
-        probe("wrong receiver", () -> not.invoke("text", true));
-        probe("null receiver", () -> not.invoke(null, true));
-        probe("callee's own cast fails", () -> fail.invoke(bean, "text"));
-        probe("callee's own null", () -> fail.invoke(bean, (Object) null));
-        probe("hot", () -> { boolean value = true; for (int i = 0; i < 101; i++) value = (Boolean) not.invoke(bean, value); return value; });
-        probe("interface methods", () -> List.of(method(Shape.class, "kind").invoke(null), method(Shape.class, "hidden").invoke(bean), method(Shape.class, "sides").invoke(bean)));
-        probe("Object's method on an array", () -> Object.class.getMethod("getClass").invoke(new int[0]));
-        probe("frames", () -> method(ReflectiveAccess.class, "stack").invoke(null));
-        probe("caller", () -> method(ReflectiveAccess.class, "caller").invoke(null));
-        probe("caller-sensitive", () -> MethodHandles.class.getMethod("lookup").invoke(null));
-        probe("signature-polymorphic", () -> method(MethodHandle.class, "invokeExact").invoke(MethodHandles.zero(int.class), (Object) new Object[0]));
-        probe("failed initialiser", () -> method(Broken.class, "run").invoke(null));
-        probe("many batches of frames", () -> depth(700) - depth(0));
-        probe("constructor", () -> Bean.class.getDeclaredConstructor(int.class, long.class, double.class, String.class, boolean.class).newInstance(1, 2, 3, "x", true));
-        probe("constructor throws", () -> Bean.class.getDeclaredConstructor(String.class).newInstance((Object) null));
-        probe("constructor's argument", () -> Bean.class.getDeclaredConstructor(String.class).newInstance(1));
-        probe("abstract class", () -> InputStream.class.getConstructor().newInstance());
-        probe("deserialising constructor", () -> {
+        explain("widened arguments", () -> sum.invoke("ignored", one, one, 'a', 'a', 1, 1L, 1f));
+        explain("narrowed argument", () -> sum.invoke(null, 1, one, 'a', 'a', 1, 1L, 1f));
+        explain("null for a primitive", () -> not.invoke(bean, (Object) null));
+        explain("too few arguments", () -> not.invoke(bean));
+        explain("wrong receiver", () -> not.invoke("text", true));
+        explain("null receiver", () -> not.invoke(null, true));
+        explain("callee's own cast fails", () -> fail.invoke(bean, "text"));
+        explain("callee's own null", () -> fail.invoke(bean, (Object) null));
+        explain("hot", () -> { boolean value = true; for (int i = 0; i < 101; i++) value = (Boolean) not.invoke(bean, value); return value; });
+        explain("interface methods", () -> List.of(method(Shape.class, "kind").invoke(null), method(Shape.class, "hidden").invoke(bean), method(Shape.class, "sides").invoke(bean)));
+        explain("Object's method on an array", () -> Object.class.getMethod("getClass").invoke(new int[0]));
+        explain("frames", () -> method(ReflectiveAccess.class, "stack").invoke(null));
+        explain("caller", () -> method(ReflectiveAccess.class, "caller").invoke(null));
+        explain("caller-sensitive", () -> MethodHandles.class.getMethod("lookup").invoke(null));
+        explain("signature-polymorphic", () -> method(MethodHandle.class, "invokeExact").invoke(MethodHandles.zero(int.class), (Object) new Object[0]));
+        explain("failed initialiser", () -> method(Broken.class, "run").invoke(null));
+        explain("many batches of frames", () -> depth(700) - depth(0));
+        explain("constructor", () -> Bean.class.getDeclaredConstructor(int.class, long.class, double.class, String.class, boolean.class).newInstance(1, 2, 3, "x", true));
+        explain("constructor throws", () -> Bean.class.getDeclaredConstructor(String.class).newInstance((Object) null));
+        explain("constructor's argument", () -> Bean.class.getDeclaredConstructor(String.class).newInstance(1));
+        explain("abstract class", () -> InputStream.class.getConstructor().newInstance());
+        explain("deserialising constructor", () -> {
             var bytes = new ByteArrayOutputStream();
             new ObjectOutputStream(bytes).writeObject(new Child());
             return ((Child) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject()).origin;
@@ -86,49 +88,49 @@ public class ReflectiveAccess {
         Bean bean = new Bean();
         for (String name : List.of("z", "b", "c", "s", "i", "total", "f", "d", "key", "name")) {
             for (Object value : Arrays.asList(true, (byte) -1, 'x', "text", new int[0], null)) {
-                probe("set " + name, () -> set(Bean.class, name, bean, value));
+                explain("set " + name, () -> set(Bean.class, name, bean, value));
             }
         }
-        probe("static final", () -> set(Bean.class, "CONSTANT", null, "x"));
-        probe("record component", () -> set(Point.class, "x", new Point(1, null), 2));
-        probe("wrong holder", () -> Bean.class.getDeclaredField("i").getLong("text"));
+        explain("static final", () -> set(Bean.class, "CONSTANT", null, "x"));
+        explain("record component", () -> set(Point.class, "x", new Point(1, null), 2));
+        explain("wrong holder", () -> Bean.class.getDeclaredField("i").getLong("text"));
     }
 
     static void arrays() {
-        probe("widened element", () -> Array.getDouble(new char[] {'a'}, 0));
-        probe("narrowed element", () -> Array.getShort(new char[] {'a'}, 0));
-        probe("primitive of objects", () -> Array.getInt(new Integer[] {1}, 0));
-        probe("not an array", () -> Array.getLength("text"));
-        probe("index", () -> Array.get(new int[1], 1));
-        probe("store", () -> { Array.set(new String[1], 0, 1); return null; });
-        probe("store null", () -> { Array.set(new long[1], 0, null); return null; });
-        probe("store widened", () -> { float[] array = {0}; Array.setLong(array, 0, 3); return array[0]; });
-        probe("dimensions", () -> Array.newInstance(int[].class, 2, 1));
-        probe("negative length", () -> Array.newInstance(int.class, 2, -1));
-        probe("void", () -> Array.newInstance(void.class, 1));
-        probe("too deep", () -> Array.newInstance(int[].class, new int[255]));
+        explain("widened element", () -> Array.getDouble(new char[] {'a'}, 0));
+        explain("narrowed element", () -> Array.getShort(new char[] {'a'}, 0));
+        explain("primitive of objects", () -> Array.getInt(new Integer[] {1}, 0));
+        explain("not an array", () -> Array.getLength("text"));
+        explain("index", () -> Array.get(new int[1], 1));
+        explain("store", () -> { Array.set(new String[1], 0, 1); return null; });
+        explain("store null", () -> { Array.set(new long[1], 0, null); return null; });
+        explain("store widened", () -> { float[] array = {0}; Array.setLong(array, 0, 3); return array[0]; });
+        explain("dimensions", () -> Array.newInstance(int[].class, 2, 1));
+        explain("negative length", () -> Array.newInstance(int.class, 2, -1));
+        explain("void", () -> Array.newInstance(void.class, 1));
+        explain("too deep", () -> Array.newInstance(int[].class, new int[255]));
     }
 
     static void metadata() {
         for (String name : List.of("", "int", "[V", "[I", "[[Ljava.lang.String;", "[Lnone;", "Ljava.lang.String;", "java/lang/String", "java..lang", "no.Such")) {
-            probe("forName " + name, () -> Class.forName(name));
-            probe("forName in the boot loader", () -> Class.forName(name, false, null));
+            explain("forName " + name, () -> Class.forName(name));
+            explain("forName in the boot loader", () -> Class.forName(name, false, null));
         }
-        probe("permitted", () -> Arrays.asList(List.of(Shape.class.getPermittedSubclasses()), Bean.class.getPermittedSubclasses()));
-        probe("nest", () -> Arrays.stream(Point.class.getNestMembers()).map(Class::getSimpleName).sorted().toList());
-        probe("member classes", () -> Arrays.stream(ReflectiveAccess.class.getDeclaredClasses()).map(Class::getSimpleName).toList());
-        probe("constructors", () -> Arrays.stream(Bean.class.getDeclaredConstructors()).map(Object::toString).sorted().toList());
+        explain("permitted", () -> Arrays.asList(List.of(Shape.class.getPermittedSubclasses()), Bean.class.getPermittedSubclasses()));
+        explain("nest", () -> Arrays.stream(Point.class.getNestMembers()).map(Class::getSimpleName).sorted().toList());
+        explain("member classes", () -> Arrays.stream(ReflectiveAccess.class.getDeclaredClasses()).map(Class::getSimpleName).toList());
+        explain("constructors", () -> Arrays.stream(Bean.class.getDeclaredConstructors()).map(Object::toString).sorted().toList());
         for (RecordComponent component : Point.class.getRecordComponents()) {
-            probe("component", () -> List.of(component, component.getAccessor(), component.getGenericType(), component.getAnnotations().length));
+            explain("component", () -> List.of(component, component.getAccessor(), component.getGenericType(), component.getAnnotations().length));
         }
-        probe("type annotation", () -> {
+        explain("type annotation", () -> {
             var type = (AnnotatedParameterizedType) Point.class.getDeclaredField("tags").getAnnotatedType();
             Unit unit = type.getAnnotatedActualTypeArguments()[0].getAnnotation(Unit.class);
             return List.of(unit.value(), unit.scale(), (int) unit.sign());
         });
-        probe("parameters", () -> Point.class.getDeclaredConstructors()[0].getParameters());
-        probe("proxy of a sealed interface", () -> Proxy.newProxyInstance(Shape.class.getClassLoader(), new Class<?>[] {Shape.class}, (p, m, a) -> null));
-        probe("proxy's default method", () -> ((Comparator<?>) Proxy.newProxyInstance(null, new Class<?>[] {Comparator.class}, InvocationHandler::invokeDefault)).reversed() != null);
+        explain("parameters", () -> Point.class.getDeclaredConstructors()[0].getParameters());
+        explain("proxy of a sealed interface", () -> Proxy.newProxyInstance(Shape.class.getClassLoader(), new Class<?>[] {Shape.class}, (p, m, a) -> null));
+        explain("proxy's default method", () -> ((Comparator<?>) Proxy.newProxyInstance(null, new Class<?>[] {Comparator.class}, InvocationHandler::invokeDefault)).reversed() != null);
     }
 
     public static void main(String[] args) {
@@ -136,19 +138,5 @@ public class ReflectiveAccess {
         fields();
         arrays();
         metadata();
-    }
-
-    interface Probe { Object run() throws Throwable; }
-
-    // Prints the value of the probe, or what it throws and the class of its cause.
-    static void probe(String label, Probe probe) {
-        String result;
-        try {
-            Object value = probe.run();
-            result = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable t) {
-            result = "throws " + t + (t.getCause() == null ? "" : " from " + t.getCause().getClass().getName());
-        }
-        System.out.println(label + ": " + result.replaceAll("(\\$\\d+)?/0x\\p{XDigit}+| ?@\\p{XDigit}{4,}", ""));
     }
 }

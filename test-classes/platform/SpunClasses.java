@@ -1,4 +1,6 @@
 // The classes that the VM spins for lambdas, concatenation, records and handles must look and fail like the JDK's.
+import static shared.Report.explain;
+
 import java.io.*;
 import java.lang.invoke.*;
 import java.lang.reflect.*;
@@ -68,57 +70,57 @@ public class SpunClasses {
     @SuppressWarnings({"unchecked", "rawtypes"})
     static void lambdas() {
         long big = 1L << 40; double half = 0.5; char letter = 'q';
-        probe("plain shape", () -> shape(constant()));
-        probe("capturing shape", () -> shape((Supplier<Object>) () -> big + half + letter));
-        probe("bridges", () -> shape((Both) () -> "both"));
-        probe("call through a bridge", () -> ((Source) (Both) () -> "both").get());
-        probe("serializable shape", () -> shape((Runnable & Serializable) () -> {}));
-        probe("one instance", () -> List.of(constant() == constant(), capturing("a") == capturing("a")));
-        probe("private interface method", () -> new Polite().reveal().get());
-        probe("protected method", () -> new Copyable().cut().get());
-        probe("Object's method on an interface", () -> ((Function<Greeter, Class<?>>) Greeter::getClass).apply(new Polite()));
-        probe("linking initialises nothing", () -> { IntSupplier lazy = Lazy::value; System.out.println("linked"); return lazy.getAsInt(); });
-        probe("dropped results", () -> { ((LongConsumer) SpunClasses::twice).accept(1); ((Runnable) Object::new).run(); return "done"; });
-        probe("generic result unboxed", () -> ((ToLongFunction<Integer>) SpunClasses::same).applyAsLong(7));
-        probe("widened result", () -> ((IntToDoubleFunction) SpunClasses::twice).applyAsDouble(7));
-        probe("boxed argument", () -> ((IntFunction<Object>) SpunClasses::same).apply(7) == Integer.valueOf(7));
-        probe("null result unboxed", () -> ((ToIntFunction<Integer>) SpunClasses::same).applyAsInt(null));
-        probe("null receiver", () -> ((Function<String, Integer>) String::length).apply(null));
-        probe("wrong argument", () -> ((Function) (Function<String, Integer>) String::length).apply(1));
-        probe("hidden frames", () -> trace(() -> { throw new IllegalStateException(); }));
-        probe("caller-sensitive body", () -> ((Supplier<MethodHandles.Lookup>) MethodHandles::lookup).get().lookupClass().getName());
+        explain("plain shape", () -> shape(constant()));
+        explain("capturing shape", () -> shape((Supplier<Object>) () -> big + half + letter));
+        explain("bridges", () -> shape((Both) () -> "both"));
+        explain("call through a bridge", () -> ((Source) (Both) () -> "both").get());
+        explain("serializable shape", () -> shape((Runnable & Serializable) () -> {}));
+        explain("one instance", () -> List.of(constant() == constant(), capturing("a") == capturing("a")));
+        explain("private interface method", () -> new Polite().reveal().get());
+        explain("protected method", () -> new Copyable().cut().get());
+        explain("Object's method on an interface", () -> ((Function<Greeter, Class<?>>) Greeter::getClass).apply(new Polite()));
+        explain("linking initialises nothing", () -> { IntSupplier lazy = Lazy::value; System.out.println("linked"); return lazy.getAsInt(); });
+        explain("dropped results", () -> { ((LongConsumer) SpunClasses::twice).accept(1); ((Runnable) Object::new).run(); return "done"; });
+        explain("generic result unboxed", () -> ((ToLongFunction<Integer>) SpunClasses::same).applyAsLong(7));
+        explain("widened result", () -> ((IntToDoubleFunction) SpunClasses::twice).applyAsDouble(7));
+        explain("boxed argument", () -> ((IntFunction<Object>) SpunClasses::same).apply(7) == Integer.valueOf(7));
+        explain("null result unboxed", () -> ((ToIntFunction<Integer>) SpunClasses::same).applyAsInt(null));
+        explain("null receiver", () -> ((Function<String, Integer>) String::length).apply(null));
+        explain("wrong argument", () -> ((Function) (Function<String, Integer>) String::length).apply(1));
+        explain("hidden frames", () -> trace(() -> { throw new IllegalStateException(); }));
+        explain("caller-sensitive body", () -> ((Supplier<MethodHandles.Lookup>) MethodHandles::lookup).get().lookupClass().getName());
         Saved saved = list -> "" + list + big + half + letter;
-        probe("serialized", () -> serialized(saved));
-        probe("serialized interface method", () -> serialized((Saved) List::toString));
-        probe("serialized default method", () -> serialized((Function<Polite, String> & Serializable) Polite::greet));
-        probe("serialized constructor", () -> serialized((Supplier<Object> & Serializable) Polite::new));
-        probe("round trip", () -> copy(saved).apply(List.of("x")));
-        probe("not serializable", () -> copy(constant()));
+        explain("serialized", () -> serialized(saved));
+        explain("serialized interface method", () -> serialized((Saved) List::toString));
+        explain("serialized default method", () -> serialized((Function<Polite, String> & Serializable) Polite::greet));
+        explain("serialized constructor", () -> serialized((Supplier<Object> & Serializable) Polite::new));
+        explain("round trip", () -> copy(saved).apply(List.of("x")));
+        explain("not serializable", () -> copy(constant()));
     }
 
     static void concatenation() {
         String empty = "", wide = "\u20ac\ud800", none = null;
         char latin = '\u00e9', greek = '\u03b1';
         int min = Integer.MIN_VALUE; long max = Long.MAX_VALUE; byte negative = -1; boolean no = false;
-        probe("numbers", () -> min + "|" + max + "|" + negative + "|" + no + "|" + none + "|" + 1e-5f * negative + "|" + 1e21 * negative);
-        probe("Latin-1 stays compact", () -> (latin + "\u00ff" + min).equals("\u00e9\u00ff-2147483648"));
-        probe("wide char", () -> ("\u00e9" + greek + latin + negative).chars().boxed().toList());
-        probe("wide text", () -> ("\udc00\0" + latin + wide).chars().boxed().toList());
-        probe("long text widened", () -> ("ab\u00e9".repeat(100) + greek).hashCode());
-        probe("always a new string", () -> List.of(empty + empty == empty, wide + empty == wide));
-        probe("order", () -> new Noisy("a") + "," + new Noisy("b") + min + new Noisy("c"));
+        explain("numbers", () -> min + "|" + max + "|" + negative + "|" + no + "|" + none + "|" + 1e-5f * negative + "|" + 1e21 * negative);
+        explain("Latin-1 stays compact", () -> (latin + "\u00ff" + min).equals("\u00e9\u00ff-2147483648"));
+        explain("wide char", () -> ("\u00e9" + greek + latin + negative).chars().boxed().toList());
+        explain("wide text", () -> ("\udc00\0" + latin + wide).chars().boxed().toList());
+        explain("long text widened", () -> ("ab\u00e9".repeat(100) + greek).hashCode());
+        explain("always a new string", () -> List.of(empty + empty == empty, wide + empty == wide));
+        explain("order", () -> new Noisy("a") + "," + new Noisy("b") + min + new Noisy("c"));
     }
 
     static void records() {
         All all = new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, -0.0, null, null);
         Pair pair = new Pair(new Noisy("first"), new Noisy("second"));
-        probe("empty record", () -> List.of(new Empty(), new Empty().hashCode(), new Empty().equals(new Empty()), new Empty().equals(null)));
-        probe("all types", () -> List.of(all.toString().chars().sum(), all.hashCode(), all.equals("other")));
-        probe("NaN equals itself", () -> all.equals(new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, -0.0, null, null)));
-        probe("zeros differ", () -> all.equals(new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, 0.0, null, null)));
-        probe("toString order", pair::toString);
-        probe("hashCode order", pair::hashCode);
-        probe("equals order", () -> pair.equals(new Pair(new Noisy("a"), new Noisy("b"))));
+        explain("empty record", () -> List.of(new Empty(), new Empty().hashCode(), new Empty().equals(new Empty()), new Empty().equals(null)));
+        explain("all types", () -> List.of(all.toString().chars().sum(), all.hashCode(), all.equals("other")));
+        explain("NaN equals itself", () -> all.equals(new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, -0.0, null, null)));
+        explain("zeros differ", () -> all.equals(new All(true, (byte) -1, '\u00e9', (short) -2, 3, 1L << 35, Float.NaN, 0.0, null, null)));
+        explain("toString order", pair::toString);
+        explain("hashCode order", pair::hashCode);
+        explain("equals order", () -> pair.equals(new Pair(new Noisy("a"), new Noisy("b"))));
     }
 
     static class Cell { int count; Object item = "item"; static long total; }
@@ -131,24 +133,24 @@ public class SpunClasses {
             view = MethodHandles.byteArrayViewVarHandle(int[].class, java.nio.ByteOrder.BIG_ENDIAN);
         Cell cell = new Cell();
         for (VarHandle handle : List.of(count, item, total, count.withInvokeExactBehavior(), item.withInvokeExactBehavior())) {
-            probe("ignored result", () -> { for (int i = 0; i < 5000; i++) handle.getAndAdd(cell, 1); return cell.count; });
-            probe("result's class", () -> (Integer) handle.get(cell));
-            probe("result as text", () -> (String) handle.getAcquire(cell));
-            probe("receiver as an object", () -> (int) handle.get((Object) cell));
-            probe("static", () -> (long) handle.getAndAdd(5L));
+            explain("ignored result", () -> { for (int i = 0; i < 5000; i++) handle.getAndAdd(cell, 1); return cell.count; });
+            explain("result's class", () -> (Integer) handle.get(cell));
+            explain("result as text", () -> (String) handle.getAcquire(cell));
+            explain("receiver as an object", () -> (int) handle.get((Object) cell));
+            explain("static", () -> (long) handle.getAndAdd(5L));
         }
         for (VarHandle handle : List.of(ints, view)) {
-            probe("element", () -> (int) handle.get(new int[] {1, 2}, 1));
-            probe("view", () -> (int) handle.get(new byte[] {1, 2, 3, 4, 5}, 1));
+            explain("element", () -> (int) handle.get(new int[] {1, 2}, 1));
+            explain("view", () -> (int) handle.get(new byte[] {1, 2, 3, 4, 5}, 1));
         }
         MethodHandle twice = lookup.findStatic(SpunClasses.class, "twice", MethodType.methodType(long.class, long.class));
         MethodHandle guarded = MethodHandles.guardWithTest(MethodHandles.constant(boolean.class, true), twice, MethodHandles.identity(long.class));
-        probe("hot handle", () -> { long sum = 0; for (long i = 0; i < 5000; i++) sum += (long) guarded.invokeExact(i); return sum; });
-        probe("inexact", () -> (long) twice.invokeExact(1));
-        probe("converted", () -> (Number) twice.invoke('a'));
-        probe("not convertible", () -> (int) twice.invoke(1L));
-        probe("null handle", () -> { try { return ((MethodHandle) null).invoke(); } catch (NullPointerException e) { return e.getMessage(); } });
-        probe("null variable", () -> { try { return (int) ((VarHandle) null).get(cell); } catch (NullPointerException e) { return e.getMessage(); } });
+        explain("hot handle", () -> { long sum = 0; for (long i = 0; i < 5000; i++) sum += (long) guarded.invokeExact(i); return sum; });
+        explain("inexact", () -> (long) twice.invokeExact(1));
+        explain("converted", () -> (Number) twice.invoke('a'));
+        explain("not convertible", () -> (int) twice.invoke(1L));
+        explain("null handle", () -> { try { return ((MethodHandle) null).invoke(); } catch (NullPointerException e) { return e.getMessage(); } });
+        explain("null variable", () -> { try { return (int) ((VarHandle) null).get(cell); } catch (NullPointerException e) { return e.getMessage(); } });
     }
 
     public static void main(String[] args) throws Exception {
@@ -156,19 +158,5 @@ public class SpunClasses {
         lambdas();
         concatenation();
         records();
-    }
-
-    interface Probe { Object run() throws Throwable; }
-
-    // Prints the value of the probe, or what it throws and the class of its cause.
-    static void probe(String label, Probe probe) {
-        String result;
-        try {
-            Object value = probe.run();
-            result = value instanceof Object[] array ? Arrays.deepToString(array) : String.valueOf(value);
-        } catch (Throwable t) {
-            result = "throws " + t + (t.getCause() == null ? "" : " from " + t.getCause().getClass().getName());
-        }
-        System.out.println(label + ": " + result.replaceAll("(\\$\\d+)?/0x\\p{XDigit}+| ?@\\p{XDigit}{4,}", ""));
     }
 }

@@ -1,9 +1,10 @@
 // flags: -XX:+IgnoreUnrecognizedVMOptions -Dsun.misc.unsafe.memory.access=allow
 // Unsafe reads and writes fields, statics, elements and native memory, aligned or not.
+import static shared.Report.show;
+
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
 import sun.misc.Unsafe;
 
 @SuppressWarnings({"removal", "deprecation"})
@@ -17,10 +18,6 @@ public class UnsafeAccess {
     long wide = -1L << 40;
     Object reference;
     int constructed = 7;
-
-    static void show(String label, Object... values) {
-        System.out.println(label + ": " + Arrays.deepToString(values));
-    }
 
     public static void main(String[] args) throws Exception {
         Field field = Unsafe.class.getDeclaredField("theUnsafe");

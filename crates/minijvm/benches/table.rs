@@ -71,7 +71,7 @@ fn programs(words: &[OsString]) -> Result<Vec<Program>> {
     };
     let mut kernels = Vec::new();
     for group in GROUPS {
-        for source in support::java_files_in(&support::in_project("benches").join(group)) {
+        for source in support::java_files_in(support::in_project("benches").join(group)) {
             let class = support::stem(&source);
             if name.is_none_or(|name| name == group || name == &class) {
                 kernels.push((format!("{group}/{class}"), class, Unit::new([source])));

@@ -1,7 +1,7 @@
 //! Every `.java` file in an area of `test-classes/` must print and exit as it does on HotSpot.
 //!
 //! A file may have lines `// flags: …` (for both VMs), `// jdk: N` (the least JDK), and
-//! `// skip: …` (variants that do not apply to it).
+//! `// skip: …` (variants that do not apply to it). It may import the helpers in `test-classes/shared`.
 
 use std::fs;
 use std::path::PathBuf;
@@ -45,11 +45,12 @@ impl Case {
         };
         let (name, release) =
             (support::stem(&source), header("// jdk:").first().map_or(17, |n| n.parse().unwrap()));
+        let helpers = if text.contains(" shared.") { support::java_files_in("shared") } else { Vec::new() };
         Self {
             name,
             flags: header("// flags:"),
             skipped: header("// skip:"),
-            unit: Unit { release, ..Unit::new([source]) },
+            unit: Unit { release, ..Unit::new([source].into_iter().chain(helpers)) },
         }
     }
 
@@ -63,7 +64,7 @@ impl Case {
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
     for (area, variants) in AREAS {
-        let sources = support::java_files_in(&support::in_project("test-classes").join(area));
+        let sources = support::java_files_in(area);
         assert!(!sources.is_empty(), "test-classes/{area} is missing");
         let cases = sources
             .into_iter()

@@ -32,8 +32,7 @@ pub fn tests() -> Vec<Trial> {
 
 fn check(seed: u32, batch: Range<u32>) {
     let jdk = support::newest_jdk();
-    let generator =
-        Unit::new(support::java_files_in(&support::in_project("test-classes/generator"))).classes();
+    let generator = Unit::new(["generator", "shared"].into_iter().flat_map(support::java_files_in)).classes();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("generated-{seed}-{}", batch.start));
     fs::create_dir_all(&folder).unwrap();
     let class_path = format!("{}:{}", generator.display(), folder.display());

@@ -72,7 +72,7 @@ pub fn tests() -> Vec<Trial> {
 pub fn fixture() -> TempDir {
     let source = |path: &str| support::in_project("test-classes/launcher").join(path);
     let units = [
-        Unit::new(support::java_files_in(&source("app"))),
+        Unit::new(support::java_files_in(source("app"))),
         Unit::new([source("lib/Library.java")]),
         Unit::new([source("newer/lib/Library.java")]),
         Unit::new([source("module/module-info.java"), source("module/greeter/Main.java")]),

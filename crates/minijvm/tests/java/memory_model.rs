@@ -57,7 +57,7 @@ fn folder() -> PathBuf {
 
 fn run(jdk: &Jdk, flags: &str, program: &str) -> Outcome {
     static CLASSES: LazyLock<PathBuf> =
-        LazyLock::new(|| Unit::new(support::java_files_in(&folder())).classes());
+        LazyLock::new(|| Unit::new(support::java_files_in(folder())).classes());
     jdk.minijvm().args(flags.split(' ')).arg("-cp").arg(&*CLASSES).args(program.split(' ')).run()
 }
 

@@ -20,7 +20,7 @@ pub fn tests() -> Vec<Trial> {
 }
 
 fn classes() -> PathBuf {
-    Unit::new(support::java_files_in(&support::in_project("test-classes/inspect"))).classes()
+    Unit::new(support::java_files_in("inspect")).classes()
 }
 
 /// Runs one of the programs in `test-classes/inspect`, given as the last words.

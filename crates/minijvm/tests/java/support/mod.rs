@@ -102,8 +102,9 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-pub fn java_files_in(folder: &Path) -> Vec<PathBuf> {
-    files_in(folder)
+/// The sources in a folder. A relative path is taken from `test-classes`.
+pub fn java_files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    files_in(&in_project("test-classes").join(folder))
         .into_iter()
         .filter(|file| file.extension().is_some_and(|extension| extension == "java"))
         .collect()
