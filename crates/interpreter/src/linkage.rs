@@ -58,10 +58,9 @@ pub fn prelude_of(method: &'static Method) -> Option<runtime::Prelude> {
 
 /// The plain engine is the reference, so it runs whatever has bytecode. So must watched code.
 pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
-    let is_wanted = method.is_native()
-        || crate::MODE.get() != Some(&crate::Mode::Plain) && !crate::watch::watches_accesses();
-    (is_wanted && method.class().loader.is_boot() && !observer::observes(method))
-        .then(|| vm().library.intrinsic(method))?
+    let is_for_speed = crate::MODE.get() != Some(&crate::Mode::Plain) && !crate::watch::watches_accesses();
+    (method.class().loader.is_boot() && !observer::observes(method))
+        .then(|| vm().library.intrinsic(method, is_for_speed))?
 }
 
 impl Resolved {

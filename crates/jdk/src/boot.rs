@@ -12,7 +12,7 @@ pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
     threads::adopt(cx);
     signals::install();
     if let Err(thrown) = cx.scope(boot) {
-        fail(cx, "VM", thrown);
+        fail(cx, thrown);
     }
     let code = cx.scope(main).unwrap_or_else(|thrown| {
         threads::report_uncaught(cx, thrown);
@@ -73,10 +73,10 @@ pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
     cx.get(cx.mirror(class)).set_field(cx, field, value);
 }
 
-/// Prints why `what` could not start without the help of Java code, which may not work, and halts.
-pub(crate) fn fail(cx: &mut Thread, what: &str, thrown: Thrown) -> ! {
+/// Prints why the VM could not start, without the help of Java code, which may not work, and halts.
+fn fail(cx: &mut Thread, thrown: Thrown) -> ! {
     const THROWABLE: &str = "java/lang/Throwable";
-    os::report(format_args!("Error occurred during initialization of {what}"));
+    os::report("Error occurred during initialization of VM");
     let causes = std::iter::successors(Some(cx.catch(thrown)), |&throwable| {
         cx.read(throwable, field!(THROWABLE, "cause")).filter(|&cause| cx.get(cause) != cx.get(throwable))
     });

@@ -5,18 +5,23 @@
 //! classes are never copied.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::File;
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use jimage_rs::JImage;
-use runtime::{ClassBytes, Module, vm};
+use runtime::{ClassBytes, package_of, vm};
 
-use crate::jar::Jar;
+use crate::files::{self, Jar, MAX_CLASS_SIZE};
 use crate::{Config, os};
 
-pub(crate) const MAX_CLASS_SIZE: u64 = 256 << 20;
+static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
+
+pub(crate) fn boot_classes() -> &'static BootClasses {
+    BOOT_CLASSES.get().expect("the class library has been opened")
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the JDK's classes in {}: {cause}\nhelp: install the JDK again", .path.display())]
@@ -47,53 +52,42 @@ impl Entry {
     fn find(&self, name: &str) -> Option<(ClassBytes, &str)> {
         let file_name = format!("{name}.class");
         let open = || Jar::open(File::open(&self.path).ok()?, |name| name.ends_with(b".class")).ok();
-        let bytes = match self.jar.get_or_init(|| self.path.is_file().then(open)?) {
-            Some(jar) => jar
-                .read(file_name.as_bytes(), MAX_CLASS_SIZE)
-                .inspect_err(|error| os::report(format_args!("warning: in {}: {error}", self.source)))
-                .ok()?,
-            None => fs::read(self.path.join(file_name.trim_start_matches('/'))).ok(),
+        let read = match self.jar.get_or_init(|| self.path.is_file().then(open)?) {
+            Some(jar) => jar.read(file_name.as_bytes(), MAX_CLASS_SIZE).transpose()?,
+            None => files::read(&self.path.join(file_name.trim_start_matches('/')), MAX_CLASS_SIZE),
         };
-        Some((bytes?.into(), &self.source))
+        let bytes = read.inspect_err(|error| {
+            if matches!(error.kind(), ErrorKind::FileTooLarge | ErrorKind::InvalidData) {
+                os::report(format_args!("warning: cannot read {file_name} in {}: {error}", self.source));
+            }
+        });
+        Some((bytes.ok()?.into(), &self.source))
     }
 }
 
 impl BootClasses {
-    pub(crate) fn open(config: &Config) -> Result<BootClasses, BadImage> {
+    /// Opens the places that [`boot_classes`] will search.
+    pub(crate) fn open(config: &Config) -> Result<(), BadImage> {
         let path = config.java_home.join("lib/modules");
         let image = JImage::open(&path).map_err(|cause| BadImage { path, cause: cause.to_string() })?;
         let mut patches = Vec::new();
-        for (_, patch) in
-            config.properties.iter().filter(|(key, _)| key.as_bytes().starts_with(b"jdk.module.patch."))
-        {
+        for patch in (0..).map_while(|index| config.property(&format!("jdk.module.patch.{index}"))) {
             let mut parts = patch.as_bytes().splitn(2, |byte| *byte == b'=').map(OsStr::from_bytes);
             let module = parts.next().unwrap_or_default().to_string_lossy();
-            patches.extend(
-                parts.flat_map(std::env::split_paths).map(|path| (module.to_string(), Entry::new(path))),
-            );
+            let paths = parts.flat_map(std::env::split_paths);
+            patches.extend(paths.map(|path| (module.to_string(), Entry::new(path))));
         }
-        Ok(BootClasses {
-            image,
-            patches,
-            appended: config.boot_class_path.iter().cloned().map(Entry::new).collect(),
-        })
+        let appended = config.boot_class_path.iter().cloned().map(Entry::new).collect();
+        BOOT_CLASSES.get_or_init(|| BootClasses { image, patches, appended });
+        Ok(())
     }
 
     /// The bytes of a class, and where they came from.
     pub(crate) fn find(&'static self, name: &str) -> Option<(ClassBytes, &'static str)> {
-        let module = vm().boot_loader.module_for(name.rsplit_once('/').map_or("", |(package, _)| package));
-        match &module.name {
-            Some(module_name) => self.find_in(module, module_name, name),
-            None => self.appended.iter().find_map(|entry| entry.find(name)),
-        }
-    }
-
-    fn find_in(
-        &'static self,
-        module: &'static Module,
-        module_name: &str,
-        name: &str,
-    ) -> Option<(ClassBytes, &'static str)> {
+        let module = vm().boot_loader.module_for(package_of(name));
+        let Some(module_name) = &module.name else {
+            return self.appended.iter().find_map(|entry| entry.find(name));
+        };
         let mut patches = self.patches.iter().filter(|(patched, _)| patched == module_name);
         patches.find_map(|(_, entry)| entry.find(name)).or_else(|| {
             let bytes = self.resource(module_name, &[name, ".class"].concat())?;
@@ -108,7 +102,7 @@ impl BootClasses {
 
     /// Whether any module of the image has this package, which is in internal form.
     pub(crate) fn has_package(&'static self, package: &str) -> bool {
-        self.resource("packages", &package.replace('/', ".")).is_some()
+        !package.is_empty() && self.resource("packages", &package.replace('/', ".")).is_some()
     }
 
     /// The whole mapped image.

@@ -10,20 +10,22 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use classfile::ClassFile;
+use classfile::{BasicType, ClassFile};
 use runtime::{
     Arguments, Export, Global, LISTENERS, Leaf, Method, Module, Object, Prelude, Thread, Throws, class,
-    field, method, vm,
+    field, method, package_of, vm,
 };
 
-use crate::library::boot_classes;
-use crate::{boot, config};
+use crate::boot_classes::boot_classes;
+use crate::{config, stack};
 
 const MODULE: &str = "java/lang/Module";
 
-/// A boot cannot be tried twice, so it must not run out of room. Programs fill small heaps.
-const LEAST_HEAP: usize = 256 << 20;
-const LEAST_STACK: usize = 32 << 10;
+/// Programs fill small heaps, so with one of those the boot is not put off.
+const LEAST_MAXIMUM_HEAP: usize = 256 << 20;
+/// The bytes that must be free before the boot starts. One that fails halfway may leave classes unusable.
+const HEAP_NEEDED: i32 = 512 << 10;
+const STACK_NEEDED: usize = 32 << 10;
 
 /// True from the start, so that no method is ever translated without its prelude too early.
 static IS_PENDING: AtomicBool = AtomicBool::new(true);
@@ -42,16 +44,13 @@ fn deferral() -> Option<&'static Deferral> {
     IS_PENDING.load(Acquire).then(|| DEFERRAL.get())?
 }
 
-/// Whether the boot would be the default one, and no tool would see it happen late.
+/// Whether the boot would be the default one, would probably find room, and no tool would see it late.
 fn may_defer() -> bool {
-    let shapes_boot = |key: &[u8]| {
-        key.starts_with(b"jdk.module.")
-            || matches!(key, b"java.security.manager" | b"java.system.class.loader")
-    };
-    !config().properties.iter().any(|(key, _)| shapes_boot(key.as_encoded_bytes()))
+    !config().has_property(&["jdk.module.", "java.security.manager", "java.system.class.loader"])
         && config().boot_class_path.is_empty()
         && LISTENERS.iter().next().is_none()
-        && vm().heap.statistics().total().max >= LEAST_HEAP
+        && vm().options.max_metaspace.is_none()
+        && vm().heap.statistics().total().max >= LEAST_MAXIMUM_HEAP
 }
 
 /// Defines `java.base` alone and returns true, unless the module system has to boot now.
@@ -78,7 +77,6 @@ pub(crate) fn defer(cx: &mut Thread) -> Throws<bool> {
     }
     let has_hashes = file.attribute(file.attributes, "ModuleHashes").is_some();
     DEFERRAL.get_or_init(|| Deferral { lock: Global::new(cx.get(lock)), is_due: false.into(), has_hashes });
-
     Ok(true)
 }
 
@@ -87,28 +85,41 @@ pub(crate) fn arm() {
     deferral().inspect(|deferral| deferral.is_due.store(true, Relaxed));
 }
 
-/// Returns once the module system has booted, or is being booted by this very thread.
-fn ensure(cx: &mut Thread) -> Throws<()> {
-    let Some(deferral) = deferral() else { return Ok(()) };
-    if cx.stack.room() < LEAST_STACK && deferral.is_due.load(Relaxed) {
-        return Err(cx.throw_stack_overflow());
-    }
+/// If `is_needed`, returns once the module system has booted, or is being booted by this very thread.
+fn ensure_if(cx: &mut Thread, is_needed: impl FnOnce(&Thread) -> bool) -> Throws<()> {
+    let Some(deferral) = deferral().filter(|_| is_needed(cx)) else { return Ok(()) };
     let lock = cx.handle(deferral.lock.get(cx).expect("a strong root"));
     cx.synchronized(lock, |cx| {
-        if deferral.is_due.swap(false, Relaxed) {
-            cx.scope(boot_now).unwrap_or_else(|thrown| boot::fail(cx, "boot layer", thrown));
-            IS_PENDING.store(false, Release);
+        if !deferral.is_due.swap(false, Relaxed) {
+            return Ok(());
         }
-        Ok(())
+        let outcome = cx.scope(check_room).and_then(|()| cx.scope(boot));
+        // The program may catch the error and make room, and then the next prelude tries again.
+        deferral.is_due.store(outcome.is_err(), Relaxed);
+        IS_PENDING.store(outcome.is_err(), Release);
+        outcome
     })
 }
 
+/// Throws the error that the boot would run into, before it has changed anything.
+fn check_room(cx: &mut Thread) -> Throws<()> {
+    if cx.stack.room() < STACK_NEEDED {
+        return Err(cx.throw_stack_overflow());
+    }
+    // Only a collection can tell what is free, and the trial touches memory that most runs never need.
+    let usage = vm().heap.statistics().total();
+    if usage.used > usage.max / 2 {
+        cx.new_array(vm().primitive(BasicType::Byte), HEAP_NEEDED)?;
+    }
+    Ok(())
+}
+
 /// What `System.initPhase2` does, which cannot itself run after the third phase.
-fn boot_now(cx: &mut Thread) -> Throws<()> {
+fn boot(cx: &mut Thread) -> Throws<()> {
     let layer =
         method!("jdk/internal/module/ModuleBootstrap", "boot", "()Ljava/lang/ModuleLayer;").call(cx, &[])?;
     let system = class!("java/lang/System").get(cx)?;
-    boot::set_static(cx, system, "bootLayer", layer);
+    crate::boot::set_static(cx, system, "bootLayer", layer);
     Ok(())
 }
 
@@ -125,9 +136,12 @@ pub(crate) fn completes_java_base(cx: &Thread, module: Object<'_>, name: &str) -
 
 /// Boots if the class with this internal name may belong to a module other than `java.base`.
 pub(crate) fn before_loading(cx: &mut Thread, name: &str) -> Throws<()> {
-    let Some((package, _)) = deferral().and(name.rsplit_once('/')) else { return Ok(()) };
-    let is_in_base = vm().boot_loader.module_of(package).is_some_and(is_java_base);
-    if !is_in_base && boot_classes().has_package(package) { ensure(cx) } else { Ok(()) }
+    let package = package_of(name);
+    ensure_if(cx, |_| !is_package_of_java_base(package) && boot_classes().has_package(package))
+}
+
+fn is_package_of_java_base(package: &str) -> bool {
+    vm().boot_loader.module_of(package).is_some_and(is_java_base)
 }
 
 fn is_java_base(module: &Module) -> bool {
@@ -152,23 +166,27 @@ pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
             | "moduleForNativeAccess",
         ) => return None,
         (MODULE, _) if !method.is_static() => |cx, arguments| {
-            let is_base = arguments.object(cx, 0).map(Module::of).is_some_and(is_java_base);
-            if is_base { ensure(cx) } else { Ok(()) }
+            ensure_if(cx, |cx| arguments.object(cx, 0).map(Module::of).is_some_and(is_java_base))
         },
         ("jdk/internal/loader/BuiltinClassLoader", "findLoadedModule") if method.argument_slots() == 2 => {
             before_finding_module
         }
         ("java/lang/System", "setProperty") => |cx, arguments| {
-            let is_read = arguments.object(cx, 0).is_some_and(|key| key.to_name().starts_with("jdk.module."));
-            if is_read { ensure(cx) } else { Ok(()) }
+            ensure_if(cx, |cx| {
+                arguments.object(cx, 0).is_some_and(|key| key.to_name().starts_with("jdk.module."))
+            })
         },
+        // The program could put such a key into the table. The JDK's own callers do not.
+        ("java/lang/System", "getProperties") => {
+            |cx, _| ensure_if(cx, |cx| stack::caller(cx, 1).is_some_and(|class| !class.loader.is_boot()))
+        }
         ("java/lang/System", "setProperties" | "setSecurityManager")
         | ("java/lang/ModuleLayer", "boot" | "layers")
         | ("jdk/internal/module/ServicesCatalog", "getServicesCatalog" | "getServicesCatalogOrNull")
         | (
             "jdk/internal/loader/BuiltinClassLoader",
             "findModule" | "findResource" | "findResources" | "findResourceAsStream" | "loadModule",
-        ) => |cx, _| ensure(cx),
+        ) => |cx, _| ensure_if(cx, |_| true),
         _ => return None,
     })
 }
@@ -176,11 +194,11 @@ pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
 /// A built-in loader that finds no module for a class asks its parents, and then its class path.
 /// That is right for a class that `java.base` has, and for any package that the JDK does not have.
 fn before_finding_module(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<()> {
-    let Some(name) = deferral().and(arguments.object(cx, 1)) else { return Ok(()) };
-    let name = name.to_name().replace('.', "/");
-    let is_in_jdk = name.rsplit_once('/').is_some_and(|(package, _)| boot_classes().has_package(package));
-    let is_in_base = || boot_classes().resource("java.base", &format!("{name}.class")).is_some();
-    if is_in_jdk && !is_in_base() { ensure(cx) } else { Ok(()) }
+    ensure_if(cx, |cx| {
+        let name = arguments.object(cx, 1).map(Object::to_name).unwrap_or_default().replace('.', "/");
+        boot_classes().has_package(package_of(&name))
+            && boot_classes().resource("java.base", &format!("{name}.class")).is_none()
+    })
 }
 
 /// Answers without a boot the two questions that reflection and stack traces ask about `java.base`.
@@ -190,10 +208,11 @@ pub(crate) fn shortcut(method: &Method) -> Option<Leaf> {
             let module =
                 deferral().and(arguments.object(cx, 0)).map(Module::of).filter(|it| is_java_base(it))?;
             let (package, other) = (arguments.object(cx, 1)?.to_name(), Module::of(arguments.object(cx, 2)?));
-            let (loader, internal) = (vm().boot_loader, package.replace('.', "/"));
-            let exists = !package.contains('/') && loader.module_of(&internal).is_some_and(is_java_base);
+            let internal = package.replace('.', "/");
+            let exists = !package.contains('/') && is_package_of_java_base(&internal);
+            let must_be_open: bool = arguments.get(3);
             let is_allowed =
-                std::ptr::eq(module, other) || !arguments.get::<bool>(3) && loader.exports_to_all(&internal);
+                std::ptr::eq(module, other) || !must_be_open && vm().boot_loader.exports_to_all(&internal);
             Some((exists && is_allowed).into())
         },
         ("java/lang/StackTraceElement", "isHashedInJavaBase") => |cx, arguments| {

@@ -5,22 +5,24 @@
 //! code would come to the same results, so the VM reads them itself and reuses the domain. It leaves
 //! all that is in doubt to the JDK: signed jars, versioned entries, and files that it cannot read.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::ErrorKind;
 use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
-use runtime::{Class, ClassBytes, Definition, Loader, Object, Thread, Throws, field, method};
+use runtime::{Arguments, Class, ClassBytes, Definition, Loader, Method, Object, Prelude, Thread, Throws};
+use runtime::{exception, field, method, package_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::boot_classes::MAX_CLASS_SIZE;
-use crate::library::boot_classes;
-use crate::{Jar, config};
+use crate::boot_classes::boot_classes;
+use crate::config;
+use crate::files::{self, Jar, MAX_CLASS_SIZE};
 
 const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 const JAR_LOADER: &str = "jdk/internal/loader/URLClassPath$JarLoader";
+const RESOURCE: &str = "jdk/internal/loader/Resource";
 const FOLDER_LOADER: &str = "jdk/internal/loader/URLClassPath$FileLoader";
 
 /// The entries of the class path that the JDK has opened, in its order, up to the first in doubt.
@@ -29,12 +31,8 @@ static ENTRIES: Mutex<Vec<Option<&'static Entry>>> = Mutex::new(Vec::new());
 /// For each location and package, the class that was left to the JDK.
 static FIRST_CLASSES: LazyLock<Mutex<FxHashMap<(&str, String), String>>> = LazyLock::new(Mutex::default);
 
-/// Whether the command line lets classes come from other places than the image and the class path.
-static IS_UNUSUAL: LazyLock<bool> = LazyLock::new(|| {
-    let is_patch = |key: &[u8]| key.starts_with(b"jdk.module.patch.") || key == b"jdk.module.upgrade.path";
-    !config().boot_class_path.is_empty()
-        || config().properties.iter().any(|(key, _)| is_patch(key.as_encoded_bytes()))
-});
+/// Asked for every class, so worked out once.
+static HAS_UNUSUAL_PLACES: LazyLock<bool> = LazyLock::new(|| config().has_unusual_places());
 
 struct Entry {
     location: String,
@@ -66,6 +64,21 @@ pub(crate) fn load(cx: &mut Thread, loader: &'static Loader, name: &str) -> Thro
     cx.synchronized(lock.reference().expect("a lock"), define).map(Some)
 }
 
+/// Holds the JDK's own loaders to the limit on a class file, before they inflate it into the heap.
+pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
+    fn check_size(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<()> {
+        let resource = [arguments.object(cx, 0).map(|resource| cx.handle(resource)).into()];
+        // A size of -1 is unknown. The other negative ones have overflowed.
+        let size = method!(RESOURCE, "getContentLength", "()I").call(cx, &resource)?.int();
+        let size = if size == -1 { 0 } else { size.cast_unsigned().into() };
+        let Err(error) = files::check_size(size, MAX_CLASS_SIZE) else { return Ok(()) };
+        let name = method!(RESOURCE, "getName", "()Ljava/lang/String;").call(cx, &resource)?.reference();
+        let name = name.map(|name| cx.get(name).to_name()).unwrap_or_default();
+        Err(cx.throw(exception::CLASS_FORMAT, format_args!("cannot read {name}: {error}")))
+    }
+    (method.name == "getBytes" && method.class().name == RESOURCE).then_some(check_size)
+}
+
 /// The class of the same package and source that the JDK has defined. If none, this one will be it.
 fn first_class(loader: &Loader, source: &'static str, name: &str) -> Option<&'static Class> {
     let mut first_classes = FIRST_CLASSES.lock();
@@ -76,13 +89,9 @@ fn first_class(loader: &Loader, source: &'static str, name: &str) -> Option<&'st
     })
 }
 
-fn package_of(name: &str) -> &str {
-    name.rsplit_once('/').map_or("", |(package, _)| package)
-}
-
 /// The bytes that `loader` would find, and their location.
 fn find(cx: &Thread, loader: &'static Loader, name: &str) -> Option<(ClassBytes, &'static str)> {
-    if *IS_UNUSUAL || !name.is_ascii() || name.starts_with('/') || name.contains('.') {
+    if *HAS_UNUSUAL_PLACES || !name.is_ascii() || name.starts_with('/') || name.contains('.') {
         return None;
     }
     let (package, file_name) = (package_of(name), [name, ".class"].concat());
@@ -90,7 +99,7 @@ fn find(cx: &Thread, loader: &'static Loader, name: &str) -> Option<(ClassBytes,
         let location = module.location.get().filter(|location| location.starts_with("jrt:"))?;
         return Some((boot_classes().resource(module.name.as_ref()?, &file_name)?, location));
     }
-    if !package.is_empty() && boot_classes().has_package(package) {
+    if boot_classes().has_package(package) {
         return None;
     }
     for index in 0.. {
@@ -144,7 +153,7 @@ impl Entry {
     /// `Some(None)` if the entry surely lacks the file, and `None` if in doubt.
     fn read(&self, file_name: &str) -> Option<Option<Vec<u8>>> {
         match &self.content {
-            Content::Folder(folder) => match fs::read(folder.join(file_name)) {
+            Content::Folder(folder) => match files::read(&folder.join(file_name), MAX_CLASS_SIZE) {
                 Ok(bytes) => Some(Some(bytes)),
                 Err(error) => (error.kind() == ErrorKind::NotFound).then_some(None),
             },

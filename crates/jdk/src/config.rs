@@ -1,6 +1,7 @@
 //! What the launcher tells the class library and its natives.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -8,9 +9,9 @@ use std::sync::OnceLock;
 #[derive(Debug, Default)]
 pub struct Config {
     pub java_home: PathBuf,
-    /// System properties from the command line, which override the VM's own.
-    pub properties: Vec<(OsString, OsString)>,
-    /// What `RuntimeMXBean.getInputArguments` reports.
+    /// System properties, which override the VM's own. The class path and the module flags are among them.
+    pub properties: BTreeMap<OsString, OsString>,
+    /// The flags that `RuntimeMXBean.getInputArguments` reports, spelt as HotSpot spells them.
     pub vm_arguments: Vec<OsString>,
     /// Folders and jars that the bootstrap loader searches after the JDK's own classes.
     pub boot_class_path: Vec<PathBuf>,
@@ -25,8 +26,26 @@ pub struct Config {
     pub plain_null_messages: bool,
 }
 
+impl Config {
+    pub fn property(&self, key: &str) -> Option<&OsStr> {
+        self.properties.get(OsStr::new(key)).map(OsString::as_os_str)
+    }
+
+    /// Whether the key of any property starts with one of `prefixes`.
+    pub fn has_property(&self, prefixes: &[&str]) -> bool {
+        let mut keys = self.properties.keys().map(|key| key.as_encoded_bytes());
+        keys.any(|key| prefixes.iter().any(|prefix| key.starts_with(prefix.as_bytes())))
+    }
+
+    /// Whether the built-in loaders may find classes outside the image, the module path and the class path.
+    pub fn has_unusual_places(&self) -> bool {
+        !self.boot_class_path.is_empty()
+            || self.has_property(&["jdk.module.patch.", "jdk.module.upgrade.path"])
+    }
+}
+
 /// The `-ea` family, in the shape of `java.lang.AssertionStatusDirectives`. Later entries win.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub struct Assertions {
     /// The default outside the boot loader.
     pub user: bool,

@@ -5,15 +5,24 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use classfile::{Access, descriptor};
-use runtime::{Class, Handle, Thread, Throws, Value, class, exception, method, vm};
+use runtime::{Class, Handle, Loader, Method, Thread, Throws, Value, class, exception, method, vm};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
 const MAIN: &str = "([Ljava/lang/String;)V";
-/// The helper's number for a launch by class name.
-const CLASS_MODE: i32 = 1;
 
-/// Runs the main method of `what`, which `mode` says how to read, as for `checkAndLoadMain`.
-pub fn run_main(cx: &mut Thread, mode: i32, what: &OsStr, arguments: &[OsString]) -> Throws<()> {
+/// The numbers are the modes of `sun.launcher.LauncherHelper.checkAndLoadMain`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum LaunchMode {
+    #[default]
+    Class = 1,
+    Jar = 2,
+    Module = 3,
+    /// The program is the JDK's source launcher, and the file its first argument.
+    Source = 4,
+}
+
+/// Runs the main method of `what`, which `mode` says how to read.
+pub fn run_main(cx: &mut Thread, mode: LaunchMode, what: &OsStr, arguments: &[OsString]) -> Throws<()> {
     let (class, (is_static, has_arguments)) = match ordinary_main_class(cx, mode, what) {
         Some(class) => (class, (true, true)),
         None => (checked_main_class(cx, mode, what)?, kind_of_main(cx)?),
@@ -42,32 +51,29 @@ pub fn run_main(cx: &mut Thread, mode: i32, what: &OsStr, arguments: &[OsString]
 
 /// The named class, if it links and declares `public static void main(String[])`. That spares the
 /// helper's reflection. Anything else, a failure too, is for the helper to meet again.
-fn ordinary_main_class(cx: &mut Thread, mode: i32, name: &OsStr) -> Option<&'static Class> {
+fn ordinary_main_class(cx: &mut Thread, mode: LaunchMode, name: &OsStr) -> Option<&'static Class> {
     let load = |cx: &mut Thread| {
         let class = load_application_class(cx, name)?;
         cx.link(class)?;
         // Reflection would need these classes.
-        for method in
-            class.methods().iter().filter(|method| method.is(Access::PUBLIC) && !method.is_constructor())
-        {
-            for needed in
-                descriptor::parameters(method.descriptor).chain([descriptor::return_type(method.descriptor)])
-            {
+        let is_listed = |method: &&Method| method.is(Access::PUBLIC) && !method.is_constructor();
+        for &Method { descriptor, .. } in class.methods().iter().filter(is_listed) {
+            for needed in descriptor::parameters(descriptor).chain([descriptor::return_type(descriptor)]) {
                 cx.load_type(class.loader, needed)?;
             }
         }
         Throws::Ok(class)
     };
-    let class = (mode == CLASS_MODE).then(|| load(cx))?.inspect_err(|_| cx.clear_exception()).ok()?;
+    let class = (mode == LaunchMode::Class).then(|| load(cx))?.inspect_err(|_| cx.clear_exception()).ok()?;
     let main = class.declared_method("main", MAIN)?;
     let is_javafx = class.ancestry().any(|class| class.name == "javafx/application/Application");
     (main.is(Access::PUBLIC) && main.is_static() && !is_javafx).then_some(class)
 }
 
-fn checked_main_class(cx: &mut Thread, mode: i32, what: &OsStr) -> Throws<&'static Class> {
+fn checked_main_class(cx: &mut Thread, mode: LaunchMode, what: &OsStr) -> Throws<&'static Class> {
     let what = platform_string(cx, what)?;
     let mirror = method!(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;")
-        .call(cx, &[true.into(), mode.into(), what.into()])?;
+        .call(cx, &[true.into(), (mode as i32).into(), what.into()])?;
     Ok(Class::of_mirror(cx.get(mirror.reference().expect("a main class"))))
 }
 
@@ -76,6 +82,7 @@ fn kind_of_main(cx: &mut Thread) -> Throws<(bool, bool)> {
     let helper = class!(HELPER).get(cx)?;
     let read = |name| helper.field_named(name).map(|field| cx.get(cx.mirror(helper)).field(cx, field).int());
     Ok(match vm().options.java_version {
+        // JDK 21 sets a bit for an instance method, and one for no arguments. JDK 17 has neither kind.
         ..25 => read("mainType").map_or((true, true), |bits| (bits & 2 == 0, bits & 1 == 0)),
         _ => (read("isStaticMain") == Some(1), read("noArgMain") == Some(0)),
     })
@@ -98,5 +105,5 @@ pub fn load_application_class(cx: &mut Thread, name: &OsStr) -> Throws<&'static 
     let name = cx.get(name).to_name().replace('.', "/");
     let loader = method!("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;")
         .call(cx, &[])?;
-    cx.load_class(runtime::Loader::of(loader.reference().map(|loader| cx.get(loader))), &name)
+    cx.load_class(Loader::of(loader.reference().map(|loader| cx.get(loader))), &name)
 }

@@ -1,7 +1,6 @@
 //! The class library as the runtime sees it.
 
 use std::io::Write;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use classfile::Constant;
@@ -10,24 +9,16 @@ use runtime::{
     Throws, exception,
 };
 
-use crate::boot_classes::{BadImage, BootClasses};
+use crate::boot_classes::{BadImage, BootClasses, boot_classes};
 use crate::config::{CONFIG, Config, config};
-use crate::{boot_layer, class_path, foreign, intrinsics, invoke, jni, management, natives, reflect};
-
-static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
-
-pub(crate) fn boot_classes() -> &'static BootClasses {
-    BOOT_CLASSES.get().expect("the class library has been opened")
-}
+use crate::{boot_layer, class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack};
 
 /// The installed JDK's class library. A process has only one.
 pub struct ClassLibrary(());
 
 impl ClassLibrary {
     pub fn open(config: Config) -> Result<ClassLibrary, BadImage> {
-        let classes = BootClasses::open(CONFIG.get_or_init(|| config))?;
-        BOOT_CLASSES.get_or_init(|| classes);
-        Ok(ClassLibrary(()))
+        BootClasses::open(CONFIG.get_or_init(|| config)).map(ClassLibrary)
     }
 
     /// Whether the VM itself is the body of one of the JDK's native methods.
@@ -37,7 +28,7 @@ impl ClassLibrary {
 }
 
 fn find_native(method: &Method) -> Option<NativeFn> {
-    let tables = [natives::find, reflect::find, invoke::find, foreign::find, management::find];
+    let tables = [natives::find, reflect::find, stack::find, invoke::find, foreign::find, management::find];
     tables.iter().find_map(|find| find(method))
 }
 
@@ -79,14 +70,14 @@ impl Library for ClassLibrary {
         if class == natives::image::READER { &natives::image::REPLACED } else { invoke::replaced(class) }
     }
 
-    fn intrinsic(&self, method: &'static Method) -> Option<Leaf> {
-        intrinsics::find(method)
+    fn intrinsic(&self, method: &'static Method, is_for_speed: bool) -> Option<Leaf> {
+        intrinsics::find(method, is_for_speed || method.is_native())
             .or_else(|| boot_layer::shortcut(method))
             .or_else(|| method.is_native().then(|| find_leaf(method))?)
     }
 
     fn prelude(&self, method: &'static Method) -> Option<Prelude> {
-        boot_layer::prelude(method)
+        class_path::prelude(method).or_else(|| boot_layer::prelude(method))
     }
 
     fn link(&self, cx: &mut Thread, site: Site, index: u16) -> Throws<(&'static Method, Option<Handle>)> {

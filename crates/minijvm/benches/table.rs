@@ -8,14 +8,13 @@
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
 
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use classfile::ClassFile;
 
 use crate::support::{Run, Unit};
 
@@ -102,14 +101,8 @@ fn programs(words: &[OsString]) -> Result<Vec<Program>> {
             }]);
         }
     };
-    let bytes = fs::read(&class_file).with_context(|| format!("cannot read {}", class_file.display()))?;
-    let class = ClassFile::parse(&bytes)?.name().to_owned();
-    let absolute = class_file.canonicalize()?;
-    let root = absolute
-        .ancestors()
-        .nth(class.split('/').count())
-        .context("the class is not in its package's folder")?;
-    Ok(vec![program(support::stem(file), root, &class)])
+    let (root, class) = minijvm::launch::locate(&class_file)?;
+    Ok(vec![program(support::stem(file), &root, &class)])
 }
 
 fn find(folder: &Path, name: &str) -> Option<PathBuf> {

@@ -1,12 +1,14 @@
 //! `--dump=fused`: prints each method's fused translation. It runs none of the class's code.
 
 use std::ffi::OsStr;
-use std::io::Write;
 
+use anyhow::Result;
 use classfile::{Constant, dump};
 use runtime::{Thread, Throws};
 
-pub fn dump_fused(cx: &mut Thread, class_name: &OsStr) -> Throws<i32> {
+use crate::output;
+
+pub fn dump_fused(cx: &mut Thread, class_name: &OsStr) -> Throws<Result<()>> {
     let class = jdk::launcher::load_application_class(cx, class_name)?;
     cx.link(class)?;
     // An instruction whose reference does not resolve shows as unresolved.
@@ -21,9 +23,9 @@ pub fn dump_fused(cx: &mut Thread, class_name: &OsStr) -> Throws<i32> {
         });
         cx.clear_exception();
     }
-    let mut out = std::io::stdout().lock();
-    let written = class.methods().iter().try_for_each(|method| {
-        writeln!(out, "{}\n{}", dump::escaped(&method.external()), interpreter::listing(cx, method))
-    });
-    Ok(written.map_or_else(|error| i32::from(error.kind() != std::io::ErrorKind::BrokenPipe), |()| 0))
+    Ok(output::print(|out| {
+        class.methods().iter().try_for_each(|method| {
+            writeln!(out, "{}\n{}", dump::escaped(&method.external()), interpreter::listing(cx, method))
+        })
+    }))
 }

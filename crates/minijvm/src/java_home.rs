@@ -7,18 +7,18 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use crate::options::VersionStyle;
 
-pub const SUPPORTED_VERSIONS: [u32; 3] = [17, 21, 25];
+const SUPPORTED_VERSIONS: [u16; 3] = [17, 21, 25];
 
 const HOW_TO_GET: &str = "help: install JDK 17, 21 or 25 (your system's openjdk package, or https://adoptium.net), \
     then name its folder with --jdk or JAVA_HOME";
 
 /// An installed JDK of a supported version.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Jdk {
     /// The value of `java.home`: absolute, and holding `lib/modules`.
     pub home: PathBuf,
     /// The feature release, such as 21.
-    pub version: u32,
+    pub version: u16,
     release: String,
 }
 
@@ -77,13 +77,13 @@ impl Jdk {
             field(&self.release, "JAVA_VERSION_DATE").map(|date| format!(" {date}")).unwrap_or_default();
         let ours = env!("CARGO_PKG_VERSION");
         format!(
-            "{first}{date}\nOpenJDK Runtime Environment (build {build})\nminijvm {ours} (64-Bit, interpreted mode)\n"
+            "{first}{date}\nOpenJDK Runtime Environment (build {build})\nminijvm {ours} (64-Bit, interpreted mode)"
         )
     }
 }
 
 /// The home of the first `java` on PATH that is in one. Wrappers and links to minijvm are not.
-pub fn home_on_path() -> Option<PathBuf> {
+fn home_on_path() -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).find_map(|folder| {
         let java = folder.join("java").canonicalize().ok()?;
         java.ancestors().nth(2).filter(|home| holds_jdk(home)).map(PathBuf::from)
@@ -99,7 +99,7 @@ fn field<'a>(release: &'a str, key: &str) -> Option<&'a str> {
 }
 
 /// 21 for "21.0.2" or "21-ea"; 8 for "1.8.0_402".
-fn feature_release(version: &str) -> Option<u32> {
+fn feature_release(version: &str) -> Option<u16> {
     version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 

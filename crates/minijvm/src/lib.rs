@@ -10,4 +10,6 @@ pub mod java_home;
 pub mod launch;
 pub mod make_home;
 pub mod options;
+pub mod output;
 pub mod run;
+mod timing;

@@ -212,7 +212,8 @@ impl Class {
     }
 }
 
-pub(crate) fn package_of(name: &str) -> &str {
+/// The package of the class with this internal name.
+pub fn package_of(name: &str) -> &str {
     name.rsplit_once('/').map_or("", |(package, _)| package)
 }
 

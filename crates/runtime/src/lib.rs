@@ -52,7 +52,7 @@ pub use allocation::MAX_ARRAY_LENGTH;
 pub use arena::Arena;
 pub use backtrace::Frame;
 pub use blocking::{Contention, TIMES_CONTENTION, ThreadStatus};
-pub use class::Class;
+pub use class::{Class, package_of};
 pub use constant_pool::{Linkage, Site};
 pub use definition::{ClassBytes, Definition, Hidden};
 pub use dispatch::Selector;

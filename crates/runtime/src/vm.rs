@@ -62,7 +62,8 @@ pub trait Library: Send + Sync {
     fn replaced(&self, class: &str) -> &'static [&'static str];
 
     /// A shortcut for a method of the bootstrap loader, which callers try before the method itself.
-    fn intrinsic(&self, method: &'static Method) -> Option<Leaf>;
+    /// Unless `is_for_speed`, it is not one that merely computes faster what the bytecode would.
+    fn intrinsic(&self, method: &'static Method, is_for_speed: bool) -> Option<Leaf>;
 
     /// What must run before the body of a method of the bootstrap loader, until this answers `None`.
     fn prelude(&self, method: &'static Method) -> Option<Prelude>;
@@ -103,6 +104,19 @@ pub struct Options {
     /// Bytes of VM stack for a thread that asks for no size.
     pub stack_size: usize,
     pub max_metaspace: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            java_version: 25,
+            preview: false,
+            verify: Verify::default(),
+            verbose_class: false,
+            stack_size: 1 << 20,
+            max_metaspace: None,
+        }
+    }
 }
 
 pub struct Vm {

@@ -1,8 +1,4 @@
-//! `Math`, and the longer helpers of `Integer` and `Long`.
-//!
-//! Java allows the elementary functions an error of one ulp, so VMs differ in the last bit. Each comes
-//! from the system's library or the `libm` crate, whichever agrees with HotSpot on x86-64 more often.
-//! That is for over 99% of random arguments, against as few as 87% for `StrictMath`'s versions.
+//! `Math`'s exactly specified functions, and the longer helpers of `Integer` and `Long`.
 
 use runtime::{Arguments, Primitive};
 
@@ -10,23 +6,6 @@ use crate::table::leaves;
 
 leaves! {
     "java/lang/Math" {
-        "sin": "(D)D" => |_, a| unary(a, f64::sin),
-        "cos": "(D)D" => |_, a| unary(a, f64::cos),
-        "tan": "(D)D" => |_, a| unary(a, f64::tan),
-        "exp": "(D)D" => |_, a| unary(a, f64::exp),
-        "log": "(D)D" => |_, a| unary(a, f64::ln),
-        "log10": "(D)D" => |_, a| unary(a, libm::log10),
-        "cbrt": "(D)D" => |_, a| unary(a, f64::cbrt),
-        "atan2": "(DD)D" => |_, a| {
-            // HotSpot's is `StrictMath`'s, and the crate's differs from that next to the vertical.
-            let (y, x) = (a.get::<f64>(0), a.get::<f64>(2));
-            number(libm::atan2(y, x)).filter(|_| y.abs() < x.abs() * 1e15)
-        },
-        "pow": "(DD)D" => |_, a| match (a.get::<f64>(0), a.get::<f64>(2)) {
-            (x, 2.0) => number(x * x),
-            // C makes 1 to the power of NaN or infinity 1, where Java has NaN.
-            (x, y) => number(y.is_finite().then(|| x.powf(y))?),
-        },
         "floor": "(D)D" => |_, a| unary(a, f64::floor),
         "ceil": "(D)D" => |_, a| unary(a, f64::ceil),
         "rint": "(D)D" => |_, a| unary(a, f64::round_ties_even),
@@ -53,12 +32,12 @@ leaves! {
 
 /// Declines NaN, so that the bytecode chooses its bits.
 #[inline(always)]
-fn number<T: Primitive + Into<f64>>(result: T) -> Option<u64> {
+pub(super) fn number<T: Primitive + Into<f64>>(result: T) -> Option<u64> {
     (!result.into().is_nan()).then(|| result.to_slot())
 }
 
 #[inline(always)]
-fn unary(a: Arguments<'_>, function: impl Fn(f64) -> f64) -> Option<u64> {
+pub(super) fn unary(a: Arguments<'_>, function: impl Fn(f64) -> f64) -> Option<u64> {
     number(function(a.get(0)))
 }
 

@@ -4,6 +4,8 @@
 //! promises that a VM may. An intrinsic declines anything unusual, such as a null, a bad index or
 //! a full TLAB, before it changes anything; the method then runs, and throws what it would.
 //!
+//! In a row, `cx` is the thread and `a` the [arguments](runtime::Arguments), which are read by slot.
+//!
 //! A leaf does not poll for safepoints. One pass over an array is allowed, as in
 //! `System.arraycopy`; slower work is declined above [`MOST_STEPS`].
 
@@ -11,6 +13,7 @@ mod arrays;
 mod big_integer;
 mod builder;
 mod codecs;
+mod elementary;
 mod math;
 mod memory;
 mod objects;
@@ -22,7 +25,8 @@ use runtime::{Annotation, Leaf, Method, Object};
 /// A few milliseconds' worth of bytes hashed, limbs multiplied or characters compared.
 const MOST_STEPS: usize = 1 << 22;
 
-pub(crate) fn find(method: &Method) -> Option<Leaf> {
+/// The [elementary] functions decide the last digit of a result, so every engine needs them.
+pub(crate) fn find(method: &Method, is_for_speed: bool) -> Option<Leaf> {
     let tables = [
         arrays::find,
         big_integer::find,
@@ -33,7 +37,8 @@ pub(crate) fn find(method: &Method) -> Option<Leaf> {
         objects::find,
         strings::find,
     ];
-    let leaf = tables.iter().find_map(|find| find(method))?;
+    let faster = || tables.iter().filter(|_| is_for_speed).find_map(|find| find(method));
+    let leaf = elementary::find(method).or_else(faster)?;
     // A leaf would run without the method's lock.
     (method.has(Annotation::IntrinsicCandidate) && !method.is(Access::SYNCHRONIZED)).then_some(leaf)
 }

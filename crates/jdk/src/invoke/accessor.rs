@@ -6,13 +6,13 @@
 //! so that is what the accessors' `invokeExact` calls are linked to.
 
 use classfile::writer::CodeWriter;
-use classfile::{Access, BasicType, Instruction, InvokeKind, Shuffle, descriptor};
-use runtime::{Annotation, Arguments, Class, Handle, Method, Thread, Throws, Value};
+use classfile::{Access, BasicType, Instruction, InvokeKind, descriptor};
+use runtime::{Annotation, Arguments, Class, Handle, KnownClass, Method, Thread, Throws, Value};
 use runtime::{class, field, method, vm};
 
 use super::conversion::box_primitive;
 use super::polymorphic::METHOD_HANDLE;
-use super::spin::{self, ENTRY, OBJECT, Spinner, method_named};
+use super::spin::{self, DUP, ENTRY, MAX_ARGUMENT_SLOTS, OBJECT, Spinner, method_named};
 use super::{Attempt, member_name, outcome, require};
 use crate::reflect::{field_of, method_of, wrapper};
 
@@ -77,10 +77,10 @@ fn construct(cx: &mut Thread, class: &str, arguments: &[Value]) -> Attempt<Handl
 
 fn bare_handle(cx: &mut Thread, target: &'static Method) -> Throws<Handle> {
     // None of these classes needs initialising for the interpreter to read their fields.
-    let [handle, form, member] =
-        [class!(METHOD_HANDLE), class!("java/lang/invoke/LambdaForm"), class!("java/lang/invoke/MemberName")]
-            .map(|class| move |cx: &mut Thread| class.get(cx).and_then(|class| cx.allocate_instance(class)));
-    let (handle, form, member) = (handle(cx)?, form(cx)?, member(cx)?);
+    let mut allocate = |class: &KnownClass| class.get(cx).and_then(|class| cx.allocate_instance(class));
+    let handle = allocate(class!(METHOD_HANDLE))?;
+    let form = allocate(class!("java/lang/invoke/LambdaForm"))?;
+    let member = allocate(class!("java/lang/invoke/MemberName"))?;
     member_name::init_method(cx, member, target)?;
     cx.write(form, field!("java/lang/invoke/LambdaForm", "vmentry"), member);
     cx.write(handle, field!(METHOD_HANDLE, "form"), form);
@@ -95,7 +95,7 @@ fn spin_call(
     leading: usize,
     body: impl FnOnce(&mut CodeWriter, &dyn Fn(&mut CodeWriter)),
 ) -> Attempt<Handle> {
-    require(method.argument_slots() < 250)?;
+    require(method.argument_slots() < MAX_ARGUMENT_SLOTS)?;
     let count = descriptor::parameters(method.descriptor).count();
     let load_arguments = |code: &mut CodeWriter| {
         for (position, parameter) in descriptor::parameters(method.descriptor).enumerate() {
@@ -171,9 +171,7 @@ fn constructor_accessor(cx: &mut Thread, class: &'static Class, reflected: Handl
     require(class.is_subtype_of(owner) && class.file.is_some() && !class.access.contains(Access::ABSTRACT))?;
     require(owner.loader == class.loader || owner.name.starts_with("java/"))?;
     let handle = spin_call(cx, (class, constructor), 1, |code, load_arguments| {
-        load_arguments(
-            code.with_class(Instruction::New, class.name).emit(Instruction::Shuffle(Shuffle::Dup)),
-        );
+        load_arguments(code.with_class(Instruction::New, class.name).emit(DUP));
         spin::call(code, InvokeKind::Special, owner, constructor);
     })?;
     construct(cx, CONSTRUCTOR_ACCESSOR, &[reflected.into(), handle.into()])
@@ -184,6 +182,7 @@ fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> At
     const SETTER: &str = "<set>";
     let field = field_of(cx, reflected);
     let (class, erased) = (field.class().name, field.basic_type.descriptor());
+    // The handle comes first, then any receiver.
     let leading = if field.is_static() { 1 } else { 2 };
     let [get, put]: [fn(u16) -> Instruction<'static>; 2] =
         if field.is_static() { [GetStatic, PutStatic] } else { [GetField, PutField] };
@@ -195,30 +194,23 @@ fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> At
     let mut spinner = spinner_for(field.class())?;
     spinner.entry(&format!("({}){erased}", OBJECT.repeat(leading)), |code| {
         load_receiver(code);
-        code.with_field(get, class, field.name, field.descriptor);
+        spin::access(code, get, field);
     });
-    spinner.writer.method(
-        Access::STATIC,
-        SETTER,
-        &format!("({}{erased})V", OBJECT.repeat(leading)),
-        |code| {
-            load_receiver(code);
-            code.load(erased, leading as u16);
-            if field.basic_type == BasicType::Reference {
-                from_object(code, field.descriptor);
-            }
-            code.with_field(put, class, field.name, field.descriptor).return_value("V");
-        },
-    );
+    let setter_descriptor = format!("({}{erased})V", OBJECT.repeat(leading));
+    spinner.writer.method(Access::STATIC, SETTER, &setter_descriptor, |code| {
+        load_receiver(code);
+        code.load(erased, leading as u16);
+        if field.basic_type == BasicType::Reference {
+            from_object(code, field.descriptor);
+        }
+        spin::access(code, put, field).return_value("V");
+    });
     let spun = spinner.finish(cx)?.class();
     let getter = bare_handle(cx, method_named(spun, ENTRY))?;
     let setter =
         (is_read_only.int() == 0).then(|| bare_handle(cx, method_named(spun, SETTER))).transpose()?;
     let accessor =
         format!("jdk/internal/reflect/MethodHandle{}FieldAccessorImpl", simple_name(field.basic_type));
-    construct(
-        cx,
-        &accessor,
-        &[reflected.into(), getter.into(), setter.into(), is_read_only, field.is_static().into()],
-    )
+    let arguments = [reflected.into(), getter.into(), setter.into(), is_read_only, field.is_static().into()];
+    construct(cx, &accessor, &arguments)
 }

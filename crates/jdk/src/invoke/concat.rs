@@ -5,8 +5,8 @@ use classfile::writer::CodeWriter;
 use classfile::{Access, BasicType, InvokeKind, descriptor};
 use runtime::{Arguments, Method, Object, Thread, Throws, Value, vm};
 
+use super::signature::Signature;
 use super::spin::{ENTRY, STRING, Spinner, method_named};
-use super::upcalls::Signature;
 use super::{Attempt, Dynamic, Target, require};
 
 /// The end of `makeConcatWithConstants`'s descriptor.

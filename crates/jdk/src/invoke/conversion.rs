@@ -52,12 +52,8 @@ fn cast(code: &mut CodeWriter, from: &Class, to: &Class) {
 }
 
 fn unbox(code: &mut CodeWriter, class: &str, to: BasicType) {
-    code.invoke(
-        InvokeKind::Virtual,
-        class,
-        &format!("{}Value", to.name()),
-        &format!("(){}", to.descriptor()),
-    );
+    let (name, descriptor) = (format!("{}Value", to.name()), format!("(){}", to.descriptor()));
+    code.invoke(InvokeKind::Virtual, class, &name, &descriptor);
 }
 
 fn widen(code: &mut CodeWriter, from: BasicType, to: BasicType) {

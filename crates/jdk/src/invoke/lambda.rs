@@ -12,32 +12,31 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::writer::CodeWriter;
-use classfile::{Access, BasicType, Constant, Instruction, InvokeKind, Kind, Shuffle, descriptor};
+use classfile::{Access, BasicType, Constant, Instruction, InvokeKind, Kind, descriptor};
 use runtime::{Class, Method, Thread, class, method, vm};
 
 use super::conversion::{box_primitive, convert, is_adaptable};
-use super::spin::{self, OBJECT, STRING, Spinner};
-use super::upcalls::Signature;
+use super::signature::Signature;
+use super::spin::{self, DUP, OBJECT, STRING, Spinner};
 use super::{Attempt, Declined, Dynamic, Target, kind, require};
 
 /// The end of `metafactory`'s descriptor.
 pub(super) const BOOTSTRAP: &str = "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodType;\
     Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;";
 
+// The flags of `altMetafactory`.
 const SERIALIZABLE: i32 = 1;
 const MARKERS: i32 = 2;
 const BRIDGES: i32 = 4;
-
-const DUP: Instruction = Instruction::Shuffle(Shuffle::Dup);
 
 struct Lambda<'a> {
     site: &'a Dynamic,
     /// The captured values, and the functional interface.
     factory: Signature,
     /// The interface's method, then its bridges.
-    methods: Vec<(&'static str, Signature)>,
+    methods: Vec<Signature>,
     /// The interface's method with its type variables filled in.
-    instantiated: (&'static str, Signature),
+    instantiated: Signature,
     interfaces: Vec<&'static Class>,
     is_serializable: bool,
     body: Body,
@@ -48,7 +47,7 @@ struct Body {
     kind: u8,
     referenced: &'static Class,
     method: &'static Method,
-    /// With the receiver first, and for a constructor the class as result.
+    /// Its classes have the receiver first, and for a constructor the class as result.
     signature: Signature,
 }
 
@@ -105,7 +104,7 @@ impl Lambda<'_> {
     fn read<'a>(cx: &mut Thread, site: &'a Dynamic, has_flags: bool) -> Attempt<Lambda<'a>> {
         let method_type = |cx: &mut Thread, position| {
             let Constant::MethodType(index) = site.argument(position) else { return Err(Declined::Unusual) };
-            Ok((site.pool.utf8(index), Signature::resolve(cx, site.caller, site.pool.utf8(index))?))
+            Ok(Signature::resolve(cx, site.caller, site.pool.utf8(index))?)
         };
         let integer = |position| match site.argument(position) {
             Constant::Integer(value @ 0..) => Ok(value),
@@ -131,13 +130,13 @@ impl Lambda<'_> {
         }
         for position in counted(BRIDGES)? {
             let bridge = method_type(cx, position)?;
-            require(methods.iter().all(|method| method.0 != bridge.0))?;
+            require(methods.iter().all(|method| method.descriptor != bridge.descriptor))?;
             methods.push(bridge);
         }
         require(end == site.arguments.len())?;
 
-        let (is_serializable, serializable) =
-            (flags & SERIALIZABLE != 0, class!("java/io/Serializable").get(cx)?);
+        let is_serializable = flags & SERIALIZABLE != 0;
+        let serializable = class!("java/io/Serializable").get(cx)?;
         match interfaces.iter().any(|interface| interface.is_subtype_of(serializable)) {
             true => require(is_serializable)?,
             false => interfaces.extend(is_serializable.then_some(serializable)),
@@ -148,14 +147,13 @@ impl Lambda<'_> {
     /// The checks of `LambdaMetafactory`, and those that defining the class would make.
     fn validate(&self) -> Attempt<()> {
         let (captured, instantiated, body) =
-            (&self.factory.parameters, &self.instantiated.1, &self.body.signature);
+            (&self.factory.parameters, &self.instantiated, &self.body.signature);
         let is_open = |class: &&Class| class.is_interface() && class.file().permitted_subclasses().is_none();
         require(self.interfaces.iter().all(is_open) && !self.site.name.starts_with('<'))?;
         require(descriptor::parameter_slots(self.site.descriptor) < 255)?;
         require(body.parameters.len() == captured.len() + instantiated.parameters.len())?;
-        for (position, (from, to)) in
-            captured.iter().chain(&instantiated.parameters).zip(&body.parameters).enumerate()
-        {
+        let passed = captured.iter().chain(&instantiated.parameters);
+        for (position, (from, to)) in passed.zip(&body.parameters).enumerate() {
             require(match position {
                 0 if self.body.has_receiver() => from.is_subtype_of(to),
                 _ if position < captured.len() => from == to,
@@ -166,13 +164,10 @@ impl Lambda<'_> {
             instantiated.result.basic_type == BasicType::Void
                 || is_adaptable(body.result, instantiated.result, true),
         )?;
-        require(self.methods.iter().all(|(_, method)| {
+        require(self.methods.iter().all(|method| {
+            let mut pairs = instantiated.parameters.iter().zip(&method.parameters);
             method.parameters.len() == instantiated.parameters.len()
-                && instantiated
-                    .parameters
-                    .iter()
-                    .zip(&method.parameters)
-                    .all(|(own, erased)| own.is_subtype_of(erased))
+                && pairs.all(|(own, erased)| own.is_subtype_of(erased))
                 && instantiated.result.is_subtype_of(method.result)
         }))
     }
@@ -201,10 +196,11 @@ impl Lambda<'_> {
             self.capture(code.load(OBJECT, 0), &name, 1);
             code.return_value("V");
         });
-        for (position, (descriptor, signature)) in self.methods.iter().enumerate() {
+        for (position, method) in self.methods.iter().enumerate() {
             let is_marked = position > 0 && vm().options.java_version > 21;
             let access = if is_marked { Access::PUBLIC | Access::BRIDGE } else { Access::PUBLIC };
-            writer.method(access, self.site.name, descriptor, |code| self.forward(code, &name, signature));
+            writer
+                .method(access, self.site.name, method.descriptor, |code| self.forward(code, &name, method));
         }
         if self.is_serializable {
             let access = Access::PRIVATE | Access::FINAL;
@@ -223,12 +219,8 @@ impl Lambda<'_> {
     /// Stores the parameters from `local` on into the object on the stack, and leaves it there.
     fn capture(&self, code: &mut CodeWriter, class: &str, mut local: u16) {
         for (field, descriptor) in self.fields() {
-            code.emit(DUP).load(descriptor, local).with_field(
-                Instruction::PutField,
-                class,
-                &field,
-                descriptor,
-            );
+            code.emit(DUP).load(descriptor, local);
+            code.with_field(Instruction::PutField, class, &field, descriptor);
             local += BasicType::of(descriptor).slots() as u16;
         }
     }
@@ -244,7 +236,7 @@ impl Lambda<'_> {
         let mut local = 1;
         let wanted = &body.signature.parameters[self.factory.parameters.len()..];
         for ((erased, instantiated), wanted) in
-            signature.parameters.iter().zip(&self.instantiated.1.parameters).zip(wanted)
+            signature.parameters.iter().zip(&self.instantiated.parameters).zip(wanted)
         {
             code.load(erased.basic_type.descriptor(), local);
             local += erased.basic_type.slots() as u16;
@@ -269,12 +261,13 @@ impl Lambda<'_> {
         };
         let caller = code.pool.class(self.site.caller.name);
         code.with_class(Instruction::New, SERIALIZED).emit(DUP).emit(Instruction::Ldc(caller));
-        code.string(self.factory.result.name).string(self.site.name).string(self.methods[0].0);
+        code.string(self.factory.result.name).string(self.site.name).string(self.methods[0].descriptor);
         code.emit(Instruction::Int(kind.into()))
             .string(owner.name)
             .string(method.name)
             .string(method.descriptor);
-        code.string(self.instantiated.0).emit(Instruction::Int(self.factory.parameters.len() as i32));
+        code.string(self.instantiated.descriptor)
+            .emit(Instruction::Int(self.factory.parameters.len() as i32));
         code.with_class(Instruction::NewReferenceArray, "java/lang/Object");
         for (index, (field, descriptor)) in (0..).zip(self.fields()) {
             code.emit(DUP).emit(Instruction::Int(index));

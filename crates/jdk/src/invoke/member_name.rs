@@ -112,14 +112,8 @@ fn fill_field(cx: &Thread, member: Handle, field: &Field, is_put: bool) {
     let kinds = [[kind::GET_FIELD, kind::PUT_FIELD], [kind::GET_STATIC, kind::PUT_STATIC]];
     let trusted = if reflect::is_trusted_final(field) { TRUSTED_FINAL } else { 0 };
     let flags = reflect::field_modifiers(field) | IS_FIELD | trusted;
-    fill(
-        cx,
-        member,
-        field.class(),
-        flags,
-        kinds[usize::from(field.is_static())][usize::from(is_put)],
-        field.offset,
-    );
+    let kind = kinds[usize::from(field.is_static())][usize::from(is_put)];
+    fill(cx, member, field.class(), flags, kind, field.offset);
 }
 
 /// Resolves `member` to a `Field`, `Method` or `Constructor`. A signature-polymorphic one stays unresolved.

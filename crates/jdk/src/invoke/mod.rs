@@ -12,6 +12,7 @@ mod lambda;
 pub(crate) mod member_name;
 mod polymorphic;
 mod record;
+mod signature;
 mod spin;
 mod switch;
 mod upcalls;
@@ -171,7 +172,7 @@ pub(crate) fn link(cx: &mut Thread, site: Site, index: u16) -> Throws<Target> {
     let dynamic = Dynamic::at(caller, index);
     let attempt = match &dynamic {
         Some(dynamic) => dynamic.spin(cx),
-        None => polymorphic::link(cx, caller, index),
+        None => polymorphic::link(cx, caller, index, accessor::has_bare_handles(caller)),
     };
     match (outcome(cx, attempt)?, dynamic) {
         (Some(target), _) => Ok(target),

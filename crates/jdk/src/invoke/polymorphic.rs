@@ -11,20 +11,21 @@ use parking_lot::Mutex;
 use runtime::{Class, Method, Thread, vm};
 use rustc_hash::FxHashMap;
 
-use super::spin::{self, OBJECT, Spinner};
-use super::upcalls::{Signature, type_object};
-use super::{Attempt, Declined, Target, accessor, require};
+use super::signature::{Signature, type_object};
+use super::spin::{self, DUP, MAX_ARGUMENT_SLOTS, OBJECT, Spinner};
+use super::{Attempt, Declined, Target, require};
 
 pub(super) const METHOD_HANDLE: &str = "java/lang/invoke/MethodHandle";
 const VAR_HANDLE: &str = "java/lang/invoke/VarHandle";
 
-pub(super) fn link(cx: &mut Thread, caller: &'static Class, index: u16) -> Attempt<Target> {
+/// With `is_bare`, the caller's handles have no type for `invokeExact` to check.
+pub(super) fn link(cx: &mut Thread, caller: &'static Class, index: u16, is_bare: bool) -> Attempt<Target> {
     let call = caller.pool().member(index);
-    require(descriptor::parameter_slots(call.descriptor) < 250 || call.name == "linkToNative")?;
+    require(
+        descriptor::parameter_slots(call.descriptor) < MAX_ARGUMENT_SLOTS || call.name == "linkToNative",
+    )?;
     match (caller.pool().class_name(call.class), call.name) {
-        (METHOD_HANDLE, "invokeExact") if accessor::has_bare_handles(caller) => {
-            Ok((adapter(cx, "invokeBasic", call.descriptor)?, None))
-        }
+        (METHOD_HANDLE, "invokeExact") if is_bare => Ok((adapter(cx, "invokeBasic", call.descriptor)?, None)),
         (METHOD_HANDLE, "invokeExact" | "invoke") => {
             let method_type = type_object(cx, caller, call.descriptor)?;
             Ok((adapter(cx, call.name, call.descriptor)?, method_type.reference()))
@@ -133,7 +134,11 @@ fn likely_implementation(
 
 /// Calls the likely implementation if the handle is of its class. Otherwise it makes the same call
 /// again, which is then the JDK's to link, because a spun class is hidden.
-fn var_handle_access(cx: &mut Thread, caller: &'static Class, call: MemberRef) -> Attempt<&'static Method> {
+fn var_handle_access(
+    cx: &mut Thread,
+    caller: &'static Class,
+    call: MemberRef<'static>,
+) -> Attempt<&'static Method> {
     use Instruction::*;
     require(!caller.is_hidden())?;
     let signature = Signature::resolve(cx, caller, call.descriptor)?;
@@ -148,7 +153,7 @@ fn var_handle_access(cx: &mut Thread, caller: &'static Class, call: MemberRef) -
         if !result.is_primitive() && result.name != "java/lang/Object" {
             // `Class.cast` words the error as the JDK does.
             let (done, class) = (code.label(), code.pool.class(result.name));
-            code.emit(Shuffle(self::Shuffle::Dup)).emit(InstanceOf(class)).emit(If(Condition::Ne, done));
+            code.emit(DUP).emit(InstanceOf(class)).emit(If(Condition::Ne, done));
             code.emit(Ldc(class)).emit(Shuffle(self::Shuffle::Swap));
             code.invoke(InvokeKind::Virtual, "java/lang/Class", "cast", &format!("({OBJECT}){OBJECT}"))
                 .bind(done);

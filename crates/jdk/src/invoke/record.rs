@@ -4,8 +4,8 @@ use classfile::writer::CodeWriter;
 use classfile::{BasicType, BinaryOp, Condition, Constant, Instruction, InvokeKind, Kind};
 use runtime::{Field, Method, Thread, method};
 
-use super::spin::{OBJECT, Spinner};
-use super::upcalls::resolve_type;
+use super::signature::resolve_type;
+use super::spin::{self, OBJECT, Spinner};
 use super::{Attempt, Declined, Dynamic, Target, concat, kind, require};
 use crate::reflect::wrapper;
 
@@ -43,12 +43,7 @@ fn component(cx: &mut Thread, site: &Dynamic, position: usize) -> Attempt<&'stat
 }
 
 fn get(code: &mut CodeWriter, local: u16, field: &Field) {
-    code.load(OBJECT, local).with_field(
-        Instruction::GetField,
-        field.class().name,
-        field.name,
-        field.descriptor,
-    );
+    spin::access(code.load(OBJECT, local), Instruction::GetField, field);
 }
 
 fn equals(code: &mut CodeWriter, record: &str, fields: &[&Field]) {
@@ -91,12 +86,8 @@ fn hash_code(code: &mut CodeWriter, fields: &[&Field]) {
             primitive => Some(wrapper(primitive)),
         };
         if let Some(class) = class {
-            code.invoke(
-                InvokeKind::Static,
-                class,
-                "hashCode",
-                &format!("({})I", field.basic_type.descriptor()),
-            );
+            let descriptor = format!("({})I", field.basic_type.descriptor());
+            code.invoke(InvokeKind::Static, class, "hashCode", &descriptor);
         }
         if position > 0 {
             code.emit(Instruction::Binary(Kind::Int, BinaryOp::Add));

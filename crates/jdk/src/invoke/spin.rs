@@ -4,14 +4,18 @@
 //! the verifier and the access rules would. Being hidden, its frames are left out of stack traces.
 
 use classfile::writer::{ClassWriter, CodeWriter};
-use classfile::{Access, InvokeKind, descriptor};
-use runtime::{Class, Definition, Hidden, Method, Thread, field};
+use classfile::{Access, Instruction, InvokeKind, Shuffle, descriptor};
+use runtime::{Class, Definition, Field, Hidden, Method, Thread, field};
 
 use super::{Attempt, Declined};
 
 /// The static method through which a spun class is entered. Reflection shows no such name.
 pub(crate) const ENTRY: &str = "<linked>";
 
+/// Of the 255 that a method may take, a few are kept for handles and an appendix.
+pub(super) const MAX_ARGUMENT_SLOTS: usize = 250;
+
+pub(super) const DUP: Instruction = Instruction::Shuffle(Shuffle::Dup);
 pub(super) const OBJECT: &str = "Ljava/lang/Object;";
 pub(super) const STRING: &str = "Ljava/lang/String;";
 
@@ -28,12 +32,9 @@ impl Spinner {
     pub fn new(host: &'static Class, suffix: &str) -> Spinner {
         let name = format!("{}$${suffix}", host.name);
         // The last version in which any method of a class may set its final fields.
-        let writer = ClassWriter::new(
-            52,
-            Access::SUPER | Access::FINAL | Access::SYNTHETIC,
-            &name,
-            "java/lang/Object",
-        );
+        const VERSION: u16 = 52;
+        let access = Access::SUPER | Access::FINAL | Access::SYNTHETIC;
+        let writer = ClassWriter::new(VERSION, access, &name, "java/lang/Object");
         Spinner { writer, name, is_strong: true, host }
     }
 
@@ -57,6 +58,7 @@ impl Spinner {
             trusted: true,
         };
         let class = cx.define_class(self.host.loader, bytes.into(), how)?;
+        // The handle lasts until the caller's scope ends.
         let _keep_loaded = cx.mirror(class);
         Ok(class)
     }
@@ -73,8 +75,17 @@ pub(super) fn method_named(class: &'static Class, name: &str) -> &'static Method
     class.methods().iter().find(|method| method.name == name).expect("a method of this name")
 }
 
+/// Gets or puts `field`.
+pub(super) fn access<'c, 'p>(
+    code: &'c mut CodeWriter<'p>,
+    instruction: fn(u16) -> Instruction<'static>,
+    field: &Field,
+) -> &'c mut CodeWriter<'p> {
+    code.with_field(instruction, field.class().name, field.name, field.descriptor)
+}
+
 /// Calls `method`, named through `class`.
 pub(super) fn call(code: &mut CodeWriter, kind: InvokeKind, class: &Class, method: &Method) {
     let index = code.pool.method(class.name, method.name, method.descriptor, class.is_interface());
-    code.emit(classfile::Instruction::Invoke(kind, index));
+    code.emit(Instruction::Invoke(kind, index));
 }

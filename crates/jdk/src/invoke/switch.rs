@@ -7,8 +7,8 @@ use classfile::writer::{CodeWriter, Label};
 use classfile::{Access, Condition, Constant, Instruction, InvokeKind, Kind, Shuffle};
 use runtime::{Class, Field, Thread, vm};
 
-use super::spin::{OBJECT, Spinner};
-use super::upcalls::{Signature, resolve_type};
+use super::signature::{Signature, resolve_type};
+use super::spin::{self, OBJECT, Spinner};
 use super::{Attempt, Declined, Dynamic, Target, require};
 
 enum Case {
@@ -114,7 +114,7 @@ fn test(code: &mut CodeWriter, case: &Case, next: Label) {
         // Testing the class first keeps the switch from initialising it.
         Case::Constant(field) => {
             unless_instance(code, field.class().name, next);
-            code.load(OBJECT, 0).with_field(GetStatic, field.class().name, field.name, field.descriptor);
+            spin::access(code.load(OBJECT, 0), GetStatic, field);
             code.emit(IfCompare(Kind::Reference, Condition::Ne, next));
         }
     }

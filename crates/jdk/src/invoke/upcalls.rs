@@ -1,54 +1,13 @@
 //! Linking by the JDK's own code, through `MethodHandleNatives` (JVMS 5.4.3.5 and 5.4.3.6).
 
 use classfile::{BasicType, Constant, descriptor};
-use runtime::{Class, Handle, Thread, Throws, Value, class, exception, method, vm};
+use runtime::{Class, Handle, Thread, Throws, Value, class, exception, vm};
 
+use super::signature::type_object;
 use super::{Dynamic, Target, kind, member_name};
-use crate::reflect::{box_value, mirrors};
+use crate::reflect::box_value;
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
-
-/// Loads a type that `caller` names in a descriptor.
-pub(super) fn resolve_type(
-    cx: &mut Thread,
-    caller: &Class,
-    field_descriptor: &str,
-) -> Throws<&'static Class> {
-    let class = cx.load_type(caller.loader, field_descriptor)?;
-    cx.check_class_access(caller, class).map(|()| class)
-}
-
-/// The classes in a method descriptor.
-pub(super) struct Signature {
-    pub parameters: Vec<&'static Class>,
-    pub result: &'static Class,
-}
-
-impl Signature {
-    pub fn resolve(cx: &mut Thread, caller: &Class, method_descriptor: &str) -> Throws<Signature> {
-        let parameters = descriptor::parameters(method_descriptor).map(|name| resolve_type(cx, caller, name));
-        let parameters = parameters.collect::<Throws<_>>()?;
-        Ok(Signature {
-            parameters,
-            result: resolve_type(cx, caller, descriptor::return_type(method_descriptor))?,
-        })
-    }
-}
-
-/// A `MethodType` for a method descriptor, or a `Class` for a field descriptor.
-pub(super) fn type_object(cx: &mut Thread, caller: &Class, descriptor: &str) -> Throws<Value> {
-    if !descriptor.starts_with('(') {
-        return resolve_type(cx, caller, descriptor).map(|class| cx.mirror(class).into());
-    }
-    let Signature { parameters, result } = Signature::resolve(cx, caller, descriptor)?;
-    let arguments = [cx.mirror(result).into(), mirrors(cx, &parameters)?.into()];
-    method!(
-        NATIVES,
-        "findMethodHandleType",
-        "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;"
-    )
-    .call(cx, &arguments)
-}
 
 /// Calls the method of `MethodHandleNatives` that has this name, whatever its descriptor in this JDK.
 fn upcall(cx: &mut Thread, name: &str, arguments: &[Value]) -> Throws<Option<Handle>> {

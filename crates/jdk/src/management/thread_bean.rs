@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::snapshot::{self, Snapshot, is_parked};
 use crate::table::natives;
-use crate::{os, reflect, threads};
+use crate::{os, stack, threads};
 
 pub(super) static CPU_TIME_ENABLED: AtomicBool = AtomicBool::new(true);
 pub(super) static ALLOCATED_MEMORY_ENABLED: AtomicBool = AtomicBool::new(true);
@@ -143,7 +143,7 @@ fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usiz
         blocked[1],
         waited[0],
         waited[1],
-        reflect::stack_trace_elements(cx, frames)?.into(),
+        stack::stack_trace_elements(cx, frames)?.into(),
         cx.new_reference_array(object, monitors, |_, monitor| Ok(monitor))?.into(),
         cx.new_array_of(&depths)?.into(),
         cx.new_reference_array(object, &thread.synchronizers, |_, lock| Ok(*lock))?.into(),
@@ -163,9 +163,7 @@ fn new_thread_snapshot(cx: &mut Thread, thread: Handle) -> Throws<Option<Handle>
     const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
     const THREAD: &str = "java/lang/Thread";
     let (status, trace, awaited, monitors) = match snapshot::take_one(cx, thread) {
-        Some(it) => {
-            (it.status, reflect::stack_trace_elements(cx, &it.frames)?.into(), it.awaited, it.monitors)
-        }
+        Some(it) => (it.status, stack::stack_trace_elements(cx, &it.frames)?.into(), it.awaited, it.monitors),
         None => {
             let state =
                 method!(THREAD, "getState", "()Ljava/lang/Thread$State;").call(cx, &[thread.into()])?;

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use runtime::{Class, Definition, Handle, Hidden, Loader, Thread, Throws, class, exception, field, vm};
 
 use super::nothing;
+use crate::boot_classes::boot_classes;
 use crate::config;
-use crate::library::boot_classes;
 use crate::table::natives;
 
 natives! {

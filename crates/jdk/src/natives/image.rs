@@ -4,7 +4,7 @@
 
 use runtime::{Handle, Thread, Throws, Value, field, method};
 
-use crate::library::boot_classes;
+use crate::boot_classes::boot_classes;
 use crate::table::natives;
 
 pub(crate) const READER: &str = "jdk/internal/module/SystemModuleFinders$SystemModuleReader";

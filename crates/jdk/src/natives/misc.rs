@@ -3,8 +3,8 @@
 use runtime::{Annotation, Handle, Thread, Throws, exception, method, vm};
 
 use super::{nothing, properties};
+use crate::boot_classes::boot_classes;
 use crate::config;
-use crate::library::boot_classes;
 use crate::table::natives;
 
 natives! {

@@ -3,7 +3,7 @@
 use runtime::{Class, Handle, Thread, Throws, class, field, vm};
 
 use super::nothing;
-use crate::reflect::is_plumbing;
+use crate::stack::is_plumbing;
 use crate::table::natives;
 
 natives! {

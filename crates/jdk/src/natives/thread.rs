@@ -9,7 +9,7 @@ use runtime::{Frame, Handle, Thread, Throws, class, exception, vm};
 use super::lang::timeout;
 use super::nothing;
 use crate::table::natives;
-use crate::{os, reflect, threads};
+use crate::{os, stack, threads};
 
 natives! {
     "java/lang/Thread" {
@@ -29,7 +29,7 @@ natives! {
         "dumpThreads" => dump_threads,
         "getStackTrace0" => |cx: &mut Thread, this: Handle| {
             let frames = stacks_of(cx, &[Some(this)]).remove(0);
-            frames.map(|frames| reflect::stack_trace_elements(cx, &frames)).transpose()
+            frames.map(|frames| stack::stack_trace_elements(cx, &frames)).transpose()
         },
         "getNextThreadIdOffset" => |_: &mut Thread| NEXT_THREAD_ID.as_ptr() as i64,
         // Asked only after HotSpot has erased a thread's bindings, which this VM never does.
@@ -94,7 +94,7 @@ fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {
     let threads: Vec<_> = (0..array.length()).map(|index| Some(cx.handle(array.element(index)?))).collect();
     let stacks = stacks_of(cx, &threads);
     cx.new_reference_array(trace, stacks, |cx, frames| {
-        frames.map(|frames| reflect::stack_trace_elements(cx, &frames)).transpose()
+        frames.map(|frames| stack::stack_trace_elements(cx, &frames)).transpose()
     })
 }
 

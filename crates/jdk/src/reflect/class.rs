@@ -8,6 +8,9 @@ use super::mirrors;
 use crate::Assertions;
 use crate::table::natives;
 
+/// A JDK's class files have its release plus this as their major version.
+const MAJOR_VERSION_OFFSET: i32 = 44;
+
 natives! {
     "java/lang/Class" {
         "registerNatives" => |_: &mut Thread| (),
@@ -24,7 +27,7 @@ natives! {
         "getClassAccessFlagsRaw0" => access_flags,
         "getClassFileVersion0" => |_: &mut Thread, class: &'static Class| match &class.element_class().file {
             Some(file) => i32::from(file.minor) << 16 | i32::from(file.major),
-            None => i32::from(vm().options.java_version) + 44,
+            None => i32::from(vm().options.java_version) + MAJOR_VERSION_OFFSET,
         },
         "getSigners" => |cx: &mut Thread, mirror: Handle| {
             let signers = cx.read(mirror, field!("java/lang/Class", "signers"));
@@ -93,7 +96,7 @@ fn init_name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
 }
 
 /// `Class.getName`, which caches its result in the mirror.
-pub(super) fn name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
+pub(crate) fn name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
     cx.read(cx.mirror(class), field!("java/lang/Class", "name")).map_or_else(|| init_name(cx, class), Ok)
 }
 

@@ -51,7 +51,7 @@ macro_rules! fill {
         $cx.write($object, field!($class, $field), value);
     )*};
 }
-pub(super) use fill;
+pub(crate) use fill;
 
 /// The class and slot of a reflected member.
 macro_rules! place {
@@ -77,12 +77,12 @@ pub(crate) fn field_of(cx: &Thread, field: Handle) -> &'static Field {
     &class.fields()[slot]
 }
 
-/// The flags that have a meaning for a method.
+/// The flags that have a meaning for a method (JVMS table 4.6-A).
 pub(crate) fn method_modifiers(method: &Method) -> i32 {
     i32::from(method.member.access.bits()) & 0x1dff
 }
 
-/// The flags that have a meaning for a field.
+/// The flags that have a meaning for a field (JVMS table 4.5-A).
 pub(crate) fn field_modifiers(field: &Field) -> i32 {
     i32::from(field.access.bits()) & 0x50df
 }

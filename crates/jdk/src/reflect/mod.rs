@@ -1,4 +1,4 @@
-//! Reflection: what Java code can learn about classes, their members and its own stack.
+//! Reflection: what Java code can learn about classes and their members.
 
 mod array;
 mod boxing;
@@ -8,29 +8,19 @@ mod invocation;
 mod leaves;
 mod members;
 mod nesting;
-mod stack_trace;
-mod stack_walk;
 
 pub(crate) use boxing::{box_value, widens, wrapped_type, wrapper};
+pub(crate) use class::name as class_name;
 pub(crate) use leaves::find as find_leaf;
 pub(crate) use members::{
-    field_modifiers, field_of, is_trusted_final, method_modifiers, method_of, new_field, new_method,
+    field_modifiers, field_of, fill, is_trusted_final, method_modifiers, method_of, new_field, new_method,
 };
-pub(crate) use stack_trace::{is_plumbing, stack_trace_elements};
 
 use runtime::{Class, Handle, Method, NativeFn, Thread, Throws, class};
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
-    let tables = [
-        class::find,
-        members::find,
-        nesting::find,
-        array::find,
-        invocation::find,
-        constant_pool::find,
-        stack_trace::find,
-        stack_walk::find,
-    ];
+    let tables =
+        [class::find, members::find, nesting::find, array::find, invocation::find, constant_pool::find];
     tables.iter().find_map(|find| find(method))
 }
 

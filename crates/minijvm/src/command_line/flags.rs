@@ -1,22 +1,25 @@
 //! The table of flags. Parsing, help, suggestions, completions and the man page all come from it.
 
 use std::env;
+use std::ffi::OsStr;
 
 use anyhow::{Result, bail, ensure};
 use heap::{GcLog, OldGeneration};
 use inspect::{Format, Pattern};
+use interpreter::Mode as Engine;
+use runtime::Verify;
 
-use super::syntax::Flag;
 use super::syntax::Syntax::{Attached, Bare, Optional, Separate, Toggle};
+use super::syntax::{Flag, Match};
 use super::value::Value;
-use crate::options::{Action, Engine, LaunchMode, Options, Shell, Verify, VersionStyle};
+use crate::options::{Action, LaunchMode, Options, Shell, VersionStyle};
 
 pub struct Group {
     pub title: &'static str,
     pub flags: &'static [Flag],
     /// Whether `RuntimeMXBean` reports these. Programs pass that list on to other JVMs, so it
     /// leaves out what only minijvm understands.
-    are_vm_arguments: bool,
+    pub are_vm_arguments: bool,
 }
 
 pub static GROUPS: &[Group] = &[
@@ -34,21 +37,25 @@ pub fn all() -> impl Iterator<Item = &'static Flag> {
     GROUPS.iter().flat_map(|group| group.flags)
 }
 
-pub fn is_vm_argument(flag: &Flag) -> bool {
-    GROUPS
-        .iter()
-        .any(|group| group.are_vm_arguments && group.flags.as_ptr_range().contains(&std::ptr::from_ref(flag)))
+/// The row that `word` starts, and its group.
+pub fn find(word: &OsStr) -> Option<(&'static Group, Match<'_>)> {
+    GROUPS.iter().find_map(|group| Some((group, group.flags.iter().find_map(|flag| flag.recognise(word))?)))
 }
 
 /// Each row is `names syntax [common] "help" => what it does`, with the options and the value
 /// bound to the two names given first. Rows marked `common` appear in the short help.
 macro_rules! rows {
     (|$options:ident, $value:ident| $([$($name:literal),+] $syntax:expr, $($common:ident)? $help:literal => $apply:expr;)*) => {
-        &[$(Flag::new(&[$($name),+], $syntax, $help, |$options, $value| {
-            let _ = $value;
-            $apply;
-            Ok(())
-        })$(.$common())?),*]
+        &[$(Flag {
+            names: &[$($name),+],
+            syntax: $syntax,
+            help: $help,
+            common: !stringify!($($common)?).is_empty(),
+            apply: |$options, #[allow(unused_variables, reason = "bare flags have none")] $value| {
+                $apply;
+                Ok(())
+            },
+        }),*]
     };
 }
 
@@ -57,7 +64,7 @@ const SMALLEST_STACK: usize = 128 << 10;
 
 static LAUNCH: &[Flag] = rows! { |o, v|
     ["--class-path", "-classpath", "-cp"] Separate("PATH"), common "Folders, jars and DIR/* to find classes in, joined by ':'"
-        => o.properties.set("java.class.path", v.0);
+        => o.set_property("java.class.path", v.0);
     ["-jar"] Bare, "Run the Main-Class of a jar" => o.mode = LaunchMode::Jar;
     ["--module", "-m"] Separate("MODULE[/CLASS]"), "Run a module's main class"
         => (o.mode, o.main) = (LaunchMode::Module, v.required()?.into());
@@ -75,76 +82,75 @@ static JAVA: &[Flag] = rows! { |o, v|
     ["-enableassertions", "-ea"] Optional(':', "NAME"), common "Enable assertions: all, of a class, or of a PACKAGE..."
         => set_assertions(o, v, true)?;
     ["-disableassertions", "-da"] Optional(':', "NAME"), "Disable them likewise" => set_assertions(o, v, false)?;
-    ["-enablesystemassertions", "-esa"] Bare, "Enable assertions in the JDK's classes" => o.assertions.system = true;
-    ["-disablesystemassertions", "-dsa"] Bare, "Disable them" => o.assertions.system = false;
-    ["--enable-preview"] Bare, "Allow classes that use preview features" => o.enable_preview = true;
+    ["-enablesystemassertions", "-esa"] Bare, "Enable assertions in the JDK's classes" => o.library.assertions.system = true;
+    ["-disablesystemassertions", "-dsa"] Bare, "Disable them" => o.library.assertions.system = false;
+    ["--enable-preview"] Bare, "Allow classes that use preview features" => o.vm.preview = true;
     ["-verbose"] Optional(':', "class|gc"), "Print each class loaded, or each collection" => set_verbose(o, v)?;
     ["-Xbootclasspath/a:"] Attached("PATH"), "Append to the boot loader's search path"
-        => o.boot_class_path.extend(env::split_paths(v.required()?));
+        => o.library.boot_class_path.extend(env::split_paths(v.required()?));
     ["-Xverify"] Optional(':', "all|remote|none"), "Which classes to verify (default: remote, all but the JDK's)"
-        => o.verify = v.choice(Verify::All, &[("all", Verify::All), ("remote", Verify::Remote), ("none", Verify::None)])?;
-    ["-noverify"] Bare, "Verify nothing, so that bad bytecode can crash the VM" => o.verify = Verify::None;
+        => o.vm.verify = v.choice(Verify::All, &[("all", Verify::All), ("remote", Verify::Remote), ("none", Verify::None)])?;
+    ["-noverify"] Bare, "Verify nothing, so that bad bytecode can crash the VM" => o.vm.verify = Verify::None;
     ["ShowCodeDetailsInExceptionMessages"] Toggle, "Say what was null in a NullPointerException (default: on)"
-        => o.plain_null_messages = !v.is_on();
+        => o.library.plain_null_messages = !v.is_on();
     ["-XX:ActiveProcessorCount="] Attached("N"), "The number of processors that the program sees"
-        => o.active_processor_count = usize::try_from(v.number(-1..=65_535)?).ok().filter(|&count| count > 0);
+        => o.library.active_processor_count = usize::try_from(v.number(-1..=65_535)?).ok().filter(|&count| count > 0);
     ["--sun-misc-unsafe-memory-access"] Separate("allow|warn|debug|deny"), "What sun.misc.Unsafe's memory methods do on JDK 25"
-        => o.properties.set("sun.misc.unsafe.memory.access", v.required()?);
+        => o.set_property("sun.misc.unsafe.memory.access", v.required()?);
 };
 
 static MODULES: &[Flag] = rows! { |o, v|
-    ["--module-path", "-p"] Separate("PATH"), "Where to find modules" => o.properties.set("jdk.module.path", v.0);
+    ["--module-path", "-p"] Separate("PATH"), "Where to find modules" => o.set_property("jdk.module.path", v.0);
     ["--upgrade-module-path"] Separate("PATH"), "Modules that replace the JDK's upgradeable ones"
-        => o.properties.set("jdk.module.upgrade.path", v.0);
-    ["--add-modules"] Separate("MODULES"), "Resolve these too" => o.properties.push("jdk.module.addmods", v.required()?);
+        => o.set_property("jdk.module.upgrade.path", v.0);
+    ["--add-modules"] Separate("MODULES"), "Resolve these too" => o.push_property("jdk.module.addmods", v.required()?);
     ["--limit-modules"] Separate("MODULES"), "See only these and what they need"
-        => o.properties.set("jdk.module.limitmods", v.required()?);
+        => o.set_property("jdk.module.limitmods", v.required()?);
     ["--add-reads"] Separate("MODULE=TARGETS"), "Let a module read others"
-        => o.properties.push("jdk.module.addreads", v.required()?);
+        => o.push_property("jdk.module.addreads", v.required()?);
     ["--add-exports"] Separate("MODULE/PACKAGE=TARGETS"), "Export a package to modules, or to ALL-UNNAMED"
-        => o.properties.push("jdk.module.addexports", v.required()?);
+        => o.push_property("jdk.module.addexports", v.required()?);
     ["--add-opens"] Separate("MODULE/PACKAGE=TARGETS"), "Open a package to reflection likewise"
-        => o.properties.push("jdk.module.addopens", v.required()?);
+        => o.push_property("jdk.module.addopens", v.required()?);
     ["--patch-module"] Separate("MODULE=PATH"), "Override or add to a module's classes"
-        => o.properties.push("jdk.module.patch", v.required()?);
+        => o.push_property("jdk.module.patch", v.required()?);
     ["--enable-native-access"] Separate("MODULES"), "Let these load libraries and call foreign functions"
-        => o.properties.push("jdk.module.enable.native.access", v.required()?);
+        => o.push_property("jdk.module.enable.native.access", v.required()?);
     ["--illegal-native-access"] Separate("allow|warn|deny"), "What happens on JDK 25 when other modules do"
-        => o.properties.set("jdk.module.illegal.native.access", v.required()?);
+        => o.set_property("jdk.module.illegal.native.access", v.required()?);
     ["--show-module-resolution"] Bare, "Print how modules are resolved"
-        => o.properties.set("jdk.module.showModuleResolution", "true");
+        => o.set_property("jdk.module.showModuleResolution", "true");
 };
 
 static MEMORY: &[Flag] = rows! { |o, v|
     ["-Xmx", "-XX:MaxHeapSize="] Attached("SIZE"), common "The largest heap (default: a quarter of memory)"
-        => o.heap.maximum = v.size_from(SMALLEST_HEAP)?;
+        => o.heap.maximum = size_from(SMALLEST_HEAP, v.size()?)?;
     ["-XX:MaxRAMPercentage="] Attached("N"), "The largest heap as a share of memory, unless -Xmx is given"
         => o.max_ram_percentage = Some(v.number(0.0..=100.0)?);
-    ["-Xms", "-XX:InitialHeapSize="] Attached("SIZE"), "The heap's size at the start" => o.heap.initial = v.size_from(SMALLEST_HEAP)?;
+    ["-Xms", "-XX:InitialHeapSize="] Attached("SIZE"), "The heap's size at the start" => o.heap.initial = size_from(SMALLEST_HEAP, v.size()?)?;
     ["-Xmn", "-XX:NewSize=", "-XX:MaxNewSize="] Attached("SIZE"), "The young generation's size"
-        => o.heap.young = v.size_from(0)?;
+        => o.heap.young = size_from(0, v.size()?)?;
     ["-XX:NewRatio="] Attached("N"), "The old generation's size over the young's" => o.heap.new_ratio = Some(v.number(1..=1 << 16)?);
     ["-XX:SurvivorRatio="] Attached("N"), "Eden's size over a survivor space's" => o.heap.survivor_ratio = Some(v.number(1..=1 << 16)?);
     ["-XX:MaxTenuringThreshold="] Attached("N"), "The age at which an object is promoted"
         => o.heap.max_tenuring_threshold = Some(v.number(0..=16)?);
     ["-XX:PretenureSizeThreshold="] Attached("SIZE"), "Allocate larger objects in the old generation"
-        => o.heap.pretenure_threshold = v.size_from(0)?;
+        => o.heap.pretenure_threshold = size_from(0, v.size()?)?;
     ["-XX:TLABSize="] Attached("SIZE"), "The size of each thread's allocation buffer"
-        => o.heap.tlab_size = v.size_from(0)?;
+        => o.heap.tlab_size = size_from(0, v.size()?)?;
     ["UseTLAB"] Toggle, "With -, all threads share one bump pointer" => o.heap.no_tlab = !v.is_on();
-    ["-Xss"] Attached("SIZE"), common "Each thread's stack size" => o.stack_size = v.size_from(SMALLEST_STACK)?;
-    ["-XX:ThreadStackSize="] Attached("KB"), "The same, in kilobytes"
-        => o.stack_size = Value(v.size()?.saturating_mul(1024).to_string().as_ref()).size_from(SMALLEST_STACK)?;
+    ["-Xss"] Attached("SIZE"), common "Each thread's stack size" => set_stack_size(o, v.size()?)?;
+    ["-XX:ThreadStackSize="] Attached("KB"), "The same, in kilobytes" => set_stack_size(o, v.size()?.saturating_mul(1024))?;
     ["-XX:MaxMetaspaceSize="] Attached("SIZE"), "The limit on class metadata and translated code"
-        => o.max_metaspace_size = Some(v.size()?);
+        => o.vm.max_metaspace = Some(v.size()?);
     ["-XX:MaxDirectMemorySize="] Attached("SIZE"), "The limit on direct buffers (default: the largest heap)"
-        => o.properties.set("sun.nio.MaxDirectMemorySize", v.size()?.to_string());
-    ["DisableExplicitGC"] Toggle, "Make System.gc() do nothing" => o.disable_explicit_gc = v.is_on();
+        => o.set_property("sun.nio.MaxDirectMemorySize", v.size()?.to_string());
+    ["DisableExplicitGC"] Toggle, "Make System.gc() do nothing" => o.library.disable_explicit_gc = v.is_on();
     ["HeapDumpOnOutOfMemoryError"] Toggle, "Write an HPROF file when memory first runs out"
-        => o.heap_dump_on_out_of_memory = v.is_on();
-    ["-XX:HeapDumpPath="] Attached("PATH"), "The file or folder for it" => o.heap_dump_path = Some(v.path()?);
+        => o.library.heap_dump_on_out_of_memory = v.is_on();
+    ["-XX:HeapDumpPath="] Attached("PATH"), "The file or folder for it" => o.library.heap_dump_path = Some(v.path()?);
     ["ExitOnOutOfMemoryError", "CrashOnOutOfMemoryError"] Toggle, "Exit when memory first runs out"
-        => o.exit_on_out_of_memory = v.is_on();
+        => o.library.exit_on_out_of_memory = v.is_on();
     ["-Xlog"] Optional(':', "gc|gc*[:FILE]"), common "Log collections; gc* adds spaces, ages and TLABs" => set_log(o, v)?;
     ["-Xloggc:"] Attached("FILE"), "The same as -Xlog:gc:FILE"
         => (o.heap.log, o.heap.log_file) = (o.heap.log.max(GcLog::Brief), Some(v.path()?));
@@ -206,12 +212,28 @@ static ABOUT: &[Flag] = rows! { |o, v|
 fn set_property(options: &mut Options, value: Value) -> Result<()> {
     let (key, value) = value.assignment();
     ensure!(!key.is_empty(), "the property has no name\nhelp: write -Dname=value, with no spaces");
-    options.properties.set(key, value);
+    options.set_property(key, value);
+    Ok(())
+}
+
+/// A size of at least `least`, or `None` for 0, which asks for the default as it does on HotSpot.
+fn size_from(least: usize, size: usize) -> Result<Option<usize>> {
+    ensure!(
+        size == 0 || size >= least,
+        "{size} bytes is too small\nhelp: give at least {}k; a number with no k, m or g counts bytes",
+        least >> 10
+    );
+    Ok((size != 0).then_some(size))
+}
+
+fn set_stack_size(options: &mut Options, size: usize) -> Result<()> {
+    options.vm.stack_size =
+        size_from(SMALLEST_STACK, size)?.unwrap_or(runtime::Options::default().stack_size);
     Ok(())
 }
 
 fn set_assertions(options: &mut Options, value: Value, enabled: bool) -> Result<()> {
-    let (assertions, name) = (&mut options.assertions, value.text()?);
+    let (assertions, name) = (&mut options.library.assertions, value.text()?);
     match name.strip_suffix("...") {
         Some(package) => assertions.packages.push((package.into(), enabled)),
         None if name.is_empty() => assertions.user = enabled,
@@ -222,7 +244,7 @@ fn set_assertions(options: &mut Options, value: Value, enabled: bool) -> Result<
 
 fn set_verbose(options: &mut Options, value: Value) -> Result<()> {
     match value.text()? {
-        "" | "class" => options.verbose_class = true,
+        "" | "class" => options.vm.verbose_class = true,
         "gc" => options.heap.log = options.heap.log.max(GcLog::Brief),
         topic @ ("jni" | "module") => options.notices.push(format!("warning: minijvm has no {topic} log")),
         _ => bail!("expected class or gc"),
@@ -238,13 +260,13 @@ fn set_log(options: &mut Options, value: Value) -> Result<()> {
         let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
         let log = match (tags, level) {
             ("disable", _) | ("all", "off") => {
-                options.verbose_class = false;
+                options.vm.verbose_class = false;
                 GcLog::Off
             }
             ("gc" | "gc*", "off") => GcLog::Off,
             ("async", _) | (_, "off" | "warning" | "error") => continue,
             ("class+load" | "class+load*" | "class*", _) => {
-                options.verbose_class = true;
+                options.vm.verbose_class = true;
                 continue;
             }
             ("gc", _) => options.heap.log.max(GcLog::Brief),

@@ -16,7 +16,7 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use self::syntax::{Flag, Syntax};
+use self::syntax::{Match, Syntax};
 use self::value::Value;
 use self::words::Words;
 use crate::options::{Action, LaunchMode, Options};
@@ -25,7 +25,7 @@ use crate::options::{Action, LaunchMode, Options};
 pub fn parse(arguments: Vec<OsString>, variable: impl Fn(&str) -> Option<OsString>) -> Result<Options> {
     let mut parser = Parser::default();
     if let Some(path) = variable("CLASSPATH") {
-        parser.options.properties.set("java.class.path", path);
+        parser.options.set_property("java.class.path", path);
     }
     parser.read_variable("JAVA_TOOL_OPTIONS", &variable)?;
     parser.read_variable("JDK_JAVA_OPTIONS", &variable)?;
@@ -72,8 +72,9 @@ impl Parser {
             ensure!(!word.is_empty(), "an empty argument stands where a flag or the main class should be");
             if !word.as_encoded_bytes().starts_with(b"-") {
                 self.options.main = word;
-            } else if let Some((flag, name, value)) = flags::all().find_map(|flag| flag.recognise(&word)) {
-                self.apply(flag, name, value, &word, words)?;
+            } else if let Some((group, found)) = flags::find(&word) {
+                let spelt = self.apply(found, &word, words)?;
+                self.options.library.vm_arguments.extend(group.are_vm_arguments.then_some(spelt));
             } else {
                 self.read_foreign(word)?;
             }
@@ -81,14 +82,9 @@ impl Parser {
         Ok(())
     }
 
-    fn apply(
-        &mut self,
-        flag: &Flag,
-        name: &str,
-        value: Option<&OsStr>,
-        word: &OsStr,
-        words: &mut Words,
-    ) -> Result<()> {
+    /// Obeys a flag, and returns it as one word.
+    fn apply(&mut self, found: Match, word: &OsStr, words: &mut Words) -> Result<OsString> {
+        let Match { flag, name, value } = found;
         let value = match (value, flag.syntax) {
             (None, Syntax::Separate(what)) => {
                 words.next()?.ok_or_else(|| anyhow!("{name} needs a value\nhelp: write `{name} {what}`"))?
@@ -104,10 +100,7 @@ impl Parser {
         };
         (flag.apply)(&mut self.options, Value(&value))
             .with_context(|| format!("bad flag {}", spelt.display()))?;
-        if flags::is_vm_argument(flag) {
-            self.options.vm_arguments.push(spelt);
-        }
-        Ok(())
+        Ok(spelt)
     }
 
     /// Handles a flag that is not in our table.
@@ -124,7 +117,7 @@ impl Parser {
             self.unknown.get_or_insert_with(|| text.to_string());
         }
         if text != "-server" && text != "-client" {
-            self.options.vm_arguments.push(word);
+            self.options.library.vm_arguments.push(word);
         }
         Ok(())
     }

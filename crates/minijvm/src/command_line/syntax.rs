@@ -8,8 +8,6 @@ use anyhow::Result;
 use super::value::Value;
 use crate::options::Options;
 
-pub type Apply = fn(&mut Options, Value) -> Result<()>;
-
 /// One row of the table of flags.
 pub struct Flag {
     /// The first is the spelling that the VM reports.
@@ -18,7 +16,7 @@ pub struct Flag {
     pub help: &'static str,
     /// Whether the short `--help` lists it.
     pub common: bool,
-    pub apply: Apply,
+    pub apply: fn(&mut Options, Value) -> Result<()>,
 }
 
 /// Each string stands for the value in the help: a word in capitals, or choices as in `plain|fused`.
@@ -36,22 +34,17 @@ pub enum Syntax {
     Toggle,
 }
 
+/// A word that is a flag.
+pub struct Match<'w> {
+    pub flag: &'static Flag,
+    /// The one of the flag's names that was used.
+    pub name: &'static str,
+    /// The value, if the word itself holds one.
+    pub value: Option<&'w OsStr>,
+}
+
 impl Flag {
-    pub const fn new(
-        names: &'static [&'static str],
-        syntax: Syntax,
-        help: &'static str,
-        apply: Apply,
-    ) -> Self {
-        Self { names, syntax, help, common: false, apply }
-    }
-
-    pub const fn common(self) -> Self {
-        Self { common: true, ..self }
-    }
-
-    /// If `word` is this flag: the name used, and the value if the word holds one.
-    pub fn recognise<'w>(&self, word: &'w OsStr) -> Option<(&Self, &'static str, Option<&'w OsStr>)> {
+    pub fn recognise<'w>(&'static self, word: &'w OsStr) -> Option<Match<'w>> {
         let word = word.as_bytes();
         self.names.iter().find_map(|&name| {
             let value = match (self.syntax, word.strip_prefix(name.as_bytes())) {
@@ -70,7 +63,7 @@ impl Flag {
                 (_, Some([])) => None,
                 _ => return None,
             };
-            Some((self, name, value.map(OsStr::from_bytes)))
+            Some(Match { flag: self, name, value: value.map(OsStr::from_bytes) })
         })
     }
 

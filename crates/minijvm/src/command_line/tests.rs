@@ -3,7 +3,7 @@ use std::os::unix::ffi::OsStringExt;
 use heap::{GcLog, OldGeneration};
 
 use super::*;
-use crate::options::{Engine, Shell, Verify};
+use crate::options::Shell;
 
 fn parse_with(line: &str, variables: &[(&str, &str)]) -> Result<Options> {
     let variable = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
@@ -32,7 +32,7 @@ fn all_after_the_program_is_the_programs() {
 fn bytes_that_are_not_utf8_pass_through() {
     let word = |bytes: &[u8]| OsString::from_vec(bytes.into());
     let options = parse(vec![word(b"-Dk=\xe9=1"), word(b"Main"), word(b"\xff")], |_| None).unwrap();
-    assert_eq!(options.properties.get("k").unwrap(), word(b"\xe9=1"));
+    assert_eq!(options.library.property("k").unwrap(), word(b"\xe9=1"));
     assert_eq!(options.arguments, [word(b"\xff")]);
     assert!(parse(vec![word(b"-\xff")], |_| None).unwrap_err().to_string().starts_with("unknown flag"));
 }
@@ -41,14 +41,14 @@ fn bytes_that_are_not_utf8_pass_through() {
 fn module_flags_become_numbered_properties() {
     let options =
         options("-p mods --add-opens a/b=c -cp x -server --engine=plain -Xint --add-opens=d/e=f Main");
-    assert_eq!(options.properties.get("jdk.module.path").unwrap(), "mods");
-    assert_eq!(options.properties.get("jdk.module.addopens.0").unwrap(), "a/b=c");
-    assert_eq!(options.properties.get("jdk.module.addopens.1").unwrap(), "d/e=f");
+    assert_eq!(options.library.property("jdk.module.path").unwrap(), "mods");
+    assert_eq!(options.library.property("jdk.module.addopens.0").unwrap(), "a/b=c");
+    assert_eq!(options.library.property("jdk.module.addopens.1").unwrap(), "d/e=f");
     assert_eq!(
-        options.vm_arguments,
+        options.library.vm_arguments,
         ["--module-path=mods", "--add-opens=a/b=c", "-Xint", "--add-opens=d/e=f"]
     );
-    assert_eq!(options.engine, Engine::Plain);
+    assert_eq!(options.engine, interpreter::Mode::Plain);
 }
 
 #[test]
@@ -57,10 +57,10 @@ fn memory_flags() {
         "-Xmx1g -Xmx64M -Xms8192k -Xss512k -XX:-UseTLAB -XX:MaxDirectMemorySize=1k --old-gen sweep Main",
     );
     assert_eq!((options.heap.maximum, options.heap.initial), (Some(64 << 20), Some(8 << 20)));
-    assert_eq!(options.stack_size, Some(512 << 10));
+    assert_eq!(options.vm.stack_size, 512 << 10);
     assert!(options.heap.no_tlab);
     assert_eq!(options.heap.old_generation, OldGeneration::Sweep);
-    assert_eq!(options.properties.get("sun.nio.MaxDirectMemorySize").unwrap(), "1024");
+    assert_eq!(options.library.property("sun.nio.MaxDirectMemorySize").unwrap(), "1024");
 }
 
 #[test]
@@ -72,16 +72,16 @@ fn log_selectors() {
     assert_eq!(log("-verbose:gc"), (GcLog::Brief, None));
     assert_eq!(log("-Xlog:gc*,gc:file=gc.log:time"), (GcLog::Detailed, Some("gc.log".into())));
     assert_eq!(log("-Xlog:gc -Xlog:disable"), (GcLog::Off, None));
-    assert!(options("-Xlog:class+load=info Main").verbose_class);
+    assert!(options("-Xlog:class+load=info Main").vm.verbose_class);
 }
 
 #[test]
 fn assertions_and_verification() {
     let options = options("-ea -da:a.b... -ea:a.b.C -ea:... -esa -Xverify:all -noverify Main");
-    assert!(options.assertions.user && options.assertions.system);
-    assert_eq!(options.assertions.packages, [("a.b".into(), false), (String::new(), true)]);
-    assert_eq!(options.assertions.classes, [("a.b.C".into(), true)]);
-    assert_eq!(options.verify, Verify::None);
+    assert!(options.library.assertions.user && options.library.assertions.system);
+    assert_eq!(options.library.assertions.packages, [("a.b".into(), false), (String::new(), true)]);
+    assert_eq!(options.library.assertions.classes, [("a.b.C".into(), true)]);
+    assert_eq!(options.vm.verify, runtime::Verify::None);
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn variables_come_before_the_command_line() {
     let variables =
         [("JAVA_TOOL_OPTIONS", "-Da='1 2' -Db=1"), ("JDK_JAVA_OPTIONS", "-Db=2 -Dc=2"), ("CLASSPATH", "lib")];
     let options = parse_with("-Dc=3 Main", &variables).unwrap();
-    let values = ["a", "b", "c", "java.class.path"].map(|key| options.properties.get(key).unwrap());
+    let values = ["a", "b", "c", "java.class.path"].map(|key| options.library.property(key).unwrap());
     assert_eq!(values, ["1 2", "2", "3", "lib"]);
     assert_eq!(options.notices[1], "NOTE: Picked up JDK_JAVA_OPTIONS: -Db=2 -Dc=2");
     for bad in ["Other", "-Da='1"] {
@@ -125,7 +125,7 @@ fn argument_files_expand_only_before_the_program() {
     let file = folder.path().join("args");
     std::fs::write(&file, "\u{feff}-Dk=é\r\nMain @inner\r\n").unwrap();
     let options = options(&format!("@{} @outer", file.display()));
-    assert_eq!(options.properties.get("k").unwrap(), "é");
+    assert_eq!(options.library.property("k").unwrap(), "é");
     assert_eq!(options.arguments, ["@inner", "@outer"]);
     assert_eq!(self::options("@@Main").main, "@Main");
     assert_eq!(self::options("--disable-@files @Main").main, "@Main");
@@ -158,7 +158,7 @@ fn mistakes_name_the_cause() {
 #[test]
 fn hotspot_tuning_is_accepted() {
     let flags = "-Xshare:off -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:-OmitStackTraceInFastThrow -XX:G1HeapRegionSize=4m";
-    assert_eq!(options(&format!("{flags} Main")).vm_arguments.len(), 5);
+    assert_eq!(options(&format!("{flags} Main")).library.vm_arguments.len(), 5);
     assert_eq!(options("-XX:+Anything -XX:+IgnoreUnrecognizedVMOptions Main").main, "Main");
 }
 
@@ -166,8 +166,8 @@ fn hotspot_tuning_is_accepted() {
 fn no_row_hides_another() {
     for flag in flags::all() {
         for spelling in flag.spellings() {
-            let (found, ..) = flags::all().find_map(|flag| flag.recognise(spelling.as_ref())).unwrap();
-            assert_eq!(found.names, flag.names);
+            let (_, found) = flags::find(spelling.as_ref()).unwrap();
+            assert_eq!(found.flag.names, flag.names);
         }
     }
 }

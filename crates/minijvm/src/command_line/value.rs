@@ -53,17 +53,6 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// A size of at least `least`, or 0, which asks for the default as it does on HotSpot.
-    pub fn size_from(self, least: usize) -> Result<Option<usize>> {
-        let size = self.size()?;
-        ensure!(
-            size == 0 || size >= least,
-            "{size} bytes is too small\nhelp: give at least {}k; a number with no k, m or g counts bytes",
-            least >> 10
-        );
-        Ok(Some(size).filter(|&size| size != 0))
-    }
-
     /// Like [`Self::one_of`], for a value that may be left out.
     pub fn choice<T: Copy>(self, default: T, choices: &[(&str, T)]) -> Result<T> {
         if self.0.is_empty() { Ok(default) } else { self.one_of(choices) }

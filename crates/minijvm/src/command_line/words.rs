@@ -4,8 +4,6 @@
 //! to the program as it is. Files do not nest.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::vec::IntoIter;
@@ -42,25 +40,17 @@ impl Words {
 
     pub fn next(&mut self) -> Result<Option<OsString>> {
         loop {
-            let Some(word) = self.from_file.next() else {
-                let Some(word) = self.given.next() else { return Ok(None) };
-                match word.as_bytes() {
-                    b"--disable-@files" => self.expand_files = false,
-                    _ if !self.expand_files => return Ok(Some(word)),
-                    [b'@', escaped @ ..] if escaped.starts_with(b"@") => {
-                        return Ok(Some(OsStr::from_bytes(escaped).into()));
-                    }
-                    [b'@', path @ ..] if !path.is_empty() => {
-                        self.from_file = read_file(OsStr::from_bytes(path).as_ref())?.into_iter();
-                    }
-                    _ => return Ok(Some(word)),
-                }
-                continue;
-            };
-            if word != "--disable-@files" {
-                return Ok(Some(word));
+            let may_expand = self.expand_files && self.from_file.len() == 0;
+            let Some(word) = self.from_file.next().or_else(|| self.given.next()) else { return Ok(None) };
+            match word.as_bytes() {
+                b"--disable-@files" => self.expand_files = false,
+                [b'@', rest @ ..] if may_expand => match rest {
+                    [] => return Ok(Some(word)),
+                    [b'@', ..] => return Ok(Some(OsStr::from_bytes(rest).into())),
+                    path => self.from_file = read_file(OsStr::from_bytes(path).as_ref())?.into_iter(),
+                },
+                _ => return Ok(Some(word)),
             }
-            self.expand_files = false;
         }
     }
 
@@ -71,19 +61,9 @@ impl Words {
 
 fn read_file(path: &Path) -> Result<Vec<OsString>> {
     let name = path.display();
-    let mut text = Vec::new();
-    File::open(path).and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut text)).map_err(
-        |error| {
-            anyhow!(
-                "cannot read the argument file {name}: {error}\nhelp: write @@ for a word that starts with @"
-            )
-        },
-    )?;
-    ensure!(
-        text.len() as u64 <= MAX_FILE_SIZE,
-        "the argument file {name} is over the limit of {} MB",
-        MAX_FILE_SIZE >> 20
-    );
+    let text = jdk::files::read(path, MAX_FILE_SIZE).map_err(|error| {
+        anyhow!("cannot read the argument file {name}: {error}\nhelp: write @@ for a word that starts with @")
+    })?;
     ensure!(!text.contains(&0), "the argument file {name} is UTF-16 or not text\nhelp: save it as UTF-8");
     Ok(split_file(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text)))
 }

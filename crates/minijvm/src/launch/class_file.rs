@@ -1,25 +1,17 @@
 //! Class files that are named by their path: reading one, and finding the class path it implies.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use classfile::ClassFile;
-
-const MAX_SIZE: u64 = 256 << 20;
+use jdk::files::{self, MAX_CLASS_SIZE};
 
 /// Reads and indexes the class file at `path`, and lends it to `inspect`.
 pub fn with_class_file<T>(path: &Path, inspect: impl FnOnce(&ClassFile) -> Result<T>) -> Result<T> {
-    let (name, mut bytes) = (path.display(), Vec::new());
-    File::open(path).and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes)).map_err(|error| {
+    let name = path.display();
+    let bytes = files::read(path, MAX_CLASS_SIZE).map_err(|error| {
         anyhow!("cannot read {name}: {error}\nhelp: give the path of a .class file that javac wrote")
     })?;
-    ensure!(
-        bytes.len() as u64 <= MAX_SIZE,
-        "{name} is over the limit of {} MB for a class file",
-        MAX_SIZE >> 20
-    );
     ensure!(!bytes.is_empty(), "{name} is empty\nhelp: compile it again with javac");
     match ClassFile::parse(&bytes) {
         Ok(class) => inspect(&class),

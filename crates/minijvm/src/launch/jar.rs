@@ -6,20 +6,22 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use jdk::Jar;
+use jdk::files::Jar;
 
 const MANIFEST: &[u8] = b"META-INF/MANIFEST.MF";
-/// The JDK's own limit on a manifest.
-const MAX_MANIFEST_SIZE: u64 = 16_000_000;
+/// Just above the JDK's own limit on a manifest.
+const MAX_MANIFEST_SIZE: u64 = 16 << 20;
 
 /// The class that `-jar` would start.
 pub fn main_class(jar: &Path) -> Result<String> {
+    const AGAIN: &str = "help: build or download the jar again";
     let name = jar.display();
     let file = File::open(jar)
         .map_err(|error| anyhow!("cannot open the jar {name}: {error}\nhelp: check its name and folder"))?;
-    let manifest = Jar::open(file, is_manifest).and_then(|jar| Manifest::of(&jar)).map_err(|error| {
-        anyhow!("{name} is corrupt, or not a jar: {error}\nhelp: build or download it again")
-    })?;
+    let opened = Jar::open(file, is_manifest)
+        .map_err(|error| anyhow!("{name} is corrupt, or not a jar: {error}\n{AGAIN}"))?;
+    let manifest = Manifest::of(&opened)
+        .map_err(|error| anyhow!("cannot read the manifest of {name}: {error}\n{AGAIN}"))?;
     ensure!(
         !manifest.0.starts_with(['\u{ef}', '\u{fe}', '\u{ff}']),
         "the manifest of {name} starts with a byte-order mark\nhelp: save it as UTF-8 without one"

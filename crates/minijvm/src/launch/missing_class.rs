@@ -11,8 +11,6 @@ use super::{class_file, jar, names_in};
 use crate::options::Options;
 
 const JDK_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
-const OTHER_PLACES: [&str; 4] =
-    ["jdk.module.path", "jdk.module.upgrade.path", "jdk.module.patch.0", "java.system.class.loader"];
 
 pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
     let name = options.main.to_string_lossy().replace('/', ".");
@@ -49,8 +47,8 @@ fn place_of(name: &str) -> PathBuf {
 
 /// False when in doubt. A file in the class's place that holds another class is an error.
 fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool> {
-    if !options.boot_class_path.is_empty()
-        || OTHER_PLACES.iter().any(|key| options.properties.get(key).is_some())
+    if options.library.has_unusual_places()
+        || options.library.has_property(&["jdk.module.path", "java.system.class.loader"])
         || JDK_PACKAGES.iter().any(|package| name.starts_with(package))
     {
         return Ok(false);

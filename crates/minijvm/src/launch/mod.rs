@@ -13,7 +13,7 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-pub use self::class_file::with_class_file;
+pub use self::class_file::{locate, with_class_file};
 use crate::java_home::Jdk;
 use crate::options::{Action, LaunchMode, Options};
 
@@ -21,7 +21,7 @@ const CLASS_PATH: &str = "java.class.path";
 
 /// Settles `options.mode` and `options.main`, and sets the properties that follow from them.
 pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
-    let given_path = options.properties.get(CLASS_PATH).map(expand_wildcards);
+    let given_path = options.library.property(CLASS_PATH).map(expand_wildcards);
     let file = PathBuf::from(&options.main);
     let extension = file.extension().filter(|_| !matches!(options.action, Action::Call { .. }));
     if options.mode == LaunchMode::Class && extension == Some("java".as_ref()) {
@@ -29,7 +29,7 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
     }
     let class_path = match options.mode {
         LaunchMode::Class if extension == Some("class".as_ref()) => {
-            let (root, name) = class_file::locate(&file)?;
+            let (root, name) = locate(&file)?;
             options.main = name.into();
             join([root].into_iter().chain(given_path.map(PathBuf::from)))
         }
@@ -56,16 +56,16 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
             let launcher = if jdk.version < 22 { "Main" } else { "SourceLauncher" };
             options.main = format!("jdk.compiler/com.sun.tools.javac.launcher.{launcher}").into();
             options.arguments.insert(0, file.into());
-            options.properties.push("jdk.module.addmods", "ALL-DEFAULT");
-            options.vm_arguments.push("--add-modules=ALL-DEFAULT".into());
+            options.push_property("jdk.module.addmods", "ALL-DEFAULT");
+            options.library.vm_arguments.push("--add-modules=ALL-DEFAULT".into());
             given_path.unwrap_or_default()
         }
     };
     let command: Vec<&OsStr> =
         [&options.main].into_iter().chain(&options.arguments).map(|word| &**word).collect();
-    options.properties.set("sun.java.command", command.join(" ".as_ref()));
-    options.properties.set("sun.java.launcher", "SUN_STANDARD");
-    options.properties.set(CLASS_PATH, class_path);
+    options.set_property("sun.java.command", command.join(" ".as_ref()));
+    options.set_property("sun.java.launcher", "SUN_STANDARD");
+    options.set_property(CLASS_PATH, class_path);
     Ok(())
 }
 

@@ -7,8 +7,9 @@ use std::vec;
 use runtime::{Annotation, Arguments, Frame, FromSlot, Handle, Thread, Throws, Value};
 use runtime::{class, exception, field, method, vm};
 
-use super::stack_trace::fill_element;
+use super::trace::fill_element;
 use crate::invoke::member_name;
+use crate::reflect::fill;
 use crate::table::natives;
 
 const WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
@@ -33,7 +34,7 @@ natives! {
     "java/lang/StackFrameInfo" {
         "expandStackFrameInfo" => |cx: &mut Thread, this: Handle| {
             let method = frame_of(cx, this).method;
-            super::members::fill!(cx, this: FRAME_INFO {
+            fill!(cx, this: FRAME_INFO {
                 "name": cx.interned(method.name)?,
                 "type": cx.new_string(method.descriptor)?,
             });

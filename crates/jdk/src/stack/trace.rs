@@ -1,11 +1,9 @@
-//! Stack traces, and the natives that look for a caller.
+//! Stack traces: turning a throwable's backtrace into `StackTraceElement`s.
 
 use classfile::null_pointer_message;
-use runtime::{Annotation, Class, Frame, Handle, Thread, Throws, class, exception, field};
+use runtime::{Frame, Handle, Thread, Throws, class, exception, field};
 
-use super::members::fill;
-use super::mirrors;
-use crate::invoke;
+use crate::reflect::{class_name, fill};
 use crate::table::natives;
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
@@ -28,46 +26,10 @@ natives! {
             },
         "initStackTraceElements" => fill_elements,
     }
-    "jdk/internal/reflect/Reflection" {
-        "getCallerClass" => caller_class,
-    }
-    "java/lang/SecurityManager" {
-        "getClassContext" => |cx: &mut Thread| {
-            let frames = cx.frames().into_iter().filter(|frame| !frame.method.is_native());
-            let frames = frames.filter(|frame| !is_plumbing(*frame));
-            mirrors(cx, &frames.map(|frame| frame.method.class()).collect::<Vec<_>>())
-        },
-    }
-    "jdk/internal/misc/VM" {
-        "latestUserDefinedLoader0" => |cx: &mut Thread| cx.find_frame(|frame| {
-            let class = frame.method.class();
-            let is_accessor = class!("jdk/internal/reflect/ConstructorAccessorImpl").includes(class);
-            let is_passed_over = class.loader.is_platform(cx) || is_accessor || is_plumbing(frame);
-            class.loader.handle(cx).filter(|_| !is_passed_over)
-        }),
-    }
 }
 
 fn backtrace_of(cx: &Thread, throwable: Handle) -> Option<Handle> {
     cx.read(throwable, field!("java/lang/Throwable", "backtrace"))
-}
-
-/// Whether the frame only passes on a reflective or method-handle call, and so is nobody's caller.
-pub(crate) fn is_plumbing(Frame { method, .. }: Frame) -> bool {
-    let class = method.class();
-    method.name == "invoke" && class.name == "java/lang/reflect/Method"
-        || class!("jdk/internal/reflect/MethodAccessorImpl").includes(class)
-        || method.name == invoke::ENTRY
-        || method.has(Annotation::LambdaFormCompiled)
-}
-
-fn caller_class(cx: &mut Thread) -> Option<&'static Class> {
-    // The first two frames are this native's and that of the method that asks.
-    let mut depth = 0;
-    cx.find_frame(|frame| {
-        depth += 1;
-        (depth > 2 && !is_plumbing(frame)).then(|| frame.method.class())
-    })
 }
 
 fn fill_elements(cx: &mut Thread, elements: Handle, backtrace: Handle) -> Throws<()> {
@@ -90,7 +52,7 @@ pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Frame) -> Th
     let interned = |cx: &mut Thread, text: Option<&str>| text.map(|text| cx.interned(text)).transpose();
     fill!(cx, element: ELEMENT {
         "declaringClassObject": cx.mirror(class),
-        "declaringClass": super::class::name(cx, class)?,
+        "declaringClass": class_name(cx, class)?,
         "methodName": cx.interned(frame.method.name)?,
         "fileName": interned(cx, class.file().source_file())?,
         "classLoaderName": loader.and_then(|loader| cx.read(loader, field!("java/lang/ClassLoader", "name"))),

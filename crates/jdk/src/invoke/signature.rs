@@ -1,0 +1,47 @@
+//! The classes that a descriptor names, resolved as for a `MethodType` (JVMS 5.4.3.5).
+
+use classfile::descriptor;
+use runtime::{Class, Thread, Throws, Value, method};
+
+use crate::reflect::mirrors;
+
+/// Loads a type that `caller` names in a descriptor.
+pub(super) fn resolve_type(
+    cx: &mut Thread,
+    caller: &Class,
+    field_descriptor: &str,
+) -> Throws<&'static Class> {
+    let class = cx.load_type(caller.loader, field_descriptor)?;
+    cx.check_class_access(caller, class).map(|()| class)
+}
+
+/// The classes in a method descriptor.
+pub(super) struct Signature {
+    pub descriptor: &'static str,
+    pub parameters: Vec<&'static Class>,
+    pub result: &'static Class,
+}
+
+impl Signature {
+    pub fn resolve(cx: &mut Thread, caller: &Class, method_descriptor: &'static str) -> Throws<Signature> {
+        let parameters = descriptor::parameters(method_descriptor).map(|name| resolve_type(cx, caller, name));
+        let parameters = parameters.collect::<Throws<_>>()?;
+        let result = resolve_type(cx, caller, descriptor::return_type(method_descriptor))?;
+        Ok(Signature { descriptor: method_descriptor, parameters, result })
+    }
+}
+
+/// A `MethodType` for a method descriptor, or a `Class` for a field descriptor.
+pub(super) fn type_object(cx: &mut Thread, caller: &Class, descriptor: &'static str) -> Throws<Value> {
+    if !descriptor.starts_with('(') {
+        return resolve_type(cx, caller, descriptor).map(|class| cx.mirror(class).into());
+    }
+    let Signature { parameters, result, .. } = Signature::resolve(cx, caller, descriptor)?;
+    let arguments = [cx.mirror(result).into(), mirrors(cx, &parameters)?.into()];
+    method!(
+        "java/lang/invoke/MethodHandleNatives",
+        "findMethodHandleType",
+        "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;"
+    )
+    .call(cx, &arguments)
+}

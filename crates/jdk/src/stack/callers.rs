@@ -1,0 +1,47 @@
+//! The natives that look on the stack for who is calling.
+
+use runtime::{Annotation, Class, Frame, Thread, class};
+
+use crate::invoke;
+use crate::reflect::mirrors;
+use crate::table::natives;
+
+natives! {
+    "jdk/internal/reflect/Reflection" {
+        // The first two frames are this native's and that of the method that asks.
+        "getCallerClass" => |cx: &mut Thread| caller(cx, 2),
+    }
+    "java/lang/SecurityManager" {
+        "getClassContext" => |cx: &mut Thread| {
+            let frames = cx.frames().into_iter().filter(|frame| !frame.method.is_native());
+            let frames = frames.filter(|frame| !is_plumbing(*frame));
+            mirrors(cx, &frames.map(|frame| frame.method.class()).collect::<Vec<_>>())
+        },
+    }
+    "jdk/internal/misc/VM" {
+        "latestUserDefinedLoader0" => |cx: &mut Thread| cx.find_frame(|frame| {
+            let class = frame.method.class();
+            let is_accessor = class!("jdk/internal/reflect/ConstructorAccessorImpl").includes(class);
+            let is_passed_over = class.loader.is_platform(cx) || is_accessor || is_plumbing(frame);
+            class.loader.handle(cx).filter(|_| !is_passed_over)
+        }),
+    }
+}
+
+/// Whether the frame only passes on a reflective or method-handle call, and so is nobody's caller.
+pub(crate) fn is_plumbing(Frame { method, .. }: Frame) -> bool {
+    let class = method.class();
+    method.name == "invoke" && class.name == "java/lang/reflect/Method"
+        || class!("jdk/internal/reflect/MethodAccessorImpl").includes(class)
+        || method.name == invoke::ENTRY
+        || method.has(Annotation::LambdaFormCompiled)
+}
+
+/// The class that has called the innermost `skipped` frames.
+pub(crate) fn caller(cx: &Thread, skipped: usize) -> Option<&'static Class> {
+    let mut depth = 0;
+    cx.find_frame(|frame| {
+        depth += 1;
+        (depth > skipped && !is_plumbing(frame)).then(|| frame.method.class())
+    })
+}

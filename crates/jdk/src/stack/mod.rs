@@ -1,0 +1,13 @@
+//! What Java code can learn about its own stack.
+
+mod callers;
+mod trace;
+mod walk;
+
+pub(crate) use callers::{caller, is_plumbing};
+use runtime::{Method, NativeFn};
+pub(crate) use trace::stack_trace_elements;
+
+pub(crate) fn find(method: &Method) -> Option<NativeFn> {
+    [callers::find, trace::find, walk::find].iter().find_map(|find| find(method))
+}
