@@ -44,7 +44,10 @@ public class FirstUseOfModules {
         () -> ModuleDescriptor.newModule("m").build().requires().size(),
         FirstUseOfModules::stackTrace,
         () -> System.setProperty("jdk.module.limitmods", "java.base") + " " + ModuleLayer.boot().modules().size(),
+        () -> System.getProperties().put("jdk.module.main", "missing") + " " + ModuleLayer.boot().modules().size(),
         FirstUseOfModules::otherProperties,
+        FirstUseOfModules::fullHeap,
+        FirstUseOfModules::fullNativeStack,
         FirstUseOfModules::manyThreads,
         () -> ModuleLayer.empty().modules() + " " + fullStack());
 
@@ -103,6 +106,46 @@ public class FirstUseOfModules {
         }
     }
 
+    static Object[] hoard;
+
+    static Object fullHeap() {
+        for (int length = 1 << 18; length > 0; length >>= 6) {
+            try {
+                while (true) {
+                    Object[] link = new Object[length];
+                    link[0] = hoard;
+                    hoard = link;
+                }
+            } catch (OutOfMemoryError e) {
+                // Smaller arrays may still fit.
+            }
+        }
+        try {
+            ModuleLayer.boot();
+        } catch (OutOfMemoryError e) {
+            // A VM may need memory here, but must go on once there is some.
+        }
+        hoard = null;
+        return ModuleLayer.boot().modules().size() + String.format(" %.1f", 1.5);
+    }
+
+    // Each level of this recursion passes through the VM's own code.
+    static class Nesting extends ClassLoader {
+        @Override
+        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            try {
+                return Class.forName(name, false, new Nesting());
+            } catch (StackOverflowError e) {
+                ModuleLayer.boot();
+                return Object.class;
+            }
+        }
+    }
+
+    static Object fullNativeStack() throws Exception {
+        return new Nesting().loadClass("java.lang.Object") + " " + ModuleLayer.boot().modules().size();
+    }
+
     static Object outcome(Callable<Object> probe) {
         try {
             return probe.call();
@@ -118,7 +161,7 @@ public class FirstUseOfModules {
         }
         String vm = ProcessHandle.current().info().command().get();
         for (int i = 0; i < PROBES.size(); i++) {
-            var child = new ProcessBuilder(vm, "-cp", System.getProperty("java.class.path"), "FirstUseOfModules", "" + i);
+            var child = new ProcessBuilder(vm, "-Xmx300m", "-cp", System.getProperty("java.class.path"), "FirstUseOfModules", "" + i);
             child.environment().put("JAVA_HOME", System.getProperty("java.home"));
             System.out.println("exit " + child.inheritIO().start().waitFor());
         }
