@@ -109,6 +109,7 @@ public class FirstUseOfModules {
     static Object[] hoard;
 
     static Object fullHeap() {
+        byte[][] spare = {new byte[100_000]};
         for (int length = 1 << 18; length > 0; length >>= 6) {
             try {
                 while (true) {
@@ -120,6 +121,7 @@ public class FirstUseOfModules {
                 // Smaller arrays may still fit.
             }
         }
+        spare[0] = null;
         try {
             ModuleLayer.boot();
         } catch (OutOfMemoryError e) {

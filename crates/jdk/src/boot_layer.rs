@@ -103,9 +103,7 @@ fn ensure_if(cx: &mut Thread, is_needed: impl FnOnce(&Thread) -> bool) -> Throws
 
 /// Throws the error that the boot would run into, before it has changed anything.
 fn check_room(cx: &mut Thread) -> Throws<()> {
-    if cx.stack.room() < STACK_NEEDED {
-        return Err(cx.throw_stack_overflow());
-    }
+    cx.check_headroom(STACK_NEEDED)?;
     // Only a collection can tell what is free, and the trial touches memory that most runs never need.
     let usage = vm().heap.statistics().total();
     if usage.used > usage.max / 2 {

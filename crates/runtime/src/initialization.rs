@@ -96,8 +96,8 @@ impl Thread {
         self.link(class)?;
         self.check_native_stack()?;
         let is_outermost = self.initializing == 0 && class.state() == ClassState::Linked;
-        if is_outermost && class.loader.is_boot() && self.stack.room() < HEADROOM {
-            return Err(self.throw_stack_overflow());
+        if is_outermost && class.loader.is_boot() {
+            self.check_headroom(HEADROOM)?;
         }
         let initialization = &class.initialization;
         loop {

@@ -212,6 +212,12 @@ impl Thread {
         if native_stack_pointer() < self.native_limit { Err(self.throw_stack_overflow()) } else { Ok(()) }
     }
 
+    /// Throws `StackOverflowError` now, unless `bytes` of frames, and the Rust calls among them, would fit.
+    pub fn check_headroom(&mut self, bytes: usize) -> Throws<()> {
+        let fits = self.stack.room() >= bytes && native_stack_pointer() >= self.native_limit + 2 * bytes;
+        if fits { Ok(()) } else { Err(self.throw_stack_overflow()) }
+    }
+
     /// `Thread.currentThread()`; `None` only early in boot and while attaching.
     pub fn current_thread(&self) -> Option<Handle> {
         self.handle_of(&self.current)

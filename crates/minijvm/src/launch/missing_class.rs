@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::manifest::Manifest;
 use super::{class_file, jar, names_in};
 use crate::options::Options;
 
@@ -29,10 +30,20 @@ pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
 
 /// The same for the class that a jar's manifest names.
 pub fn check_jar(options: &Options, jar: &Path) -> Result<()> {
-    let (name, entries) = (jar::main_class(jar)?.replace('/', "."), [jar.to_owned()]);
+    let manifest = Manifest::open(jar)?;
+    let Some(name) = manifest.attribute("Main-Class") else {
+        manifest.check_line("Main-Class", jar)?;
+        bail!(
+            "{0} has no Main-Class in its manifest\n\
+             help: name the class yourself, as in `minijvm -cp {0} CLASS`, or build the jar with `jar --main-class`",
+            jar.display()
+        )
+    };
+    let (name, entries) = (name.replace('/', "."), [jar.to_owned()]);
     if !is_missing(options, &name, &entries)? {
         return Ok(());
     }
+    manifest.check_line("Class-Path", jar)?;
     let place = place_of(name.trim_end_matches(".class").trim_end_matches(".java"));
     let advice = similar_class(&place, &entries).map_or_else(
         || format!("add {} to the jar, or correct Main-Class", place.display()),

@@ -5,6 +5,7 @@
 
 mod class_file;
 mod jar;
+mod manifest;
 mod missing_class;
 
 use std::ffi::{OsStr, OsString};

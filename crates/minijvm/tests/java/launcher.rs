@@ -48,7 +48,7 @@ pub fn tests() -> Vec<Trial> {
             jdk.compare(|vm| vm.current_dir(&folder).args(arguments));
         })
     });
-    let others: [(&str, Test); 12] = [
+    let others: [(&str, Test); _] = [
         ("variables", variables),
         ("bytes", bytes),
         ("class_file", class_file),
@@ -61,6 +61,7 @@ pub fn tests() -> Vec<Trial> {
         ("dump", dump),
         ("made_home", made_home),
         ("demo", demo),
+        ("same_digits", same_digits),
     ];
     let others = others.into_iter().flat_map(|(name, test)| {
         support::test_on_each_jdk(&format!("launcher::{name}"), move |jdk| test(jdk, fixture().path()))
@@ -234,6 +235,15 @@ fn made_home(jdk: &Jdk, folder: &Path) {
     tool("javac").args(["-J-Xmx256m", "-d", "out"]).arg(child).run().success();
     let both_vms = tool("java").args(["-cp", "out", "app.Child"]).run().success();
     assert_eq!(both_vms, format!("true {}\n", home.display()).repeat(2));
+}
+
+/// Java leaves the last digit of `Math.sin` and its like open, but no flag of ours may change it.
+fn same_digits(jdk: &Jdk, _: &Path) {
+    let classes = Unit::new([support::in_project("test-classes/intrinsics/Elementary.java")]).classes();
+    let [fused, plain, watched] = ["--engine=fused", "--engine=plain", "--races"].map(|flag| {
+        jdk.minijvm().args([flag, "-cp"]).arg(&classes).args(["Elementary", "own"]).run().success()
+    });
+    assert_eq!([&plain, &watched], [&fused; 2]);
 }
 
 fn demo(jdk: &Jdk, _: &Path) {

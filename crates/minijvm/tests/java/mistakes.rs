@@ -9,6 +9,8 @@ use libtest_mimic::Trial;
 use crate::launcher::{fixture, write_jar};
 use crate::support::{self, Run};
 
+const HUGE: u32 = 300 << 20;
+
 /// A name, a command line, the cause and the next step.
 const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("missing_class", "-cp classes Nothing", "cannot find the class Nothing", "Nothing.class"),
@@ -49,6 +51,11 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("main_class_as_file", "-jar suffix.jar", "class Maths.class", "`Main-Class: app.Maths`"),
     ("manifest_without_line_end", "-jar unended.jar", "does not count", "line break"),
     ("manifest_with_blank_line", "-jar blank.jar", "does not count", "blank line"),
+    ("class_path_without_line_end", "-jar thin-unended.jar", "Class-Path line", "line break"),
+    ("huge_class_file", "Huge.class", "over the limit of 256 MB", "javac"),
+    ("huge_class_in_jar", "-cp huge.jar app.Maths", "over the limit of 256 MB", "app/Maths.class"),
+    ("huge_manifest", "-jar huge-manifest.jar", "over the limit of 16 MB", "again"),
+    ("endless_argument_file", "@/dev/zero", "over the limit of 16 MB", "@@"),
     ("manifest_with_mark", "-jar marked.jar", "byte-order mark", "UTF-8 without"),
     ("bad_size", "-Xmx1.5g -jar app.jar", "`1.5g` is not a size", "512m"),
     ("mistyped_flag", "--engin=plain -jar app.jar", "unknown flag --engin", "did you mean `--engine"),
@@ -81,10 +88,16 @@ fn check(line: &str, cause: &str, next_step: &str) {
         ("absent.jar", "Main-Class: app.Nothing\nClass-Path: absent.jar versions.jar\n"),
         ("suffix.jar", "Main-Class: Maths.class\n"),
         ("unended.jar", "Main-Class: app.Maths"),
+        ("thin-unended.jar", "Main-Class: app.Report\nClass-Path: app.jar"),
         ("blank.jar", "Manifest-Version: 1.0\r\n\r\nMain-Class: app.Maths\r\n"),
         ("marked.jar", "\u{feff}Main-Class: app.Maths\n"),
     ] {
         write_jar(&at(jar), manifest, &[("app/Maths.class", at("Maths.class"))]);
+    }
+
+    File::create(at("Huge.class")).unwrap().set_len(HUGE.into()).unwrap();
+    for (jar, entry) in [("huge.jar", "app/Maths.class"), ("huge-manifest.jar", "META-INF/MANIFEST.MF")] {
+        fs::write(at(jar), with_huge_entry(fs::read(at("suffix.jar")).unwrap(), entry)).unwrap();
     }
 
     let outcome = support::newest_jdk().minijvm().current_dir(&folder).args(line.split(' ')).run();
@@ -96,6 +109,13 @@ fn check(line: &str, cause: &str, next_step: &str) {
     outcome.ensure(outcome.stderr.contains(next_step), &format!("the next step is not given: {next_step}"));
 }
 
+/// Changes the inflated size in the central directory, where it lies 22 bytes before the entry's name.
+fn with_huge_entry(mut jar: Vec<u8>, entry: &str) -> Vec<u8> {
+    let name = jar.windows(entry.len()).rposition(|bytes| bytes == entry.as_bytes()).unwrap();
+    jar[name - 22..][..4].copy_from_slice(&HUGE.to_le_bytes());
+    jar
+}
+
 fn no_jdk() {
     let outcome = support::newest_jdk().minijvm().env_remove("JAVA_HOME").env("PATH", "").arg("Main").run();
     outcome
@@ -103,14 +123,16 @@ fn no_jdk() {
 }
 
 fn unwritable_output() {
-    let help_into =
-        |stdout: Stdio| support::newest_jdk().minijvm().arg("--help").stdout(stdout).output().unwrap();
-    let (reader, writer) = io::pipe().unwrap();
-    drop(reader);
-    let closed_pipe = help_into(writer.into());
-    assert!(closed_pipe.status.success() && closed_pipe.stderr.is_empty(), "{closed_pipe:?}");
+    for arguments in [&["--help"][..], &["--dump=fused", "java.util.Objects"]] {
+        let run_into =
+            |stdout: Stdio| support::newest_jdk().minijvm().args(arguments).stdout(stdout).output().unwrap();
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        let closed_pipe = run_into(writer.into());
+        assert!(closed_pipe.status.success() && closed_pipe.stderr.is_empty(), "{closed_pipe:?}");
 
-    let full_disk = help_into(File::options().write(true).open("/dev/full").unwrap().into());
-    assert_eq!(full_disk.status.code(), Some(1));
-    assert!(full_disk.stderr.starts_with(b"error: cannot write to standard output"), "{full_disk:?}");
+        let full_disk = run_into(File::options().write(true).open("/dev/full").unwrap().into());
+        assert_eq!(full_disk.status.code(), Some(1));
+        assert!(full_disk.stderr.starts_with(b"error: cannot write to standard output"), "{full_disk:?}");
+    }
 }
