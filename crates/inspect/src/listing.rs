@@ -261,7 +261,7 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
             let instructions = method.code().into_iter().flat_map(|code| code.instructions());
             instructions
                 .filter(|(_, found)| pool_index(*found) == Some(index))
-                .map(move |(pc, _)| runtime::Site { method, pc })
+                .map(move |(pc, _)| runtime::Frame { method, pc })
         };
         class.methods().iter().flat_map(uses).find_map(|site| site.linkage(index))?;
         "a linked call site".into()

@@ -166,13 +166,8 @@ impl Code {
             self.inlined(*scope).map(|inlined| (inlined.caller, inlined.caller_pc))
         });
         chain.map(|(scope, pc)| {
-            (
-                Frame {
-                    method: self.inlined(scope).map_or(self.method, |inlined| inlined.method),
-                    pc: pc.into(),
-                },
-                scope,
-            )
+            let method = self.inlined(scope).map_or(self.method, |inlined| inlined.method);
+            (Frame { method, pc: pc.into() }, scope)
         })
     }
 
@@ -185,13 +180,9 @@ impl Code {
         let mut masks = std::iter::successors(Some((site.scope, site.unwritten)), |(scope, _)| {
             self.inlined(*scope).map(|inlined| (inlined.caller, inlined.unwritten))
         });
-        masks.all(|(scope, mask)| {
-            u32::try_from(slot - self.slots_of(scope).1)
-                .ok()
-                .and_then(|bit| mask.checked_shr(bit))
-                .unwrap_or(0)
-                & 1
-                == 0
+        !masks.any(|(scope, mask)| {
+            let position = slot - self.slots_of(scope).1;
+            (0..u32::BITS as isize).contains(&position) && mask >> position & 1 != 0
         })
     }
 

@@ -14,8 +14,8 @@ use runtime::{
 
 use crate::frame::{Activation, Fp, HEADER_SLOTS};
 use crate::frame_map::for_each_reference;
-use crate::machine::{Flow, Instruction, Ip, Op, Registers, object, op};
-use crate::ops::call::{CALL_WORDS, enter_slowly};
+use crate::machine::{Flow, Ip, Op, object, op};
+use crate::ops::call::{CALL_WORDS, calls, enter_slowly};
 use crate::tiers::start_of;
 
 const CONTINUATION: &str = "jdk/internal/vm/Continuation";
@@ -31,24 +31,20 @@ const MONITOR: u64 = 4;
 pub fn prologue_of(method: &Method) -> Option<Op> {
     match (method.class().name, method.name) {
         _ if !method.class().loader.is_boot() => None,
-        (CONTINUATION, "enterSpecial") => Some(op::<Switch<0>>()),
-        (CONTINUATION, "doYield") => Some(op::<Switch<1>>()),
-        (CONTINUATION, "isPinned0") => Some(op::<Switch<2>>()),
-        ("java/lang/Object", "wait0") if vm().options.java_version >= 25 => Some(op::<Switch<3>>()),
+        (CONTINUATION, "enterSpecial") => Some(op::<Enter>()),
+        (CONTINUATION, "doYield") => Some(op::<Yield>()),
+        (CONTINUATION, "isPinned0") => Some(op::<IsPinned>()),
+        ("java/lang/Object", "wait0") if vm().options.java_version >= 25 => Some(op::<Wait>()),
         _ => None,
     }
 }
 
-/// Has the shape of a call, and is followed by the native call that it usually skips.
-struct Switch<const WHICH: usize>;
-
-impl<const WHICH: usize> Instruction for Switch<WHICH> {
-    const WORDS: usize = CALL_WORDS;
-
-    #[inline(always)]
-    fn run(_: &mut Registers) -> Flow {
-        Flow::Slow([enter, yield_, is_pinned, wait][WHICH], 0)
-    }
+// Each is followed by the native call, which it usually skips.
+calls! {
+    Enter |_r| { Flow::Slow(enter, 0) }
+    Yield |_r| { Flow::Slow(yield_, 0) }
+    IsPinned |_r| { Flow::Slow(is_pinned, 0) }
+    Wait |_r| { Flow::Slow(wait, 0) }
 }
 
 const PAST_NATIVE_CALL: usize = 2 * CALL_WORDS;
@@ -186,7 +182,9 @@ pub fn enter_monitor(cx: &mut Thread, monitor: Handle, words: usize) -> u64 {
         }
         None => cx.enter_monitor(monitor),
     }
-    Activation::top(cx).finish(cx, words)
+    let top = Activation::top(cx);
+    cx.locks.last_mut().expect("just entered").taker = top.fp.slot(top.ip.b()).0;
+    top.finish(cx, words)
 }
 
 /// The arrays for freezing, allocated beforehand so that freezing cannot fail.
@@ -229,10 +227,8 @@ impl Freezer {
         let first_slot = mount.first_slot();
         slots
             .write_elements(0, &Preamble { first_slot, top, locks: locks.len(), advance, suspension }.pack());
-        // SAFETY: these are the frames' slots, on this thread's own stack.
-        slots.write_elements(Preamble::LENGTH, unsafe {
-            std::slice::from_raw_parts(first_slot.0 as *const i64, slots.length() - Preamble::LENGTH)
-        });
+        let frozen = &slots.cells::<u64>().expect("a long[]")[Preamble::LENGTH..];
+        (0..).zip(frozen).for_each(|(index, slot)| slot.set(first_slot.get(index)));
 
         let mut indices = 0..;
         let mut keep = |reference: Ref| {

@@ -7,12 +7,15 @@
 mod census;
 mod code;
 mod continuation;
+mod entry;
 mod frame;
 mod frame_map;
 mod linkage;
 mod machine;
 mod observer;
 mod ops;
+mod resolved;
+mod stack_fold;
 mod tiers;
 mod translate;
 mod unwind;
@@ -25,9 +28,10 @@ use heap::Slot;
 use runtime::{Engine, Frame, Method, Object, Thread, Throws, Value};
 
 pub use observer::{FrameView, OBSERVERS, Observer, SlotView, Step, frame_views};
+pub use stack_fold::{Position, fold_stack};
 pub use tiers::reconsider_observed;
 pub use translate::listing;
-pub use watch::{PROBES_ARMED, Position, Probe, WATCHER, Watcher, fold_stack};
+pub use watch::{PROBES_ARMED, Probe, WATCHER, Watcher};
 
 /// How methods are translated.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -53,7 +57,7 @@ impl Interpreter {
 
 impl Engine for Interpreter {
     fn invoke(&self, cx: &mut Thread, method: &'static Method, arguments: &[Value]) -> Throws<Value> {
-        ops::call::invoke(cx, method, arguments)
+        entry::invoke(cx, method, arguments)
     }
 
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {

@@ -21,8 +21,8 @@ use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI32, AtomicU64};
 
 use classfile::BasicType;
-use heap::{Ref, Slot};
-use runtime::{Arguments, Class, Method, Object, Primitive, Thread, Throws};
+use heap::Ref;
+use runtime::{Arguments, Class, Method, Object, Primitive, Thread, Throws, Value};
 
 use crate::frame::{Activation, Fp};
 
@@ -96,11 +96,11 @@ impl Ip {
         class_of_word(self.c() as u32)
     }
 
-    /// The reference in the root that `wide` points to.
+    /// The `T` that `wide` points to.
     #[inline(always)]
-    pub fn root(self) -> Ref {
-        // SAFETY: the root belongs to an arena that this code's keeps alive.
-        unsafe { &*(self.wide() as *const Slot) }.get()
+    pub fn record<T>(self) -> &'static T {
+        // SAFETY: it belongs to an arena that this code's keeps alive.
+        unsafe { &*(self.wide() as *const T) }
     }
 
     #[inline(always)]
@@ -136,6 +136,12 @@ pub fn method_at(address: u64) -> &'static Method {
 pub fn object<'a>(bits: i32) -> Option<Object<'a>> {
     // SAFETY: the module's invariant.
     unsafe { Object::from_ref(Ref::from_bits(bits as u32)) }
+}
+
+/// What `slot` holds, which is of `basic_type`.
+pub fn value_in(cx: &Thread, slot: Fp, basic_type: BasicType) -> Value {
+    // SAFETY: the module's invariant.
+    unsafe { Value::from_slot(cx, basic_type, slot.get(0)) }
 }
 
 /// Reads a field or element whose place has been checked.

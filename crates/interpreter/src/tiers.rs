@@ -43,7 +43,11 @@ fn first_tier(method: &'static Method) -> Tier {
 fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
     cx.link(method.class())?;
     let tier = first_tier(method);
-    let Some(code) = translate(cx, method, tier, false) else { return Err(cx.throw_stack_overflow()) };
+    let Some(code) = translate(cx, method, tier, false) else {
+        let message =
+            format_args!("the operand stack of {method} is deeper than minijvm's limit of 32,760 slots");
+        return Err(cx.throw("java/lang/StackOverflowError", message));
+    };
     let _changing = CHANGING.lock();
     Ok(Start::of(method).unwrap_or_else(|| {
         let code = code.install();

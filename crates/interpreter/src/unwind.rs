@@ -2,7 +2,7 @@
 
 use runtime::{Frame, Handle, Thread, Thrown};
 
-use crate::frame::Activation;
+use crate::frame::{Activation, Fp};
 use crate::machine::object;
 
 /// Leaves the thread at the handler of the pending exception. If there is none above the nearest
@@ -16,35 +16,39 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
     while !activation.is_entry() {
         let code = activation.fp.code();
         for (frame, scope) in code.scopes_at(activation.site()) {
-            if let Some(pc) =
-                (!code.entries.is_empty()).then(|| find_handler(cx, frame, &mut throwable)).flatten()
+            if !code.entries.is_empty()
+                && let Some(pc) = find_handler(cx, frame, &mut throwable)
             {
                 runtime::notify(|listener| listener.caught(cx, throwable, frame, pc));
                 activation.fp.set(code.slots_of(scope).1, cx.get(throwable).to_ref().bits().into());
-                return Activation {
-                    ip: code.entry_in(scope, pc).expect("a translated handler"),
-                    ..activation
-                }
-                .resume(cx);
+                let ip = code.entry_in(scope, pc).expect("a translated handler");
+                return Activation { ip, ..activation }.resume(cx);
             }
             runtime::notify(|listener| listener.unwound(cx, throwable, frame));
+            if scope > 0 {
+                unlock(cx, None, activation.fp.slot(code.slots_of(scope).0), &mut throwable);
+            }
         }
-        let monitor = activation
-            .monitor()
-            .and_then(|slot| object(slot.get(0) as i32))
-            .map(|monitor| cx.handle(monitor));
+        let monitor = activation.monitor().and_then(|slot| object(slot.get(0) as i32));
+        let monitor = monitor.map(|monitor| cx.handle(monitor));
         // An entry frame takes the frame's place. It hides from the collector the arguments, which
         // the caller's frame map still covers although the callee may have overwritten them.
         let (caller, placeholder) = (activation.fp.caller(), activation.bottom());
         placeholder.link(caller, None);
         Activation { fp: placeholder, ..activation }.resume(cx);
-        if let Some(Err(thrown)) = monitor.map(|monitor| cx.exit_monitor(monitor)) {
-            throwable = cx.catch(thrown);
-        }
+        unlock(cx, monitor, activation.fp, &mut throwable);
         activation = caller;
     }
     cx.throw_object(throwable);
     activation.finish(cx, crate::ops::call::CALL_WORDS);
+}
+
+/// Exits an ending frame's monitors. If they were unbalanced, that error takes the place of `throwable`.
+fn unlock(cx: &mut Thread, of_method: Option<Handle>, taker: Fp, throwable: &mut Handle) {
+    let exited = of_method.map_or(Ok(()), |monitor| cx.exit_monitor(monitor));
+    if let Err(thrown) = cx.check_unlocked(taker.0).and(exited) {
+        *throwable = cx.catch(thrown);
+    }
 }
 
 /// If a catch type cannot be resolved, that error takes the place of `throwable`.

@@ -7,7 +7,6 @@
 //! Without a [`Watcher`] none of these instructions exists. With one, the same probes run in the
 //! same order however the code was translated.
 
-use std::cell::{Cell, RefCell};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,7 +15,7 @@ use classfile::Instruction as Bytecode;
 use runtime::{Arguments, Field, Frame, Thread, Throws};
 
 use crate::frame::Activation;
-use crate::linkage::check_field_use;
+use crate::linkage::prepare_field;
 use crate::machine::{Flow, Instruction, Registers, arguments};
 
 pub trait Watcher: Send + Sync {
@@ -71,25 +70,19 @@ impl Instruction for Before {
     const WORDS: usize = 3;
 
     #[inline(always)]
-    fn run(r: &mut Registers) -> Flow {
-        if PROBES_ARMED.load(Relaxed) { Flow::Slow(run_probe, r.ip.wide()) } else { Flow::Next }
+    fn run(_: &mut Registers) -> Flow {
+        if PROBES_ARMED.load(Relaxed) { Flow::Slow(run_probe, 0) } else { Flow::Next }
     }
 }
 
-fn run_probe(cx: &mut Thread, address: u64) -> Throws<u64> {
-    // SAFETY: the translator put there the address of a record that the code's arena owns.
-    let probed = unsafe { &*(address as *const Probed) };
+fn run_probe(cx: &mut Thread, _: u64) -> Throws<u64> {
     let top = Activation::top(cx);
+    let probed: &Probed = top.ip.record();
     let mut field = probed.field.get().copied();
     if field.is_none()
         && let Some(index) = field_index(probed.bytecode)
     {
-        let found = cx.resolve_field(probed.site.method.class(), index)?;
-        check_field_use(found, probed.site, probed.bytecode)
-            .map_err(|(error, text)| cx.throw(error, text))?;
-        if found.is_static() {
-            cx.initialize(found.class())?;
-        }
+        let found = prepare_field(cx, probed.site, probed.bytecode, index)?;
         if !found.is_static() || found.class().is_initialized() {
             _ = probed.field.set(found);
         }
@@ -110,67 +103,4 @@ impl Instruction for After {
         }
         Flow::Next
     }
-}
-
-thread_local! {
-    /// The lowest frame that has been entered since the last [`fold_stack`].
-    static LOWEST_NEW: Cell<usize> = const { Cell::new(0) };
-    /// Frames, outermost first, each with the fold of its callers. Those below the lowest new one
-    /// are either unchanged or gone.
-    static FOLDED: RefCell<Vec<(usize, u32)>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Starts every method.
-pub(crate) struct Entered;
-
-impl Instruction for Entered {
-    #[inline(always)]
-    fn run(r: &mut Registers) -> Flow {
-        LOWEST_NEW.set(LOWEST_NEW.get().min(r.fp.0));
-        Flow::Next
-    }
-}
-
-/// An instruction at which a frame of the current thread stands.
-#[derive(Clone, Copy)]
-pub struct Position(Activation);
-
-impl Position {
-    /// Tells this instruction from all others, while its class is loaded.
-    pub fn address(self) -> usize {
-        self.0.ip.0
-    }
-
-    /// Innermost first: more than one if calls were inlined.
-    pub fn frames(self) -> impl Iterator<Item = Frame> {
-        self.0.frames()
-    }
-}
-
-/// Folds the current thread's stack from the outermost frame inwards, starting with 0. It costs time
-/// only for frames that are new since the last call, so `extend` must always be the same function.
-#[inline]
-pub fn fold_stack(cx: &Thread, mut extend: impl FnMut(u32, Position) -> u32) -> u32 {
-    let top = Activation::top(cx);
-    let callers = FOLDED.with_borrow_mut(|folded| {
-        let lowest_new = LOWEST_NEW.replace(usize::MAX);
-        let mut path = smallvec::SmallVec::<[Activation; 16]>::new();
-        let mut fold = 0;
-        for activation in top.and_callers().filter(|activation| !activation.is_entry()) {
-            while folded.pop_if(|(fp, _)| *fp >= lowest_new || *fp > activation.fp.0).is_some() {}
-            path.push(activation);
-            if let Some((_, known)) = folded.pop_if(|(fp, _)| *fp == activation.fp.0) {
-                fold = known;
-                break;
-            }
-        }
-        while let Some(activation) = path.pop() {
-            folded.push((activation.fp.0, fold));
-            if !path.is_empty() {
-                fold = extend(fold, Position(activation));
-            }
-        }
-        fold
-    });
-    extend(callers, Position(top))
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use classfile::Constant;
 use runtime::{
-    Class, ClassBytes, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Prelude, Site, Thread,
+    Class, ClassBytes, Frame, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Prelude, Thread,
     Throws, exception,
 };
 
@@ -80,7 +80,7 @@ impl Library for ClassLibrary {
         class_path::prelude(method).or_else(|| boot_layer::prelude(method))
     }
 
-    fn link(&self, cx: &mut Thread, site: Site, index: u16) -> Throws<(&'static Method, Option<Handle>)> {
+    fn link(&self, cx: &mut Thread, site: Frame, index: u16) -> Throws<(&'static Method, Option<Handle>)> {
         invoke::link(cx, site, index)
     }
 

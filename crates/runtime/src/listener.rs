@@ -32,7 +32,7 @@ pub trait Listener: Send + Sync {
     /// Unwinding starts at the innermost frame. It starts again after each native frame on the way.
     fn thrown(&self, cx: &mut Thread, throwable: Handle) {}
 
-    /// The exception ends `frame`, which is not an inlined one.
+    /// The exception ends `frame`.
     fn unwound(&self, cx: &Thread, throwable: Handle, frame: Frame) {}
 
     /// `frame` goes on at offset `handler`.

@@ -1,13 +1,12 @@
-//! Instructions on whole objects: allocation, type tests, monitors and throwing.
+//! Instructions on whole objects: allocation, type tests and throwing.
 
 use std::marker::PhantomData;
 
-use heap::Ref;
 use runtime::{Handle, Primitive, Thread, Throws, exception};
 
 use super::non_null;
 use super::source::{A, B, Source};
-use crate::frame::{Activation, HEADER_SLOTS};
+use crate::frame::Activation;
 use crate::machine::{Flow, Instruction, Registers, object};
 
 pub fn throw_null_pointer(cx: &mut Thread, _: u64) -> Throws<u64> {
@@ -15,7 +14,7 @@ pub fn throw_null_pointer(cx: &mut Thread, _: u64) -> Throws<u64> {
 }
 
 /// Roots the reference that a handler passed to its slow path.
-fn rooted(cx: &mut Thread, bits: u64) -> Throws<Handle> {
+pub fn rooted(cx: &mut Thread, bits: u64) -> Throws<Handle> {
     let handle = object(bits as i32).map(|object| cx.handle(object));
     cx.non_null(handle)
 }
@@ -36,7 +35,7 @@ impl Instruction for NullCheck {
     }
 }
 
-/// `a = new` of the class `c`, which is initialised and has no finalizer.
+/// `a = new` of the class `c`, which is initialised.
 pub struct New;
 
 impl Instruction for New {
@@ -123,50 +122,25 @@ fn test_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
     Ok(top.produce(cx, 2, answer.into()))
 }
 
-/// Enters the monitor of `S`. For a synchronized `METHOD`, also keeps it in the frame.
-pub struct MonitorEnter<S, const METHOD: bool>(PhantomData<S>);
+/// Ends `Object`'s constructor: from here on, `A` is finalizable.
+pub struct Constructed;
 
-impl<S: Source, const METHOD: bool> Instruction for MonitorEnter<S, METHOD> {
-    const WORDS: usize = S::WORDS;
-
-    #[inline(always)]
-    fn run(r: &mut Registers) -> Flow {
-        let bits: i32 = S::get(r);
-        if METHOD {
-            r.fp.set(HEADER_SLOTS as isize, bits.to_slot());
-        }
-        if r.cx.try_enter_monitor(Ref::from_bits(bits as u32)) {
-            return Flow::Next;
-        }
-        Flow::Slow(enter_slowly, (Self::WORDS as u64) << 32 | bits.to_slot())
-    }
-}
-
-fn enter_slowly(cx: &mut Thread, detail: u64) -> Throws<u64> {
-    let monitor = rooted(cx, detail)?;
-    let words = (detail >> 32) as usize;
-    Ok(crate::continuation::enter_monitor(cx, monitor, words))
-}
-
-/// Exits the monitor of `A`.
-pub struct MonitorExit;
-
-impl Instruction for MonitorExit {
+impl Instruction for Constructed {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         let bits: i32 = A::get(r);
-        if r.cx.try_exit_monitor(Ref::from_bits(bits as u32)) {
-            Flow::Next
+        if non_null!(bits).class().has_finalizer() {
+            Flow::Slow(register_finalizer, bits.to_slot())
         } else {
-            Flow::Slow(exit_slowly, bits.to_slot())
+            Flow::Next
         }
     }
 }
 
-fn exit_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
-    let monitor = rooted(cx, bits)?;
-    cx.exit_monitor(monitor)?;
-    Ok(Activation::top(cx).finish(cx, 2))
+fn register_finalizer(cx: &mut Thread, bits: u64) -> Throws<u64> {
+    let object = rooted(cx, bits)?;
+    cx.register_finalizer(object)?;
+    Ok(Activation::top(cx).finish(cx, Constructed::WORDS))
 }
 
 /// Throws `A`.

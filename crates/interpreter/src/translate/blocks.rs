@@ -13,6 +13,7 @@ use super::{Instruction, Item, Label, Translator};
 use crate::code::{Site, Tier};
 use crate::machine::op;
 use crate::observer::{Observe, observers_of};
+use crate::ops::branch::Test;
 use crate::tiers::{ColdLoop, LoopHeat};
 
 /// What is known of one bytecode offset.
@@ -42,6 +43,7 @@ pub struct Body {
     pub pc: u32,
     pub next: u32,
     pub has_subroutines: bool,
+    pub has_monitors: bool,
     first_label: u32,
     points: Vec<Point>,
     pending: BinaryHeap<Reverse<u32>>,
@@ -71,6 +73,7 @@ impl Body {
             pc: 0,
             next: 0,
             has_subroutines: false,
+            has_monitors: false,
             first_label: translator.labels,
             points: vec![Point::default(); length + 1],
             pending: BinaryHeap::new(),
@@ -90,6 +93,7 @@ impl Body {
                 }
                 Bytecode::Goto(head) if head <= pc && is_optimized => loops.push(head),
                 Bytecode::Jsr(_) => body.has_subroutines = true,
+                Bytecode::MonitorEnter => body.has_monitors = true,
                 _ => {}
             }
         }
@@ -301,7 +305,7 @@ impl Translator<'_> {
     }
 
     /// Emits a jump to `target`. The stack is at home. A jump to a placed label may close a cycle, so it polls.
-    pub(super) fn jump(&mut self, body: &mut Body, test: Option<crate::ops::branch::Test>, target: u32) {
+    pub(super) fn jump(&mut self, body: &mut Body, test: Option<Test>, target: u32) {
         let poll = body.is_placed(target).then(|| Site { pc: target as u16, ..self.site(body) });
         let target = body.reach(target, self.depth() - self.floor);
         match test {

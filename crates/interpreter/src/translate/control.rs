@@ -10,7 +10,8 @@ use crate::machine::op;
 use crate::ops::arithmetic::{self, Rule};
 use crate::ops::branch::{Ret, Test};
 use crate::ops::call::{Return, ReturnVoid};
-use crate::ops::object::MonitorExit;
+use crate::ops::monitor::{CheckUnlocked, MonitorExit};
+use crate::ops::object::Constructed;
 use crate::ops::source::{Acc, B, Imm, Operand};
 
 /// Whether `condition` holds of a number with this sign.
@@ -162,16 +163,27 @@ impl Translator<'_> {
         if kind == Some(Kind::Int) {
             self.narrow_result(body);
         }
+        if body.method.class().superclass.is_none() && body.method.is_constructor() && self.may_finalize(body)
+        {
+            self.load(body, Kind::Reference, 0);
+            self.consume_reference(body, op::<Constructed>());
+        }
+        let on_monitor = |translator: &Self, op| Instruction {
+            a: HEADER_SLOTS as i16,
+            b: translator.taker(body),
+            site: Some(translator.site(body)),
+            ..Instruction::new(op)
+        };
+        if body.method.is(Access::SYNCHRONIZED) {
+            self.emit_stop(on_monitor(self, op::<MonitorExit>()));
+        }
+        // The JDK's own code is balanced.
+        if body.has_monitors && !body.method.class().loader.is_boot() {
+            self.emit(on_monitor(self, op::<CheckUnlocked>()));
+        }
         if body.exit.is_some() {
             let is_last = body.first_pending().is_none() && !self.is_cold;
             return self.leave(body.exit.as_mut().expect("inlined"), kind, is_last);
-        }
-        if self.method.is(Access::SYNCHRONIZED) {
-            self.emit_stop(Instruction {
-                a: HEADER_SLOTS as i16,
-                site: Some(self.site(body)),
-                ..Instruction::new(op::<MonitorExit>())
-            });
         }
         let Some(kind) = kind else { return self.end(Instruction::new(op::<ReturnVoid>())) };
         let position = self.depth() - kind.slots();

@@ -15,11 +15,11 @@ use super::members::Call;
 use super::stack::Entry;
 use super::{Instruction, Item, Label, Translator};
 use crate::code::{Code, Scope, Start, Tier};
-use crate::linkage::{Resolved, intrinsic_of, prelude_of};
 use crate::machine::{Ip, class_of_word, op};
 use crate::observer;
-use crate::ops::call::{Guard, ReceiverProfile, SecondGuard};
+use crate::ops::guard::{Guard, ReceiverProfile, SecondGuard};
 use crate::ops::source::{Move, Root};
+use crate::resolved::{Resolved, intrinsic_of, prelude_of};
 
 /// Bytecode sizes: of a callee worth inlining wherever it is called, and at a frequent call.
 const SMALL: usize = 40;
@@ -84,7 +84,8 @@ impl Translator<'_> {
         let base = self.depth() - call.slots;
         let exit = Exit { base, join: self.new_label(), is_joined: false, falls_through: None, branch: None };
         let mut inlined = Body::new(self, callee, Some(code), Some(exit));
-        if inlined.has_subroutines {
+        // Without a local, it would have no slot of its own to stand for it in lock records.
+        if inlined.has_subroutines || inlined.has_monitors && inlined.locals == 0 {
             return false;
         }
         self.inlined_bytes += code.bytecode.len();
@@ -97,7 +98,7 @@ impl Translator<'_> {
             let receiver = self.slot_at(base);
             match guard {
                 Some(guard) => self.guard(body, call, receiver, guard, exit),
-                None if self.is_non_null(receiver) => {}
+                None if self.is_non_null(receiver) || callee.is_constructor() => {}
                 None => {
                     self.check_receiver();
                     self.state.unchecked_receiver = Some((receiver, self.site(body)));
@@ -158,6 +159,30 @@ impl Translator<'_> {
         }
     }
 
+    /// The body's method, and those that it is inlined into.
+    fn methods_around(&self, body: &Body) -> impl Iterator<Item = &'static Method> {
+        let inlined = |scope: u16| scope.checked_sub(1).map(|index| &self.scopes[index as usize]);
+        let scopes = std::iter::successors(inlined(body.scope), move |scope| inlined(scope.caller));
+        scopes.map(|scope| scope.method).chain([self.method])
+    }
+
+    /// Whether the object that a constructor's `body` works on may have a finalizer. Its class is
+    /// known if the chain of constructors has been inlined all the way to its `new`.
+    pub(super) fn may_finalize(&self, body: &Body) -> bool {
+        let mut class = body.method.class();
+        for caller in self.methods_around(body).skip(1) {
+            if !(caller.is_constructor() && caller.class().is_subtype_of(class)) {
+                // Deserialization may run just the constructor of an ancestor.
+                return caller.class().is_unchecked();
+            }
+            class = caller.class();
+            if class.has_finalizer() {
+                return true;
+            }
+        }
+        !class.access.contains(Access::FINAL)
+    }
+
     fn is_worth_inlining(
         &self,
         body: &Body,
@@ -165,15 +190,9 @@ impl Translator<'_> {
         code: &classfile::Code,
         count: u32,
     ) -> bool {
-        let callers = || {
-            std::iter::successors(body.scope.checked_sub(1), |scope| {
-                self.scopes[*scope as usize].caller.checked_sub(1)
-            })
-        };
-        let recursions = usize::from(callee == self.method)
-            + callers().filter(|scope| self.scopes[*scope as usize].method == callee).count();
+        let recursions = self.methods_around(body).filter(|method| *method == callee).count();
         let limit = match count {
-            _ if self.is_cold || callers().count() >= MAX_NESTING => 0,
+            _ if self.is_cold || self.methods_around(body).count() > MAX_NESTING => 0,
             _ if self.inlined_bytes > BUDGET || count == 0 => TRIVIAL,
             _ if recursions > 0 => RECURSIVE * usize::from(recursions == 1),
             _ if count >= 32 && count >= body.profile.invocations() / 4

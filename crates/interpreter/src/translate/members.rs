@@ -5,12 +5,13 @@ use classfile::{Access, BasicType, Instruction as Bytecode, InvokeKind, Kind, de
 use super::blocks::Body;
 use super::{Instruction, Translator};
 use crate::code::{Site, Tier};
-use crate::linkage::{Bound, Resolved, Unresolved};
+use crate::linkage::Unresolved;
 use crate::machine::op;
 use crate::ops::arithmetic;
 use crate::ops::call::CALL_WORDS;
 use crate::ops::memory::{ArrayLoad, ArrayStore, Utf16};
 use crate::ops::source::{A, B, C, Operand};
+use crate::resolved::{Bound, Resolved};
 
 const NO_OPERANDS: [Operand; 2] = [Operand::Slot(0); 2];
 
@@ -60,7 +61,9 @@ impl Translator<'_> {
         let Bytecode::GetField(_) = bytecode else {
             let instruction = self.bound(body, bytecode, resolved, NO_OPERANDS, 3);
             self.emit_result(instruction, 0, result, kind);
-            if resolved.is_some_and(|resolved| resolved.is_never_null(self.cx)) {
+            if self.tier == Tier::Optimized
+                && resolved.is_some_and(|resolved| resolved.is_never_null(self.cx))
+            {
                 self.note_non_null(self.home(self.depth() - 1));
             }
             return;

@@ -28,14 +28,17 @@ use stack::Entry;
 
 use crate::code::{Code, Scope, Site, Tier};
 use crate::frame::HEADER_SLOTS;
-use crate::linkage::{intrinsic_of, prelude_of};
 use crate::machine::{Op, op};
+use crate::ops::arithmetic::{compare, convert, negate};
 use crate::ops::branch::Test;
-use crate::ops::call::{CallNative, CheckStack, ThrowAbstract, TryLeaf};
-use crate::ops::object::MonitorEnter;
-use crate::ops::source::{A, C, Root};
+use crate::ops::call::{CallNative, CheckStack, RunPrelude, ThrowAbstract, TryLeaf};
+use crate::ops::monitor::{MonitorEnter, MonitorExit};
+use crate::ops::object::Throw;
+use crate::ops::source::{A, C, Operand, Root};
+use crate::resolved::{intrinsic_of, prelude_of};
+use crate::stack_fold::Entered;
 use crate::tiers::CallHeat;
-use crate::watch::{Entered, WATCHER, watches_accesses};
+use crate::watch::{WATCHER, watches_accesses};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 struct Label(u32);
@@ -88,7 +91,7 @@ enum Item {
 
 #[derive(Clone)]
 struct Switch {
-    key: crate::ops::source::Operand,
+    key: Operand,
     default: Label,
     cases: Vec<(i32, Label)>,
 }
@@ -209,8 +212,7 @@ impl<'a> Translator<'a> {
             });
         }
         if prelude_of(self.method).is_some() {
-            let op = op::<crate::ops::call::RunPrelude>();
-            self.emit(Instruction { b: first_local as i16, site, ..Instruction::new(op) });
+            self.emit(Instruction { b: first_local as i16, site, ..Instruction::new(op::<RunPrelude>()) });
         }
         if !self.method.is_static() && !body.stores_to(0) {
             self.receivers.extend(i16::try_from(first_local));
@@ -253,8 +255,6 @@ impl<'a> Translator<'a> {
     }
 
     fn unwatched(&mut self, body: &mut Body, bytecode: Bytecode<'static>) -> Option<u32> {
-        use crate::ops::arithmetic::{compare, convert, negate};
-        use crate::ops::object::{MonitorExit, Throw};
         let rule = |rule: Option<_>| rule.expect("verified");
         match bytecode {
             Bytecode::Nop => {}
@@ -291,16 +291,8 @@ impl<'a> Translator<'a> {
                 let throw = self.on_top_reference(body, op::<Throw>());
                 self.end(throw);
             }
-            Bytecode::MonitorEnter | Bytecode::MonitorExit => {
-                let op = if bytecode == Bytecode::MonitorEnter {
-                    op::<MonitorEnter<A, false>>()
-                } else {
-                    op::<MonitorExit>()
-                };
-                let instruction = self.on_top_reference(body, op);
-                self.emit_stop(instruction);
-                self.pop(1);
-            }
+            Bytecode::MonitorEnter => self.consume_reference(body, op::<MonitorEnter<A, false>>()),
+            Bytecode::MonitorExit => self.consume_reference(body, op::<MonitorExit>()),
             Bytecode::GetStatic(index) | Bytecode::GetField(index) => self.get_field(body, bytecode, index),
             Bytecode::PutStatic(index) | Bytecode::PutField(index) => self.put_field(body, bytecode, index),
             Bytecode::Invoke(kind, index) => self.invoke(body, kind, index),
@@ -318,6 +310,17 @@ impl<'a> Translator<'a> {
 
     fn on_top_reference(&mut self, body: &Body, op: Op) -> Instruction {
         let a = self.slot_at(self.depth() - 1);
-        Instruction { a, site: Some(self.site(body)), ..Instruction::new(op) }
+        Instruction { a, b: self.taker(body), site: Some(self.site(body)), ..Instruction::new(op) }
+    }
+
+    fn consume_reference(&mut self, body: &Body, op: Op) {
+        let instruction = self.on_top_reference(body, op);
+        self.emit_stop(instruction);
+        self.pop(1);
+    }
+
+    /// The slot that stands for the body's frame in lock records.
+    fn taker(&self, body: &Body) -> i16 {
+        body.exit.as_ref().map_or(0, |exit| self.home(exit.base))
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use spin::ENTRY;
 pub(crate) use upcalls::constant;
 
 use classfile::{BootstrapMethod, Constant, ConstantPool, MemberRef};
-use runtime::{Class, Handle, Method, NativeFn, Site, Thread, Throws, class, native};
+use runtime::{Class, Frame, Handle, Method, NativeFn, Thread, Throws, class, native};
 
 /// A static method that takes a call's arguments and then the appendix, if there is one.
 type Target = (&'static Method, Option<Handle>);
@@ -167,7 +167,7 @@ pub(crate) fn find(method: &Method) -> Option<NativeFn> {
 }
 
 /// See [`runtime::Library::link`].
-pub(crate) fn link(cx: &mut Thread, site: Site, index: u16) -> Throws<Target> {
+pub(crate) fn link(cx: &mut Thread, site: Frame, index: u16) -> Throws<Target> {
     let caller = site.method.class();
     let dynamic = Dynamic::at(caller, index);
     let attempt = match &dynamic {

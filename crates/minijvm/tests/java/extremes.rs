@@ -1,4 +1,4 @@
-//! Legal classes at the format's limits must run as on HotSpot, on both engines.
+//! Legal classes at the format's limits, or that no compiler writes, must run as on HotSpot, on both engines.
 //!
 //! Each case writes `static int run(int)`, which is called often enough to be optimized.
 
@@ -21,7 +21,7 @@ const STATIC: Access = Access::PUBLIC.union(Access::STATIC);
 type Case = fn(&mut ClassWriter, &Path);
 
 pub fn tests() -> Vec<Trial> {
-    let cases: [(&str, Case); 8] = [
+    let cases: [(&str, Case); 10] = [
         ("locals", locals),
         ("operand_stack", operand_stack),
         ("branches", branches),
@@ -30,6 +30,8 @@ pub fn tests() -> Vec<Trial> {
         ("fields_and_constants", fields_and_constants),
         ("hierarchy", hierarchy),
         ("irreducible_loop", irreducible_loop),
+        ("unbalanced_monitors", unbalanced_monitors),
+        ("final_set_late", final_set_late),
     ];
     cases.map(|(name, case)| support::test(format!("extremes::{name}"), move || check(case))).into()
 }
@@ -207,5 +209,42 @@ fn irreducible_loop(class: &mut ClassWriter, _: &Path) {
         .bind(first);
         emit(code, &[Int(3), Binary(Kind::Int, BinaryOp::Mul), Increment(0, -2)]).bind(second);
         emit(code, &[ARGUMENT, ADD, Increment(0, -1), ARGUMENT, If(Condition::Gt, first), RETURN]);
+    });
+}
+
+/// Counts the ways of breaking structured locking that throw, and those that leave the lock held.
+fn unbalanced_monitors(class: &mut ClassWriter, _: &Path) {
+    const LOCK: Instruction = Load(Kind::Reference, 0);
+    let callees: [(&str, &[Instruction]); 4] = [
+        ("balanced", &[LOCK, MonitorEnter, LOCK, MonitorExit, Return(None)]),
+        ("returns", &[LOCK, MonitorEnter, Return(None)]),
+        ("throws", &[LOCK, MonitorEnter, Null, Throw]),
+        ("exits", &[LOCK, MonitorExit, Return(None)]),
+    ];
+    for (name, body) in callees {
+        class.method(STATIC, name, "(Ljava/lang/Object;)V", |code| _ = emit(code, body));
+    }
+    class.method(STATIC, "run", "(I)I", |code| {
+        code.with_class(Ldc, "Main");
+        emit(code, &[Store(Kind::Reference, 0), Int(0), Store(Kind::Int, 1), LOCK, MonitorEnter]);
+        for (bit, (name, _)) in callees.into_iter().enumerate() {
+            let [start, handler, next] = [(); 3].map(|()| code.label());
+            code.catch(start, handler, handler, Some("java/lang/IllegalMonitorStateException")).bind(start);
+            code.emit(LOCK).invoke(InvokeKind::Static, "Main", name, "(Ljava/lang/Object;)V");
+            code.emit(Goto(next)).bind(handler);
+            emit(code, &[Shuffle(classfile::Shuffle::Pop), Increment(1, 2 << bit)]).bind(next);
+        }
+        emit(code, &[LOCK, MonitorExit, LOCK]);
+        code.invoke(InvokeKind::Static, "java/lang/Thread", "holdsLock", "(Ljava/lang/Object;)Z");
+        emit(code, &[Load(Kind::Int, 1), ADD, RETURN]);
+    });
+}
+
+/// Before version 53, a static final field need not be a constant.
+fn final_set_late(class: &mut ClassWriter, _: &Path) {
+    class.field(STATIC | Access::FINAL | Access::SYNTHETIC, "last", "I");
+    class.method(STATIC, "run", "(I)I", |code| {
+        code.with_field(GetStatic, "Main", "last", "I").emit(ARGUMENT);
+        code.with_field(PutStatic, "Main", "last", "I").emit(RETURN);
     });
 }

@@ -3,17 +3,10 @@
 use classfile::{Access, BasicType};
 use heap::{Shape, ShapeKind};
 
-use crate::class::Outline;
-use crate::initialization::Initialization;
-use crate::layout::MIRROR_FIELDS;
+use super::class::Outline;
+use super::layout::MIRROR_FIELDS;
+use crate::loading::initialization::Initialization;
 use crate::{Class, Module, Thread, Throws, class, exception, vm};
-
-impl Class {
-    /// The class of arrays of this one, if something has needed it yet.
-    pub fn loaded_array_class(&self) -> Option<&'static Class> {
-        self.array.get().copied()
-    }
-}
 
 impl Thread {
     /// The class of arrays of `component`.

@@ -5,56 +5,14 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomPinned;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicU64, fence};
 use std::sync::{Arc, OnceLock};
 
-use heap::{Reservation, Slot, Tlab};
+use heap::{Slot, Tlab};
 
-use crate::handle::HandleStack;
-use crate::monitor::LockRecord;
-use crate::{Contention, Handle, Throws, vm};
-
-/// The memory of a thread's frames. The engine lays them out.
-#[repr(C)]
-pub struct VmStack {
-    /// Calls and backward branches take their slow path when the frame lies above this. It is
-    /// `end`, or 0 when another thread wants this one to poll.
-    pub limit: AtomicUsize,
-    /// The innermost frame and its current instruction, while Rust code runs; 0 with no frames.
-    pub frame: usize,
-    pub instruction: usize,
-    pub start: usize,
-    pub end: usize,
-    memory: Reservation,
-}
-
-impl VmStack {
-    /// Bytes past `end` that a frame may use, so that the check on a call needs no frame size.
-    pub const SLACK: usize = 16 << 10;
-
-    /// The bytes left above the innermost frame.
-    pub fn room(&self) -> usize {
-        self.end.saturating_sub(self.frame)
-    }
-
-    /// Reserves a stack, whose pages are committed as it grows.
-    pub fn new(size: usize) -> std::io::Result<VmStack> {
-        let size = size.max(64 << 10);
-        let memory = Reservation::anywhere(size.saturating_add(Self::SLACK))?;
-        let (start, end) = (memory.start(), memory.start() + size);
-        Ok(VmStack { limit: AtomicUsize::new(end), frame: 0, instruction: 0, start, end, memory })
-    }
-
-    pub fn reserved(&self) -> usize {
-        self.memory.len()
-    }
-
-    /// Gives back the pages that a deeper recursion has left behind. The thread must be stopped.
-    pub(crate) fn release_above(&self, top: usize) {
-        let kept = (top.saturating_sub(self.start) + Self::SLACK).min(self.reserved());
-        self.memory.discard(kept, self.reserved() - kept);
-    }
-}
+use super::monitor::LockRecord;
+use crate::objects::handle::HandleStack;
+use crate::{Contention, Handle, Throws, VmStack, field, vm};
 
 /// The state of an attached OS thread. Other threads see it only while the world is stopped.
 #[repr(C)]
@@ -223,6 +181,14 @@ impl Thread {
         self.handle_of(&self.current)
     }
 
+    /// The name of the current Java thread.
+    pub fn name(&self) -> String {
+        let name = self
+            .object_in(&self.current)
+            .and_then(|thread| thread.reference(field!("java/lang/Thread", "name")));
+        name.map(|name| name.to_name()).unwrap_or_default()
+    }
+
     /// Per-thread state of the crates above, one value per type. It must hold no raw reference.
     pub fn extension<T: Any + Default>(&mut self) -> &mut T {
         let index = self.extensions.iter().position(|extension| extension.is::<T>()).unwrap_or_else(|| {
@@ -255,22 +221,4 @@ impl Thread {
 fn native_stack_pointer() -> usize {
     let marker = 0u8;
     std::hint::black_box(&raw const marker) as usize
-}
-
-#[cfg(test)]
-mod tests {
-    use super::VmStack;
-
-    #[test]
-    fn releasing_a_stack_spares_its_frames() {
-        const MB: usize = 1 << 20;
-        let stack = VmStack::new(2 * MB).unwrap();
-        let (in_frame, above) = ((stack.start + MB - 1) as *mut u8, (stack.end - 1) as *mut u8);
-        // SAFETY: both bytes lie in the stack.
-        unsafe {
-            (*in_frame, *above) = (1, 1);
-            stack.release_above(stack.start + MB);
-            assert_eq!((*in_frame, *above), (1, 0));
-        }
-    }
 }

@@ -2,15 +2,13 @@
 //!
 //! Invariant: once a loader has given a class for a name, it always gives that class.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-
 use classfile::{BasicType, descriptor};
 use heap::Slot;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use crate::module::Packages;
+use crate::method_area::class::package_of;
+use crate::method_area::module::Packages;
 use crate::{
     Arena, Class, Definition, Handle, KnownClass, Module, Object, Thread, Throws, class, exception, field,
     method, vm,
@@ -43,20 +41,19 @@ impl Loader {
         /// Also makes sure that an object gets only one loader.
         static NEXT_ID: parking_lot::Mutex<u64> = parking_lot::Mutex::new(1);
         let Some(object) = object else { return vm().boot_loader };
-        let address = field!("java/lang/ClassLoader", "vmLoader", i64);
-        if object.get(address) == 0 {
+        let record = field!("java/lang/ClassLoader", "vmLoader", &'static Loader);
+        object.record(record).unwrap_or_else(|| {
             let mut next_id = NEXT_ID.lock();
-            if object.get(address) == 0 {
-                let built_in = object.class().name.starts_with("jdk/internal/loader/ClassLoaders$");
-                let arena =
-                    Arena::new(Some(object).filter(|_| !built_in || !object.class().loader.is_boot()));
+            object.record(record).unwrap_or_else(|| {
+                let is_built_in = object.class().loader.is_boot()
+                    && object.class().name.starts_with("jdk/internal/loader/ClassLoaders$");
+                let arena = Arena::new((!is_built_in).then_some(object));
                 let loader = arena.own(Loader::new(*next_id, arena, Some(arena.root(Some(object)))), 0);
                 *next_id += 1;
-                object.set(address, std::ptr::from_ref(loader) as i64);
-            }
-        }
-        // SAFETY: the field holds the address of a loader, which the object keeps alive.
-        unsafe { &*(object.get(address) as *const Loader) }
+                object.set_record(record, loader);
+                loader
+            })
+        })
     }
 
     #[inline]
@@ -102,12 +99,6 @@ impl PartialEq for Loader {
     }
 }
 
-/// Numbers things whose addresses may be reused after unloading.
-pub(crate) fn unique_id() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Relaxed)
-}
-
 impl Thread {
     /// Loads a class or array class as resolution does, so that a missing one is a `NoClassDefFoundError`.
     pub fn load_class(&mut self, loader: &'static Loader, name: &str) -> Throws<&'static Class> {
@@ -119,7 +110,8 @@ impl Thread {
             }
             Err(thrown) => return Err(thrown),
         };
-        assert!(name != exception::NO_CLASS_DEF && name != "java/lang/Object", "this JDK lacks {name}");
+        let is_needed_to_throw = matches!(name, exception::NO_CLASS_DEF | "java/lang/Object");
+        assert!(!(loader.is_boot() && is_needed_to_throw), "this JDK lacks {name}");
         Err(self.throw_with(exception::NO_CLASS_DEF, Some(name), cause))
     }
 
@@ -168,7 +160,7 @@ impl Thread {
         let boot = vm().boot_loader;
         let mut class = match loader.arena.is_permanent() {
             // The built-in loaders pass a package of a boot module straight to the bootstrap loader.
-            true if boot.module_of(class::package_of(name)).is_some() => self.try_load_class(boot, name)?,
+            true if boot.module_of(package_of(name)).is_some() => self.try_load_class(boot, name)?,
             true => vm().library.built_in_class(self, loader, name)?,
             false => None,
         };

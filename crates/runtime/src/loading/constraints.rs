@@ -64,31 +64,30 @@ impl Constraints {
     }
 }
 
-impl Thread {
-    /// Ties the loaders of `user` and `owner` on the classes in a field or method descriptor.
-    pub fn constrain(
-        &mut self,
-        user: &Class,
-        owner: &Class,
-        member: &str,
-        member_descriptor: &str,
-    ) -> Throws<()> {
-        if user.loader == owner.loader {
+impl Class {
+    /// Ties this class's loader and `other`'s on the classes in a field or method descriptor, or
+    /// else names one on which they already disagree.
+    pub fn tie_loaders<'a>(&self, other: &Class, member_descriptor: &'a str) -> Result<(), &'a str> {
+        if self.loader == other.loader {
             return Ok(());
         }
         let is_method = member_descriptor.starts_with('(');
         let parameters = is_method.then(|| descriptor::parameters(member_descriptor)).into_iter().flatten();
         let result = if is_method { descriptor::return_type(member_descriptor) } else { member_descriptor };
-        let mut names = parameters
+        parameters
             .chain([result])
             .filter_map(|field_type| field_type.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';'))
             // Only the JDK's own loaders may define these, so all loaders agree on them.
-            .filter(|name| !name.starts_with("java/"));
-        let Some(name) =
-            names.find(|name| !vm().constraints.lock().impose(name, [user.loader, owner.loader]))
-        else {
-            return Ok(());
-        };
+            .filter(|name| !name.starts_with("java/"))
+            .find(|name| !vm().constraints.lock().impose(name, [self.loader, other.loader]))
+            .map_or(Ok(()), Err)
+    }
+}
+
+impl Thread {
+    /// [`Class::tie_loaders`] for a member of `owner`, throwing if they disagree.
+    pub fn constrain(&mut self, user: &Class, owner: &Class, member: &str, descriptor: &str) -> Throws<()> {
+        let Err(name) = user.tie_loaders(owner, descriptor) else { return Ok(()) };
         let message = format!(
             "loader constraint violation: the class loader {} of class {user} and the class loader {} of class \
              {owner} have different Class objects for the type {} used in the signature of {member}",

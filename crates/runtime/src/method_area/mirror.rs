@@ -3,7 +3,7 @@
 use classfile::{Constant, Kind};
 use heap::Slot;
 
-use crate::layout::MIRROR_FIELDS;
+use super::layout::MIRROR_FIELDS;
 use crate::{Arena, Class, Handle, KnownField, Object, Thread, Throws, Value, class, field, vm};
 
 static CLASS_WORD: KnownField<i32> = KnownField::new("java/lang/Class", "vmClass");

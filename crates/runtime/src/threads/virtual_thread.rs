@@ -6,14 +6,13 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use heap::mark::CONTENDED;
 use parking_lot::Mutex;
 
-use crate::monitor::{Sleeper, Waiter};
+use super::monitor::{Sleeper, Waiter};
 use crate::{Global, Handle, KnownField, Object, Peer, Thread, Throws, field, vm};
 
 const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
@@ -57,9 +56,9 @@ pub(crate) fn unblock(thread: Object<'_>) {
 pub(crate) fn notify(thread: Object<'_>) {
     thread.set(&NOTIFIED, true);
     std::sync::atomic::fence(SeqCst);
-    // SAFETY: the field is an aligned `int`.
-    let state = unsafe { AtomicI32::from_ptr((thread.address() + STATE.offset()) as *mut i32) };
-    _ = state.fetch_update(SeqCst, SeqCst, |state| matches!(state, WAIT | TIMED_WAIT).then_some(BLOCKED));
+    _ = thread
+        .atomic(&STATE)
+        .fetch_update(SeqCst, SeqCst, |state| matches!(state, WAIT | TIMED_WAIT).then_some(BLOCKED));
 }
 
 impl Thread {

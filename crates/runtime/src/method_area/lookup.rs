@@ -110,7 +110,7 @@ impl Class {
         self.fields.iter().find(|field| field.name == name)
     }
 
-    fn declared_field(&'static self, name: &str, descriptor: &str) -> Option<&'static Field> {
+    pub(crate) fn declared_field(&'static self, name: &str, descriptor: &str) -> Option<&'static Field> {
         let fields = self.fields();
         let fits = |field: &&Field| field.name == name && field.descriptor == descriptor;
         if fields.len() <= FEW_FIELDS {

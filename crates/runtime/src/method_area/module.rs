@@ -2,22 +2,24 @@
 //!
 //! Until the class library defines `java.base`, every class of the bootstrap loader belongs to it.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
 
 use heap::Slot;
 use parking_lot::RwLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::loader::unique_id;
 use crate::{Class, KnownField, Loader, Object, Thread, field, vm};
 
-static ADDRESS: KnownField<i64> = KnownField::new("java/lang/Module", "vmModule");
+static RECORD: KnownField<&Module> = KnownField::new("java/lang/Module", "vmModule");
 
 pub struct Module {
     /// `None` for a loader's unnamed module.
     pub name: Option<String>,
     pub version: OnceLock<String>,
     pub location: OnceLock<String>,
+    /// Never reused, as an address might be after unloading.
     id: u64,
     is_open: bool,
     object: OnceLock<&'static Slot>,
@@ -49,8 +51,9 @@ static JAVA_BASE: LazyLock<Module> = LazyLock::new(|| Module::new(Some("java.bas
 
 impl Module {
     fn new(name: Option<String>, is_open: bool) -> Module {
-        let (version, location, object) = Default::default();
-        Module { name, version, location, id: unique_id(), is_open, object, reads: RwLock::default() }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let (id, (version, location, object, reads)) = (NEXT_ID.fetch_add(1, Relaxed), Default::default());
+        Module { name, version, location, id, is_open, object, reads }
     }
 
     pub(crate) fn unnamed() -> Module {
@@ -83,7 +86,7 @@ impl Module {
                 .map(|name| (name.into(), Package { module, exported_to: Default::default() })),
         );
         drop(known);
-        object.set(&ADDRESS, std::ptr::from_ref(module) as i64);
+        object.set_record(&RECORD, module);
         module.set_object(cx, loader, object);
         Ok(module)
     }
@@ -106,9 +109,7 @@ impl Module {
 
     /// The module that a `java.lang.Module` stands for.
     pub fn of(object: Object<'_>) -> &'static Module {
-        // SAFETY: the field is 0 or the address of a module, which the object's loader keeps alive.
-        unsafe { (object.get(&ADDRESS) as *const Module).as_ref() }
-            .unwrap_or_else(|| &Module::loader_of(object).unnamed_module)
+        object.record(&RECORD).unwrap_or_else(|| &Module::loader_of(object).unnamed_module)
     }
 
     /// The `java.lang.Module` of this module of `loader`; `None` early in boot.

@@ -6,8 +6,8 @@ use std::io::Write;
 use classfile::{ClassFile, FormatError};
 use heap::Shape;
 
-use crate::class::{Outline, package_of};
-use crate::layout::Layout;
+use crate::method_area::class::{Outline, package_of};
+use crate::method_area::layout::Layout;
 use crate::{Arena, Class, Field, Handle, Loader, Thread, Throws, exception, field, vm};
 
 /// A class file: borrowed from the mapped module image, or owned.
@@ -52,8 +52,11 @@ impl Thread {
             let file = cx.parse(content, how.name, trusted || is_from_image)?;
             let name = match how.name {
                 Some(name) if how.hidden.is_none() && name != file.name() => {
-                    let (actual, is_25) = (file.name(), vm().options.java_version > 17);
-                    let (first, second) = if is_25 { (name, actual) } else { (actual, name) };
+                    let (first, second) = if vm().options.java_version > 17 {
+                        (name, file.name())
+                    } else {
+                        (file.name(), name)
+                    };
                     return Err(
                         cx.throw(exception::NO_CLASS_DEF, format_args!("{first} (wrong name: {second})"))
                     );

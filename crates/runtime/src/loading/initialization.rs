@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 use classfile::Access;
 use parking_lot::Mutex;
 
-use crate::{Class, Handle, Peer, Thread, Thrown, Throws, class, exception, field, method};
+use crate::{Class, Handle, Peer, Thread, Thrown, Throws, class, exception, method};
 
 /// Bytes of stack without which a class of the JDK does not start to initialise. An overflow inside
 /// would leave it unusable for good, where HotSpot has often initialised it before `main`.
@@ -176,13 +176,5 @@ impl Thread {
             Some(&format!("Could not initialize class {class}")),
             Some(cause),
         )
-    }
-
-    /// The name of the current Java thread.
-    pub fn name(&self) -> String {
-        let name = self
-            .object_in(&self.current)
-            .and_then(|thread| thread.reference(field!("java/lang/Thread", "name")));
-        name.map(|name| name.to_name()).unwrap_or_default()
     }
 }

@@ -18,9 +18,8 @@ use heap::mark::{CONTENDED, LOCKED};
 use heap::{Ref, Slot};
 use parking_lot::Mutex;
 
-use crate::{
-    Global, Handle, Object, Peer, SCHEDULER, Thread, ThreadStatus, Throws, exception, virtual_thread, vm,
-};
+use super::virtual_thread;
+use crate::{Global, Handle, Object, Peer, SCHEDULER, Thread, ThreadStatus, Throws, exception, vm};
 
 /// Sends every entry and exit down the slow path, which listeners and the scheduler hear of.
 pub static REPORTS_MONITORS: AtomicBool = AtomicBool::new(false);
@@ -30,6 +29,8 @@ pub struct LockRecord {
     pub object: Slot,
     /// Whether an older record holds the same monitor.
     recursive: bool,
+    /// The engine's name for the frame that entered it; 0 if there is none or that is not known.
+    pub taker: usize,
 }
 
 pub(crate) struct Waiter {
@@ -104,7 +105,7 @@ const SPINS: u32 = 10;
 impl Thread {
     /// Enters a monitor that is free or was this thread's last, if the lock stack has room.
     #[inline(always)]
-    pub fn try_enter_monitor(&mut self, object: Ref) -> bool {
+    pub fn try_enter_monitor(&mut self, object: Ref, taker: usize) -> bool {
         // SAFETY: callers pass a current reference, and nothing here collects.
         let Some(locked) = (unsafe { Object::from_ref(object) }) else { return false };
         if self.locks.len() == self.locks.capacity() || REPORTS_MONITORS.load(Relaxed) {
@@ -117,7 +118,11 @@ impl Thread {
             false => locked.mark().compare_exchange(word, word | LOCKED, Acquire, Relaxed).is_ok(),
         };
         if entered {
-            self.locks.spare_capacity_mut()[0].write(LockRecord { object: Slot::new(object), recursive });
+            self.locks.spare_capacity_mut()[0].write(LockRecord {
+                object: Slot::new(object),
+                recursive,
+                taker,
+            });
             // SAFETY: the record was just written. `push` would put a call on the fast path.
             unsafe { self.locks.set_len(self.locks.len() + 1) };
         }
@@ -126,8 +131,10 @@ impl Thread {
 
     /// Exits the monitor entered last, if that is `object`'s and no thread is queued on it.
     #[inline(always)]
-    pub fn try_exit_monitor(&mut self, object: Ref) -> bool {
-        let Some(record) = self.locks.last().filter(|record| record.object.get() == object) else {
+    pub fn try_exit_monitor(&mut self, object: Ref, taker: usize) -> bool {
+        let Some(record) =
+            self.locks.last().filter(|record| record.object.get() == object && record.taker == taker)
+        else {
             return false;
         };
         let exited = record.recursive
@@ -159,17 +166,23 @@ impl Thread {
     /// Records a monitor that the running Java thread already owns.
     pub fn adopt_lock(&mut self, object: Ref) {
         let recursive = self.locks.iter().rev().any(|record| record.object.get() == object);
-        self.locks.push(LockRecord { object: Slot::new(object), recursive });
+        self.locks.push(LockRecord { object: Slot::new(object), recursive, taker: 0 });
     }
 
     /// `monitorexit`.
     pub fn exit_monitor(&mut self, object: Handle) -> Throws<()> {
+        self.exit_monitor_taken_by(object, None)
+    }
+
+    /// The same, but throws if the last entry is known to be another frame's.
+    pub fn exit_monitor_taken_by(&mut self, object: Handle, taker: Option<usize>) -> Throws<()> {
         let reference = self.get(object).to_ref();
         let index = self.locks.iter().rposition(|record| record.object.get() == reference);
+        let index =
+            index.filter(|index| taker.is_none_or(|taker| [0, taker].contains(&self.locks[*index].taker)));
         let index = index.ok_or_else(|| self.throw_not_owner())?;
-        if !self.locks.remove(index).recursive {
-            self.release(self.get(object));
-        }
+        let record = self.locks.remove(index);
+        self.release_record(&record);
         Ok(())
     }
 
@@ -185,10 +198,27 @@ impl Thread {
         result
     }
 
-    pub(crate) fn release_all_monitors(&mut self) {
-        for record in std::mem::take(&mut self.locks).iter().filter(|record| !record.recursive) {
+    /// For a frame that is ending: exits the monitors that it still holds, and throws if there were any.
+    pub fn check_unlocked(&mut self, taker: usize) -> Throws<()> {
+        let held = self.locks.len();
+        while let Some(record) = self.locks.pop_if(|record| record.taker == taker) {
+            self.release_record(&record);
+        }
+        if self.locks.len() == held {
+            Ok(())
+        } else {
+            Err(self.throw_plain(exception::ILLEGAL_MONITOR_STATE))
+        }
+    }
+
+    fn release_record(&self, record: &LockRecord) {
+        if !record.recursive {
             self.release(self.object_in(&record.object).expect("a locked object"));
         }
+    }
+
+    pub(crate) fn release_all_monitors(&mut self) {
+        std::mem::take(&mut self.locks).iter().for_each(|record| self.release_record(record));
     }
 
     /// Sets `LOCKED`, or queues. A thread that was woken passes `CONTENDED`, as others may still be queued.

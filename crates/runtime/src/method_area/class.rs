@@ -9,11 +9,11 @@ use std::sync::OnceLock;
 use classfile::{Access, BasicType, ClassFile, ConstantPool};
 use heap::{Shape, ShapeKind, Slot};
 
-use crate::constant_pool::RuntimePool;
-use crate::dispatch::DispatchTable;
-use crate::initialization::Initialization;
-use crate::lookup::Methods;
-use crate::subtype::Supertypes;
+use super::constant_pool::RuntimePool;
+use super::dispatch::DispatchTable;
+use super::lookup::Methods;
+use super::subtype::Supertypes;
+use crate::loading::initialization::Initialization;
 use crate::{Arena, ClassBytes, Field, Loader, Module};
 
 #[repr(C)]
@@ -44,6 +44,7 @@ pub struct Class {
     pub(crate) initialization: Initialization,
     pub(crate) mirror: &'static Slot,
     pub(crate) nest_host: OnceLock<&'static Class>,
+    pub(crate) sets_finals_late: OnceLock<bool>,
     pub(crate) array: OnceLock<&'static Class>,
     /// `None` for array and primitive classes.
     pub file: Option<ClassFile<'static>>,
@@ -92,6 +93,7 @@ impl Class {
             initialization: Initialization::default(),
             mirror,
             nest_host: OnceLock::new(),
+            sets_finals_late: OnceLock::new(),
             array: OnceLock::new(),
             file: None,
             storage: (ClassBytes::default(), name),

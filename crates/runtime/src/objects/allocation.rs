@@ -6,7 +6,7 @@ use heap::{Cause, Ref};
 use crate::{Class, Handle, Object, Primitive, Thread, Throws, exception, method, vm};
 
 /// HotSpot's limit, which the class library's growth policies assume.
-pub const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
 impl Thread {
     /// Allocates from the TLAB alone, so never collects. `word` is the class word and `size` the
@@ -76,12 +76,17 @@ impl Thread {
             return Err(self.throw(exception::INSTANTIATION, class));
         }
         self.initialize(class)?;
-        let object = self.allocate_instance(class)?;
-        if class.has_finalizer() {
+        self.allocate_instance(class)
+    }
+
+    /// Has `object` finalized once it is unreachable, if its class has a finalizer. That is due only
+    /// when it has been cloned, or has reached `Object`'s constructor (JLS 12.6.1).
+    pub fn register_finalizer(&mut self, object: Handle) -> Throws<()> {
+        if self.class_of(object).has_finalizer() {
             method!("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V")
                 .call(self, &[object.into()])?;
         }
-        Ok(object)
+        Ok(())
     }
 
     /// A zeroed array with elements of `component`, which may be a primitive class.
@@ -156,7 +161,7 @@ impl Thread {
             None => self.new_instance(class)?,
         };
         self.get(copy).copy_from(self.get(original));
-        Ok(copy)
+        self.register_finalizer(copy).map(|()| copy)
     }
 }
 

@@ -12,10 +12,7 @@ use heap::Slot;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::{Class, Field, Method, Thread, Thrown, Throws, class, field, vm};
-
-/// An instruction that calls.
-pub type Site = crate::Frame;
+use crate::{Class, Field, Frame, Method, Thread, Thrown, Throws, class, field, vm};
 
 /// What an `invokedynamic` or signature-polymorphic call really calls: a static method, passed
 /// the call's arguments and then the appendix, if there is one.
@@ -43,7 +40,7 @@ enum SiteKey {
 }
 
 impl SiteKey {
-    fn of(site: Site, index: u16) -> SiteKey {
+    fn of(site: Frame, index: u16) -> SiteKey {
         match site.method.class().pool().get(index) {
             Constant::InvokeDynamic { .. } => SiteKey::Instruction { method: site.method.index, pc: site.pc },
             _ => SiteKey::Entry(index),
@@ -107,7 +104,7 @@ impl Class {
     }
 }
 
-impl Site {
+impl Frame {
     /// What the call at this site, of pool entry `index`, has been linked to.
     pub fn linkage(self, index: u16) -> Option<Linkage> {
         self.method.class().runtime_pool.sites.lock().get(&SiteKey::of(self, index))?.ok()
@@ -138,7 +135,7 @@ impl Thread {
     }
 
     /// Links the `invokedynamic` or signature-polymorphic call at `site`, of pool entry `index`.
-    pub fn link_site(&mut self, site: Site, index: u16) -> Throws<Linkage> {
+    pub fn link_site(&mut self, site: Frame, index: u16) -> Throws<Linkage> {
         let (class, key) = (site.method.class(), SiteKey::of(site, index));
         let known = class.runtime_pool.sites.lock().get(&key).copied();
         if let Some(outcome) = known {

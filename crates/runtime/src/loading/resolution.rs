@@ -1,6 +1,6 @@
 //! Resolving symbolic references (JVMS 5.4.3), and the linking checks that each instruction adds.
 
-use classfile::{Access, Constant, InvokeKind, descriptor};
+use classfile::{Access, Constant, Instruction, InvokeKind, descriptor};
 use heap::Slot;
 
 use crate::{Class, Field, Method, Thread, Thrown, Throws, exception, vm};
@@ -153,11 +153,34 @@ impl Thread {
         referenced: &'static Class,
         resolved: &'static Method,
     ) -> Throws<&'static Method> {
-        self.check_selected(referenced, resolved, from.select_special(referenced, resolved))
+        let selected =
+            self.check_selected(referenced, resolved, from.select_special(referenced, resolved))?;
+        self.constrain(selected.class(), resolved.class(), resolved.name, resolved.descriptor)?;
+        Ok(selected)
     }
 }
 
 impl Class {
+    /// Whether the class file is old enough to set its final fields outside its initialisers.
+    #[inline]
+    pub fn may_set_finals_late(&self) -> bool {
+        self.file().major < 53
+    }
+
+    /// Whether it has bytecode that does so to a static one.
+    pub fn sets_static_finals_late(&'static self) -> bool {
+        let sets_final = |(_, instruction)| {
+            let Instruction::PutStatic(index) = instruction else { return false };
+            let member = self.pool().member(index);
+            self.declared_field(member.name, member.descriptor)
+                .is_some_and(|field| field.access.contains(Access::FINAL))
+        };
+        *self.sets_finals_late.get_or_init(|| {
+            let methods = self.methods().iter().filter(|method| method.name != "<clinit>");
+            methods.filter_map(Method::code).any(|code| code.instructions().any(sets_final))
+        })
+    }
+
     /// See [`Thread::select_special`] and [`Class::select`].
     pub fn select_special(
         &'static self,
@@ -183,7 +206,9 @@ pub type Mismatch = (&'static str, String);
 
 impl Field {
     /// The checks of the four field instructions, as executed in `method`.
-    pub fn check_use(&self, method: &Method, is_static: bool, is_put: bool) -> Result<(), Mismatch> {
+    pub fn check_use(&self, method: &Method, instruction: Instruction) -> Result<(), Mismatch> {
+        let is_static = matches!(instruction, Instruction::GetStatic(_) | Instruction::PutStatic(_));
+        let is_put = matches!(instruction, Instruction::PutField(_) | Instruction::PutStatic(_));
         let kind = if is_static { "static" } else { "non-static" };
         if self.is_static() != is_static {
             return Err((exception::INCOMPATIBLE_CLASS_CHANGE, format!("Expected {kind} field {self}")));
@@ -192,7 +217,7 @@ impl Field {
             let (class, initializer) = (method.class(), if is_static { "<clinit>" } else { "<init>" });
             let source = if class != self.class() {
                 format!("class ({class}) than the field's declaring class")
-            } else if class.file().major >= 53 && method.name != initializer {
+            } else if !class.may_set_finals_late() && method.name != initializer {
                 format!("method ({}) than the initializer method {initializer} ", method.name)
             } else {
                 return Ok(());

@@ -3,87 +3,10 @@
 //! Every wait is a loop of [`Thread::block_until`] around a condition, and whoever makes the
 //! condition true calls [`Peer::wake`]. A spurious wake-up therefore only costs time.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
-use crate::{Object, Peer, SCHEDULER, Thread, Throws, Vm, exception, field, vm};
-
-/// Why a thread is not running, as `java.lang.Thread` reports it.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum ThreadStatus {
-    Runnable,
-    Sleeping,
-    Waiting,
-    TimedWaiting,
-    Parked,
-    TimedParked,
-    Blocked,
-}
-
-impl ThreadStatus {
-    const ALL: [ThreadStatus; 7] = [
-        Self::Runnable,
-        Self::Sleeping,
-        Self::Waiting,
-        Self::TimedWaiting,
-        Self::Parked,
-        Self::TimedParked,
-        Self::Blocked,
-    ];
-
-    /// The JVMTI thread-state bits, which `Thread.threadStatus` holds.
-    pub fn bits(self) -> i32 {
-        [0x5, 0xe1, 0x191, 0x1a1, 0x291, 0x2a1, 0x401][self as usize]
-    }
-}
-
-/// How often and how long a thread has blocked on monitors (first) and waited, slept or parked (second).
-#[derive(Default)]
-pub struct Contention {
-    counts: [AtomicU64; 2],
-    nanoseconds: [AtomicU64; 2],
-    /// When the present status began; 0 if it is not being timed.
-    since: AtomicU64,
-}
-
-/// Whether [`Contention`] keeps times, which costs a look at the clock for each change of status.
-pub static TIMES_CONTENTION: AtomicBool = AtomicBool::new(false);
-
-impl Contention {
-    fn kind(status: ThreadStatus) -> Option<usize> {
-        (status != ThreadStatus::Runnable).then_some(usize::from(status != ThreadStatus::Blocked))
-    }
-
-    fn record(&self, old: ThreadStatus, new: ThreadStatus) {
-        if let Some(kind) = Self::kind(new).filter(|_| new != old) {
-            self.counts[kind].store(self.counts[kind].load(Relaxed) + 1, Relaxed);
-        }
-        if TIMES_CONTENTION.load(Relaxed) {
-            if let Some(kind) = Self::kind(old) {
-                self.nanoseconds[kind].store(self.totals(old)[kind].1.as_nanos() as u64, Relaxed);
-            }
-            self.since.store(vm().now().as_nanos() as u64, Relaxed);
-        }
-    }
-
-    /// Counts and times, with that of the thread's present `status` so far.
-    pub fn totals(&self, status: ThreadStatus) -> [(u64, Duration); 2] {
-        let since = Duration::from_nanos(self.since.load(Relaxed));
-        [0, 1].map(|kind| {
-            let is_going_on = Self::kind(status) == Some(kind) && !since.is_zero();
-            let so_far = if is_going_on { vm().now().saturating_sub(since) } else { Duration::ZERO };
-            (
-                self.counts[kind].load(Relaxed),
-                Duration::from_nanos(self.nanoseconds[kind].load(Relaxed)) + so_far,
-            )
-        })
-    }
-
-    pub fn reset_times(&self) {
-        self.nanoseconds.iter().chain([&self.since]).for_each(|time| time.store(0, Relaxed));
-    }
-}
+use crate::{Peer, SCHEDULER, Thread, ThreadStatus, Throws, Vm, exception, field, vm};
 
 impl Vm {
     /// The monotonic clock of `System.nanoTime` and of all time-outs.
@@ -116,29 +39,6 @@ impl Peer {
     pub fn unpark(&self) {
         self.permit.store(true, SeqCst);
         self.wake();
-    }
-
-    pub fn status(&self) -> ThreadStatus {
-        ThreadStatus::ALL[self.status.load(Relaxed) as usize]
-    }
-
-    pub fn set_status(&self, cx: &Thread, status: ThreadStatus) {
-        self.contention.record(self.status(), status);
-        self.status.store(status as u8, Relaxed);
-        if let Some(thread) = cx.object_in(&self.object) {
-            thread.set_thread_status(status.bits());
-        }
-    }
-}
-
-impl Object<'_> {
-    /// Sets a platform thread's `threadStatus`.
-    pub fn set_thread_status(self, bits: i32) {
-        if vm().options.java_version == 17 {
-            self.set(field!("java/lang/Thread", "threadStatus", i32), bits);
-        } else if let Some(holder) = self.reference(field!("java/lang/Thread", "holder")) {
-            holder.set(field!("java/lang/Thread$FieldHolder", "threadStatus", i32), bits);
-        }
     }
 }
 

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{self, Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use classfile::BasicType;
 use heap::{ELEMENTS_OFFSET, Ref, Slot, mark};
@@ -159,6 +159,24 @@ impl<'a> Object<'a> {
     pub fn set_reference(self, field: &KnownField<Ref>, value: Option<Object<'_>>) {
         // SAFETY: as in `get`.
         unsafe { Object::store(self.address_of(field), value) }
+    }
+
+    /// An `int` field, for an atomic update.
+    pub(crate) fn atomic(self, field: &KnownField<i32>) -> &'a AtomicI32 {
+        // SAFETY: as in `get`.
+        unsafe { AtomicI32::from_ptr(self.address_of(field) as _) }
+    }
+
+    /// The VM's own record of this object, whose address an injected `long` field holds.
+    #[inline]
+    pub fn record<T>(self, field: &KnownField<&'static T>) -> Option<&'static T> {
+        // SAFETY: only `set_record` writes the field, and the object keeps the record's arena loaded.
+        unsafe { (u64::load(self.address_of(field), SeqCst) as *const T).as_ref() }
+    }
+
+    pub fn set_record<T>(self, field: &KnownField<&'static T>, record: &'static T) {
+        // SAFETY: as in `get`.
+        unsafe { (std::ptr::from_ref(record) as u64).store(self.address_of(field), Ordering::Release) }
     }
 
     /// # Safety

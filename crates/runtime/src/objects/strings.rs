@@ -10,7 +10,7 @@ use hashbrown::HashTable;
 use heap::{Collection, Ref};
 use rustc_hash::FxBuildHasher;
 
-use crate::global::RootTable;
+use super::global::RootTable;
 use crate::{Handle, KnownField, Object, Thread, Throws, class, vm};
 
 static VALUE: KnownField<Ref> = KnownField::new("java/lang/String", "value");

@@ -2,7 +2,7 @@
 
 use classfile::{Access, ClassFile};
 
-use crate::class::package_of;
+use crate::method_area::class::package_of;
 use crate::{Class, Loader, Module, Thread, Throws, class, exception, vm};
 
 /// Why a class in `package` of `module` of `loader` may not name `target`, if it may not.
@@ -49,7 +49,7 @@ impl Class {
     }
 
     /// JDK 17's generated reflection accessors, and classes that the VM made, may access anything.
-    pub(crate) fn is_unchecked(&self) -> bool {
+    pub fn is_unchecked(&self) -> bool {
         self.initialization.trusted && (!self.loader.is_boot() || self.is_hidden())
     }
 }

@@ -1,0 +1,10 @@
+//! Loading, linking and initialising classes (JVMS 5), in this order: [`loader`], [`definition`],
+//! [`linking`], [`initialization`], and [`resolution`] as instructions need it.
+
+pub mod access;
+pub mod constraints;
+pub mod definition;
+pub mod initialization;
+pub mod linking;
+pub mod loader;
+pub mod resolution;

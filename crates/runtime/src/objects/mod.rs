@@ -1,0 +1,9 @@
+//! How Rust code reaches the heap: objects, the roots that hold them, allocation and collection.
+
+pub mod allocation;
+pub mod collection;
+pub mod global;
+pub mod handle;
+pub mod object;
+pub mod strings;
+pub mod value;

@@ -1,0 +1,73 @@
+//! The two traits through which the runtime reaches the crates above it.
+
+use std::ops::ControlFlow;
+
+use classfile::Constant;
+use heap::Slot;
+
+use crate::{
+    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Prelude, Thread, Throws, Value,
+};
+
+/// Runs bytecode.
+pub trait Engine: Send + Sync {
+    /// Runs exactly `method`, without dispatch. `arguments` match its descriptor, receiver first.
+    fn invoke(&self, cx: &mut Thread, method: &'static Method, arguments: &[Value]) -> Throws<Value>;
+
+    /// Visits the frames of the current or a stopped thread, innermost first.
+    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
+
+    /// A local variable of the frame `depth` below the innermost, if it holds an object.
+    fn reference_in_local<'a>(&self, thread: &'a Thread, depth: usize, index: usize) -> Option<Object<'a>>;
+
+    /// The frames of a continuation that is not mounted, innermost first.
+    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame>;
+
+    /// Visits each slot of a stopped thread's frames that holds a reference, once.
+    fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot));
+
+    /// The address past a stopped thread's frames, or 0 if it has none.
+    fn stack_top(&self, thread: &Thread) -> usize;
+}
+
+/// Supplies the boot classes, native methods and `java.lang.invoke`.
+pub trait Library: Send + Sync {
+    /// The bytes of a class of the bootstrap loader, and where they came from.
+    fn boot_class(&self, cx: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>>;
+
+    /// The class that a built-in `ClassLoader` would define, if that is known without asking it.
+    fn built_in_class(
+        &self,
+        cx: &mut Thread,
+        loader: &'static Loader,
+        name: &str,
+    ) -> Throws<Option<&'static Class>>;
+
+    /// Finds the body of a `native` method, on its first call.
+    fn bind(&self, cx: &mut Thread, method: &'static Method) -> Throws<Native>;
+
+    /// The methods of a boot class that count as `native` although they have bytecode.
+    fn replaced(&self, class: &str) -> &'static [&'static str];
+
+    /// A shortcut for a method of the bootstrap loader, which callers try before the method itself.
+    /// Unless `is_for_speed`, it is not one that merely computes faster what the bytecode would.
+    fn intrinsic(&self, method: &'static Method, is_for_speed: bool) -> Option<Leaf>;
+
+    /// What must run before the body of a method of the bootstrap loader, until this answers `None`.
+    fn prelude(&self, method: &'static Method) -> Option<Prelude>;
+
+    /// Links `invokedynamic`, or a call of a public signature-polymorphic method, at pool entry `index`.
+    fn link(&self, cx: &mut Thread, site: Frame, index: u16) -> Throws<(&'static Method, Option<Handle>)>;
+
+    /// Resolves a `MethodType`, `MethodHandle` or `Dynamic` [`Constant`]. Primitives come back boxed.
+    fn constant(
+        &self,
+        cx: &mut Thread,
+        class: &'static Class,
+        index: u16,
+        constant: Constant,
+    ) -> Throws<Option<Handle>>;
+
+    /// Called before the VM throws an `OutOfMemoryError` with this message.
+    fn out_of_memory(&self, cx: &mut Thread, message: &str);
+}

@@ -1,0 +1,64 @@
+//! The memory of a thread's VM stack. The engine lays the frames out.
+
+use std::sync::atomic::AtomicUsize;
+
+use heap::Reservation;
+
+#[repr(C)]
+pub struct VmStack {
+    /// Calls and backward branches take their slow path when the frame lies above this. It is
+    /// `end`, or 0 when another thread wants this one to poll.
+    pub limit: AtomicUsize,
+    /// The innermost frame and its current instruction, while Rust code runs; 0 with no frames.
+    pub frame: usize,
+    pub instruction: usize,
+    pub start: usize,
+    pub end: usize,
+    memory: Reservation,
+}
+
+impl VmStack {
+    /// Bytes past `end` that a frame may use, so that the check on a call needs no frame size.
+    pub const SLACK: usize = 16 << 10;
+
+    /// The bytes left above the innermost frame.
+    pub fn room(&self) -> usize {
+        self.end.saturating_sub(self.frame)
+    }
+
+    /// Reserves a stack, whose pages are committed as it grows.
+    pub fn new(size: usize) -> std::io::Result<VmStack> {
+        let size = size.max(64 << 10);
+        let memory = Reservation::anywhere(size.saturating_add(Self::SLACK))?;
+        let (start, end) = (memory.start(), memory.start() + size);
+        Ok(VmStack { limit: AtomicUsize::new(end), frame: 0, instruction: 0, start, end, memory })
+    }
+
+    pub fn reserved(&self) -> usize {
+        self.memory.len()
+    }
+
+    /// Gives back the pages that a deeper recursion has left behind. The thread must be stopped.
+    pub(crate) fn release_above(&self, top: usize) {
+        let kept = (top.saturating_sub(self.start) + Self::SLACK).min(self.reserved());
+        self.memory.discard(kept, self.reserved() - kept);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::VmStack;
+
+    #[test]
+    fn releasing_a_stack_spares_its_frames() {
+        const MB: usize = 1 << 20;
+        let stack = VmStack::new(2 * MB).unwrap();
+        let (in_frame, above) = ((stack.start + MB - 1) as *mut u8, (stack.end - 1) as *mut u8);
+        // SAFETY: both bytes lie in the stack.
+        unsafe {
+            (*in_frame, *above) = (1, 1);
+            stack.release_above(stack.start + MB);
+            assert_eq!((*in_frame, *above), (1, 0));
+        }
+    }
+}
