@@ -10,15 +10,10 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 
-use crate::support::{self, Run, Unit};
+use crate::support::{self, Run, Unit, setting};
 
 /// Methods per process: enough to hide start-up, and few enough to end well within the time limit.
 const BATCH: u32 = 1000;
-
-fn setting(name: &str, default: u32) -> u32 {
-    std::env::var(name)
-        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
-}
 
 pub fn tests() -> Vec<Trial> {
     let (count, seed) = (setting("GENERATED_COUNT", 400), setting("GENERATED_SEED", 1));

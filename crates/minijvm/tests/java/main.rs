@@ -14,6 +14,7 @@ mod jni;
 mod launcher;
 mod memory_model;
 mod mistakes;
+mod mutants;
 mod natives;
 mod programs;
 mod support;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
         engines::tests,
         extremes::tests,
         generated::tests,
+        mutants::tests,
         programs::tests,
         ant::tests,
     ];

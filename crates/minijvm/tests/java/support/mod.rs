@@ -84,6 +84,11 @@ pub fn is_ci() -> bool {
     env::var_os("CI").is_some_and(|value| value == "true")
 }
 
+/// A number that an environment variable may set.
+pub fn setting(name: &str, default: u32) -> u32 {
+    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
 pub fn executable() -> PathBuf {
     // Cargo runs tests in the crate's folder, but people type paths from the project's.
     in_project(env::var_os("MINIJVM").unwrap_or(env!("CARGO_BIN_EXE_minijvm").into()))
