@@ -37,19 +37,18 @@ public class FinalizableOnceConstructed {
         Mortal original = new Mortal(0);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         new ObjectOutputStream(bytes).writeObject(original);
-        count("constructed", () -> new Mortal(0));
-        count("failed in the superclass", () -> new Mortal(1));
-        count("failed before the superclass", () -> new Mortal(2));
-        count("failed in an argument", () -> new Mortal(refuse(3, 3)));
-        count("made by a constructor", () -> new Holder());
-        count("by reflection", () -> Mortal.class.getDeclaredConstructor(int.class).newInstance(0));
-        count("cloned", original::copy);
-        count("deserialized", () -> new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject());
+        count("constructed", COUNT, () -> new Mortal(0));
+        count("failed in the superclass", COUNT, () -> new Mortal(1));
+        count("failed before the superclass", 0, () -> new Mortal(2));
+        count("failed in an argument", 0, () -> new Mortal(refuse(3, 3)));
+        count("made by a constructor", COUNT, () -> new Holder());
+        count("by reflection", COUNT, () -> Mortal.class.getDeclaredConstructor(int.class).newInstance(0));
+        count("cloned", COUNT, original::copy);
+        count("deserialized", COUNT, () -> new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject());
         java.lang.ref.Reference.reachabilityFence(original);
     }
 
-    @SuppressWarnings("removal")
-    static void count(String how, Callable<Object> make) throws Exception {
+    static void count(String how, int due, Callable<Object> make) throws Exception {
         for (int i = 0; i < COUNT; i++) {
             try {
                 make.call();
@@ -57,10 +56,9 @@ public class FinalizableOnceConstructed {
                 // The object may or may not have become finalizable by then.
             }
         }
-        // The finalizer thread may still be busy with the last object when runFinalization returns.
-        for (int round = 0; round < 2 || FINALIZED.get() % COUNT != 0 && round < 500; round++) {
+        for (int round = 0; round < 3 || FINALIZED.get() < due && round < 1000; round++) {
             System.gc();
-            System.runFinalization();
+            Thread.sleep(10);
         }
         System.out.println(how + ": " + FINALIZED.getAndSet(0));
     }

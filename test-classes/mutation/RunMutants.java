@@ -72,7 +72,7 @@ public class RunMutants extends ClassLoader {
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
         try {
-            byte[] bytes = name.equals(damagedName) ? damaged : Files.readAllBytes(folder.resolve(name + ".class"));
+            byte[] bytes = name.equals(damagedName) ? damaged : Files.readAllBytes(folder.resolve(name.replace('.', '/') + ".class"));
             return defineClass(name, bytes, 0, bytes.length);
         } catch (IOException | IllegalArgumentException missing) {
             throw new ClassNotFoundException(name);

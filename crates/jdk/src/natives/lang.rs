@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use heap::{Cause, Ref, Slot};
+use heap::{Ref, Slot};
 use runtime::{Class, Handle, Thread, Throws, class, exception, vm};
 
 use super::{array_copy, nothing};
@@ -37,7 +37,7 @@ natives! {
         },
         "totalMemory" => |_: &mut Thread| vm().heap.statistics().total().committed as i64,
         "maxMemory" => |_: &mut Thread| vm().heap.statistics().total().max as i64,
-        "gc" => |cx: &mut Thread| if !config().disable_explicit_gc { cx.collect(Cause::Explicit) },
+        "gc" => |cx: &mut Thread| if !config().disable_explicit_gc { cx.collect_explicitly() },
     }
     "java/lang/Shutdown" {
         "beforeHalt" => nothing,

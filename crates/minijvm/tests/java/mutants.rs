@@ -32,14 +32,15 @@ pub fn tests() -> Vec<Trial> {
 /// damaged, with the command that uses it.
 fn originals(folder: &Path, seed: u32) -> Vec<(String, PathBuf)> {
     let sources = ["core", "generator", "mutation", "shared"].into_iter().flat_map(support::java_files_in);
-    for class in support::files_in(&Unit::new(sources).classes()) {
-        fs::copy(&class, folder.join(class.file_name().unwrap())).unwrap();
-    }
+    let classes = Unit::new(sources).classes();
+    Command::new("cp").arg("-rT").arg(classes).arg(folder).run().success();
     let mut generate = support::newest_jdk().hotspot();
     generate.arg("-cp").arg(folder).arg("Generate").args([0, GENERATED_CLASSES, seed].map(|n| n.to_string()));
     generate.arg(folder).run().success();
 
-    let cases: Vec<_> = support::java_files_in("core").iter().map(|source| support::stem(source)).collect();
+    let mut cases = support::java_files_in("core");
+    cases.retain(|source| !fs::read_to_string(source).unwrap().contains("System.exit"));
+    let cases: Vec<_> = cases.iter().map(|source| support::stem(source)).collect();
     let command = |class: &Path| {
         let name = support::stem(class);
         match name.strip_prefix("Method").and_then(|number| number.parse::<u32>().ok()) {

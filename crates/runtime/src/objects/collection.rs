@@ -1,14 +1,8 @@
 //! The VM's side of a collection: its roots, its weak tables, and unloading classes.
 
-use std::sync::Arc;
+use heap::{Cause, Collection, Ref, Roots, Slot};
 
-use heap::{Cause, Collection, Ref, ReferenceLayout, Roots, Slot};
-use parking_lot::Mutex;
-
-use crate::{Arena, Object, Peer, Thread, Throws, World, class, field, vm};
-
-/// The thread that hands cleared references to their queues, while it waits for some.
-static REFERENCE_HANDLER: Mutex<Option<Arc<Peer>>> = Mutex::new(None);
+use crate::{Arena, Object, Thread, World, vm};
 
 struct VmRoots<'a> {
     world: &'a World<'a>,
@@ -100,11 +94,7 @@ impl World<'_> {
         let mut roots = VmRoots { world: self, unreached: None, marked: false, unloaded: Vec::new() };
         // SAFETY: the world is stopped and the TLABs are retired.
         let allocated = unsafe { vm().heap.collect(cause, &mut roots) };
-        if !vm().heap.pending_references().get().is_null()
-            && let Some(handler) = &*REFERENCE_HANDLER.lock()
-        {
-            handler.wake();
-        }
+        super::references::wake_handler();
         vm().on_collection.get().inspect(|listener| listener());
         crate::notify(|listener| listener.collected(cx, self));
         allocated
@@ -131,21 +121,5 @@ impl World<'_> {
 impl Thread {
     pub fn collect(&mut self, cause: Cause) {
         self.stop_the_world(|cx, world| world.collect(cx, cause));
-    }
-
-    /// Blocks until a collection has left references in the heap's pending list.
-    pub fn await_pending_references(&mut self) {
-        *REFERENCE_HANDLER.lock() = Some(self.peer.clone());
-        self.block_until(None, |_| !vm().heap.pending_references().get().is_null());
-    }
-
-    pub(crate) fn describe_references(&mut self) -> Throws<()> {
-        class!("java/lang/ref/Reference").get(self)?;
-        vm().heap.set_reference_layout(ReferenceLayout {
-            referent: field!("java/lang/ref/Reference", "referent").offset() as u32,
-            discovered: field!("java/lang/ref/Reference", "discovered").offset() as u32,
-            next: field!("java/lang/ref/Reference", "next").offset() as u32,
-        });
-        Ok(())
     }
 }

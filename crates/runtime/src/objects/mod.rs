@@ -5,5 +5,6 @@ pub mod collection;
 pub mod global;
 pub mod handle;
 pub mod object;
+pub mod references;
 pub mod strings;
 pub mod value;

@@ -1,0 +1,58 @@
+//! The hand-over of cleared references from the collector to the class library's handler thread.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use heap::{Cause, ReferenceLayout};
+use parking_lot::Mutex;
+
+use crate::{Peer, Thread, Throws, class, field, vm};
+
+/// How long `System.gc` waits for the handler, which may need a lock that the caller holds.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+/// The handler thread, while it waits for references.
+static IDLE_HANDLER: Mutex<Option<Arc<Peer>>> = Mutex::new(None);
+/// The threads that wait for it to become idle.
+static COLLECTORS: Mutex<Vec<Arc<Peer>>> = Mutex::new(Vec::new());
+
+fn are_pending() -> bool {
+    !vm().heap.pending_references().get().is_null()
+}
+
+/// Called after each collection.
+pub(crate) fn wake_handler() {
+    if let Some(handler) = IDLE_HANDLER.lock().take_if(|_| are_pending()) {
+        handler.wake();
+    }
+}
+
+impl Thread {
+    /// For the handler thread: blocks until a collection has left references in the heap's pending list.
+    pub fn await_pending_references(&mut self) {
+        if !are_pending() {
+            *IDLE_HANDLER.lock() = Some(self.peer.clone());
+            COLLECTORS.lock().iter().for_each(|collector| collector.wake());
+            self.block_until(None, |_| are_pending());
+        }
+    }
+
+    /// `System.gc`. Programs expect what it has cleared to be queued when it returns, as it mostly
+    /// is on HotSpot.
+    pub fn collect_explicitly(&mut self) {
+        self.collect(Cause::Explicit);
+        COLLECTORS.lock().push(self.peer.clone());
+        self.block_until(Some(PATIENCE), |_| IDLE_HANDLER.lock().is_some());
+        COLLECTORS.lock().retain(|collector| collector.id != self.peer.id);
+    }
+
+    pub(crate) fn describe_references(&mut self) -> Throws<()> {
+        class!("java/lang/ref/Reference").get(self)?;
+        vm().heap.set_reference_layout(ReferenceLayout {
+            referent: field!("java/lang/ref/Reference", "referent").offset() as u32,
+            discovered: field!("java/lang/ref/Reference", "discovered").offset() as u32,
+            next: field!("java/lang/ref/Reference", "next").offset() as u32,
+        });
+        Ok(())
+    }
+}
