@@ -44,7 +44,8 @@ public class FirstUseOfModules {
         () -> ModuleDescriptor.newModule("m").build().requires().size(),
         FirstUseOfModules::stackTrace,
         () -> System.setProperty("jdk.module.limitmods", "java.base") + " " + ModuleLayer.boot().modules().size(),
-        () -> System.getProperties().put("jdk.module.main", "missing") + " " + ModuleLayer.boot().modules().size(),
+        () -> System.getProperties().put("jdk.module.main", "missing") + " " + ModuleLayer.boot().modules().size()
+            + " " + System.getProperty("jdk.module.main"),
         FirstUseOfModules::otherProperties,
         FirstUseOfModules::fullHeap,
         FirstUseOfModules::fullNativeStack,

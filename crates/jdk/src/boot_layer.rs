@@ -17,9 +17,11 @@ use runtime::{
 };
 
 use crate::boot_classes::boot_classes;
-use crate::{config, stack};
+use crate::config;
 
 const MODULE: &str = "java/lang/Module";
+/// How the properties start through which flags shape the boot.
+const MODULE_KEYS: &str = "jdk.module.";
 
 /// Programs fill small heaps, so with one of those the boot is not put off.
 const LEAST_MAXIMUM_HEAP: usize = 256 << 20;
@@ -46,7 +48,7 @@ fn deferral() -> Option<&'static Deferral> {
 
 /// Whether the boot would be the default one, would probably find room, and no tool would see it late.
 fn may_defer() -> bool {
-    !config().has_property(&["jdk.module.", "java.security.manager", "java.system.class.loader"])
+    !config().has_property(&[MODULE_KEYS, "java.security.manager", "java.system.class.loader"])
         && config().boot_class_path.is_empty()
         && LISTENERS.iter().next().is_none()
         && vm().options.max_metaspace.is_none()
@@ -93,7 +95,7 @@ fn ensure_if(cx: &mut Thread, is_needed: impl FnOnce(&Thread) -> bool) -> Throws
         if !deferral.is_due.swap(false, Relaxed) {
             return Ok(());
         }
-        let outcome = cx.scope(check_room).and_then(|()| cx.scope(boot));
+        let outcome = cx.scope(check_room).and_then(|()| cx.scope(|cx| without_module_properties(cx, boot)));
         // The program may catch the error and make room, and then the next prelude tries again.
         deferral.is_due.store(outcome.is_err(), Relaxed);
         IS_PENDING.store(outcome.is_err(), Release);
@@ -110,6 +112,29 @@ fn check_room(cx: &mut Thread) -> Throws<()> {
         cx.new_array(vm().primitive(BasicType::Byte), HEAP_NEEDED)?;
     }
     Ok(())
+}
+
+/// Runs `body` with the program's own `jdk.module.` properties taken away. The boot would obey them.
+fn without_module_properties(cx: &mut Thread, body: fn(&mut Thread) -> Throws<()>) -> Throws<()> {
+    const MAP: &str = "java/util/Properties";
+    let table = method!("java/lang/System", "getProperties", "()Ljava/util/Properties;").call(cx, &[])?;
+    let keys = method!(MAP, "keySet", "()Ljava/util/Set;").call(cx, &[table])?;
+    let keys = method!("java/util/Set", "toArray", "()[Ljava/lang/Object;").call(cx, &[keys])?;
+    let keys = cx.get(keys.reference().expect("an array"));
+    let is_obeyed =
+        |key: &Object| key.class().name == "java/lang/String" && key.to_name().starts_with(MODULE_KEYS);
+    let keys = (0..keys.length()).filter_map(|index| keys.element(index)).filter(is_obeyed);
+    let mut taken = Vec::new();
+    for key in keys.map(|key| cx.handle(key).into()).collect::<Vec<_>>() {
+        let value =
+            method!(MAP, "remove", "(Ljava/lang/Object;)Ljava/lang/Object;").call(cx, &[table, key])?;
+        taken.extend(value.reference().map(|_| [table, key, value]));
+    }
+    let outcome = body(cx).map_err(|thrown| cx.catch(thrown));
+    for entry in taken {
+        method!(MAP, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;").call(cx, &entry)?;
+    }
+    outcome.map_err(|throwable| cx.throw_object(throwable))
 }
 
 /// What `System.initPhase2` does, which cannot itself run after the third phase.
@@ -168,15 +193,6 @@ pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
         },
         ("jdk/internal/loader/BuiltinClassLoader", "findLoadedModule") if method.argument_slots() == 2 => {
             before_finding_module
-        }
-        ("java/lang/System", "setProperty") => |cx, arguments| {
-            ensure_if(cx, |cx| {
-                arguments.object(cx, 0).is_some_and(|key| key.to_name().starts_with("jdk.module."))
-            })
-        },
-        // The program could put such a key into the table. The JDK's own callers do not.
-        ("java/lang/System", "getProperties") => {
-            |cx, _| ensure_if(cx, |cx| stack::caller(cx, 1).is_some_and(|class| !class.loader.is_boot()))
         }
         ("java/lang/System", "setProperties" | "setSecurityManager")
         | ("java/lang/ModuleLayer", "boot" | "layers")

@@ -16,6 +16,7 @@ use super::spin::{self, DUP, MAX_ARGUMENT_SLOTS, OBJECT, Spinner};
 use super::{Attempt, Declined, Target, require};
 
 pub(super) const METHOD_HANDLE: &str = "java/lang/invoke/MethodHandle";
+const INVOKERS: &str = "java/lang/invoke/Invokers";
 const VAR_HANDLE: &str = "java/lang/invoke/VarHandle";
 
 /// With `is_bare`, the caller's handles have no type for `invokeExact` to check.
@@ -70,12 +71,7 @@ pub(super) fn adapter(cx: &mut Thread, name: &str, call_descriptor: &str) -> Att
         spinner.entry(&format!("({OBJECT}{parameters}{appendix}){result}"), |code| {
             let check = |code: &mut CodeWriter, name, result| {
                 code.load(OBJECT, 1 + descriptor::parameter_slots(&erased) as u16);
-                code.invoke(
-                    InvokeKind::Static,
-                    "java/lang/invoke/Invokers",
-                    name,
-                    &format!("{CHECK}{result}"),
-                );
+                code.invoke(InvokeKind::Static, INVOKERS, name, &format!("{CHECK}{result}"));
             };
             code.load(OBJECT, 0);
             match name {
@@ -83,12 +79,8 @@ pub(super) fn adapter(cx: &mut Thread, name: &str, call_descriptor: &str) -> Att
                 "invoke" => check(code, "checkGenericType", "Ljava/lang/invoke/MethodHandle;"),
                 _ => {}
             }
-            code.load_parameters(&erased, 1).invoke(
-                InvokeKind::Virtual,
-                METHOD_HANDLE,
-                "invokeBasic",
-                &erased,
-            );
+            code.load_parameters(&erased, 1);
+            code.invoke(InvokeKind::Virtual, METHOD_HANDLE, "invokeBasic", &erased);
         });
     }
     let adapter = spinner.finish(cx)?;
@@ -160,12 +152,8 @@ fn var_handle_access(
         }
         // `bind` restores the depth of the stack, on which an ignored value may be left.
         code.emit(Return(result.basic_type.kind())).bind(general);
-        code.load_parameters(&own_descriptor, 0).invoke(
-            InvokeKind::Virtual,
-            VAR_HANDLE,
-            call.name,
-            call.descriptor,
-        );
+        code.load_parameters(&own_descriptor, 0);
+        code.invoke(InvokeKind::Virtual, VAR_HANDLE, call.name, call.descriptor);
     });
     spinner.finish(cx)
 }

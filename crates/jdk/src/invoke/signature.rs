@@ -38,10 +38,6 @@ pub(super) fn type_object(cx: &mut Thread, caller: &Class, descriptor: &'static 
     }
     let Signature { parameters, result, .. } = Signature::resolve(cx, caller, descriptor)?;
     let arguments = [cx.mirror(result).into(), mirrors(cx, &parameters)?.into()];
-    method!(
-        "java/lang/invoke/MethodHandleNatives",
-        "findMethodHandleType",
-        "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;"
-    )
-    .call(cx, &arguments)
+    const FIND: &str = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
+    method!("java/lang/invoke/MethodHandleNatives", "findMethodHandleType", FIND).call(cx, &arguments)
 }

@@ -64,10 +64,8 @@ fn described_constant(cx: &mut Thread, site: &Dynamic, position: usize) -> Attem
     let constant = factory_call(site, position, "java/lang/Enum$EnumDesc", 2)?;
     let class = factory_call(&constant, 1, "java/lang/constant/ClassDesc", 1)?.string(1)?;
     require(!class.is_empty() && !class.contains(['/', ';', '[']))?;
-    enum_constant(
-        resolve_type(cx, site.caller, &format!("L{};", class.replace('.', "/")))?,
-        constant.string(2)?,
-    )
+    let class = resolve_type(cx, site.caller, &format!("L{};", class.replace('.', "/")))?;
+    enum_constant(class, constant.string(2)?)
 }
 
 fn write(code: &mut CodeWriter, cases: &[Case]) {

@@ -50,13 +50,8 @@ fn member_arguments(cx: &mut Thread, caller: &'static Class, kind: u8, index: u1
     } else {
         member_name::link_method(cx, Some(caller), kind, class, (member.name, member.descriptor))?;
     }
-    Ok(vec![
-        cx.mirror(caller).into(),
-        i32::from(kind).into(),
-        cx.mirror(class).into(),
-        name.into(),
-        member_type,
-    ])
+    let [caller, class] = [caller, class].map(|class| cx.mirror(class).into());
+    Ok(vec![caller, i32::from(kind).into(), class, name.into(), member_type])
 }
 
 pub(super) fn link_polymorphic(cx: &mut Thread, caller: &'static Class, index: u16) -> Throws<Target> {

@@ -120,6 +120,7 @@ pub(crate) fn new_field(cx: &mut Thread, field: &'static Field) -> Throws<Handle
     reflect_field(cx, field, field.member().attributes)
 }
 
+/// Takes the attributes from the caller, because `Field::member` searches the class file for them.
 fn reflect_field(cx: &mut Thread, field: &Field, attributes: Attributes<'static>) -> Throws<Handle> {
     let (class, object) = (field.class(), blank(cx, class!(FIELD))?);
     fill!(cx, object: FIELD {

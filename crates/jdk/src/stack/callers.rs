@@ -8,8 +8,7 @@ use crate::table::natives;
 
 natives! {
     "jdk/internal/reflect/Reflection" {
-        // The first two frames are this native's and that of the method that asks.
-        "getCallerClass" => |cx: &mut Thread| caller(cx, 2),
+        "getCallerClass" => caller_class,
     }
     "java/lang/SecurityManager" {
         "getClassContext" => |cx: &mut Thread| {
@@ -37,11 +36,11 @@ pub(crate) fn is_plumbing(Frame { method, .. }: Frame) -> bool {
         || method.has(Annotation::LambdaFormCompiled)
 }
 
-/// The class that has called the innermost `skipped` frames.
-pub(crate) fn caller(cx: &Thread, skipped: usize) -> Option<&'static Class> {
+fn caller_class(cx: &mut Thread) -> Option<&'static Class> {
+    // The first two frames are this native's and that of the method that asks.
     let mut depth = 0;
     cx.find_frame(|frame| {
         depth += 1;
-        (depth > skipped && !is_plumbing(frame)).then(|| frame.method.class())
+        (depth > 2 && !is_plumbing(frame)).then(|| frame.method.class())
     })
 }

@@ -4,7 +4,7 @@ mod callers;
 mod trace;
 mod walk;
 
-pub(crate) use callers::{caller, is_plumbing};
+pub(crate) use callers::is_plumbing;
 use runtime::{Method, NativeFn};
 pub(crate) use trace::stack_trace_elements;
 

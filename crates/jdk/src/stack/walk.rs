@@ -59,7 +59,8 @@ struct Batch {
     start: i32,
     end: i32,
     buffer: Handle,
-    /// Those between the mode and the buffer's size.
+    /// Those between the mode and the buffer's size. To fetch: the anchor first. To start a walk: the
+    /// number of frames to skip, and from JDK 21 on a scope and a continuation.
     others: Vec<Value>,
 }
 
@@ -90,8 +91,8 @@ fn fetch(cx: &mut Thread, _: Handle, batch: Batch) -> Throws<i32> {
 }
 
 fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>> {
-    let (skip, continuation) =
-        (batch.others[0].int(), batch.others.get(2).and_then(|frozen| frozen.reference()));
+    let skip = batch.others[0].int();
+    let continuation = batch.others.get(2).and_then(|frozen| frozen.reference());
     let is_own = |frame: &Frame| {
         frame.method.class().name == "java/lang/StackWalker" || class!(WALKER).includes(frame.method.class())
     };

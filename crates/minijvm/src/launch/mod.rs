@@ -28,6 +28,11 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
     if options.mode == LaunchMode::Class && extension == Some("java".as_ref()) {
         options.mode = LaunchMode::Source;
     }
+    ensure!(
+        options.mode == LaunchMode::Class || options.action == Action::Run,
+        "--call, --bench and --dump=fused need a compiled class, not a source file, jar or module\n\
+         help: name the class, and with -cp the folder or jar that holds it"
+    );
     let class_path = match options.mode {
         LaunchMode::Class if extension == Some("class".as_ref()) => {
             let (root, name) = locate(&file)?;

@@ -42,6 +42,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("empty_class_file", "Empty.class", "Empty.class is empty", "compile it again"),
     ("cut_class_file", "Cut", "Truncated", "compile it again"),
     ("dump_of_source", "--dump Report.java", "not a valid class file", "javac"),
+    ("fused_dump_of_source", "--dump=fused Report.java", "need a compiled class", "with -cp"),
     ("missing_source", "Nothing.java", "no source file Nothing.java", "check its name"),
     ("missing_jar", "-jar nothing.jar", "cannot open the jar nothing.jar", "check its name"),
     ("corrupt_jar", "-jar cut.jar", "cut.jar is corrupt", "again"),
