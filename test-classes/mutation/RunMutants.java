@@ -52,8 +52,8 @@ public class RunMutants extends ClassLoader {
 
     private String run(String[] command) {
         try {
-            // Asking for a constructor links the class.
-            loadClass(damagedName).getDeclaredConstructors();
+            // Asking for its fields links the class.
+            loadClass(damagedName).getFields();
         } catch (ClassNotFoundException | LinkageError | SecurityException error) {
             return "refused";
         }
