@@ -43,7 +43,6 @@ fn member_arguments(cx: &mut Thread, caller: &'static Class, kind: u8, index: u1
         );
         return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
     }
-    let (name, member_type) = (cx.interned(member.name)?, type_object(cx, caller, member.descriptor)?);
     // Resolving first gives the errors that an instruction would get, rather than a lookup's.
     if kind < kind::VIRTUAL {
         cx.link_field(None, class, member.name, member.descriptor)?;

@@ -39,7 +39,9 @@ fn originals(folder: &Path, seed: u32) -> Vec<(String, PathBuf)> {
     generate.arg(folder).run().success();
 
     let mut cases = support::java_files_in("core");
-    cases.retain(|source| !fs::read_to_string(source).unwrap().contains("System.exit"));
+    // These would reach from one mutant to the next.
+    let is_contained = |text: String| !text.contains("System.exit") && !text.contains(".intern()");
+    cases.retain(|source| is_contained(fs::read_to_string(source).unwrap()));
     let cases: Vec<_> = cases.iter().map(|source| support::stem(source)).collect();
     let command = |class: &Path| {
         let name = support::stem(class);
