@@ -49,6 +49,7 @@ fn member_arguments(cx: &mut Thread, caller: &'static Class, kind: u8, index: u1
     } else {
         member_name::link_method(cx, Some(caller), kind, class, (member.name, member.descriptor))?;
     }
+    let (name, member_type) = (cx.interned(member.name)?, type_object(cx, caller, member.descriptor)?);
     let [caller, class] = [caller, class].map(|class| cx.mirror(class).into());
     Ok(vec![caller, i32::from(kind).into(), class, name.into(), member_type])
 }
