@@ -38,7 +38,7 @@ impl<'a> Attributes<'a> {
 
     /// The bodies of all the attributes called `name`.
     #[inline]
-    pub fn find_all(&self, pool: &ConstantPool, name: &str) -> impl Iterator<Item = &'a [u8]> {
+    pub(crate) fn find_all(&self, pool: &ConstantPool, name: &str) -> impl Iterator<Item = &'a [u8]> {
         self.iter().filter(move |&(index, _)| pool.try_utf8(index) == Some(name)).map(|(_, body)| body)
     }
 

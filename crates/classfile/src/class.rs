@@ -53,6 +53,14 @@ impl From<Truncated> for FormatError {
     }
 }
 
+/// Reads the magic number, and returns the minor and major version.
+pub(crate) fn read_version(reader: &mut Reader) -> Result<(u16, u16), FormatError> {
+    match (reader.u32()?, reader.u16()?, reader.u16()?) {
+        (MAGIC, minor, major) => Ok((minor, major)),
+        (magic, ..) => Err(FormatError::Malformed(format!("Incompatible magic value {magic} in class file"))),
+    }
+}
+
 pub struct ClassFile<'a> {
     pub bytes: &'a [u8],
     pub minor: u16,
@@ -74,10 +82,7 @@ impl<'a> ClassFile<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, FormatError> {
         let malformed = |message| Err(FormatError::Malformed(message));
         let mut reader = Reader::new(bytes);
-        let (magic, minor, major) = (reader.u32()?, reader.u16()?, reader.u16()?);
-        if magic != MAGIC {
-            return malformed(format!("Incompatible magic value {magic} in class file"));
-        }
+        let (minor, major) = read_version(&mut reader)?;
         let class = Self {
             bytes,
             minor,

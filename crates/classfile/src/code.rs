@@ -62,6 +62,11 @@ impl<'a> Code<'a> {
         })
     }
 
+    /// The bytes of the instructions and of the exception table.
+    pub(crate) fn size(&self) -> usize {
+        self.bytecode.len() + self.exception_table.len()
+    }
+
     /// Each instruction with its offset, up to the first that cannot be decoded.
     #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = (u32, Instruction<'a>)> + use<'a> {

@@ -1,6 +1,6 @@
 //! Taking apart field and method descriptors (JVMS 4.3) that are known to be well formed.
 
-use crate::BasicType;
+use crate::{BasicType, Kind};
 
 /// Walks the field descriptors between a method descriptor's parentheses.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl<'a> Iterator for Parameters<'a> {
         let element = bytes.iter().position(|&byte| byte != b'[')?;
         let last = match bytes[element] {
             b')' => return None,
-            b'L' => bytes.iter().position(|&byte| byte == b';')?,
+            b'L' => self.rest.find(';')?,
             _ => element,
         };
         let (parameter, rest) = self.rest.split_at_checked(last + 1)?;
@@ -51,6 +51,12 @@ pub fn parameter_slots(descriptor: &str) -> usize {
     parameters(descriptor).map(|parameter| BasicType::of(parameter).slots()).sum()
 }
 
+/// The kinds of a method's arguments, starting with the receiver unless it is static.
+pub fn argument_kinds(descriptor: &str, is_static: bool) -> impl Iterator<Item = Kind> {
+    let kinds = parameters(descriptor).filter_map(|parameter| BasicType::of(parameter).kind());
+    (!is_static).then_some(Kind::Reference).into_iter().chain(kinds)
+}
+
 /// `Lp/C;` becomes `p/C`. An array's descriptor is its class name already.
 #[inline]
 pub fn class_name(field_descriptor: &str) -> &str {
@@ -58,7 +64,7 @@ pub fn class_name(field_descriptor: &str) -> &str {
 }
 
 /// The inverse of [`class_name`].
-pub fn of_class(class_name: &str) -> String {
+pub(crate) fn of_class(class_name: &str) -> String {
     if class_name.starts_with('[') { class_name.to_owned() } else { format!("L{class_name};") }
 }
 

@@ -105,8 +105,9 @@ fn attributes<'a>(
     shown: &[&str],
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    let signature = class.signature_in(table);
     for (name, body) in table.iter() {
-        match (class.pool.utf8(name), class.signature_in(table)) {
+        match (class.pool.utf8(name), signature) {
             ("Signature", Some(signature)) => writeln!(out, "{indent}signature: {}", escaped(signature))?,
             (name, _) if shown.contains(&name) => {}
             (name, _) => writeln!(out, "{indent}attribute: {} ({} bytes)", escaped(name), body.len())?,
@@ -168,19 +169,9 @@ pub fn operands(pool: &ConstantPool, bytecode: &[u8], pc: u32) -> String {
                 switch.cases().map(|(key, target)| format!("{key}: {}, ", target as i32)).collect();
             format!("{{ {cases}default: {} }}", switch.default() as i32)
         }
-        Ldc(index)
-        | GetStatic(index)
-        | PutStatic(index)
-        | GetField(index)
-        | PutField(index)
-        | Invoke(_, index)
-        | New(index)
-        | NewReferenceArray(index)
-        | CheckCast(index)
-        | InstanceOf(index) => constant(pool, index),
         NewArray(element) => element.name().into(),
         NewMultiArray(class, dimensions) => format!("{}, {dimensions}", constant(pool, class)),
-        _ => String::new(),
+        _ => instruction.constant().map(|index| constant(pool, index)).unwrap_or_default(),
     }
 }
 

@@ -30,7 +30,7 @@ impl Instruction<'_> {
     /// describes it. The return address that `jsr` pushes and `astore` pops counts as a reference.
     #[inline]
     pub fn effect(&self, pool: &ConstantPool) -> Effect {
-        self.effect_with(|index| pool.loadable_type(index).unwrap_or_else(|| pool.descriptor(index)))
+        self.effect_with(|index| pool.type_of(index))
     }
 
     /// `type_of` gives the descriptor of a member reference or of a loadable constant.

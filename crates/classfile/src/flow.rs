@@ -1,9 +1,10 @@
 //! What kind of value each slot of a frame holds, for the collector's frame maps and for the trace.
 //!
-//! The input is verified or trusted code. Stack maps are not used: old classes have none.
+//! The input is verified or trusted code. Stack maps are not used: old classes have none. The
+//! verifier has tried the analysis on every long method, so here it runs without a budget.
 
-use crate::analysis::{Frame, Semantics, Solution, State, Type};
-use crate::{BasicType, Code, ConstantPool, Instruction, Kind, decode, descriptor};
+use crate::analysis::{Budget, Frame, Semantics, Solution, State, Type};
+use crate::{Code, ConstantPool, Instruction, Kind, decode, descriptor};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SlotKind {
@@ -40,12 +41,21 @@ impl Flow {
     /// # Panics
     /// If the verifier would reject the code's control flow.
     pub fn analyze(pool: &ConstantPool, code: &Code, descriptor: &str, is_static: bool) -> Flow {
-        let parameters =
-            descriptor::parameters(descriptor).filter_map(|parameter| BasicType::of(parameter).kind());
-        let arguments = (!is_static).then_some(Kind::Reference).into_iter().chain(parameters);
+        Self::within(&Budget::unlimited(), pool, code, descriptor, is_static)
+            .expect("the code has been verified")
+    }
+
+    pub(crate) fn within(
+        budget: &Budget,
+        pool: &ConstantPool,
+        code: &Code,
+        descriptor: &str,
+        is_static: bool,
+    ) -> Result<Flow, String> {
         let mut entry = Frame::default();
+        let arguments = descriptor::argument_kinds(descriptor, is_static);
         arguments.fold(0, |index, kind| entry.store(index, Type::of(kind)));
-        Flow(Solution::find(code, entry, &mut Kinds(pool)).expect("the code has been verified"))
+        Solution::find(code, entry, &mut Kinds { pool, budget }, budget).map(Flow)
     }
 
     /// The frame before the instruction at `pc`, or `None` if nothing leads there.
@@ -86,7 +96,8 @@ impl Flow {
             }
             // A subroutine that has lost its return address cannot return, so its caller's locals are dead.
             if let Some(slot) = holder {
-                state = state.returned_to(self.0.callers.get(&return_pc(slot))?, state.subroutines.len());
+                let caller = self.0.callers.get(&return_pc(slot))?;
+                state = state.returned_to(caller, state.subroutines.len(), &Budget::unlimited());
             }
         }
         Some(FrameKinds::of(&state.frame, code))
@@ -94,11 +105,11 @@ impl Flow {
 
     fn state_at(&self, pool: &ConstantPool, code: &Code, pc: u32) -> Option<State> {
         let (mut at, state) = self.0.block_of(pc)?;
-        let mut state = state.clone();
+        let (mut state, budget) = (state.clone(), &Budget::unlimited());
         while at < pc {
             let (instruction, next) =
                 decode(code.bytecode, at).ok().filter(|(found, _)| found.falls_through())?;
-            state.step(&mut Kinds(pool), at, instruction).ok()?;
+            state.step(&mut Kinds { pool, budget }, budget, at, instruction).ok()?;
             at = next;
         }
         (at == pc).then_some(state)
@@ -106,7 +117,10 @@ impl Flow {
 }
 
 /// The semantics in which all references are alike.
-struct Kinds<'a>(&'a ConstantPool<'a>);
+struct Kinds<'a> {
+    pool: &'a ConstantPool<'a>,
+    budget: &'a Budget,
+}
 
 impl Semantics for Kinds<'_> {
     type Error = String;
@@ -120,7 +134,7 @@ impl Semantics for Kinds<'_> {
                 frame.store(local.into(), value);
             }
             _ => {
-                let effect = instruction.effect(self.0);
+                let effect = instruction.effect_with(|index| self.budget.read(self.pool.type_of(index)));
                 frame.discard(effect.popped_slots());
                 if let Instruction::Store(kind, local) = instruction {
                     frame.store(local.into(), Type::of(kind));

@@ -73,7 +73,7 @@ impl Instruction<'_> {
 
     /// Like [`Self::for_each_target`], up to the first error.
     #[inline]
-    pub fn try_for_each_target<E>(&self, mut f: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
+    pub(crate) fn try_for_each_target<E>(&self, mut f: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
         let mut result = Ok(());
         self.for_each_target(|target| {
             if result.is_ok() {
@@ -81,6 +81,18 @@ impl Instruction<'_> {
             }
         });
         result
+    }
+
+    /// The index of the constant that the instruction names.
+    #[inline]
+    pub fn constant(&self) -> Option<u16> {
+        use Instruction::*;
+        match *self {
+            GetStatic(field) | PutStatic(field) | GetField(field) | PutField(field) => Some(field),
+            New(class) | NewReferenceArray(class) | NewMultiArray(class, _) => Some(class),
+            Ldc(index) | Invoke(_, index) | CheckCast(index) | InstanceOf(index) => Some(index),
+            _ => None,
+        }
     }
 
     /// The local slots that are read or written.
@@ -235,11 +247,5 @@ impl<'a> Switch<'a> {
                 (i32_at(switch.operands, 8 + 8 * case), switch.target_at(12 + 8 * case))
             }
         })
-    }
-
-    /// Whether this is a `tableswitch`, whose keys are consecutive.
-    #[inline]
-    pub fn is_table(&self) -> bool {
-        self.is_table
     }
 }

@@ -36,6 +36,7 @@ pub use class::{Access, ClassFile, FormatError, Member};
 pub use code::{Code, ExceptionHandler, LocalVariable};
 pub use decode::{DecodeError, decode, mnemonic};
 pub use effect::Effect;
+pub use format::check_version;
 pub use instruction::{BinaryOp, Condition, Instruction, InvokeKind, Shuffle, Switch};
 pub use module_info::ModuleInfo;
 pub use null_message::null_pointer_message;

@@ -3,9 +3,11 @@
 //! The code is walked with each stack slot holding the offset of the instruction that pushed it.
 //! From the null operand's origin, the expression is then rebuilt backwards.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Frame, Type};
+use crate::analysis::{Budget, Frame, Type};
 use crate::{BasicType, ClassFile, Code, ConstantPool, Instruction, InvokeKind, Kind, LocalVariable, Member};
 use crate::{decode, descriptor};
 
@@ -80,6 +82,7 @@ struct Origins {
 }
 
 /// Sweeps the code in order until it reaches `goal`. What loops would add is left out, as on HotSpot.
+/// Nothing is found in code that takes too many steps.
 fn find_origins(pool: &ConstantPool, code: &Code, goal: u32) -> FxHashMap<u32, Origins> {
     let mut states = FxHashMap::from_iter([(0, Origins::default())]);
     for handler in code.handlers() {
@@ -87,20 +90,18 @@ fn find_origins(pool: &ConstantPool, code: &Code, goal: u32) -> FxHashMap<u32, O
         state.frame.push(Type::TOP);
         states.insert(handler.handler, state);
     }
-    let mut pending: std::collections::BTreeSet<u32> = states.keys().copied().collect();
-    let mut next = 0;
+    let mut pending: BTreeSet<u32> = states.keys().copied().collect();
+    let (mut next, budget) = (0, Budget::full());
     while let Some(&pc) = pending.range(next..).next().or(pending.first()).filter(|&&pc| pc != goal) {
         pending.remove(&pc);
         let Ok((instruction, after)) = decode(code.bytecode, pc) else { break };
         let mut state = states[&pc].clone();
         state.step(pool, pc, instruction);
         let mut flow_to = |target| match states.get_mut(&target) {
+            _ if budget.is_spent() => {}
             Some(known) => {
                 known.assigned |= state.assigned;
-                let Ok(_) = known
-                    .frame
-                    .stack
-                    .join(&state.frame.stack, |_, _| Ok::<_, std::convert::Infallible>(Type::TOP));
+                known.frame.stack.merge(&state.frame.stack, &budget, |_, _, _| Type::TOP);
             }
             None => {
                 states.insert(target, state.clone());
@@ -113,7 +114,7 @@ fn find_origins(pool: &ConstantPool, code: &Code, goal: u32) -> FxHashMap<u32, O
         }
         next = after;
     }
-    states
+    if budget.is_spent() { FxHashMap::default() } else { states }
 }
 
 impl Origins {

@@ -258,9 +258,15 @@ impl<'a> ConstantPool<'a> {
         self.field(self.field(index, 1), 1)
     }
 
+    /// The descriptor of a member reference, a call site or a loadable constant.
+    #[inline]
+    pub(crate) fn type_of(&self, index: u16) -> &str {
+        self.loadable_type(index).unwrap_or_else(|| self.descriptor(index))
+    }
+
     /// The field descriptor of what `ldc` pushes for this entry, if it is loadable.
     #[inline]
-    pub fn loadable_type(&self, index: u16) -> Option<&str> {
+    pub(crate) fn loadable_type(&self, index: u16) -> Option<&str> {
         Some(match self.tag(index) {
             INTEGER => "I",
             FLOAT => "F",

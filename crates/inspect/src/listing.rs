@@ -124,7 +124,7 @@ impl Listing {
     fn operands(&self, pc: u32, instruction: Instruction, target: Option<&Variable>) -> String {
         let plain = || dump::operands(self.pool(), self.code.bytecode, pc);
         let name = |variable: &Variable| variable.is_named.then(|| variable.name.clone());
-        match (instruction, pool_index(instruction)) {
+        match (instruction, instruction.constant()) {
             (Instruction::Load(_, slot), _) => name(&self.variable(slot, pc)).unwrap_or_else(plain),
             (Instruction::Store(..), _) => target.and_then(name).unwrap_or_else(plain),
             (Instruction::Increment(_, by), _) => {
@@ -196,25 +196,6 @@ pub fn title(method: &Method) -> String {
     format!("{}.{}", simple_name(method.class().name), escaped(method.name))
 }
 
-/// The constant that an instruction names.
-pub fn pool_index(instruction: Instruction) -> Option<u16> {
-    use Instruction::*;
-    match instruction {
-        Ldc(index)
-        | GetStatic(index)
-        | PutStatic(index)
-        | GetField(index)
-        | PutField(index)
-        | Invoke(_, index) => Some(index),
-        New(index)
-        | NewReferenceArray(index)
-        | NewMultiArray(index, _)
-        | CheckCast(index)
-        | InstanceOf(index) => Some(index),
-        _ => None,
-    }
-}
-
 /// A constant as Java source would name it, without packages.
 pub fn constant(pool: &ConstantPool, index: u16) -> String {
     let call = |name, method_descriptor| {
@@ -260,7 +241,7 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
         let uses = |method: &'static Method| {
             let instructions = method.code().into_iter().flat_map(|code| code.instructions());
             instructions
-                .filter(|(_, found)| pool_index(*found) == Some(index))
+                .filter(|(_, found)| found.constant() == Some(index))
                 .map(move |(pc, _)| runtime::Frame { method, pc })
         };
         class.methods().iter().flat_map(uses).find_map(|site| site.linkage(index))?;

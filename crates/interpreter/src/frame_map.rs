@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 
 use classfile::flow::{Flow, FrameKinds, SlotKind};
-use classfile::{BasicType, Kind, descriptor};
+use classfile::{Kind, descriptor};
 use heap::{Ref, Slot};
 use parking_lot::Mutex;
 use runtime::{Frame, Method};
@@ -109,10 +109,7 @@ impl Activation {
 }
 
 fn parameter_kinds(method: &Method) -> Vec<SlotKind> {
-    let parameters =
-        descriptor::parameters(method.descriptor).filter_map(|parameter| BasicType::of(parameter).kind());
-    let kinds = (!method.is_static()).then_some(Kind::Reference).into_iter().chain(parameters);
-    kinds
+    descriptor::argument_kinds(method.descriptor, method.is_static())
         .flat_map(|kind| [SlotKind::Value(kind), SlotKind::Unusable].into_iter().take(kind.slots()))
         .collect()
 }

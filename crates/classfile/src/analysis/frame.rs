@@ -3,6 +3,7 @@
 //! Invariants: stack slots above `depth` are `TOP`. A long or double is followed by a `HALF`; in the
 //! locals either slot may since have been overwritten, so whoever reads one must look at both.
 
+use super::Budget;
 use super::slots::Slots;
 use crate::{Kind, Shuffle};
 
@@ -136,6 +137,12 @@ impl Frame {
         let mut popped = [Type::TOP; 4];
         popped[..count].iter_mut().rev().for_each(|slot| *slot = self.pop_slot());
         pushes.iter().for_each(|&position| self.push_slot(popped[position]));
+    }
+
+    /// Passes every slot in use through `f`.
+    pub fn rewrite(&mut self, budget: &Budget, f: impl Fn(Type) -> Type) {
+        self.locals.update(budget, &f);
+        self.stack.update(budget, &f);
     }
 
     /// The frame that an exception handler starts from, before the exception is pushed.

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::slots::Slots;
-use super::{Coverage, Frame, Type};
+use super::{Budget, Coverage, Frame, TOO_COMPLEX, Type};
 use crate::{Code, Instruction, InvokeKind, decode};
 
 /// Blocks are cut at this many instructions, so that the frame inside one is quick to recompute.
@@ -44,7 +44,12 @@ pub(crate) struct State {
 }
 
 impl State {
-    fn join<S: Semantics>(&mut self, other: &State, semantics: &mut S) -> Result<bool, S::Error> {
+    fn join<S: Semantics>(
+        &mut self,
+        other: &State,
+        semantics: &mut S,
+        budget: &Budget,
+    ) -> Result<bool, S::Error> {
         let (mine, theirs) = (&mut self.frame, &other.frame);
         if mine.depth != theirs.depth {
             return Err(
@@ -53,9 +58,10 @@ impl State {
         }
         let mut changed = theirs.this_uninitialized && !mine.this_uninitialized;
         mine.this_uninitialized |= theirs.this_uninitialized;
-        changed |= mine.stack.join(&theirs.stack, |a, b| semantics.join(a, b, true))?;
-        changed |= mine.locals.join(&theirs.locals, |a, b| semantics.join(a, b, false))?;
+        changed |= mine.stack.try_merge(&theirs.stack, budget, |_, a, b| semantics.join(a, b, true))?;
+        changed |= mine.locals.try_merge(&theirs.locals, budget, |_, a, b| semantics.join(a, b, false))?;
         if !self.subroutines.is_empty() {
+            budget.spend(32 + self.subroutines.len() * other.subroutines.len() / 4);
             let mut unmatched = &other.subroutines[..];
             let mut common = self.subroutines.clone();
             common.retain(|entry| {
@@ -63,22 +69,22 @@ impl State {
                 position.inspect(|position| unmatched = &unmatched[position + 1..]).is_some()
             });
             changed |= common != self.subroutines;
-            self.touched = self.touched_within(&common);
-            changed |= self.touched.join(&other.touched_within(&common), |a, b| Ok(a.max(b)))?;
+            self.touched = self.touched_within(&common, budget);
+            changed |= self.touched.merge(&other.touched_within(&common, budget), budget, |_, a, b| a.max(b));
             self.subroutines = common;
         }
         Ok(changed)
     }
 
     /// `touched`, renumbered for when only the subroutines in `kept` count as running.
-    fn touched_within(&self, kept: &[u32]) -> Slots<u8> {
+    fn touched_within(&self, kept: &[u32], budget: &Budget) -> Slots<u8> {
         let mut touched = self.touched.clone();
         if kept != self.subroutines {
             let mut levels = vec![0];
             for entry in &self.subroutines {
                 levels.push(levels[levels.len() - 1] + u8::from(kept.contains(entry)));
             }
-            touched.update(|level| levels[usize::from(level)]);
+            touched.update(budget, |level| levels[usize::from(level)]);
         }
         touched
     }
@@ -87,6 +93,7 @@ impl State {
     pub fn step<S: Semantics>(
         &mut self,
         semantics: &mut S,
+        budget: &Budget,
         pc: u32,
         instruction: Instruction,
     ) -> Result<(), S::Error> {
@@ -96,23 +103,20 @@ impl State {
         let (level, before) = (self.subroutines.len() as u8, self.frame.locals.clone());
         semantics.step(&mut self.frame, pc, instruction)?;
         instruction.locals().for_each(|index| self.touched.set(index, level));
-        before.differences(&self.frame.locals, |index, _, _| {
+        before.differences(&self.frame.locals, budget, |index, _, _| {
             self.touched.set(index, level);
             Ok(())
         })
     }
 
     /// The state after returning from the running subroutine number `position` to `caller`.
-    pub fn returned_to(&self, caller: &Frame, position: usize) -> State {
+    pub fn returned_to(&self, caller: &Frame, position: usize, budget: &Budget) -> State {
         let mut state = self.clone();
         state.subroutines.truncate(position);
-        state.frame.locals = caller.locals.clone();
-        self.touched.for_each(|index, level| {
-            if usize::from(level) > position {
-                state.frame.locals.set(index, self.frame.locals.get(index));
-                state.touched.set(index, position as u8);
-            }
+        state.frame.locals.merge(&caller.locals, budget, |index, own, callers| {
+            if usize::from(self.touched.get(index)) > position { own } else { callers }
         });
+        state.touched.update(budget, |level| level.min(position as u8));
         state
     }
 }
@@ -128,7 +132,12 @@ pub(crate) struct Solution {
 }
 
 impl Solution {
-    pub fn find<S: Semantics>(code: &Code, entry: Frame, semantics: &mut S) -> Result<Self, S::Error> {
+    pub fn find<S: Semantics>(
+        code: &Code,
+        entry: Frame,
+        semantics: &mut S,
+        budget: &Budget,
+    ) -> Result<Self, S::Error> {
         let mut starts: Vec<u32> = code.handlers().map(|handler| handler.handler).collect();
         let mut after_jsr = false;
         for (count, (pc, instruction)) in code.instructions().enumerate() {
@@ -145,6 +154,7 @@ impl Solution {
             solution: Solution { states: vec![None; starts.len()], starts, callers: FxHashMap::default() },
             bytecode: code.bytecode,
             semantics,
+            budget,
             pending: BTreeSet::new(),
             thrown: vec![None; coverage.groups.len()],
             coverage: &coverage,
@@ -180,6 +190,7 @@ struct Solver<'a, S> {
     solution: Solution,
     bytecode: &'a [u8],
     semantics: &'a mut S,
+    budget: &'a Budget,
     pending: BTreeSet<usize>,
     coverage: &'a Coverage,
     /// For each group of handlers, the join of the states that it covers.
@@ -191,9 +202,12 @@ fn join_into<S: Semantics>(
     known: &mut Option<State>,
     state: &State,
     semantics: &mut S,
+    budget: &Budget,
 ) -> Result<bool, S::Error> {
+    budget.spend(32);
     match known {
-        Some(known) => known.join(state, semantics),
+        _ if budget.is_spent() => Err(semantics.fault(TOO_COMPLEX)),
+        Some(known) => known.join(state, semantics, budget),
         None => Ok(known.replace(state.clone()).is_none()),
     }
 }
@@ -212,7 +226,8 @@ impl<S: Semantics> Solver<'_, S> {
             if let Instruction::Jsr(_) = instruction {
                 self.solution.callers.insert(next, state.frame.clone());
             }
-            state.step(self.semantics, pc, instruction)?;
+            self.budget.spend(16);
+            state.step(self.semantics, self.budget, pc, instruction)?;
             match instruction {
                 Instruction::Jsr(entry) => return self.call(entry, next, state),
                 Instruction::Ret(local) => return self.leave(pc, local, state),
@@ -233,7 +248,7 @@ impl<S: Semantics> Solver<'_, S> {
         let Ok(block) = self.solution.starts.binary_search(&pc) else {
             return Err(self.semantics.fault("Control flow falls through code end"));
         };
-        if join_into(&mut self.solution.states[block], state, self.semantics)? {
+        if join_into(&mut self.solution.states[block], state, self.semantics, self.budget)? {
             self.pending.insert(block);
         }
         Ok(())
@@ -244,7 +259,7 @@ impl<S: Semantics> Solver<'_, S> {
         let (groups, extent) = self.coverage.at(pc);
         for group in groups {
             let throwing = State { frame: state.frame.without_stack(), ..state.clone() };
-            if join_into(&mut self.thrown[group], &throwing, self.semantics)? {
+            if join_into(&mut self.thrown[group], &throwing, self.semantics, self.budget)? {
                 for &(handler, catch_type) in &self.coverage.groups[group] {
                     let mut catching = throwing.clone();
                     catching.frame.push(self.semantics.caught(catch_type)?);
@@ -284,7 +299,7 @@ impl<S: Semantics> Solver<'_, S> {
     /// Carries on after one call of a subroutine, if it is known to return.
     fn resume(&mut self, entry: u32, return_pc: u32) -> Result<(), S::Error> {
         let Some((_, exit, position)) = &self.subroutines[&entry].exit else { return Ok(()) };
-        let state = exit.returned_to(&self.solution.callers[&return_pc], *position);
+        let state = exit.returned_to(&self.solution.callers[&return_pc], *position, self.budget);
         self.flow_to(return_pc, &state)
     }
 }

@@ -4,7 +4,10 @@
 //! So all but the first few slots live in a tree whose unchanged branches are shared between copies.
 //! An ordinary method uses only the first few, and never allocates.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+
+use super::Budget;
 
 const BITS: u32 = 4;
 const WIDTH: usize = 1 << BITS;
@@ -47,61 +50,74 @@ impl<T: Copy + Eq + Default> Slots<T> {
         }
     }
 
+    /// Replaces each slot that differs from `other`'s with `f(index, mine, theirs)`, in order. Tells
+    /// whether any changed.
+    #[inline]
+    pub fn try_merge<E>(
+        &mut self,
+        other: &Self,
+        budget: &Budget,
+        mut f: impl FnMut(usize, T, T) -> Result<T, E>,
+    ) -> Result<bool, E> {
+        let changed = merge_leaves(&mut self.first, &other.first, 0, budget, &mut f)?;
+        if self.rest.is_shared_with(&other.rest) {
+            return Ok(changed);
+        }
+        let merged = self.rest.merged(&other.rest, (0, ROOT_SHIFT), budget, &mut f)?;
+        Ok(merged.map(|rest| self.rest = rest).is_some() || changed)
+    }
+
+    pub fn merge(&mut self, other: &Self, budget: &Budget, mut f: impl FnMut(usize, T, T) -> T) -> bool {
+        let infallible = |index, mine, theirs| Ok::<_, Infallible>(f(index, mine, theirs));
+        let Ok(changed) = self.try_merge(other, budget, infallible);
+        changed
+    }
+
     /// Calls `f(index, mine, theirs)` wherever the two differ, in order.
     #[inline]
     pub fn differences<E>(
         &self,
         other: &Self,
+        budget: &Budget,
         mut f: impl FnMut(usize, T, T) -> Result<(), E>,
     ) -> Result<(), E> {
-        leaf_differences(&self.first, &other.first, 0, &mut f)?;
-        if self.rest.is_shared_with(&other.rest) {
-            return Ok(());
-        }
-        self.rest.differences(&other.rest, 0, ROOT_SHIFT, &mut f)
+        let keep = |index, mine, theirs| f(index, mine, theirs).map(|()| mine);
+        self.clone().try_merge(other, budget, keep).map(drop)
+    }
+
+    /// Rewrites the slots that do not have the default value.
+    pub fn update(&mut self, budget: &Budget, mut f: impl FnMut(T) -> T) {
+        self.merge(&Self::default(), budget, |_, value, _| f(value));
     }
 
     /// Visits the slots that do not have the default value.
     pub fn for_each(&self, mut f: impl FnMut(usize, T)) {
-        let Ok(()) = self.differences(&Self::default(), |index, value, _| {
+        self.clone().merge(&Self::default(), &Budget::unlimited(), |index, value, _| {
             f(index, value);
-            Ok::<_, std::convert::Infallible>(())
+            value
         });
-    }
-
-    /// Rewrites the slots that do not have the default value.
-    pub fn update(&mut self, mut f: impl FnMut(T) -> T) {
-        self.clone().for_each(|index, value| self.set(index, f(value)));
-    }
-
-    /// Replaces each slot that differs from `other`'s with `f(mine, theirs)`. Tells whether any changed.
-    pub fn join<E>(&mut self, other: &Self, mut f: impl FnMut(T, T) -> Result<T, E>) -> Result<bool, E> {
-        let mut changed = false;
-        self.clone().differences(other, |index, mine, theirs| {
-            let joined = f(mine, theirs)?;
-            changed |= joined != mine;
-            self.set(index, joined);
-            Ok(())
-        })?;
-        Ok(changed)
     }
 }
 
 #[inline]
-fn leaf_differences<T: Copy + Eq, E>(
-    mine: &[T; WIDTH],
+fn merge_leaves<T: Copy + Eq, E>(
+    mine: &mut [T; WIDTH],
     theirs: &[T; WIDTH],
     base: usize,
-    f: &mut impl FnMut(usize, T, T) -> Result<(), E>,
-) -> Result<(), E> {
+    budget: &Budget,
+    f: &mut impl FnMut(usize, T, T) -> Result<T, E>,
+) -> Result<bool, E> {
     // Comparing all the slots first takes a few vector instructions.
     let mut different = (0..WIDTH).fold(0u32, |bits, i| bits | u32::from(mine[i] != theirs[i]) << i);
+    budget.spend(WIDTH + 2 * different.count_ones() as usize);
+    let mut changed = false;
     while different != 0 {
         let i = different.trailing_zeros() as usize % WIDTH;
-        f(base + i, mine[i], theirs[i])?;
+        let merged = f(base + i, mine[i], theirs[i])?;
+        changed |= std::mem::replace(&mut mine[i], merged) != merged;
         different &= different - 1;
     }
-    Ok(())
+    Ok(changed)
 }
 
 impl<T: Copy + Eq + Default> Node<T> {
@@ -144,23 +160,36 @@ impl<T: Copy + Eq + Default> Node<T> {
         }
     }
 
-    fn differences<E>(
+    /// The node that [`Slots::try_merge`] leaves in place of this one, whose first slot is `base`, if
+    /// it is a different one.
+    fn merged<E>(
         &self,
         other: &Self,
-        base: usize,
-        shift: u32,
-        f: &mut impl FnMut(usize, T, T) -> Result<(), E>,
-    ) -> Result<(), E> {
-        if self.is_shared_with(other) {
-            Ok(())
-        } else if shift == 0 {
-            leaf_differences(&self.values(), &other.values(), base, f)
-        } else {
-            (0..WIDTH).try_for_each(|i| {
-                self.child(i).differences(other.child(i), base + (i << shift), shift - BITS, f)
-            })
+        (base, shift): (usize, u32),
+        budget: &Budget,
+        f: &mut impl FnMut(usize, T, T) -> Result<T, E>,
+    ) -> Result<Option<Self>, E> {
+        if shift == 0 {
+            let (mut values, theirs) = (self.values(), other.values());
+            let changed = merge_leaves(&mut values, &theirs, base, budget, f)?;
+            let fresh = || Self::Leaf(allocate(values, budget));
+            return Ok(changed.then(|| if values == theirs { other.clone() } else { fresh() }));
         }
+        budget.spend(WIDTH);
+        let mut children: Option<[Self; WIDTH]> = None;
+        for i in (0..WIDTH).filter(|&i| !self.child(i).is_shared_with(other.child(i))) {
+            let place = (base + (i << shift), shift - BITS);
+            if let Some(child) = self.child(i).merged(other.child(i), place, budget, f)? {
+                children.get_or_insert_with(|| std::array::from_fn(|i| self.child(i).clone()))[i] = child;
+            }
+        }
+        Ok(children.map(|children| Self::Branch(allocate(children, budget))))
     }
+}
+
+fn allocate<N>(node: N, budget: &Budget) -> Arc<N> {
+    budget.allocate(size_of::<N>());
+    Arc::new(node)
 }
 
 #[cfg(test)]
@@ -182,7 +211,7 @@ mod tests {
             }
             let (other, other_model) = &versions[random.usize(..versions.len())];
             let mut joined = slots.clone();
-            let changed = joined.join(other, |a, b| Ok::<_, ()>(a.max(b))).unwrap();
+            let changed = joined.merge(other, &Budget::full(), |_, a, b| a.max(b));
             let mut expected = model.clone();
             for (&index, &value) in other_model {
                 expected.insert(index, value.max(slots.get(index)));

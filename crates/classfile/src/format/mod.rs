@@ -5,16 +5,13 @@ mod attributes;
 mod constants;
 mod flags;
 mod names;
+mod version;
 
 use rustc_hash::FxHashSet;
 
 use crate::pool::tag;
 use crate::{Access, ClassFile, ConstantPool, FormatError, Member};
-
-const FIRST_MAJOR: u16 = 45;
-/// From this version on, the minor version is 0 or marks the use of preview features.
-const FIRST_WITH_PREVIEW: u16 = 56;
-const PREVIEW_MINOR: u16 = u16::MAX;
+pub use version::check_version;
 
 type Check<T = ()> = Result<T, FormatError>;
 
@@ -39,7 +36,7 @@ struct Checker<'a> {
 impl ClassFile<'_> {
     /// Checks a class for a JDK that reads versions up to `max_major`. Afterwards no accessor panics.
     pub fn check_format(&self, max_major: u16, preview: bool) -> Result<(), FormatError> {
-        self.check_version(max_major, preview)?;
+        check_version(self.bytes, self.name(), max_major, preview)?;
         let mut checker =
             Checker { class: self, pool: &self.pool, major: self.major, legal: vec![0; self.pool.len()] };
         checker.check_constants()?;
@@ -52,35 +49,6 @@ impl ClassFile<'_> {
     /// Whether this describes a module. Such a file is not a class: defining it is a `NoClassDefFoundError`.
     pub fn is_module(&self) -> bool {
         self.major >= 53 && self.access.contains(Access::MODULE)
-    }
-
-    fn check_version(&self, max_major: u16, preview: bool) -> Check {
-        let (name, major, minor) = (self.name(), self.major, self.minor);
-        let version = format_args!("(class file version {major}.{minor})");
-        let message = if major < FIRST_MAJOR {
-            format!("{name} {version} was compiled with an invalid major version")
-        } else if major > max_major {
-            format!(
-                "{name} has been compiled by a more recent version of the Java Runtime {version}, this version \
-                 of the Java Runtime only recognizes class file versions up to {max_major}.0"
-            )
-        } else if major < FIRST_WITH_PREVIEW || minor == 0 {
-            return Ok(());
-        } else if minor != PREVIEW_MINOR {
-            format!("{name} {version} was compiled with an invalid non-zero minor version")
-        } else if major != max_major {
-            format!(
-                "{name} {version} was compiled with preview features that are unsupported. This version of the \
-                 Java Runtime only recognizes preview features for class file version {max_major}.{PREVIEW_MINOR}"
-            )
-        } else if !preview {
-            format!(
-                "Preview features are not enabled for {name} {version}. Try running with '--enable-preview'"
-            )
-        } else {
-            return Ok(());
-        };
-        Err(FormatError::UnsupportedVersion(message))
     }
 }
 

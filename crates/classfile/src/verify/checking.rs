@@ -1,28 +1,21 @@
 //! Verification by type checking (JVMS 4.10.1): one pass, in which every way of reaching a declared
 //! frame must fit it.
 
-use super::constraints::Starts;
-use super::{Verdict, Verifier, reject, require};
-use crate::analysis::{Coverage, Frame, Type};
+use super::constraints::Decoded;
+use super::{Verdict, Verifier, check_budget, reject, require};
+use crate::analysis::{Budget, Coverage, Frame, Type};
 use crate::{Instruction, InvokeKind};
 
 type StackMap = [(u32, Frame)];
 
 impl Verifier<'_, '_> {
-    pub(super) fn check_types(
-        &mut self,
-        mut frame: Frame,
-        argument_slots: usize,
-        starts: &Starts,
-        instructions: &[(u32, Instruction)],
-    ) -> Verdict {
-        let map = self.stack_map(&frame, argument_slots, starts)?;
+    pub(super) fn check_types(&mut self, mut frame: Frame, map: &StackMap, decoded: &Decoded) -> Verdict {
         let coverage = Coverage::new(&self.code);
-        let mut handlers = Handlers { map: &map, checked: vec![None; coverage.groups.len()], coverage };
+        let mut handlers = Handlers { map, checked: vec![None; coverage.groups.len()], coverage };
         let mut declared = map.iter().peekable();
         let mut falls_through = true;
         let mut handled_until = 0;
-        for &(pc, instruction) in instructions {
+        for &(pc, instruction) in &decoded.instructions {
             self.pc = pc;
             if let Some((_, next)) = declared.next_if(|(at, _)| *at == pc) {
                 if falls_through {
@@ -41,7 +34,7 @@ impl Verifier<'_, '_> {
                 Instruction::Store(..) => handled_until = 0,
                 // A constructor can throw after it has initialised the object.
                 Instruction::Invoke(InvokeKind::Special, _) => drop(handlers.check(self, &frame)?),
-                _ => instruction.try_for_each_target(|target| self.check_jump(&frame, &map, target))?,
+                _ => instruction.try_for_each_target(|target| self.check_jump(&frame, map, target))?,
             }
             falls_through = instruction.falls_through();
         }
@@ -56,6 +49,8 @@ impl Verifier<'_, '_> {
     }
 
     fn check_fit(&mut self, frame: &Frame, declared: &Frame, target: u32) -> Verdict {
+        self.budget.spend(32);
+        check_budget(self.budget)?;
         let misfit = |reason: String| {
             reject(format!("Inconsistent stackmap frames at branch target {target}\n{reason}"))
         };
@@ -71,8 +66,7 @@ impl Verifier<'_, '_> {
         for (part, mine, theirs) in
             [("locals", &frame.locals, &declared.locals), ("stack", &frame.stack, &declared.stack)]
         {
-            mine.differences(theirs, |index, found, expected| {
-                self.spend(1)?;
+            mine.differences(theirs, self.budget, |index, found, expected| {
                 if self.lattice.is_assignable(found, expected)? {
                     return Ok(());
                 }
@@ -98,13 +92,12 @@ impl Handlers<'_> {
     fn check(&mut self, verifier: &mut Verifier, frame: &Frame) -> Verdict<u32> {
         let (groups, extent) = self.coverage.at(verifier.pc);
         for group in groups {
-            if self.checked[group].as_ref().is_some_and(|checked| includes(checked, frame)) {
+            if self.checked[group].as_ref().is_some_and(|checked| includes(checked, frame, verifier.budget)) {
                 continue;
             }
             for &(handler, catch_type) in &self.coverage.groups[group] {
                 let mut catching = frame.without_stack();
                 catching.push(verifier.lattice.caught(catch_type));
-                verifier.spend(8)?;
                 verifier.check_jump(&catching, self.map, handler.into())?;
             }
             self.checked[group] = Some(frame.without_stack());
@@ -114,8 +107,8 @@ impl Handlers<'_> {
 }
 
 /// Whether `frame`'s locals fit wherever `checked`'s do, as far as can be told without loading classes.
-fn includes(checked: &Frame, frame: &Frame) -> bool {
+fn includes(checked: &Frame, frame: &Frame, budget: &Budget) -> bool {
     let only_adds = |_, old, _| if old == Type::TOP { Ok(()) } else { Err(()) };
     checked.this_uninitialized >= frame.this_uninitialized
-        && checked.locals.differences(&frame.locals, only_adds).is_ok()
+        && checked.locals.differences(&frame.locals, budget, only_adds).is_ok()
 }

@@ -3,21 +3,26 @@
 //! Afterwards every instruction decodes, every target is an instruction, every local is in range and
 //! every constant has the type that its instruction expects.
 
-use super::{Verdict, Verifier, malformed, reject, require};
+use super::{Verdict, Verifier, check_budget, malformed, reject, require};
 use crate::decode::opcode;
 use crate::pool::tag;
 use crate::{BasicType, Instruction, InvokeKind, Switch, decode, descriptor};
 
-/// Which offsets start an instruction.
-pub(super) struct Starts(Vec<bool>);
+/// A method's code, taken apart.
+pub(super) struct Decoded<'a> {
+    /// Each instruction with its offset.
+    pub instructions: Vec<(u32, Instruction<'a>)>,
+    starts: Vec<bool>,
+}
 
-impl Starts {
-    pub fn contains(&self, pc: u32) -> bool {
-        self.0.get(pc as usize).is_some_and(|&is_start| is_start)
+impl Decoded<'_> {
+    pub fn has_instruction_at(&self, pc: u32) -> bool {
+        self.starts.get(pc as usize).is_some_and(|&is_start| is_start)
     }
 
-    fn contains_or_ends_at(&self, pc: u32) -> bool {
-        self.contains(pc) || pc as usize == self.0.len()
+    /// Whether `start..end` is made of whole instructions.
+    fn has_range(&self, start: u32, end: u32) -> bool {
+        self.has_instruction_at(start) && (self.has_instruction_at(end) || end as usize == self.starts.len())
     }
 }
 
@@ -26,37 +31,40 @@ fn dimensions(class: &str) -> usize {
 }
 
 impl<'a> Verifier<'_, 'a> {
-    /// Also returns the decoded instructions with their offsets.
-    pub(super) fn check_constraints(&mut self) -> Verdict<(Starts, Vec<(u32, Instruction<'a>)>)> {
+    pub(super) fn decode(&mut self) -> Verdict<Decoded<'a>> {
         let bytecode = self.code.bytecode;
-        let mut starts = Starts(vec![false; bytecode.len()]);
-        let mut branches = Vec::new();
-        let mut instructions = Vec::with_capacity(bytecode.len());
-        while (self.pc as usize) < bytecode.len() {
+        let (mut instructions, mut starts) =
+            (Vec::with_capacity(bytecode.len()), vec![false; bytecode.len()]);
+        while let Some(is_start) = starts.get_mut(self.pc as usize) {
             let (instruction, next) = decode(bytecode, self.pc).or_else(reject)?;
-            starts.0[self.pc as usize] = true;
-            self.check_operands(instruction, &bytecode[self.pc as usize..next as usize])?;
-            instruction.for_each_target(|target| branches.push((self.pc, target)));
+            *is_start = true;
             instructions.push((self.pc, instruction));
             self.pc = next;
         }
-        self.check_tables(&starts)?;
-        for (pc, target) in branches {
-            self.pc = pc;
-            require(starts.contains(target), "Illegal target of jump or branch")?;
-        }
-        Ok((starts, instructions))
+        self.pc = 0;
+        Ok(Decoded { instructions, starts })
     }
 
-    fn check_tables(&mut self, starts: &Starts) -> Verdict {
+    pub(super) fn check_instructions(&mut self, decoded: &Decoded) -> Verdict {
+        for &(pc, instruction) in &decoded.instructions {
+            self.pc = pc;
+            self.check_operands(instruction, &self.code.bytecode[pc as usize..])?;
+            instruction.try_for_each_target(|target| {
+                require(decoded.has_instruction_at(target), "Illegal target of jump or branch")
+            })?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_tables(&mut self, decoded: &Decoded) -> Verdict {
         for handler in self.code.handlers() {
-            if !starts.contains(handler.start) || !starts.contains_or_ends_at(handler.end) {
+            if !decoded.has_range(handler.start, handler.end) {
                 return malformed(format!(
                     "Illegal exception table range {} to {}",
                     handler.start, handler.end
                 ));
             }
-            if !starts.contains(handler.handler) {
+            if !decoded.has_instruction_at(handler.handler) {
                 return malformed(format!("Illegal exception table handler_pc {}", handler.handler));
             }
             self.pc = handler.handler;
@@ -66,7 +74,7 @@ impl<'a> Verifier<'_, 'a> {
         }
         if !self.inferring {
             for variable in self.code.local_variables(&self.class.pool) {
-                if !starts.contains(variable.start) || !starts.contains_or_ends_at(variable.end) {
+                if !decoded.has_range(variable.start, variable.end) {
                     return self.malformed_unless_fallback("Illegal local variable table range");
                 }
             }
@@ -74,6 +82,7 @@ impl<'a> Verifier<'_, 'a> {
         Ok(())
     }
 
+    /// `bytes` is the code from the instruction on.
     #[inline]
     fn check_operands(&self, instruction: Instruction, bytes: &[u8]) -> Verdict {
         use Instruction::*;
@@ -87,7 +96,7 @@ impl<'a> Verifier<'_, 'a> {
                 let fits = slots == Some(1 + usize::from(bytes[0] == opcode::LDC2_W)) && !too_early;
                 if fits { Ok(()) } else { self.constant(index, &[]) }
             }
-            Switch(switch) => self.check_switch(switch, &bytes[1..bytes.len() - switch.operands.len()]),
+            Switch(switch) => self.check_switch(switch, &bytes[1..4 - self.pc as usize % 4]),
             GetStatic(field) | PutStatic(field) => self.constant(field, &[tag::FIELDREF]),
             GetField(field) | PutField(field) => {
                 self.constant(field, &[tag::FIELDREF])?;
@@ -141,13 +150,15 @@ impl<'a> Verifier<'_, 'a> {
         self.constant(index, tags)?;
         let pool = &self.class.pool;
         let name = pool.member_name(index);
-        let is_constructor =
-            kind == InvokeKind::Special && name == "<init>" && pool.tag(index) == tag::METHODREF;
+        let is_constructor = kind == InvokeKind::Special && name == "<init>";
         require(is_constructor || !name.starts_with('<'), "Illegal call to internal method")?;
         match kind {
-            InvokeKind::Dynamic => require(extra == [0, 0], "Third and fourth operand bytes must be zero"),
+            InvokeKind::Dynamic => {
+                require(extra[..2] == [0, 0], "Third and fourth operand bytes must be zero")
+            }
             InvokeKind::Interface => {
-                let count = 1 + descriptor::parameter_slots(pool.descriptor(index));
+                let count = 1 + descriptor::parameter_slots(self.budget.read(pool.descriptor(index)));
+                check_budget(self.budget)?;
                 require(
                     usize::from(extra[0]) == count,
                     "Inconsistent args count operand in invokeinterface",

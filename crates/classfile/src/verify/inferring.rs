@@ -6,8 +6,8 @@ use crate::analysis::{Frame, Semantics, Solution, Type};
 
 impl Verifier<'_, '_> {
     pub(super) fn infer_types(&mut self, entry: Frame) -> Verdict {
-        let code = self.code;
-        Solution::find(&code, entry, self).map(drop)
+        let (code, budget) = (self.code, self.budget);
+        Solution::find(&code, entry, self, budget).map(drop)
     }
 }
 
@@ -16,16 +16,14 @@ impl Semantics for Verifier<'_, '_> {
 
     fn step(&mut self, frame: &mut Frame, pc: u32, instruction: Instruction) -> Verdict {
         self.pc = pc;
-        self.spend(1)?;
         if let Instruction::Jsr(_) | Instruction::Ret(_) = instruction {
             // Otherwise a subroutine could initialise an object unknown to its caller.
-            self.rewrite(frame, |slot| if slot.allocated_at().is_some() { Type::TOP } else { slot })?;
+            frame.rewrite(self.budget, |slot| if slot.allocated_at().is_some() { Type::TOP } else { slot });
         }
         self.execute(frame, instruction)
     }
 
     fn join(&mut self, a: Type, b: Type, on_stack: bool) -> Verdict<Type> {
-        self.spend(1)?;
         match self.lattice.join(a, b)? {
             Type::TOP if on_stack => {
                 let [a, b] = [a, b].map(|of| self.lattice.describe(of));
@@ -36,7 +34,6 @@ impl Semantics for Verifier<'_, '_> {
     }
 
     fn caught(&mut self, catch_type: u16) -> Verdict<Type> {
-        self.spend(8)?;
         Ok(self.lattice.caught(catch_type))
     }
 

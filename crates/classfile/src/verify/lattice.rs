@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Hierarchy, LoadFailed};
-use crate::analysis::Type;
+use super::{Hierarchy, Verdict, check_budget};
+use crate::analysis::{Budget, Type};
 use crate::{BasicType, ClassFile, ConstantPool, descriptor};
 
 const OBJECT: &str = "java/lang/Object";
@@ -33,6 +33,7 @@ impl Signature {
 pub(super) struct Lattice<'a> {
     pool: &'a ConstantPool<'a>,
     pub hierarchy: &'a mut dyn Hierarchy,
+    pub budget: &'a Budget,
     pub current: Type,
     names: Vec<Cow<'a, str>>,
     numbers: FxHashMap<Cow<'a, str>, Type>,
@@ -44,11 +45,12 @@ pub(super) struct Lattice<'a> {
 }
 
 impl<'a> Lattice<'a> {
-    pub fn new(class: &'a ClassFile, hierarchy: &'a mut dyn Hierarchy) -> Self {
+    pub fn new(class: &'a ClassFile, hierarchy: &'a mut dyn Hierarchy, budget: &'a Budget) -> Self {
         let expected = class.pool.len() / 8;
         let mut lattice = Self {
             pool: &class.pool,
             hierarchy,
+            budget,
             current: Type::OBJECT,
             names: Vec::with_capacity(expected),
             numbers: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
@@ -62,7 +64,12 @@ impl<'a> Lattice<'a> {
     }
 
     pub fn named(&mut self, name: impl Into<Cow<'a, str>>) -> Type {
-        *self.numbers.entry(name.into()).or_insert_with_key(|name| {
+        let name = name.into();
+        self.budget.read(&name);
+        *self.numbers.entry(name).or_insert_with_key(|name| {
+            if let Cow::Owned(copied) = name {
+                self.budget.allocate(2 * copied.len());
+            }
             self.names.push(name.clone());
             Type::object(self.names.len() - 1)
         })
@@ -146,7 +153,7 @@ impl<'a> Lattice<'a> {
     }
 
     #[inline]
-    pub fn is_assignable(&mut self, from: Type, to: Type) -> Result<bool, LoadFailed> {
+    pub fn is_assignable(&mut self, from: Type, to: Type) -> Verdict<bool> {
         if from == to || to == Type::TOP {
             return Ok(true);
         }
@@ -160,7 +167,8 @@ impl<'a> Lattice<'a> {
     }
 
     /// Decides for two different class or array types, of which `to` is not `Object`.
-    fn is_subtype(&mut self, from: Type, to: Type) -> Result<bool, LoadFailed> {
+    fn is_subtype(&mut self, from: Type, to: Type) -> Verdict<bool> {
+        check_budget(self.budget)?;
         if self.is_array(to) {
             return match (self.component(from), self.component(to)) {
                 (Some(from), Some(to)) => self.is_assignable(from, to),
@@ -168,6 +176,7 @@ impl<'a> Lattice<'a> {
             };
         }
         let [from, to] = [from, to].map(|object| &*self.names[object.object_number().unwrap_or_default()]);
+        let [from, to] = [from, to].map(|name| self.budget.read(name));
         let to_interface = self.hierarchy.is_interface(to)?;
         if from.starts_with('[') {
             return Ok(matches!(to, "java/lang/Cloneable" | "java/io/Serializable"));
@@ -176,7 +185,8 @@ impl<'a> Lattice<'a> {
     }
 
     /// The most precise type that two types may both stand for.
-    pub fn join(&mut self, a: Type, b: Type) -> Result<Type, LoadFailed> {
+    pub fn join(&mut self, a: Type, b: Type) -> Verdict<Type> {
+        check_budget(self.budget)?;
         let is_initialized = |of: Type| of == Type::NULL || of.object_number().is_some();
         Ok(match (a, b) {
             _ if a == b => a,
@@ -194,16 +204,18 @@ impl<'a> Lattice<'a> {
         })
     }
 
-    fn common_superclass(&mut self, a: Type, b: Type) -> Result<Type, LoadFailed> {
+    fn common_superclass(&mut self, a: Type, b: Type) -> Verdict<Type> {
         let mut candidate = self.name(a).to_owned();
         while !self.hierarchy.is_interface(&candidate)? {
-            // Both are checked, since a superclass's name may mean another class to this loader.
             let common = self.named(candidate.clone());
-            if self.is_assignable(b, common)? && self.is_assignable(a, common)? {
+            if self.is_assignable(b, common)? {
                 return Ok(common);
             }
+            // To this loader a superclass's name may mean another class, even one that was just left.
             match self.hierarchy.super_name(&candidate)? {
-                Some(name) if self.is_assignable(a, common)? => candidate = name,
+                Some(name) if name != candidate && self.hierarchy.is_subclass(&candidate, &name)? => {
+                    candidate = name
+                }
                 _ => break,
             }
         }

@@ -24,7 +24,7 @@ impl Verifier<'_, '_> {
             let receiver = self.pop_value(frame)?;
             // A constructor may set its own class's fields before it calls the superclass's.
             let is_early = is_put && receiver == Type::UNINITIALIZED_THIS && owner == self.lattice.current;
-            if !(is_early && self.declares(pool.member(index))?) {
+            if !(is_early && self.declares(pool.member(index))) {
                 self.expect(receiver, owner, BAD_OPERAND)?;
                 self.check_protected(index, receiver)?;
             }
@@ -32,12 +32,11 @@ impl Verifier<'_, '_> {
         Ok(value.filter(|_| !is_put))
     }
 
-    fn declares(&mut self, field: MemberRef) -> Verdict<bool> {
-        let pool = &self.class.pool;
-        let mut fields = self.class.fields();
-        self.spend(fields.len() / 4)?;
-        Ok(fields
-            .any(|own| pool.utf8(own.name) == field.name && pool.utf8(own.descriptor) == field.descriptor))
+    fn declares(&self, field: MemberRef) -> bool {
+        let text = |index| self.budget.read(self.class.pool.utf8(index));
+        self.class
+            .fields()
+            .any(|own| text(own.name) == field.name && text(own.descriptor) == field.descriptor)
     }
 
     /// Returns what is pushed.
@@ -78,7 +77,7 @@ impl Verifier<'_, '_> {
     /// `invokespecial` reaches only the current class, its superclasses and its direct interfaces.
     fn check_special_owner(&mut self, method: MemberRef, owner: Type) -> Verdict {
         let (class, pool) = (self.class, &self.class.pool);
-        let name = pool.class_name(method.class);
+        let name = self.budget.read(pool.class_name(method.class));
         if owner == self.lattice.current || class.super_name() == Some(name) {
             return Ok(());
         }
@@ -88,8 +87,7 @@ impl Verifier<'_, '_> {
                 "Illegal use of nonvirtual call",
             );
         }
-        self.spend(class.interfaces().len())?;
-        if class.interfaces().any(|interface| pool.class_name(interface) == name) {
+        if class.interfaces().any(|interface| self.budget.read(pool.class_name(interface)) == name) {
             return Ok(());
         }
         self.expect(self.lattice.current, owner, "Bad invokespecial instruction: not a superclass")?;
@@ -122,19 +120,8 @@ impl Verifier<'_, '_> {
                 "an uninitialized object",
             );
         };
-        self.rewrite(frame, |slot| if slot == receiver { initialized } else { slot })
-    }
-
-    /// Passes every slot in use through `f`.
-    pub(super) fn rewrite(&mut self, frame: &mut Frame, f: impl Fn(Type) -> Type) -> Verdict {
-        let mut work = 0;
-        for slots in [&mut frame.locals, &mut frame.stack] {
-            slots.update(|slot| {
-                work += 1;
-                f(slot)
-            });
-        }
-        self.spend(work)
+        frame.rewrite(self.budget, |slot| if slot == receiver { initialized } else { slot });
+        Ok(())
     }
 
     /// A protected member of a superclass in another package may be used only on the current class's
@@ -144,9 +131,14 @@ impl Verifier<'_, '_> {
         if receiver == current {
             return Ok(());
         }
-        let (hierarchy, owner) = (&mut *self.lattice.hierarchy, pool.class_name(pool.class_index(index)));
+        let (hierarchy, text) = (&mut *self.lattice.hierarchy, |text| self.budget.read(text));
+        let owner = text(pool.class_name(pool.class_index(index)));
         if !hierarchy.is_superclass_of_current(owner)
-            || !hierarchy.is_protected_elsewhere(owner, pool.member_name(index), pool.descriptor(index))?
+            || !hierarchy.is_protected_elsewhere(
+                owner,
+                text(pool.member_name(index)),
+                text(pool.descriptor(index)),
+            )?
         {
             return Ok(());
         }

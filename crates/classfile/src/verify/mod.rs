@@ -16,14 +16,15 @@ mod members;
 mod rules;
 mod stack_map;
 
-use crate::analysis::{Frame, Type};
+use crate::analysis::{Budget, Frame, TOO_COMPLEX, Type};
+use crate::flow::Flow;
 use crate::{ClassFile, Code, Member, mnemonic};
 use lattice::Lattice;
 
-/// How many slots of frames one class may have merged or compared, besides `WORK_PER_BYTE`.
-/// Code can be built to take the square of its size or more; no compiler's output comes near.
-const WORK_LIMIT: usize = 50_000_000;
-const WORK_PER_BYTE: usize = 100;
+/// What each byte of a method adds to the class's budget.
+const STEPS_PER_BYTE: usize = 400;
+/// Up to this size, no method can make the [`Flow`] analysis slow.
+const SHORT_METHOD: usize = 2048;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum VerifyError {
@@ -47,8 +48,8 @@ pub trait Hierarchy {
 
     /// Whether `ancestor` is a superclass of `class`.
     ///
-    /// `is_interface` has loaded `ancestor` already. Compare the classes, not their names: a
-    /// superclass of the same name from another loader has another layout.
+    /// Compare the classes, not their names: a superclass of the same name from another loader has
+    /// another layout.
     fn is_subclass(&mut self, class: &str, ancestor: &str) -> Result<bool, LoadFailed>;
 
     /// The name of the direct superclass. Only classes without stack maps need it.
@@ -68,11 +69,12 @@ pub trait Hierarchy {
 
 /// Verifies every method of a class that has passed [`ClassFile::check_format`].
 pub fn verify(class: &ClassFile, hierarchy: &mut dyn Hierarchy) -> Result<(), VerifyError> {
-    let mut lattice = Lattice::new(class, hierarchy);
+    let budget = Budget::full();
+    let mut lattice = Lattice::new(class, hierarchy, &budget);
     if class.major >= 50 {
         match verify_methods(class, &mut lattice, false) {
             // Version 50 may have wrong stack maps, or subroutines.
-            Err(VerifyError::Rejected(_)) if class.major == 50 => {}
+            Err(VerifyError::Rejected(_)) if class.major == 50 => budget.refill(usize::MAX),
             verdict => return verdict,
         }
     }
@@ -84,13 +86,12 @@ fn verify_methods<'a>(
     lattice: &mut Lattice<'a>,
     inferring: bool,
 ) -> Result<(), VerifyError> {
-    let mut work_left = WORK_LIMIT + WORK_PER_BYTE * class.bytes.len();
+    let budget = lattice.budget;
     for method in class.methods() {
         let Some(code) = method.code(&class.pool) else { continue };
-        let mut verifier =
-            Verifier { class, lattice, method, code, inferring, pc: 0, result: None, work_left };
+        budget.refill(STEPS_PER_BYTE * code.size());
+        let mut verifier = Verifier { class, lattice, budget, method, code, inferring, pc: 0, result: None };
         verifier.run().map_err(|fault| verifier.explain(*fault))?;
-        work_left = verifier.work_left;
     }
     Ok(())
 }
@@ -119,10 +120,16 @@ fn require(condition: bool, problem: &str) -> Verdict {
     if condition { Ok(()) } else { reject(problem) }
 }
 
+#[inline]
+fn check_budget(budget: &Budget) -> Verdict {
+    require(!budget.is_spent(), TOO_COMPLEX)
+}
+
 /// The verification of one method.
 struct Verifier<'v, 'a> {
     class: &'a ClassFile<'a>,
     lattice: &'v mut Lattice<'a>,
+    budget: &'a Budget,
     method: Member<'a>,
     code: Code<'a>,
     inferring: bool,
@@ -130,19 +137,36 @@ struct Verifier<'v, 'a> {
     pc: u32,
     /// What the method returns.
     result: Option<Type>,
-    work_left: usize,
 }
 
 impl Verifier<'_, '_> {
+    /// Damage often breaks several rules. They are checked in HotSpot's order, to give its error.
     fn run(&mut self) -> Verdict {
-        let (starts, instructions) = self.check_constraints()?;
+        let decoded = self.decode()?;
         let (entry, argument_slots) = self.entry_frame();
-        self.pc = 0;
         if self.inferring {
-            self.infer_types(entry)
+            self.check_instructions(&decoded)?;
+            self.check_tables(&decoded)?;
+            self.infer_types(entry)?;
         } else {
-            self.check_types(entry, argument_slots, &starts, &instructions)
+            self.check_tables(&decoded)?;
+            let map = self.stack_map(&entry, argument_slots, &decoded)?;
+            self.check_instructions(&decoded)?;
+            self.check_types(entry, &map, &decoded)?;
         }
+        self.try_flow()
+    }
+
+    /// A collection cannot give up on a frame map, and code that checks quickly against its stack map
+    /// can still be slow to infer. So the analysis must be known to fit the budget.
+    fn try_flow(&mut self) -> Verdict {
+        if self.code.size() <= SHORT_METHOD {
+            return Ok(());
+        }
+        self.pc = 0;
+        let pool = &self.class.pool;
+        let (descriptor, is_static) = (pool.utf8(self.method.descriptor), self.method.is_static(pool));
+        Flow::within(self.budget, pool, &self.code, descriptor, is_static).map(drop).or_else(reject)
     }
 
     /// The frame on entry, and how many locals the arguments fill.
@@ -166,15 +190,6 @@ impl Verifier<'_, '_> {
     /// A fault of format that does not stop version 50 from falling back on inference.
     fn malformed_unless_fallback<T>(&self, problem: &str) -> Verdict<T> {
         if self.class.major == 50 { reject(problem) } else { malformed(problem) }
-    }
-
-    #[inline]
-    fn spend(&mut self, work: usize) -> Verdict {
-        self.work_left = self.work_left.saturating_sub(work);
-        require(
-            self.work_left > 0,
-            "Class is too complex to verify: its frames take too many steps to compare",
-        )
     }
 
     /// Adds the class, method and instruction to a problem.

@@ -3,7 +3,7 @@
 //! An instruction on primitives is checked from its [effect](Instruction::effect) alone. Those that
 //! handle references need more than a kind, and have a rule here or in `members`.
 
-use super::{Verdict, Verifier, reject, require};
+use super::{Verdict, Verifier, check_budget, reject, require};
 use crate::analysis::{Frame, Type};
 use crate::{BasicType, Instruction, Kind, Shuffle};
 
@@ -74,6 +74,7 @@ impl Verifier<'_, '_> {
         if let Some(value) = pushed {
             frame.push(value);
         }
+        check_budget(self.budget)?;
         require(frame.depth <= self.code.max_stack.into(), "Operand stack overflow")
     }
 

@@ -1,6 +1,6 @@
 //! Decodes the `StackMapTable` (JVMS 4.7.4), in which each frame is a change to the one before.
 
-use super::constraints::Starts;
+use super::constraints::Decoded;
 use super::{Verdict, Verifier, VerifyError, malformed, require};
 use crate::analysis::{Frame, Type};
 use crate::reader::{Reader, Truncated};
@@ -21,7 +21,7 @@ fn bad_table<T>(problem: &str) -> Verdict<T> {
 /// The frame decoded last.
 struct Decoder<'d, 'v, 'a> {
     verifier: &'d mut Verifier<'v, 'a>,
-    starts: &'d Starts,
+    decoded: &'d Decoded<'d>,
     reader: Reader<'a>,
     frame: Frame,
     /// How many local slots the frame spells out.
@@ -37,7 +37,7 @@ impl Verifier<'_, '_> {
         &mut self,
         entry: &Frame,
         length: usize,
-        starts: &Starts,
+        decoded: &Decoded,
     ) -> Verdict<Vec<(u32, Frame)>> {
         let Some(table) =
             self.code.attributes.find(&self.class.pool, "StackMapTable").filter(|table| !table.is_empty())
@@ -47,7 +47,7 @@ impl Verifier<'_, '_> {
         let (reader, uninitialized) = (Reader::new(table), entry.this_uninitialized.into());
         let mut decoder = Decoder {
             verifier: self,
-            starts,
+            decoded,
             reader,
             frame: entry.clone(),
             length,
@@ -59,7 +59,7 @@ impl Verifier<'_, '_> {
         let mut earliest = 0;
         for _ in 0..count {
             let pc = earliest + u32::from(decoder.next_frame()?);
-            require(starts.contains(pc), "StackMapTable error: bad offset")?;
+            require(decoded.has_instruction_at(pc), "StackMapTable error: bad offset")?;
             frames.push((pc, decoder.frame.clone()));
             earliest = pc + 1;
         }
@@ -156,7 +156,7 @@ impl Decoder<'_, '_, '_> {
             8 => {
                 let pc = self.reader.u16()?.into();
                 let is_new = matches!(decode(self.verifier.code.bytecode, pc), Ok((Instruction::New(_), _)));
-                if !is_new || !self.starts.contains(pc) {
+                if !is_new || !self.decoded.has_instruction_at(pc) {
                     self.problem = Some("bad offset for Uninitialized");
                 }
                 Ok(Type::uninitialized(pc))

@@ -36,25 +36,13 @@ pub struct CodeWriter<'a> {
     places: Vec<Place>,
     jumps: Vec<Jump>,
     handlers: Vec<([Label; 3], u16)>,
-    code_attributes: Table,
-    method_attributes: Table,
+    attributes: Table,
 }
 
 impl<'a> CodeWriter<'a> {
     pub(super) fn new(pool: &'a mut PoolWriter, max_locals: usize) -> Self {
-        let (bytecode, places, jumps, handlers, code_attributes, method_attributes) = Default::default();
-        Self {
-            pool,
-            max_stack: 0,
-            max_locals,
-            depth: 0,
-            bytecode,
-            places,
-            jumps,
-            handlers,
-            code_attributes,
-            method_attributes,
-        }
+        let (bytecode, places, jumps, handlers, attributes) = Default::default();
+        Self { pool, max_stack: 0, max_locals, depth: 0, bytecode, places, jumps, handlers, attributes }
     }
 
     /// The offset of the next instruction.
@@ -118,20 +106,11 @@ impl<'a> CodeWriter<'a> {
                 index,
                 &[(1 + descriptor::parameter_slots(self.pool.type_of(index))) as u8, 0],
             )),
-            GetStatic(index)
-            | PutStatic(index)
-            | GetField(index)
-            | PutField(index)
-            | Invoke(_, index)
-            | New(index)
-            | NewReferenceArray(index)
-            | CheckCast(index)
-            | InstanceOf(index) => plain(&index.to_be_bytes()),
             NewArray(element) => {
                 (4..).zip(NEW_ARRAY_TYPES).find(|row| row.1 == element).and_then(|row| plain(&[row.0]))
             }
             NewMultiArray(index, dimensions) => plain(&with_index(index, &[dimensions])),
-            _ => plain(&[]),
+            _ => plain(&instruction.constant().map_or(Vec::new(), |index| with_index(index, &[]))),
         };
         self.raw(&bytes.unwrap_or_else(|| panic!("there is no opcode for {instruction:?}")))
     }
@@ -247,18 +226,12 @@ impl<'a> CodeWriter<'a> {
 
     /// Adds an attribute to the code, such as a `StackMapTable`.
     pub fn attribute(&mut self, name: &str, body: &[u8]) -> &mut Self {
-        self.code_attributes.attribute(self.pool, name, body);
+        self.attributes.attribute(self.pool, name, body);
         self
     }
 
-    /// Adds an attribute to the method, such as its annotations.
-    pub fn method_attribute(&mut self, name: &str, body: &[u8]) -> &mut Self {
-        self.method_attributes.attribute(self.pool, name, body);
-        self
-    }
-
-    /// The method's attributes, with `Code` among them.
-    pub(super) fn finish(mut self) -> Table {
+    /// The body of the `Code` attribute.
+    pub(super) fn finish(mut self) -> Vec<u8> {
         let pc_of = |label: Label| self.places[label as usize].pc.expect("every label in use is bound");
         for Jump { pc, at, size, label } in self.jumps {
             let offset = pc_of(label) as i32 - pc as i32;
@@ -276,9 +249,8 @@ impl<'a> CodeWriter<'a> {
         );
         body.extend(self.bytecode);
         handlers.write(self.pool, &mut body);
-        self.code_attributes.write(self.pool, &mut body);
-        self.method_attributes.attribute(self.pool, "Code", &body);
-        self.method_attributes
+        self.attributes.write(self.pool, &mut body);
+        body
     }
 }
 

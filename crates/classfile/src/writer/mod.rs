@@ -107,7 +107,8 @@ impl ClassWriter {
             descriptor::parameter_slots(descriptor) + usize::from(!access.contains(Access::STATIC));
         let mut code = CodeWriter::new(&mut self.pool, arguments);
         body(&mut code);
-        let attributes = code.finish();
+        let (code, mut attributes) = (code.finish(), Table::default());
+        attributes.attribute(&mut self.pool, "Code", &code);
         let row = self.methods.row(&[access.bits(), self.pool.utf8(name), self.pool.utf8(descriptor)]);
         attributes.write(&mut self.pool, row);
         self
@@ -120,12 +121,6 @@ impl ClassWriter {
     }
 
     pub fn finish(mut self) -> Result<Vec<u8>, TooLarge> {
-        let bootstrap_methods = std::mem::take(&mut self.pool.bootstrap_methods);
-        if bootstrap_methods.count > 0 {
-            let mut body = Vec::new();
-            bootstrap_methods.write(&mut self.pool, &mut body);
-            self.attribute("BootstrapMethods", &body);
-        }
         let mut out = MAGIC.to_be_bytes().to_vec();
         put(&mut out, &[0, self.major]);
         self.pool.write(&mut out);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Table, put};
+use super::put;
 use crate::pool::tag;
 use crate::text;
 
@@ -14,7 +14,6 @@ pub struct PoolWriter {
     indices: FxHashMap<Vec<u8>, u16>,
     /// The descriptors of member references and loadable constants, for their stack effects.
     types: FxHashMap<u16, String>,
-    pub(super) bootstrap_methods: Table,
     /// Something in the class did not fit its field.
     pub(super) overflowed: bool,
 }
@@ -54,9 +53,10 @@ impl PoolWriter {
         self.add(tag, &text.to_be_bytes())
     }
 
-    fn add_named(&mut self, tag: u8, first: u16, name: &str, descriptor: &str) -> u16 {
-        let body = [first, self.name_and_type(name, descriptor)].map(u16::to_be_bytes);
-        self.add_typed(tag, body.as_flattened(), descriptor)
+    fn add_member(&mut self, tag: u8, class: &str, name: &str, descriptor: &str) -> u16 {
+        let name_and_type = [self.utf8(name), self.utf8(descriptor)].map(u16::to_be_bytes);
+        let body = [self.class(class), self.add(tag::NAME_AND_TYPE, name_and_type.as_flattened())];
+        self.add_typed(tag, body.map(u16::to_be_bytes).as_flattened(), descriptor)
     }
 
     /// `text` is a [name](crate::text), here and in the other methods.
@@ -100,36 +100,12 @@ impl PoolWriter {
         self.add_text(tag::METHOD_TYPE, descriptor)
     }
 
-    pub fn name_and_type(&mut self, name: &str, descriptor: &str) -> u16 {
-        let body = [self.utf8(name), self.utf8(descriptor)].map(u16::to_be_bytes);
-        self.add(tag::NAME_AND_TYPE, body.as_flattened())
-    }
-
     pub fn field(&mut self, class: &str, name: &str, descriptor: &str) -> u16 {
-        let class = self.class(class);
-        self.add_named(tag::FIELDREF, class, name, descriptor)
+        self.add_member(tag::FIELDREF, class, name, descriptor)
     }
 
     pub fn method(&mut self, class: &str, name: &str, descriptor: &str, is_interface: bool) -> u16 {
-        let class = self.class(class);
-        self.add_named(
-            if is_interface { tag::INTERFACE_METHODREF } else { tag::METHODREF },
-            class,
-            name,
-            descriptor,
-        )
-    }
-
-    pub fn method_handle(&mut self, kind: u8, reference: u16) -> u16 {
-        let [high, low] = reference.to_be_bytes();
-        self.add(tag::METHOD_HANDLE, &[kind, high, low])
-    }
-
-    /// An `InvokeDynamic` for a method descriptor, or else a `Dynamic`, with a bootstrap method of its own.
-    pub fn dynamic(&mut self, handle: u16, arguments: &[u16], name: &str, descriptor: &str) -> u16 {
-        let (bootstrap, count) = (self.narrow(self.bootstrap_methods.count), self.narrow(arguments.len()));
-        put(self.bootstrap_methods.row(&[handle, count]), arguments);
-        let tag = if descriptor.starts_with('(') { tag::INVOKE_DYNAMIC } else { tag::DYNAMIC };
-        self.add_named(tag, bootstrap, name, descriptor)
+        let tag = if is_interface { tag::INTERFACE_METHODREF } else { tag::METHODREF };
+        self.add_member(tag, class, name, descriptor)
     }
 }

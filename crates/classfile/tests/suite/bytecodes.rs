@@ -92,11 +92,14 @@ fn written_instructions_read_back() {
     {
         assert!(matches!(found.next(), Some(Ldc(index)) if class.pool.get(index) == expected));
     }
-    for (is_table, cases, default) in [(true, [(1, 0), (2, end)], end), (false, [(1, end), (3, 0)], 0)] {
+    for (opcode, cases, default) in
+        [("tableswitch", [(1, 0), (2, end)], end), ("lookupswitch", [(1, end), (3, 0)], 0)]
+    {
         let Some(Switch(switch)) = found.next() else { panic!("a switch was written") };
+        let (pc, _) = code.instructions().find(|&(_, found)| found == Switch(switch)).unwrap();
         assert_eq!(
-            (switch.is_table(), switch.cases().collect(), switch.default()),
-            (is_table, cases.to_vec(), default)
+            (mnemonic(code.bytecode, pc), switch.cases().collect(), switch.default()),
+            (opcode, cases.to_vec(), default)
         );
     }
     assert!(found.eq([Goto(0)]));

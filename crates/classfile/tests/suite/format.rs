@@ -41,6 +41,7 @@ fn each_fault_is_named() {
         ("index 1 for NestHost", class(55, "A", |a| _ = a.attribute("NestHost", &[0, 1]))),
         ("cannot implement", class(61, "java/lang/Object", |a| _ = a.interface("java/lang/Runnable"))),
         ("more recent version", class(200, "A", |_| {})),
+        ("more recent version", [&class(200, "A", |_| {})[..10], &[99; 9]].concat()),
     ]);
 }
 

@@ -1,10 +1,10 @@
 //! A class hierarchy over class files in memory, and our verdict on a class in the words of `Judge`.
 
-use minijvm_classfile::flow::{Flow, SlotKind};
 use minijvm_classfile::{
-    Access, ClassFile, FormatError, Hierarchy, Instruction, Kind, LoadFailed, VerifyError, verify,
+    Access, ClassFile, FormatError, Hierarchy, LoadFailed, VerifyError, check_version, verify,
 };
 
+use crate::exercise;
 use crate::jdk::{Classes, Jdk};
 
 pub struct World<'a> {
@@ -74,8 +74,9 @@ impl Hierarchy for World<'_> {
 
 /// `accepted`, or the error. An accepted class must also make sense to the flow analysis.
 pub fn verdict(bytes: &[u8], jdk: &Jdk, others: &Classes) -> String {
-    let checked =
-        ClassFile::parse(bytes).and_then(|class| class.check_format(jdk.major, false).map(|()| class));
+    let checked = check_version(bytes, "Subject", jdk.major, false)
+        .and(ClassFile::parse(bytes))
+        .and_then(|class| class.check_format(jdk.major, false).map(|()| class));
     let class = match checked {
         Ok(class) => class,
         Err(FormatError::Malformed(problem)) => return format!("java.lang.ClassFormatError: {problem}"),
@@ -83,7 +84,7 @@ pub fn verdict(bytes: &[u8], jdk: &Jdk, others: &Classes) -> String {
     };
     match verify(&class, &mut World::new(&class, jdk, others)) {
         Ok(()) => {
-            check_flow(&class);
+            exercise::analyze_everything(&class, 24);
             "accepted".into()
         }
         Err(VerifyError::Rejected(problem)) => format!("java.lang.VerifyError: {problem}"),
@@ -94,27 +95,4 @@ pub fn verdict(bytes: &[u8], jdk: &Jdk, others: &Classes) -> String {
 
 pub fn error_class(verdict: &str) -> &str {
     verdict.split(':').next().unwrap().trim_start_matches("java.lang.")
-}
-
-/// Instructions must find their operands in the frames that `Flow` gives. Long methods are sampled.
-fn check_flow(class: &ClassFile) {
-    let pool = &class.pool;
-    for method in class.methods() {
-        let Some(code) = method.code(pool) else { continue };
-        let flow = Flow::analyze(pool, &code, pool.utf8(method.descriptor), method.is_static(pool));
-        assert!(flow.at(pool, &code, 0).is_some());
-        for (pc, instruction) in code.instructions().step_by(1 + code.bytecode.len() / 64) {
-            let Some(mut frame) = flow.at(pool, &code, pc) else { continue };
-            let place = format_args!("{}.{} @{pc}", class.name(), pool.utf8(method.name));
-            assert!(frame.stack.len() <= code.max_stack.into(), "{place}");
-            if let Instruction::Load(kind, local) = instruction {
-                assert_eq!(frame.locals[usize::from(local)], SlotKind::Value(kind), "{place}");
-            }
-            for &kind in instruction.effect(pool).pops.iter().rev() {
-                let found = frame.stack.split_off(frame.stack.len() - kind.slots())[0];
-                let is_address = found == SlotKind::ReturnAddress && kind == Kind::Reference;
-                assert!(found == SlotKind::Value(kind) || is_address, "{place}");
-            }
-        }
-    }
 }

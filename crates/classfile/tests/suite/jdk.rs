@@ -14,6 +14,8 @@ pub struct Jdk {
     /// The newest class-file version that it reads.
     pub major: u16,
     pub classes: Classes,
+    /// The declaration of `java.sql`.
+    pub module_info: Vec<u8>,
 }
 
 /// One JDK of each supported version among those in `JDKS`, `JAVA_HOME` and `/usr/lib/jvm`, oldest first.
@@ -100,7 +102,8 @@ impl Jdk {
             .filter(|resource| resource.extension() == "class" && resource.base() != "module-info")
             .map(|resource| (format!("{}/{}", resource.parent(), resource.base()), resource.data().to_vec()))
             .collect();
-        Self { home, major: version + 44, classes }
+        let module_info = image.get_resource("/java.sql/module-info.class").unwrap().data().to_vec();
+        Self { home, major: version + 44, classes, module_info }
     }
 
     pub fn tool(&self, name: &str) -> Command {

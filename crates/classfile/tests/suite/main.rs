@@ -1,6 +1,7 @@
 //! The crate's tests against real classes and against HotSpot, in one executable.
 
 mod bytecodes;
+mod exercise;
 mod format;
 mod hierarchy;
 mod jdk;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use minijvm_classfile::{ClassFile, dump, null_pointer_message};
+use minijvm_classfile::ClassFile;
 
 use crate::hierarchy::{error_class, verdict};
 use crate::jdk::{Subject, jdks, samples, scratch, setting};
-use crate::subroutines;
+use crate::{exercise, subroutines};
 
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = vec![subroutines::nested(); 4];
@@ -46,21 +46,6 @@ fn mutate(seed: &[u8], random: &mut Rng) -> Vec<u8> {
     bytes
 }
 
-/// Calls what must not panic on a well-formed class, and on a verified one.
-fn exercise(bytes: &[u8], verified: bool) {
-    let Some(class) = ClassFile::parse(bytes).ok().filter(|class| class.check_format(u16::MAX, true).is_ok())
-    else {
-        return;
-    };
-    dump::dump(&class, &mut std::io::sink()).unwrap();
-    class.attributes.annotation_types(&class.pool).for_each(drop);
-    for method in class.methods().filter(|_| verified) {
-        for (pc, _) in method.code(&class.pool).iter().flat_map(|code| code.instructions().take(40)) {
-            null_pointer_message(&class, &method, pc);
-        }
-    }
-}
-
 #[test]
 fn none_is_accepted_that_hotspot_rejects() {
     const BATCH: u64 = 10_000;
@@ -70,6 +55,7 @@ fn none_is_accepted_that_hotspot_rejects() {
     for (number, seed) in seeds.iter().enumerate() {
         std::fs::write(corpus.join(format!("{number}.class")), seed).unwrap();
     }
+    std::fs::write(corpus.join("module-info.class"), &jdks()[0].module_info).unwrap();
     for jdk in jdks() {
         let mut random = Rng::with_seed(setting("SEED", 1) << 8 | u64::from(jdk.major));
         let mut outcomes = BTreeMap::new();
@@ -81,15 +67,19 @@ fn none_is_accepted_that_hotspot_rejects() {
             let verdicts = jdk.judge(folder, mutants.iter().map(|bytes| Subject::Bytes(bytes)));
             for ((number, bytes), theirs) in (first..).zip(&mutants).zip(verdicts) {
                 let ours = verdict(bytes, jdk, others);
-                exercise(bytes, ours == "accepted");
+                if let Ok(class) = ClassFile::parse(bytes)
+                    && class.check_format(u16::MAX, true).is_ok()
+                {
+                    exercise::read_everything(&class);
+                }
                 // Other errors come from loading the supertypes, which is not this crate's job.
                 let rejects = ["ClassFormatError", "UnsupportedClassVersionError", "VerifyError"]
                     .contains(&error_class(&theirs));
-                if (ours == "accepted" && rejects) || (ours != "accepted" && theirs == "accepted") {
+                if error_class(&ours) != error_class(&theirs) && (rejects || theirs == "accepted") {
                     let path = kept.join(format!("{}-{number}.class", jdk.major));
                     std::fs::write(&path, bytes).unwrap();
                     println!("{} v{}\n  ours: {ours:?}\n  HotSpot: {theirs:.300}", path.display(), bytes[7]);
-                    wrongly_accepted += usize::from(rejects);
+                    wrongly_accepted += usize::from(ours == "accepted");
                 }
                 *outcomes.entry(format!("{} / {}", error_class(&ours), error_class(&theirs))).or_insert(0) +=
                     1;

@@ -144,6 +144,14 @@ fn reads_nesting_and_debugging_tables() {
 }
 
 #[test]
+fn reads_a_module_declaration() {
+    let class = ClassFile::parse(&jdks()[0].module_info).unwrap();
+    let module = class.module_info().unwrap();
+    assert!(class.is_module() && module.packages.contains(&"java/sql"));
+    assert_eq!(module.exports, ["java/sql", "javax/sql"]);
+}
+
+#[test]
 fn any_text_survives_every_spelling() {
     let mut random = fastrand::Rng::with_seed(7);
     let edges = [0, 0x41, 0x7F, 0x80, 0x7FF, 0x800, 0xD800, 0xDBFD, 0xDBFE, 0xDBFF, 0xDC00, 0xDFFF, 0xFFFF];

@@ -162,6 +162,15 @@ fn both_verifiers_find_each_kind_of_fault() {
 }
 
 #[test]
+fn a_constructor_may_be_named_by_an_interface_method_reference() {
+    let bytes = class_with(61, |code| {
+        let constructor = code.pool.method(OBJECT, "<init>", "()V", true);
+        code.with_class(New, OBJECT).emit(Invoke(InvokeKind::Special, constructor));
+    });
+    assert_verdicts(&[("accepted", bytes)]);
+}
+
+#[test]
 fn stack_maps_are_optional_up_to_version_50() {
     let branching = |major| {
         class_with(major, |code| {

@@ -287,7 +287,7 @@ impl Listener for Tracer {
         let mut state = self.state.lock();
         state.sinks.iter_mut().for_each(|(sink, _)| sink.resolved(class, index));
         let is_user = |call: &Call| {
-            let uses_entry = |pc| listing::pool_index(call.listing.op(pc).instruction) == Some(index);
+            let uses_entry = |pc| call.listing.op(pc).instruction.constant() == Some(index);
             call.listing.method.class() == class && call.previous.is_some_and(uses_entry)
         };
         if state.tracks.get(&thread_id(cx)).and_then(|track| track.calls.last()).is_some_and(is_user)

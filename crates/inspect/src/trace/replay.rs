@@ -112,7 +112,7 @@ impl Replay {
                 .iter()
                 .map(|variable| if variable.is_named { &*variable.name } else { "" })
                 .collect();
-            json!([pc, op.mnemonic, op.operands, op.line, listing::pool_index(instruction), arguments, names])
+            json!([pc, op.mnemonic, op.operands, op.line, instruction.constant(), arguments, names])
         });
         let source = listing.source.as_ref().map(|source| {
             self.sources.iter().position(|other| Arc::ptr_eq(other, source)).unwrap_or_else(|| {

@@ -88,9 +88,13 @@ impl Thread {
         trusted: bool,
     ) -> Throws<ClassFile<'static>> {
         let options = &vm().options;
-        let checked = ClassFile::parse(bytes).and_then(|file| {
+        let (newest, preview) = (options.java_version + 44, options.preview);
+        let parsed = ClassFile::parse(bytes).or_else(|error| {
+            classfile::check_version(bytes, name.unwrap_or("<Unknown>"), newest, preview).and(Err(error))
+        });
+        let checked = parsed.and_then(|file| {
             if !trusted && !file.is_module() {
-                file.check_format(options.java_version + 44, options.preview)?;
+                file.check_format(newest, preview)?;
             }
             Ok(file)
         });
