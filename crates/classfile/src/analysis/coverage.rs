@@ -13,7 +13,7 @@ use crate::Code;
 pub(crate) struct Coverage {
     /// Segment `i` ends at `cuts[i]`.
     cuts: Vec<u32>,
-    /// Each handler's offset and catch type. Node `i` has the children `2i` and `2i + 1`.
+    /// Each handler's offset and catch type, in order. Node `i` has the children `2i` and `2i + 1`.
     pub groups: Vec<SmallVec<[(u16, u16); 4]>>,
 }
 
@@ -22,7 +22,7 @@ impl Coverage {
         let mut cuts: Vec<u32> = code.handlers().flat_map(|handler| [handler.start, handler.end]).collect();
         cuts.sort_unstable();
         cuts.dedup();
-        let mut groups = vec![SmallVec::new(); 2 * cuts.len()];
+        let mut groups = vec![SmallVec::<[_; 4]>::new(); 2 * cuts.len()];
         let leaf_from = |pc| cuts.len() + cuts.partition_point(|&cut| cut <= pc);
         for handler in code.handlers() {
             let entry = (handler.handler as u16, handler.catch_type);
@@ -37,6 +37,7 @@ impl Coverage {
                 (low, high) = (low.div_ceil(2), high / 2);
             }
         }
+        groups.iter_mut().for_each(|group| group.sort_unstable());
         Self { cuts, groups }
     }
 

@@ -7,6 +7,7 @@
 //! Every instruction must decode, and every target must be an instruction.
 
 use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Unbounded};
 
 use rustc_hash::FxHashMap;
 
@@ -162,11 +163,16 @@ impl Solution {
         };
         solver.flow_to(0, &State { frame: entry, ..State::default() })?;
         // Sweeping forwards settles ordinary loops in a few passes.
-        let mut next = 0;
-        while let Some(&block) = solver.pending.range(next..).next().or(solver.pending.first()) {
-            solver.pending.remove(&block);
-            solver.run(block)?;
-            next = block + 1;
+        let mut last = (0, Task::Run);
+        while let Some(&(pc, task)) =
+            solver.pending.range((Excluded(last), Unbounded)).next().or(solver.pending.first())
+        {
+            solver.pending.remove(&(pc, task));
+            match task {
+                Task::Catch(group) => solver.catch(group)?,
+                Task::Run => solver.run(pc)?,
+            }
+            last = (pc, task);
         }
         Ok(solver.solution)
     }
@@ -186,12 +192,21 @@ struct Subroutine {
     exit: Option<(u32, State, usize)>,
 }
 
+/// What is left to do at an offset, in the order in which it is done.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Task {
+    /// Flow to a group of handlers, of which the first is here. Waiting gathers many changes into one.
+    Catch(usize),
+    /// Run the block that starts here.
+    Run,
+}
+
 struct Solver<'a, S> {
     solution: Solution,
     bytecode: &'a [u8],
     semantics: &'a mut S,
     budget: &'a Budget,
-    pending: BTreeSet<usize>,
+    pending: BTreeSet<(u32, Task)>,
     coverage: &'a Coverage,
     /// For each group of handlers, the join of the states that it covers.
     thrown: Vec<Option<State>>,
@@ -213,8 +228,8 @@ fn join_into<S: Semantics>(
 }
 
 impl<S: Semantics> Solver<'_, S> {
-    fn run(&mut self, block: usize) -> Result<(), S::Error> {
-        let mut pc = self.solution.starts[block];
+    fn run(&mut self, mut pc: u32) -> Result<(), S::Error> {
+        let block = self.solution.starts.partition_point(|&start| start < pc);
         let end = self.solution.starts.get(block + 1).copied().unwrap_or(self.bytecode.len() as u32);
         let mut state = self.solution.states[block].clone().expect("a pending block has been reached");
         let mut handled_until = 0;
@@ -249,7 +264,7 @@ impl<S: Semantics> Solver<'_, S> {
             return Err(self.semantics.fault("Control flow falls through code end"));
         };
         if join_into(&mut self.solution.states[block], state, self.semantics, self.budget)? {
-            self.pending.insert(block);
+            self.pending.insert((pc, Task::Run));
         }
         Ok(())
     }
@@ -260,14 +275,20 @@ impl<S: Semantics> Solver<'_, S> {
         for group in groups {
             let throwing = State { frame: state.frame.without_stack(), ..state.clone() };
             if join_into(&mut self.thrown[group], &throwing, self.semantics, self.budget)? {
-                for &(handler, catch_type) in &self.coverage.groups[group] {
-                    let mut catching = throwing.clone();
-                    catching.frame.push(self.semantics.caught(catch_type)?);
-                    self.flow_to(handler.into(), &catching)?;
-                }
+                let (first_handler, _) = self.coverage.groups[group][0];
+                self.pending.insert((first_handler.into(), Task::Catch(group)));
             }
         }
         Ok(extent.end)
+    }
+
+    fn catch(&mut self, group: usize) -> Result<(), S::Error> {
+        for &(handler, catch_type) in &self.coverage.groups[group] {
+            let mut catching = self.thrown[group].clone().expect("a pending group has been thrown to");
+            catching.frame.push(self.semantics.caught(catch_type)?);
+            self.flow_to(handler.into(), &catching)?;
+        }
+        Ok(())
     }
 
     fn call(&mut self, entry: u32, return_pc: u32, mut state: State) -> Result<(), S::Error> {

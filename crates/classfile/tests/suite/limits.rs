@@ -80,6 +80,22 @@ fn thousands_of_nested_handlers() {
 }
 
 #[test]
+fn thousands_of_handlers_around_thousands_of_changing_locals() {
+    let verdict = ours(49, |code| {
+        let [start, end] = [(); 2].map(|()| code.label());
+        (1..3000).for_each(|local| _ = code.emit(Int(0)).emit(Store(Kind::Int, local)));
+        code.bind(start);
+        (1..3000).for_each(|local| _ = code.emit(Null).emit(Store(Kind::Reference, local)));
+        code.bind(end).return_value("V");
+        for _ in 0..3000 {
+            let handler = code.label();
+            code.catch(start, end, handler, None).bind(handler).emit(Throw);
+        }
+    });
+    assert_eq!(verdict, "accepted");
+}
+
+#[test]
 fn a_deep_stack_across_thousands_of_blocks() {
     let verdict = ours(49, |code| {
         for _ in 0..12000 {
