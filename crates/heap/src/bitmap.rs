@@ -5,7 +5,7 @@
 use std::io;
 use std::ops::Range;
 
-use crate::object::WORD;
+use crate::layout::WORD;
 use crate::os::Table;
 
 /// The bytes of heap that one `u64` of the bitmap covers.

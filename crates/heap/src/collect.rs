@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::compact::{self, Reclaim};
 use crate::config::OldGeneration;
 use crate::heap::{Heap, State};
-use crate::object::Ref;
+use crate::layout::Ref;
 use crate::references::Discovery;
 use crate::region::Region;
 use crate::roots::{Collection, Roots};
 use crate::statistics::Pause;
+use crate::world::World;
 use crate::{verify, young};
 
 /// Under stress, one collection in this many is a full one.
@@ -53,41 +54,23 @@ enum Effort {
     ClearSoft,
 }
 
-impl Heap {
-    /// Collects. For [`Cause::Allocation`] it returns the block, as [`allocate`](Self::allocate) would, or
-    /// `None` if the heap is exhausted.
-    ///
-    /// # Safety
-    /// The world must be stopped, with every TLAB retired and every header written. `roots` must name only
-    /// objects, and every object that the VM will use again must be reachable from them.
-    pub unsafe fn collect(&self, cause: Cause, roots: &mut dyn Roots) -> Option<Ref> {
-        let mut collector = Collector { heap: self, state: &mut self.state.lock(), roots, cause };
-        let stress = self.config.stress.is_some();
-        if stress {
-            collector.verify();
-        }
-        let stress_full = stress && (self.collections() + 1).is_multiple_of(STRESS_FULL_PERIOD);
-        match cause {
-            Cause::Allocation(size) => return collector.make_room(size, stress_full),
-            Cause::Young if collector.try_young() => {}
-            Cause::Young | Cause::Explicit | Cause::Metadata => collector.full(Effort::Usual),
-            Cause::LastResort => collector.full(Effort::ClearSoft),
-        }
-        None
+/// Does the work of [`Heap::collect`].
+pub(crate) fn collect(world: World, heap: &Heap, cause: Cause, roots: &mut dyn Roots) -> Option<Ref> {
+    let mut collector = Collector { world, heap, state: &mut heap.state.lock(), roots, cause };
+    collector.verify_under_stress();
+    let stress_full =
+        heap.config.stress.is_some() && (heap.collections() + 1).is_multiple_of(STRESS_FULL_PERIOD);
+    match cause {
+        Cause::Allocation(size) => return collector.make_room(size, stress_full),
+        Cause::Young if collector.try_young() => {}
+        Cause::Young | Cause::Explicit | Cause::Metadata => collector.full(Effort::Usual),
+        Cause::LastResort => collector.full(Effort::ClearSoft),
     }
-
-    /// Checks the heap's invariants, and panics with the first that is broken.
-    ///
-    /// # Safety
-    /// As for [`collect`](Self::collect).
-    pub unsafe fn verify(&self, roots: &mut dyn Roots) {
-        // SAFETY: the caller's promise.
-        unsafe { verify::verify(&mut self.state.lock(), roots, &self.pending) }
-    }
+    None
 }
 
-/// Exists only inside [`Heap::collect`], whose caller's promises all its methods rely on.
 struct Collector<'a> {
+    world: World,
     heap: &'a Heap,
     state: &'a mut State,
     roots: &'a mut dyn Roots,
@@ -129,11 +112,10 @@ impl Collector<'_> {
     }
 
     fn young(&mut self) -> bool {
-        self.pause(Collection::Young, |Collector { heap, state, roots, .. }| {
+        self.pause(Collection::Young, |Collector { world, heap, state, roots, .. }| {
             let State { spaces, sizing, layout, log, crowded, .. } = &mut **state;
-            // SAFETY: the promises of `Heap::collect`, and `try_young` found the to-space empty.
             let survival =
-                unsafe { young::collect(spaces, *roots, &heap.pending, *layout, sizing.tenuring_threshold) };
+                young::collect(*world, spaces, *roots, &heap.pending, *layout, sizing.tenuring_threshold);
             if survival.failed {
                 log.promotion_failed();
             } else {
@@ -146,16 +128,14 @@ impl Collector<'_> {
     }
 
     fn full(&mut self, effort: Effort) {
-        self.pause(Collection::Full, |Collector { heap, state, roots, cause }| {
+        self.pause(Collection::Full, |Collector { world, heap, state, roots, cause }| {
             let State { spaces, sizing, marks, layout, log, crowded, .. } = &mut **state;
             let request = if let Cause::Allocation(size) = *cause { Some(size) } else { None };
             let sweep = effort == Effort::Usual && heap.config.old_generation == OldGeneration::Sweep;
             let short_of_memory = request.is_some() && *crowded && !sweep;
             let discovery = Discovery::new(*layout, effort == Effort::ClearSoft || short_of_memory);
-            // SAFETY: the promises of `Heap::collect`.
-            let live = log.phase("Phase 1: Mark live objects", || unsafe {
-                marks.mark(*roots, &heap.pending, discovery)
-            });
+            let mark = || marks.mark(*world, *roots, &heap.pending, discovery);
+            let live = log.phase("Phase 1: Mark live objects", mark);
 
             // A little dead space is cheaper to keep than to slide everything over, while there is room.
             let spare = spaces.old.region.maximum().saturating_sub(live + request.unwrap_or(0));
@@ -164,17 +144,13 @@ impl Collector<'_> {
                 true => (Reclaim::Sweep, "Phase 2: Sweep"),
                 false => (Reclaim::Compact { tolerated }, "Phase 2: Move objects and adjust pointers"),
             };
-            // SAFETY: as above, and the marks are those just made.
-            let promoted = log.phase(phase, || unsafe {
-                compact::reclaim(spaces, marks, *roots, &heap.pending, *layout, how)
-            });
+            let reclaim = || compact::reclaim(*world, spaces, marks, *roots, &heap.pending, *layout, how);
+            let promoted = log.phase(phase, reclaim);
             sizing.after_full(spaces, promoted, *cause == Cause::Explicit);
             *crowded = live > spaces.old.region.maximum();
             true
         });
-        if self.heap.config.stress.is_some() {
-            self.verify();
-        }
+        self.verify_under_stress();
     }
 
     /// Runs `work` as one logged and counted collection, and passes on its result.
@@ -202,8 +178,9 @@ impl Collector<'_> {
         result
     }
 
-    fn verify(&mut self) {
-        // SAFETY: the promises of `Heap::collect`.
-        unsafe { verify::verify(self.state, self.roots, &self.heap.pending) }
+    fn verify_under_stress(&mut self) {
+        if self.heap.config.stress.is_some() {
+            verify::verify(self.world, self.state, self.roots, &self.heap.pending);
+        }
     }
 }

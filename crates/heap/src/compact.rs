@@ -16,12 +16,14 @@
 use std::ops::Range;
 
 use crate::cards::{self, write_barrier};
+use crate::layout::{Ref, Shape, Slot};
 use crate::marking::{Marks, STRETCH_SIZE};
-use crate::object::{Object, Ref, Shape, Slot};
+use crate::object::Object;
 use crate::old::OldSpace;
 use crate::references::ReferenceLayout;
 use crate::roots::{Collection, Roots};
 use crate::spaces::Spaces;
+use crate::world::World;
 
 /// What to do about dead space in the old generation.
 #[derive(Clone, Copy)]
@@ -32,11 +34,9 @@ pub(crate) enum Reclaim {
     Compact { tolerated: usize },
 }
 
-/// Reclaims all that is not marked, and returns the live bytes that were young.
-///
-/// # Safety
-/// The world must be stopped, and `marks` must come from marking with the same `roots`.
-pub(crate) unsafe fn reclaim(
+/// Reclaims all that marking with the same `roots` did not reach, and returns the live bytes that were young.
+pub(crate) fn reclaim(
+    world: World,
     spaces: &mut Spaces,
     marks: &mut Marks,
     roots: &mut dyn Roots,
@@ -51,7 +51,8 @@ pub(crate) unsafe fn reclaim(
     let old_end = assign_destinations(marks, &sources[..1], prefix_end);
     let end = assign_destinations(marks, &sources[1..], old_end);
 
-    let mut plan = Plan { marks, layout, prefix_end, young_start: spaces.eden.start, spills: Vec::new() };
+    let mut plan =
+        Plan { world, marks, layout, prefix_end, young_start: spaces.eden.start, spills: Vec::new() };
     let tops = plan.spill(spaces, &sources[1..], old_end..end);
     roots.retain(Collection::Full, &|object| marks.is_live(object).then(|| plan.forward(object)));
     pending.set(plan.forward(pending.get()));
@@ -101,6 +102,7 @@ fn assign_destinations(marks: &mut Marks, sources: &[Range<usize>], mut next: us
 
 /// Where each live object goes. Its *position* is where it would go if the old generation had no limit.
 struct Plan<'a> {
+    world: World,
     marks: &'a Marks,
     layout: ReferenceLayout,
     prefix_end: usize,
@@ -156,8 +158,8 @@ impl Plan<'_> {
     fn for_each_live(&self, addresses: Range<usize>, mut visit: impl FnMut(Object, &Shape, usize)) {
         let mut address = self.marks.live.find(true, addresses.clone());
         while address < addresses.end {
-            // SAFETY: the first marked word after an object starts another, which has not moved yet.
-            let object = unsafe { Object::at(address) };
+            // The first marked word after an object starts another, which has not moved yet.
+            let object = self.world.object(address);
             let shape = object.shape();
             let size = object.size(shape);
             visit(object, shape, size);
@@ -185,8 +187,8 @@ impl Plan<'_> {
         for stretch in stretches.filter(|&stretch| self.marks.reach_of(stretch) >= self.prefix_end) {
             let mut first = stretch;
             if self.marks.live.get(stretch) && old.start_covering(stretch) < stretch {
-                // SAFETY: a live object covers that card, so the card's entry names it.
-                first = unsafe { Object::at(old.start_covering(stretch)) }.end();
+                // A live object covers that card, so the card's entry names it.
+                first = self.world.object(old.start_covering(stretch)).end();
             }
             let end = self.prefix_end.min(stretch + STRETCH_SIZE);
             self.for_each_live(first..end, |object, shape, _| self.update(object, shape));
@@ -199,8 +201,8 @@ impl Plan<'_> {
             self.for_each_live(source.clone(), |object, shape, size| {
                 let address = self.place(position);
                 position += size;
-                // SAFETY: objects move down in address order, so all that was live there has left.
-                self.update(unsafe { object.copy_to(address, size) }, shape);
+                // Objects move down in address order, so all that was live there has left.
+                self.update(self.world.copy(object, address, size), shape);
                 if address < self.young_start {
                     old.record(address, size);
                 }

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::object::mark::MAX_AGE;
+use crate::layout::mark::MAX_AGE;
 use crate::tlab::SMALLEST_TLAB;
 use crate::{GB, KB, MB};
 

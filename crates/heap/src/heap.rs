@@ -11,12 +11,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use crate::config::{Config, GcLog, HeapError, LARGEST_HEAP, Limits};
+use crate::layout::mark::MAX_AGE;
+use crate::layout::{Ref, Slot, WORD};
 use crate::log::Log;
 use crate::marking::Marks;
-use crate::object::mark::MAX_AGE;
-use crate::object::{Ref, Slot, WORD};
 use crate::references::ReferenceLayout;
-use crate::region::{self, Region};
+use crate::region::Region;
 use crate::roots::Collection;
 use crate::sizing::Sizing;
 use crate::spaces::{Space, Spaces};
@@ -106,7 +106,7 @@ impl Heap {
             && !pretenured
             && let Some(buffer) = self.eden.claim(size, buffer)
         {
-            tlab.refill(buffer);
+            tlab.refill(&self.eden, buffer);
             return tlab.bump(size);
         }
         let block = if pretenured { None } else { claim(&self.eden, size) };
@@ -121,7 +121,7 @@ impl Heap {
 
     /// Empties `tlab`. Every thread's must be retired before a collection or a walk, and when it exits.
     pub fn retire(&self, tlab: &mut Tlab) {
-        tlab.retire(&self.tlab_totals);
+        tlab.retire(&self.eden, &self.tlab_totals);
     }
 
     /// How many collections there have been, of both kinds.
@@ -159,18 +159,6 @@ impl Heap {
     #[inline]
     pub fn pending_references(&self) -> &Slot {
         &self.pending
-    }
-
-    /// Visits every object, unreachable ones included, in address order. `f` may ask for statistics.
-    ///
-    /// # Safety
-    /// The world must be stopped, with every TLAB retired and every header written.
-    pub unsafe fn for_each_object(&self, f: &mut dyn FnMut(Ref)) {
-        let occupied = self.state.lock().spaces.regions().map(Region::occupied);
-        for addresses in occupied {
-            // SAFETY: the caller's promise.
-            unsafe { region::for_each_object(addresses, |object| f(object.reference())) };
-        }
     }
 
     /// The present sizes of the spaces and the record of the collectors. Not for use inside a collection.

@@ -9,28 +9,38 @@
 //!
 //! | modules | job |
 //! |---|---|
-//! | `object`, `cards` | what an object looks like; the write barrier |
+//! | `layout`, `object`, `cards` | what an object looks like; its memory; the write barrier |
 //! | `region`, `old`, `spaces` | where objects lie |
 //! | `heap`, `tlab` | allocation |
+//! | `world` | how a collection begins, and reaches objects |
 //! | `collect`, `config`, `sizing` | which collection to run, and how large the spaces are |
 //! | `young` | the copying collector |
 //! | `marking`, `compact`, `bitmap` | the full collector |
 //! | `references` | soft, weak, final and phantom references |
 //! | `statistics`, `log`, `verify` | looking at the heap |
 //! | `os` | all that is specific to Linux or x86-64 |
+//!
+//! Only the modules that own raw memory are `unsafe`. The collectors go through their types.
+
+#![deny(unsafe_code)]
 
 mod bitmap;
+#[expect(unsafe_code)]
 mod cards;
 mod collect;
 mod compact;
 mod config;
 mod heap;
+mod layout;
 mod log;
 mod marking;
+#[expect(unsafe_code)]
 mod object;
 mod old;
+#[expect(unsafe_code)]
 mod os;
 mod references;
+#[expect(unsafe_code)]
 mod region;
 mod roots;
 mod sizing;
@@ -38,16 +48,19 @@ mod spaces;
 mod statistics;
 mod tlab;
 mod verify;
+#[expect(unsafe_code)]
+mod world;
 mod young;
 
 pub use cards::{write_barrier, write_barrier_range};
 pub use collect::Cause;
 pub use config::{Config, GcLog, HeapError, LARGEST_HEAP, OldGeneration};
 pub use heap::Heap;
-pub use object::{
+pub use layout::{
     CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_OFFSET, MIRROR_REFERENCES_OFFSET,
-    MIRROR_SIZE_OFFSET, Ref, Shape, ShapeKind, Slot, Strength, array_size, for_each_reference, mark, size_of,
+    MIRROR_SIZE_OFFSET, Ref, Shape, ShapeKind, Slot, Strength, array_size, mark,
 };
+pub use object::{for_each_reference, size_of};
 pub use os::{Reservation, machine_memory};
 pub use references::ReferenceLayout;
 pub use roots::{Collection, Roots};

@@ -7,10 +7,12 @@ use std::io;
 use std::ops::Range;
 
 use crate::bitmap::{BLOCK_SIZE, Bitmap};
-use crate::object::{Object, Ref, ShapeKind, Slot};
+use crate::layout::{Ref, ShapeKind, Slot};
+use crate::object::Object;
 use crate::os::{Table, prefetch};
 use crate::references::{Discovery, Tracer};
 use crate::roots::{Collection, Roots};
+use crate::world::World;
 
 /// The bytes of heap that share an entry of [`Marks::reach`].
 pub(crate) const STRETCH_SIZE: usize = 16 << 10;
@@ -63,14 +65,17 @@ impl Marks {
     }
 
     /// Marks all that `roots` reach, processes references, and returns the live bytes.
-    ///
-    /// # Safety
-    /// The world must be stopped, and `roots` must name only objects.
-    pub unsafe fn mark(&mut self, roots: &mut dyn Roots, pending: &Slot, discovery: Discovery) -> usize {
+    pub fn mark(
+        &mut self,
+        world: World,
+        roots: &mut dyn Roots,
+        pending: &Slot,
+        discovery: Discovery,
+    ) -> usize {
         let mut found = vec![pending.get()];
         roots.strong(Collection::Full, &mut |slot| found.push(slot.get()));
-        let mut marker =
-            Marker { marks: self, roots, stack: Vec::new(), arrays: Vec::new(), discovery, live_bytes: 0 };
+        let (stack, arrays) = Default::default();
+        let mut marker = Marker { world, marks: self, roots, stack, arrays, discovery, live_bytes: 0 };
         found.into_iter().for_each(|root| marker.mark(root));
         marker.process_references(pending);
         marker.live_bytes
@@ -78,6 +83,7 @@ impl Marks {
 }
 
 struct Marker<'a> {
+    world: World,
     marks: &'a mut Marks,
     roots: &'a mut dyn Roots,
     /// Objects that have their first bit set and are still to be scanned.
@@ -109,8 +115,7 @@ impl Marker<'_> {
                 added += 1;
             }
             if taken < added {
-                // SAFETY: roots and slots hold only objects, and null is never pushed.
-                self.scan(unsafe { Object::at(ring[taken % PREFETCH_DEPTH].address()) });
+                self.scan(self.world.object(ring[taken % PREFETCH_DEPTH].address()));
                 taken += 1;
             } else if let Some((array, rest)) = self.arrays.pop() {
                 self.scan_slots(array, rest);
@@ -137,9 +142,7 @@ impl Marker<'_> {
                 self.marks.extend_reach(object, u32::MAX);
                 self.discover(object, strength);
             }
-            _ => {
-                self.scan_slots(object, object.trailing_slots(shape));
-            }
+            _ => self.scan_slots(object, object.trailing_slots(shape)),
         }
     }
 

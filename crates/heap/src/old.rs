@@ -8,7 +8,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::cards::CARD_SIZE;
-use crate::object::{Object, Ref};
+use crate::layout::Ref;
 use crate::os::Table;
 use crate::region::Region;
 
@@ -19,7 +19,7 @@ pub(crate) struct OldSpace {
     pub region: Region,
     starts: Table<u32>,
     /// List `n` holds the holes of at least `2^n` and under `2^(n + 1)` bytes.
-    free_lists: [Vec<Ref>; 36],
+    free_lists: [Vec<Range<Ref>>; 36],
     /// The bytes on the free lists.
     free: usize,
     /// The bytes in holes that were too few to be worth compacting away.
@@ -55,8 +55,8 @@ impl OldSpace {
     fn take_hole(&mut self, size: usize) -> Option<usize> {
         let searched = 1 + size / BYTES_PER_PROBE;
         let hole = self.free_lists.get_mut(size.ilog2() as usize..)?.iter_mut().find_map(|list| {
-            let index = (0..list.len()).rev().take(searched).find(|&i| extent(list[i]).len() >= size)?;
-            Some(extent(list.swap_remove(index)))
+            let index = (0..list.len()).rev().take(searched).find(|&i| extent(&list[i]).len() >= size)?;
+            Some(extent(&list.swap_remove(index)))
         })?;
         self.free -= hole.len();
         if hole.len() > size {
@@ -73,15 +73,15 @@ impl OldSpace {
 
     /// Turns dead objects into a hole, which is allocated from only if it is `reusable`.
     pub fn add_hole(&mut self, hole: Range<usize>, reusable: bool) {
-        // SAFETY: the caller found nothing live there.
-        unsafe { Object::fill(hole.start, hole.len()) };
+        self.region.fill(hole.clone());
         // The cards wholly inside a hole are never dirty, so only the last one needs its entry.
         let last_card = (hole.end - 1) / CARD_SIZE * CARD_SIZE;
         if last_card >= hole.start {
             self.starts[(last_card - self.region.start) / CARD_SIZE] = Ref::from_address(hole.start).bits();
         }
         if reusable {
-            self.free_lists[hole.len().ilog2() as usize].push(Ref::from_address(hole.start));
+            self.free_lists[hole.len().ilog2() as usize]
+                .push(Ref::from_address(hole.start)..Ref::from_address(hole.end));
             self.free += hole.len();
         } else {
             self.dead += hole.len();
@@ -90,7 +90,7 @@ impl OldSpace {
 
     /// The holes on the free lists, in address order.
     pub fn holes(&self) -> Vec<Range<usize>> {
-        let mut holes: Vec<_> = self.free_lists.iter().flatten().copied().map(extent).collect();
+        let mut holes: Vec<_> = self.free_lists.iter().flatten().map(extent).collect();
         holes.sort_unstable_by_key(|hole| hole.start);
         holes
     }
@@ -112,7 +112,6 @@ impl OldSpace {
     }
 }
 
-fn extent(hole: Ref) -> Range<usize> {
-    // SAFETY: the free lists hold only fillers.
-    hole.address()..unsafe { Object::at(hole.address()) }.end()
+fn extent(hole: &Range<Ref>) -> Range<usize> {
+    hole.start.address()..hole.end.address()
 }

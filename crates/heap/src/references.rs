@@ -5,7 +5,8 @@
 //! which the JDK's reference handler thread takes them.
 
 use crate::cards::write_barrier;
-use crate::object::{Object, Ref, Shape, ShapeKind, Slot, Strength};
+use crate::layout::{Ref, Shape, ShapeKind, Slot, Strength};
+use crate::object::Object;
 
 /// The byte offsets of the fields of `java.lang.ref.Reference`.
 #[derive(Clone, Copy, Default, Debug)]
@@ -46,7 +47,7 @@ pub(crate) trait Tracer {
             Strength::Weak | Strength::Phantom => true,
         };
         if open && active && !self.is_live(referent.get()) {
-            self.discovery().lists[strength as usize].push(reference.reference());
+            self.discovery().lists[strength as usize].push(reference);
         } else {
             self.trace(referent);
         }
@@ -60,11 +61,9 @@ pub(crate) trait Tracer {
         let layout = self.discovery().layout;
         for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
             let list = std::mem::take(&mut self.discovery().lists[strength as usize]);
-            // SAFETY: these were discovered where they now lie.
-            let references = list.iter().map(|reference| unsafe { Object::at(reference.address()) });
             // Decide all before tracing any: one finalizable object does not keep another from finalizing.
             let (live, dead): (Vec<_>, Vec<_>) =
-                references.partition(|reference| self.is_live(reference.slot(layout.referent).get()));
+                list.into_iter().partition(|reference| self.is_live(reference.slot(layout.referent).get()));
             for reference in live {
                 self.trace(reference.slot(layout.referent));
             }
@@ -86,7 +85,7 @@ pub(crate) trait Tracer {
 /// The references that one collection has discovered, by strength.
 pub(crate) struct Discovery {
     pub layout: ReferenceLayout,
-    lists: [Vec<Ref>; 4],
+    lists: [Vec<Object>; 4],
     open: bool,
     clear_soft: bool,
 }

@@ -93,6 +93,14 @@ impl Region {
         unsafe { (dirty.start as *mut u8).write_bytes(0, dirty.len()) };
     }
 
+    /// Turns a block of this region that holds nothing live into a filler.
+    #[inline]
+    pub fn fill(&self, block: Range<usize>) {
+        debug_assert!(self.start <= block.start && block.start < block.end && block.end <= self.limit);
+        // SAFETY: the block lies inside the region, and its owner has given it up.
+        unsafe { Object::fill(block.start, block.len()) };
+    }
+
     /// Overwrites what a collection has just freed, up to `former_top`, so that a stale reference fails fast.
     pub fn poison(&self, former_top: usize) {
         // SAFETY: nothing lives above `top`.
@@ -105,22 +113,5 @@ impl Region {
         let touched = self.touched.fetch_min(start, Relaxed);
         // SAFETY: nothing lives above `top`, and each region is padded to a huge page.
         unsafe { os::discard(start..touched.next_multiple_of(HUGE_PAGE)) };
-    }
-}
-
-/// Visits each object in the occupied part of a region, in address order.
-///
-/// # Safety
-/// The world must be stopped, with every TLAB retired and every header written.
-pub(crate) unsafe fn for_each_object(occupied: Range<usize>, mut visit: impl FnMut(Object)) {
-    let mut address = occupied.start;
-    while address < occupied.end {
-        // SAFETY: objects and fillers follow each other without gaps.
-        let object = unsafe { Object::at(address) };
-        if !object.is_filler() {
-            visit(object);
-        }
-        assert!(object.end() > address, "the block at {address:#x} has no header");
-        address = object.end();
     }
 }

@@ -1,6 +1,6 @@
 //! What the collectors ask of the VM.
 
-use crate::object::{Ref, Slot};
+use crate::layout::{Ref, Slot};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Collection {

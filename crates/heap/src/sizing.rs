@@ -6,7 +6,7 @@
 
 use crate::MB;
 use crate::config::{Limits, SPACE_ALIGNMENT, align_down};
-use crate::object::mark::MAX_AGE;
+use crate::layout::mark::MAX_AGE;
 use crate::spaces::Spaces;
 use crate::young::Survival;
 

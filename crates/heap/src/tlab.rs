@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::KB;
-use crate::object::{Object, Ref};
+use crate::layout::Ref;
+use crate::region::Region;
 
 /// A thread's first buffer after each collection. Small, so that idle threads waste little of Eden.
 pub(crate) const SMALLEST_TLAB: usize = 2 * KB;
@@ -65,10 +66,10 @@ impl Tlab {
     }
 
     /// Continues in a new zeroed buffer. If that follows the present one, nothing is wasted.
-    pub(crate) fn refill(&mut self, buffer: Range<usize>) {
+    pub(crate) fn refill(&mut self, eden: &Region, buffer: Range<usize>) {
         self.earlier = self.allocated();
         if buffer.start != self.end {
-            self.abandon();
+            self.abandon(eden);
             self.top.set(buffer.start);
         }
         (self.start, self.end) = (self.top.get(), buffer.end);
@@ -76,8 +77,8 @@ impl Tlab {
     }
 
     /// Gives up the buffer, leaving Eden walkable.
-    pub(crate) fn retire(&mut self, totals: &TlabTotals) {
-        self.abandon();
+    pub(crate) fn retire(&mut self, eden: &Region, totals: &TlabTotals) {
+        self.abandon(eden);
         if self.refills + self.outside > 0 {
             totals.threads.fetch_add(1, Relaxed);
             totals.refills.fetch_add(self.refills, Relaxed);
@@ -87,10 +88,9 @@ impl Tlab {
         *self = Tlab { earlier: self.allocated(), ..Tlab::default() };
     }
 
-    fn abandon(&mut self) {
+    fn abandon(&mut self, eden: &Region) {
         if self.top.get() < self.end {
-            // SAFETY: the rest of the buffer is this thread's, and unused.
-            unsafe { Object::fill(self.top.get(), self.end - self.top.get()) };
+            eden.fill(self.top.get()..self.end);
             self.wasted += self.end - self.top.get();
         }
     }

@@ -6,39 +6,25 @@
 
 use crate::cards::{self, CARD_SIZE};
 use crate::heap::State;
-use crate::object::{Ref, Slot, WORD};
+use crate::layout::{Ref, Slot, WORD};
+use crate::object::Object;
+use crate::old::OldSpace;
 use crate::os::LOW_ADDRESSES;
-use crate::region::{self, Region};
+use crate::region::Region;
 use crate::roots::Roots;
+use crate::world::World;
 
-/// # Safety
-/// The world must be stopped, with every TLAB retired.
-pub(crate) unsafe fn verify(state: &mut State, roots: &mut dyn Roots, pending: &Slot) {
+pub(crate) fn verify(world: World, state: &mut State, roots: &mut dyn Roots, pending: &Slot) {
     let State { spaces, marks, layout, last_collection, .. } = state;
     let (starts, young_start) = (&mut marks.live, spaces.eden.start);
     let occupied = spaces.regions().map(Region::occupied);
     for addresses in occupied.clone() {
-        // SAFETY: the caller's promise; each header is checked before the walk relies on it.
-        unsafe {
-            region::for_each_object(addresses.clone(), |object| {
-                let (address, class) = (object.address(), object.class() as usize);
-                assert!(
-                    LOW_ADDRESSES.contains(&class) && class.is_multiple_of(WORD),
-                    "heap verification: the object at {address:#x} has the class word {class:#x}"
-                );
-                let end = object.end();
-                assert!(
-                    end <= addresses.end,
-                    "heap verification: the object at {address:#x} overruns its space"
-                );
-                starts.set(address);
-                let mut cards = (address.next_multiple_of(CARD_SIZE)..end).step_by(CARD_SIZE);
-                assert!(
-                    address >= young_start || cards.all(|card| spaces.old.start_covering(card) == address),
-                    "heap verification: the cards of the object at {address:#x} do not lead to it"
-                );
-            });
-        }
+        world.for_each_object(addresses.clone(), |object| {
+            if let Some(fault) = misplaced(object, addresses.end, &spaces.old) {
+                panic!("heap verification: the object at {:#x} {fault}", object.address());
+            }
+            starts.set(object.address());
+        });
     }
 
     let heap = spaces.addresses();
@@ -53,29 +39,42 @@ pub(crate) unsafe fn verify(state: &mut State, roots: &mut dyn Roots, pending: &
     };
     check_root(pending);
     roots.strong(*last_collection, &mut check_root);
+
+    let check_slot = |object: Object, slot: &Slot| {
+        let (address, target) = (object.address(), slot.get().address());
+        let fault = if !is_valid(slot.get()) {
+            "not an object"
+        } else if address < young_start && target >= young_start && !cards::is_dirty(slot.address()) {
+            "a young object, but its card is clean"
+        } else {
+            return;
+        };
+        let (offset, class, kind) = (slot.address() - address, object.class(), object.shape().kind);
+        panic!(
+            "heap verification: offset {offset} of the object at {address:#x} (class {class:#x}, {kind:?}) \
+             holds {target:#x}, {fault}"
+        );
+    };
     for addresses in occupied {
-        // SAFETY: the first walk found the space sound.
-        unsafe {
-            region::for_each_object(addresses, |object| {
-                layout.for_each_slot(object, object.shape(), |slot| {
-                    let (address, target) = (object.address(), slot.get().address());
-                    let fault = if !is_valid(slot.get()) {
-                        "not an object"
-                    } else if address < young_start && target >= young_start && !cards::is_dirty(slot.address()) {
-                        "a young object, but its card is clean"
-                    } else {
-                        return;
-                    };
-                    panic!(
-                        "heap verification: offset {} of the object at {address:#x} (class {:#x}, {:?}) holds \
-                         {target:#x}, {fault}",
-                        slot.address() - address,
-                        object.class(),
-                        object.shape().kind,
-                    );
-                });
-            });
-        }
+        world.for_each_object(addresses, |object| {
+            layout.for_each_slot(object, object.shape(), |slot| check_slot(object, slot));
+        });
     }
     starts.clear();
+}
+
+/// What is wrong with an object's header, or with its place in a space that is occupied up to `top`.
+fn misplaced(object: Object, top: usize, old: &OldSpace) -> Option<String> {
+    let (address, class) = (object.address(), object.class() as usize);
+    if !LOW_ADDRESSES.contains(&class) || !class.is_multiple_of(WORD) {
+        return Some(format!("has the class word {class:#x}"));
+    }
+    let mut cards = (address.next_multiple_of(CARD_SIZE)..object.end()).step_by(CARD_SIZE);
+    if object.end() > top {
+        Some("overruns its space".into())
+    } else if address < old.region.limit && cards.any(|card| old.start_covering(card) != address) {
+        Some("is not where its cards lead".into())
+    } else {
+        None
+    }
 }

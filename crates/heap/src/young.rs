@@ -12,13 +12,15 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::cards::{self, CARD_SIZE, write_barrier};
-use crate::object::mark::{self, AGE_SHIFT, MAX_AGE};
-use crate::object::{Object, Ref, Shape, ShapeKind, Slot};
+use crate::layout::mark::{self, AGE_SHIFT, MAX_AGE};
+use crate::layout::{Ref, Shape, ShapeKind, Slot};
+use crate::object::Object;
 use crate::old::OldSpace;
 use crate::os::prefetch;
 use crate::references::{Discovery, ReferenceLayout, Tracer};
 use crate::roots::{Collection, Roots};
 use crate::spaces::Spaces;
+use crate::world::{LINE_SIZE, World};
 
 const FORWARDED: u32 = 1 << 31;
 /// How many elements of an array are queued at a time, which bounds the queue.
@@ -29,8 +31,6 @@ const CARD_BATCH: usize = 16;
 const NEARBY: usize = 16 << 10;
 /// How many of the queued distant objects are being fetched at a time.
 const PREFETCH_DISTANCE: usize = 8;
-/// The size of a cache line.
-const LINE_SIZE: usize = 64;
 
 /// The bytes in the survivor space, by age.
 pub(crate) type AgeTable = [usize; MAX_AGE as usize + 1];
@@ -48,18 +48,18 @@ pub(crate) struct Survival {
 }
 
 /// Runs a young collection, promoting objects that have reached `tenuring_threshold`.
-///
-/// # Safety
-/// The world must be stopped and the to-space empty. `roots` must name only objects, and all that are in use.
-pub(crate) unsafe fn collect(
+pub(crate) fn collect(
+    world: World,
     spaces: &mut Spaces,
     roots: &mut dyn Roots,
     pending: &Slot,
     layout: ReferenceLayout,
     tenuring_threshold: u32,
 ) -> Survival {
+    assert_eq!(spaces.to.used(), 0, "the to-space is empty");
     let (old_objects, old_used) = (spaces.old.region.occupied(), spaces.old.used());
     let mut copier = Copier {
+        world,
         heap_end: spaces.addresses().end,
         old: &mut spaces.old,
         young_start: spaces.eden.start,
@@ -102,6 +102,7 @@ pub(crate) unsafe fn collect(
 }
 
 struct Copier<'a> {
+    world: World,
     old: &'a mut OldSpace,
     young_start: usize,
     eden_limit: usize,
@@ -127,8 +128,7 @@ impl Copier<'_> {
     fn condemned(&self, reference: Ref) -> Option<Object> {
         let address = reference.address();
         let in_to_space = address.wrapping_sub(self.to.start) < self.to.end - self.to.start;
-        // SAFETY: slots hold only null and objects.
-        (address >= self.young_start && !in_to_space).then(|| unsafe { Object::at(address) })
+        (address >= self.young_start && !in_to_space).then(|| self.world.object(address))
     }
 
     /// Where the object is now, unless it has not been reached.
@@ -154,16 +154,14 @@ impl Copier<'_> {
         let (mark, class, shape) = (object.mark(), object.class(), object.shape());
         let (size, age) = (object.size(shape), mark::age(mark));
         let copy = if age < self.tenuring_threshold && self.to_top + size <= self.to.end {
-            // SAFETY: the to-space is free above its top.
-            let copy = unsafe { object.copy_to(self.to_top, size) };
+            let copy = self.world.copy(object, self.to_top, size);
             self.to_top += size;
             let older = u32::from(age < MAX_AGE);
             copy.set_header(mark + (older << AGE_SHIFT), class);
             self.survival.ages[(age + older) as usize] += size;
             copy
         } else if let Some(address) = self.old.allocate(size) {
-            // SAFETY: the block was just allocated.
-            unsafe { object.copy_to(address, size) }
+            self.world.copy(object, address, size)
         } else {
             return self.stay(object, shape);
         };
@@ -237,8 +235,7 @@ impl Copier<'_> {
         // Most of a dirty card, and often all of it, holds nothing that even looks like a young reference.
         let young = Ref::from_address(self.young_start).bits()..Ref::from_address(self.heap_end).bits();
         let lines = (0..CARD_SIZE / LINE_SIZE).fold(0u32, |lines, line| {
-            // SAFETY: the card lies in the old generation, and the world is stopped.
-            let words = unsafe { &*((card + line * LINE_SIZE) as *const [u32; LINE_SIZE / 4]) };
+            let words = self.world.line(card + line * LINE_SIZE);
             let is_young = |word: &u32| word.wrapping_sub(young.start) < young.end - young.start;
             lines | u32::from(words.iter().fold(false, |any, word| any | is_young(word))) << line
         });
@@ -248,8 +245,7 @@ impl Copier<'_> {
         let end = self.old.region.top().min(card + (last_line as usize + 1) * LINE_SIZE);
         let mut address = self.old.start_covering(card);
         while address < end {
-            // SAFETY: the walk began at an object, and objects and fillers follow each other without gaps.
-            let object = unsafe { Object::at(address) };
+            let object = self.world.object(address);
             address = object.end();
             if address <= start || object.is_filler() {
                 continue;
