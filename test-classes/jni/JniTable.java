@@ -69,7 +69,6 @@ public class JniTable {
     static native void register(boolean on);
     static native int registered(int x);
     static native int recurse(int depth);
-    static native void fatal();
     static native int overloaded(int x);
     static native int overloaded(String[] texts);
     static native byte narrow_é(int x);
@@ -78,9 +77,6 @@ public class JniTable {
 
     public static void main(String[] args) throws Exception {
         System.loadLibrary("table");
-        if (args.length > 0) {
-            fatal();
-        }
         try (InputStream in = JniTable.class.getResourceAsStream("JniTable$DefinedFromC.class")) {
             classes(in.readAllBytes(), new ClassLoader(null) { });
         }

@@ -267,8 +267,6 @@ NATIVE(void, exceptions) {
     SHOW(JNI(ThrowNew, JNI(FindClass, "java/lang/ArithmeticException"), "from C"));
 }
 
-NATIVE(void, fatal) { JNI(FatalError, "on purpose"); }
-
 static void run(JNIEnv *env, jobject object) {
     JNI(CallVoidMethod, object, JNI(GetMethodID, JNI(FindClass, "java/lang/Runnable"), "run", "()V"));
 }

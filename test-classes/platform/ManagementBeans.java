@@ -107,6 +107,8 @@ public class ManagementBeans {
             show(name, pool.getType(), new TreeSet<>(List.of(pool.getMemoryManagerNames())), pool.isUsageThresholdSupported(),
                 pool.isCollectionUsageThresholdSupported(), pool.getCollectionUsage() != null, pool.getPeakUsage().getMax() > 0);
         }
+        show("code is counted apart", ManagementFactory.getMemoryPoolMXBeans().stream().anyMatch(it -> it.getName().startsWith("Code")
+            && it.getMemoryManagerNames()[0].equals("CodeCacheManager") && it.getUsage().getUsed() > 0));
         MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
         show("heap", memory.getHeapMemoryUsage().getMax() == Runtime.getRuntime().maxMemory(),
             memory.getNonHeapMemoryUsage().getUsed() > 0, memory.isVerbose());

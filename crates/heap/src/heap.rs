@@ -115,6 +115,11 @@ impl Heap {
         Some(block)
     }
 
+    /// Like [`Heap::allocate`], for when a collection is due but cannot happen. `None` if the heap is full.
+    pub fn allocate_anywhere(&self, size: usize) -> Option<Ref> {
+        self.state.lock().allocate_anywhere(size, self.is_pretenured(size))
+    }
+
     pub(crate) fn is_pretenured(&self, size: usize) -> bool {
         self.config.pretenure_threshold.is_some_and(|threshold| size >= threshold)
     }

@@ -130,7 +130,7 @@ impl Code {
             + size_of_val(&*self.entries)
             + size_of_val(&*self.calls);
         let bytes = size_of_val(&*self.words) + tables;
-        let code = self.method.class().arena.own(self, bytes);
+        let code = self.method.class().arena.own_as(runtime::Content::Code, self, bytes);
         code.words[0].store(std::ptr::from_ref(code) as u64, Relaxed);
         code.words[2].store(8 * code.locals as u64, Relaxed);
         #[cfg(feature = "census")]

@@ -2,15 +2,16 @@
 
 use runtime::{Class, Frame, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm};
 
-use crate::{boot_layer, jni, os, signals, threads};
+use crate::platform::{self, memory, process};
+use crate::{boot_layer, jni, report, signals, threads};
 
 /// Boots the class library on this thread, runs `main` as the thread "main", waits for the other
 /// threads and ends the process. `main` gives the exit code, which is 1 if it throws.
 pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
-    os::prepare_malloc();
-    let cx = &mut *Thread::attach(stack, os::main_stack_room());
+    memory::prepare_malloc();
+    let cx = &mut *Thread::attach(stack, process::main_stack_room());
     threads::adopt(cx);
-    signals::install();
+    platform::signals::install();
     if let Err(thrown) = cx.scope(boot) {
         fail(cx, thrown);
     }
@@ -35,7 +36,7 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     initialize(cx, "java/lang/String")?;
     let constants = initialize(cx, "jdk/internal/misc/UnsafeConstants")?;
     set_static(cx, constants, "ADDRESS_SIZE0", (size_of::<usize>() as i32).into());
-    set_static(cx, constants, "PAGE_SIZE", (os::page_size() as i32).into());
+    set_static(cx, constants, "PAGE_SIZE", (memory::page_size() as i32).into());
     set_static(cx, constants, "BIG_ENDIAN", cfg!(target_endian = "big").into());
     set_static(cx, constants, "UNALIGNED_ACCESS", true.into());
     initialize(cx, SYSTEM)?;
@@ -76,14 +77,14 @@ pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
 /// Prints why the VM could not start, without the help of Java code, which may not work, and halts.
 fn fail(cx: &mut Thread, thrown: Thrown) -> ! {
     const THROWABLE: &str = "java/lang/Throwable";
-    os::report("Error occurred during initialization of VM");
+    report("Error occurred during initialization of VM");
     let causes = std::iter::successors(Some(cx.catch(thrown)), |&throwable| {
         cx.read(throwable, field!(THROWABLE, "cause")).filter(|&cause| cx.get(cause) != cx.get(throwable))
     });
     for (depth, throwable) in causes.take(10).enumerate() {
-        os::report(format_args!("{}{}", if depth > 0 { "Caused by: " } else { "" }, cx.describe(throwable)));
+        report(format_args!("{}{}", if depth > 0 { "Caused by: " } else { "" }, cx.describe(throwable)));
         let frames = cx.get(throwable).reference(field!(THROWABLE, "backtrace")).map(Frame::of_backtrace);
-        frames.into_iter().flatten().for_each(|frame| os::report(format_args!("\tat {frame}")));
+        frames.into_iter().flatten().for_each(|frame| report(format_args!("\tat {frame}")));
     }
     halt(1)
 }

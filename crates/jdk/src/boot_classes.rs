@@ -15,7 +15,7 @@ use jimage_rs::JImage;
 use runtime::{ClassBytes, package_of, vm};
 
 use crate::files::{self, Jar, MAX_CLASS_SIZE};
-use crate::{Config, os};
+use crate::{Config, report};
 
 static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
 
@@ -58,7 +58,7 @@ impl Entry {
         };
         let bytes = read.inspect_err(|error| {
             if matches!(error.kind(), ErrorKind::FileTooLarge | ErrorKind::InvalidData) {
-                os::report(format_args!("warning: cannot read {file_name} in {}: {error}", self.source));
+                report(format_args!("warning: cannot read {file_name} in {}: {error}", self.source));
             }
         });
         Some((bytes.ok()?.into(), &self.source))

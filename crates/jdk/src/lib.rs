@@ -1,6 +1,5 @@
 //! Boots the installed JDK's class library and supplies what it expects of a VM.
 
-mod abi;
 mod boot;
 mod boot_classes;
 mod boot_layer;
@@ -16,7 +15,7 @@ pub mod launcher;
 mod library;
 mod management;
 mod natives;
-mod os;
+mod platform;
 mod reflect;
 mod signals;
 mod stack;
@@ -32,3 +31,8 @@ pub use threads::new_stack;
 
 use self::boot::halt;
 use self::config::config;
+
+/// Writes a line to standard error. If that fails there is nobody left to tell.
+fn report(message: impl std::fmt::Display) {
+    _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{message}\n"));
+}

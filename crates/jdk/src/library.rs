@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use classfile::Constant;
 use runtime::{
     Class, ClassBytes, Frame, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Prelude, Thread,
-    Throws, exception,
+    Throws,
 };
 
 use crate::boot_classes::{BadImage, BootClasses, boot_classes};
@@ -59,7 +59,7 @@ impl Library for ClassLibrary {
             }
             if let Some(leaf) = find_leaf(method) {
                 return Ok(Box::new(move |cx, arguments| {
-                    leaf(cx, arguments).ok_or_else(|| cx.throw_plain(exception::NULL_POINTER))
+                    leaf(cx, arguments).ok_or_else(|| natives::declined(cx, method))
                 }));
             }
         }

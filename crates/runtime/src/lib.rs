@@ -29,6 +29,7 @@ pub use loading::loader::Loader;
 pub use loading::resolution::Mismatch;
 pub use method_area::arena::Arena;
 pub use method_area::class::{Class, package_of};
+pub use method_area::class_space::Content;
 pub use method_area::constant_pool::Linkage;
 pub use method_area::dispatch::Selector;
 pub use method_area::member::{Annotation, Field, Method};

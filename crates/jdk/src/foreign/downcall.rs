@@ -7,7 +7,8 @@ use runtime::{Arguments, Class, Definition, Handle, Hidden, Method, Thread, Thro
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{parameter_types, storages};
-use crate::abi::{ResultRegister, Storage, Words};
+use crate::jni;
+use crate::platform::abi::{ResultRegister, Storage, Words};
 
 /// What the JDK knows as a downcall stub.
 struct Downcall {
@@ -104,12 +105,12 @@ fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
     let call = || unsafe {
         let mut results = words.call(function as usize);
         if captured != 0 {
-            (captured as *mut i32).write(*libc::__errno_location());
+            (captured as *mut i32).write(std::io::Error::last_os_error().raw_os_error().unwrap_or(0));
         }
         for (register, word) in ResultRegister::in_buffer(&downcall.results).filter(|_| buffer != 0) {
             (buffer as *mut u64).add(word).write_unaligned(*register.of(&mut results));
         }
         downcall.results.first().map_or(0, |register| *register.of(&mut results))
     };
-    if downcall.enters_safe_region { cx.in_c(call) } else { call() }
+    if downcall.enters_safe_region { jni::in_native_code(cx, false, call) } else { call() }
 }

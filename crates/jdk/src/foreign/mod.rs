@@ -1,4 +1,4 @@
-//! The foreign-function API (`java.lang.foreign`), for JDK 21 and later.
+//! The foreign function and memory API (`java.lang.foreign`). Its calls need JDK 21 or later.
 //!
 //! The JDK's linker takes structs apart and assigns registers. What is left to the VM is to move
 //! primitive values between a frame and those registers.
@@ -7,22 +7,46 @@ mod downcall;
 mod upcall;
 
 pub(crate) use downcall::link_to_native;
-use runtime::{Class, Object, field};
+use runtime::{Annotation, Class, Object, Thread, field};
 
+use crate::natives::nothing;
 use crate::table::natives;
 
 natives! {
     "jdk/internal/vm/ForeignLinkerSupport" {
-        "isSupported0" => |_: &mut runtime::Thread| true,
+        "isSupported0" => |_: &mut Thread| true,
     }
     "jdk/internal/foreign/abi/NativeEntryPoint" | "jdk/internal/foreign/abi/UpcallLinker"
     | "jdk/internal/foreign/abi/UpcallStubs" {
-        "registerNatives" => |_: &mut runtime::Thread| (),
+        "registerNatives" => nothing,
         "makeDowncallStub" => downcall::make,
         "freeDowncallStub0" => downcall::free,
         "makeUpcallStub" => upcall::make,
         "freeUpcallStub0" => upcall::free,
     }
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        "registerNatives" => nothing,
+        "closeScope0" => close_scope,
+    }
+}
+
+/// Waits out the accesses that began before a shared arena was marked as closed: each thread must
+/// once be seen outside the `@Scoped` methods, which check the mark on entry.
+fn close_scope(cx: &mut Thread) -> bool {
+    let mut inside: Option<Vec<u64>> = None;
+    while inside.as_ref().is_none_or(|threads| !threads.is_empty()) {
+        cx.yield_now();
+        inside = Some(cx.stop_the_world(|_, world| {
+            let suspects = world
+                .threads()
+                .filter(|thread| inside.as_ref().is_none_or(|ids| ids.contains(&thread.peer.id)));
+            let is_inside = |thread: &&Thread| {
+                thread.find_frame(|frame| frame.method.has(Annotation::Scoped).then_some(())).is_some()
+            };
+            suspects.filter(is_inside).map(|thread| thread.peer.id).collect()
+        }));
+    }
+    true
 }
 
 /// Decodes a `VMStorage[]`.

@@ -5,8 +5,9 @@ use runtime::{Global, Handle, Method, Object, Thread, Value, field};
 use smallvec::SmallVec;
 
 use super::{parameter_types, storages};
-use crate::abi::{self, Incoming, ResultRegister, Results, Storage};
 use crate::jni::{self, Env};
+use crate::platform::abi::{ResultRegister, Results, Storage};
+use crate::platform::callback::{self, Incoming};
 
 struct Upcall {
     /// A method handle whose type has only primitives.
@@ -30,12 +31,12 @@ pub(super) fn make(cx: &mut Thread, target: Handle, _abi: Handle, registers: Han
         results: storages(results, ResultRegister::new).flatten().collect(),
     };
     let run = move |incoming: &Incoming| attached().enter(|cx| cx.scope(|cx| upcall.run(cx, incoming)));
-    abi::new_callback(Box::new(run)).unwrap_or(0) as i64
+    callback::new(Box::new(run)).unwrap_or(0) as i64
 }
 
 pub(super) fn free(_: &mut Thread, address: i64) -> bool {
     // SAFETY: the JDK frees each stub once, when its arena closes.
-    unsafe { abi::free_callback(address as usize) };
+    unsafe { callback::free(address as usize) };
     true
 }
 
@@ -80,7 +81,7 @@ impl Upcall {
         // There is no way to throw through C code.
         let Ok(result) = cx.invoke(method, &arguments) else {
             jni::describe_exception(cx);
-            crate::os::report("Unrecoverable uncaught exception encountered. The VM will now exit");
+            crate::report("Unrecoverable uncaught exception encountered. The VM will now exit");
             crate::halt(1)
         };
         if !matches!(result, Value::Void) {

@@ -1,18 +1,16 @@
 //! JNI's arrays. Objects move and cannot be pinned, so C code works on copies.
 //!
 //! The exception is a critical section where copying would cost more than the work: zip's natives,
-//! for one, take a whole array to touch a few bytes. There C code gets the array itself, and its
-//! thread stays out of the safe region, which holds off collections, until the release.
+//! for one, take a whole array to touch a few bytes. There C code gets the array itself, and
+//! collections wait for the release.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::BasicType;
 use runtime::{Class, Handle, Object, Primitive, Thread, Throws, exception, vm};
 
-use super::convert::Pointer;
-use super::env::{DIRECT_POINTERS, FRAME};
-use super::strings::{check_allocated, copy_out, release};
+use super::convert::{Copied, Pointer};
+use super::locals;
 
 /// The largest array, in bytes, that a critical section outside the JDK copies.
 const LARGEST_CRITICAL_COPY: usize = 16 << 10;
@@ -67,18 +65,23 @@ pub(super) fn set_element(cx: &mut Thread, array: Handle, index: i32, value: Opt
 }
 
 /// The elements of a primitive array as bytes, which leaves no room for an invalid `bool`.
-fn bytes(array: Object<'_>) -> &[u8] {
+fn raw_bytes(array: Object<'_>) -> *mut [u8] {
     let element_type = array.class().element_type().filter(|element| *element != BasicType::Reference);
     let element_type = element_type.expect("JNI was given a primitive array");
     let start = array.elements_at(element_type, 0, 0).expect("the array's own type");
+    std::ptr::slice_from_raw_parts_mut(start as *mut u8, array.length() * element_type.size())
+}
+
+fn bytes(array: Object<'_>) -> &[u8] {
     // SAFETY: the array has these bytes.
-    unsafe { std::slice::from_raw_parts(start as *const u8, array.length() * element_type.size()) }
+    unsafe { &*raw_bytes(array) }
 }
 
 fn write_bytes(array: Object<'_>, start: usize, values: &[u8]) {
-    let target = bytes(array)[start..][..values.len()].as_ptr() as usize;
+    let target = raw_bytes(array);
+    assert!(start + values.len() <= target.len());
     // SAFETY: the range was checked, and holds no references.
-    unsafe { std::ptr::copy(values.as_ptr(), target as *mut u8, values.len()) }
+    unsafe { target.cast::<u8>().add(start).copy_from(values.as_ptr(), values.len()) }
 }
 
 /// The bytes of a range of elements.
@@ -114,9 +117,7 @@ pub(super) fn set_region(
 }
 
 pub(super) fn elements(cx: &mut Thread, array: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
-    is_copy.set(1);
-    let copy = copy_out(bytes(cx.get(array)));
-    check_allocated(cx, copy)
+    Copied::of(bytes(cx.get(array)), is_copy).address(cx)
 }
 
 pub(super) fn release_elements(cx: &mut Thread, array: Handle, copy: Pointer<u8>, mode: i32) {
@@ -125,35 +126,35 @@ pub(super) fn release_elements(cx: &mut Thread, array: Handle, copy: Pointer<u8>
         write_bytes(array, 0, copy.read(bytes(array).len()));
     }
     if mode != JNI_COMMIT {
-        release(0, 0, copy.address());
+        copy.release();
     }
 }
 
 /// Libraries expect the array itself, as HotSpot gives it, so a copy poses as that: the release
 /// discards nothing, and writes back only what differs from a second copy that follows the first.
 pub(super) fn critical(cx: &mut Thread, array: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
+    let address = if locals::is_in_jdk() || bytes(cx.get(array)).len() > LARGEST_CRITICAL_COPY {
+        cx.enter_critical_section();
+        Ok(bytes(cx.get(array)).as_ptr() as usize)
+    } else {
+        Copied::of(&bytes(cx.get(array)).repeat(2), is_copy).address(cx)
+    };
     is_copy.set(0);
-    let content = bytes(cx.get(array));
-    if FRAME.get().is_jdk || content.len() > LARGEST_CRITICAL_COPY {
-        DIRECT_POINTERS.set(DIRECT_POINTERS.get() + 1);
-        return Ok(content.as_ptr() as usize);
-    }
-    let copies = copy_out(&content.repeat(2));
-    check_allocated(cx, copies)
+    address
 }
 
 pub(super) fn release_critical(cx: &mut Thread, array: Handle, pointer: Pointer<u8>) {
-    let content = bytes(cx.get(array));
-    if pointer.address() == content.as_ptr() as usize {
-        return DIRECT_POINTERS.set(DIRECT_POINTERS.get().saturating_sub(1));
+    let array = cx.get(array);
+    if pointer.address() == bytes(array).as_ptr() as usize {
+        return cx.leave_critical_section();
     }
-    let (copy, original) = pointer.read(2 * content.len()).split_at(content.len());
+    let (copy, original) = pointer.read(2 * bytes(array).len()).split_at(bytes(array).len());
     if copy != original {
-        let first = content.as_ptr() as usize;
-        for (index, (new, _)) in copy.iter().zip(original).enumerate().filter(|(_, (new, old))| new != old) {
+        let target = raw_bytes(array).cast::<u8>();
+        for index in (0..copy.len()).filter(|&index| copy[index] != original[index]) {
             // SAFETY: the copy is as long as the array.
-            unsafe { new.store(first + index, Relaxed) };
+            unsafe { target.add(index).write_volatile(copy[index]) };
         }
     }
-    release(0, 0, pointer.address());
+    pointer.release();
 }

@@ -3,9 +3,10 @@
 use classfile::{BasicType, descriptor};
 use runtime::{Method, Native, Value};
 
-use super::env::{DIRECT_POINTERS, FRAME, LocalFrame};
+use super::env::Env;
+use super::locals;
 use super::references::Reference;
-use crate::abi::{Placement, Words};
+use crate::platform::abi::{Placement, Words};
 
 /// One argument's way from its frame slot to its word.
 struct Move {
@@ -37,11 +38,9 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
     let is_jdk = class.loader.is_boot();
 
     Box::new(move |cx, arguments| {
-        let outer = FRAME.get();
-        FRAME.set(LocalFrame { base: cx.handle_mark(), is_pushed: false, is_jdk, ..outer });
         let mut words = Words::new(placement.stacked);
         let word = words.0.as_mut_slice();
-        word[env_word] = std::ptr::from_mut(cx) as u64;
+        word[env_word] = Env::of(cx).bits();
         if let Some(index) = class_word {
             word[index] = Reference::local(Some(cx.mirror(class))).bits();
         }
@@ -51,13 +50,8 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
                 false => arguments.get::<i64>(step.slot.into()) as u64,
             };
         }
-        let results = cx.in_c(|| {
-            // SAFETY: JNI makes the function's parameters those of the method.
-            let results = unsafe { words.call(function) };
-            DIRECT_POINTERS.set(0);
-            results
-        });
-        FRAME.set(outer);
+        // SAFETY: JNI makes the function's parameters those of the method.
+        let results = locals::in_native_code(cx, is_jdk, || unsafe { words.call(function) });
         cx.check_exception()?;
         let bits = if is_float(returns) { results.floats[0] } else { results.integers[0] };
         // SAFETY: the function's result is of the method's type.

@@ -1,7 +1,7 @@
-//! JNI's operations on classes, native methods and direct buffers.
+//! JNI's operations on classes, and its registration of native methods.
 
-use classfile::Access;
-use runtime::{Class, Definition, Handle, Loader, Thread, Throws, class, exception, field, method, vm};
+use classfile::{Access, descriptor};
+use runtime::{Class, Definition, Handle, Loader, Thread, Throws, class, exception, method};
 
 use super::call;
 use super::convert::{Pointer, Success, Text};
@@ -22,7 +22,7 @@ pub(super) fn define(
 pub(super) fn find(cx: &mut Thread, name: Text) -> Throws<&'static Class> {
     let name = name.name().ok_or_else(|| cx.throw(exception::NO_CLASS_DEF, "No class name given"))?;
     // Native libraries rely on HotSpot accepting a descriptor too.
-    let name = name.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')).unwrap_or(&name);
+    let name = descriptor::class_name(&name);
     if name.contains('.') {
         return Err(cx.throw(exception::NO_CLASS_DEF, name));
     }
@@ -54,10 +54,13 @@ pub(super) fn superclass(cx: &mut Thread, class: &'static Class) -> Option<Handl
     class.superclass.filter(|_| !class.is_interface()).map(|superclass| cx.mirror(superclass))
 }
 
-pub(super) fn allocate(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
-    let is_abstract = class.file.is_none() || class.access.intersects(Access::ABSTRACT | Access::INTERFACE);
-    if is_abstract || class!("java/lang/Class").includes(class) {
+/// `AllocObject` and `Unsafe.allocateInstance`: an instance on which no constructor has run.
+pub(crate) fn allocate(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
+    if class.file.is_none() || class.access.intersects(Access::ABSTRACT | Access::INTERFACE) {
         return Err(cx.throw("java/lang/InstantiationException", class));
+    }
+    if class!("java/lang/Class").includes(class) {
+        return Err(cx.throw("java/lang/IllegalAccessException", class));
     }
     cx.new_instance(class)
 }
@@ -99,24 +102,4 @@ pub(super) fn register_natives(
 pub(super) fn unregister_natives(_: &mut Thread, class: &'static Class) -> Success {
     class.methods().iter().for_each(runtime::Method::unbind);
     Success
-}
-
-pub(super) fn new_direct_buffer(cx: &mut Thread, address: i64, capacity: i64) -> Throws<Handle> {
-    const CLASS: &str = "java/nio/DirectByteBuffer";
-    match vm().options.java_version {
-        17 => method!(CLASS, "<init>", "(JI)V").construct(cx, &[address.into(), (capacity as i32).into()]),
-        _ => method!(CLASS, "<init>", "(JJ)V").construct(cx, &[address.into(), capacity.into()]),
-    }
-}
-
-/// The address and capacity of a direct buffer, or 0 and -1.
-pub(super) fn direct_buffer(cx: &Thread, buffer: Option<Handle>) -> (i64, i64) {
-    let buffer = buffer.map(|buffer| cx.get(buffer));
-    buffer.filter(|buffer| class!("sun/nio/ch/DirectBuffer").includes(buffer.class())).map_or(
-        (0, -1),
-        |buffer| {
-            let capacity = buffer.get(field!("java/nio/Buffer", "capacity", i32));
-            (buffer.get(field!("java/nio/Buffer", "address", i64)), capacity.into())
-        },
-    )
 }

@@ -4,11 +4,13 @@
 
 use std::ffi::{CStr, c_char};
 
-use classfile::{BasicType, text};
+use classfile::text;
 use runtime::{Class, Field, Handle, Method, Thread, Throws, Value};
 
-use super::env::{Env, preserving_exception};
+use super::env::Env;
 use super::references::Reference;
+use super::{exceptions, locals};
+use crate::platform::memory;
 
 /// A parameter type. `Handle`, `&Class`, `&CStr` and the IDs throw `NullPointerException` for null.
 pub(super) trait FromC: Sized {
@@ -57,6 +59,12 @@ impl<T: Copy> Pointer<T> {
 
     pub fn address(self) -> usize {
         self.0 as usize
+    }
+
+    /// Frees what was [`Copied`].
+    pub fn release(self) {
+        // SAFETY: JNI makes the caller release each copy once.
+        unsafe { memory::free(self.address()) }
     }
 }
 
@@ -144,37 +152,47 @@ impl IntoC for Value {
     const FAILED: u64 = 0;
     #[inline]
     fn into_c(self, cx: &mut Thread, mark: usize) -> u64 {
-        let slot = self.to_slot(cx);
-        cx.release_handles(mark);
-        match self {
-            Value::Reference(_) => {
-                // SAFETY: no collection has happened since the slot was read.
-                let value = unsafe { Value::from_slot(cx, BasicType::Reference, slot) };
-                Reference::local(value.reference()).bits()
-            }
-            _ => slot,
+        if let Value::Reference(handle) = self {
+            return locals::new(cx, handle, mark).bits();
         }
+        cx.release_handles(mark);
+        self.to_slot(cx)
     }
 }
 
 macro_rules! references {
     ($($type:ty: |$value:ident, $cx:ident| $convert:expr;)*) => {$(
         impl IntoC for $type {
-            type C = u64;
-            const FAILED: u64 = 0;
+            type C = Reference;
+            const FAILED: Reference = Reference::NULL;
             #[inline]
-            fn into_c(self, $cx: &mut Thread, mark: usize) -> u64 {
+            fn into_c(self, $cx: &mut Thread, mark: usize) -> Reference {
                 let $value = self;
-                Value::from($convert).into_c($cx, mark)
+                locals::new($cx, $convert, mark)
             }
         }
     )*};
 }
 
 references! {
-    Handle: |handle, cx| handle;
+    Handle: |handle, cx| Some(handle);
     Option<Handle>: |handle, cx| handle;
-    &'static Class: |class, cx| cx.mirror(class);
+    &'static Class: |class, cx| Some(cx.mirror(class));
+}
+
+/// A copy for C code to release, or `None` if there was no memory for it.
+pub(super) struct Copied(Option<usize>);
+
+impl Copied {
+    /// Also tells C code that it is a copy. A zero follows the elements.
+    pub fn of<T: Copy + Default>(elements: &[T], is_copy: Pointer<u8>) -> Copied {
+        is_copy.set(1);
+        Copied(memory::terminated_copy(elements))
+    }
+
+    pub fn address(self, cx: &mut Thread) -> Throws<usize> {
+        self.0.ok_or_else(|| cx.throw_out_of_memory("no native memory for a JNI copy"))
+    }
 }
 
 impl<T: IntoC> IntoC for Throws<T> {
@@ -192,12 +210,17 @@ impl<T: IntoC> IntoC for Throws<T> {
     }
 }
 
-/// Runs `body` as a JNI function.
+/// Runs `body` as a JNI function, with any pending exception set aside. One that it throws replaces that.
 #[inline]
 pub(super) fn enter<R: IntoC>(env: Env, body: impl FnOnce(&mut Thread) -> R) -> R::C {
     env.enter(|cx| {
         let mark = cx.handle_mark();
-        preserving_exception(cx, body).into_c(cx, mark)
+        let pending = exceptions::take(cx);
+        let result = body(cx);
+        if let Some(pending) = pending.filter(|_| cx.check_exception().is_ok()) {
+            cx.throw_object(pending);
+        }
+        result.into_c(cx, mark)
     })
 }
 

@@ -7,7 +7,7 @@ use runtime::{Class, Field, Handle, Method, Thread, Throws, class, field};
 
 use super::convert::{Function, Pointer, Success};
 use super::references::{GLOBAL, Reference, WEAK};
-use super::{arrays, classes, invocation, members, references, strings};
+use super::{arrays, buffers, classes, exceptions, invocation, locals, members, references, strings};
 use crate::reflect;
 
 unsafe extern "C" {
@@ -39,6 +39,7 @@ macro_rules! each_primitive {
     };
 }
 
+#[inline]
 pub(super) fn table() -> *const c_void {
     static TABLE: OnceLock<Vec<usize>> = OnceLock::new();
     TABLE.get_or_init(build).as_ptr().cast()
@@ -52,7 +53,6 @@ fn build() -> Vec<usize> {
         &each_primitive!(members::set),
     ]
     .concat();
-    let utf_length = |cx: &mut Thread, string: Handle| strings::modified_utf8(cx.get(string)).len();
     let table = [
         &[0; 4][..],
         &[
@@ -66,22 +66,22 @@ fn build() -> Vec<usize> {
             // IsAssignableFrom
             f(|_: &mut Thread, class: &'static Class, target: &'static Class| class.is_subtype_of(target)),
             f(|cx: &mut Thread, _: Reference, field: &'static Field| reflect::new_field(cx, field)),
-            f(references::throw),
-            f(references::throw_new),
-            c!(references::exception_occurred),
-            c!(references::exception_describe),
-            c!(references::exception_clear),
-            f(references::fatal_error),
-            c!(references::push_frame),
-            c!(references::pop_frame),
+            f(exceptions::throw),
+            f(exceptions::throw_new),
+            c!(exceptions::occurred),
+            c!(exceptions::describe),
+            c!(exceptions::clear),
+            f(exceptions::fatal_error),
+            c!(locals::push_frame),
+            c!(locals::pop_frame),
             f(references::new_global::<GLOBAL>),
             f(references::delete_global),
-            c!(references::delete_local),
+            c!(locals::delete),
             // IsSameObject
             f(|cx: &mut Thread, a: Reference, b: Reference| a.object(cx) == b.object(cx)),
             // NewLocalRef
             f(|_: &mut Thread, object: Option<Handle>| object),
-            c!(references::ensure_capacity),
+            c!(locals::ensure_capacity),
             f(classes::allocate),
         ],
         &minijvm_constructors,
@@ -108,9 +108,7 @@ fn build() -> Vec<usize> {
             f(strings::chars),
             c!(strings::release),
             f(strings::new_utf),
-            f(|cx: &mut Thread, string: Handle| {
-                strings::modified_utf8(cx.get(string)).len().min(i32::MAX as usize - 1)
-            }),
+            f(|cx: &mut Thread, string: Handle| strings::utf_length(cx, string).min(i32::MAX as usize - 1)),
             f(strings::utf_chars),
             c!(strings::release),
             f(|cx: &mut Thread, array: Handle| cx.get(array).length()),
@@ -138,16 +136,15 @@ fn build() -> Vec<usize> {
             c!(strings::release),
             f(references::new_global::<WEAK>),
             f(references::delete_global),
-            c!(references::exception_check),
-            f(classes::new_direct_buffer),
-            // GetDirectBufferAddress, GetDirectBufferCapacity
-            f(|cx: &mut Thread, buffer: Option<Handle>| classes::direct_buffer(cx, buffer).0),
-            f(|cx: &mut Thread, buffer: Option<Handle>| classes::direct_buffer(cx, buffer).1),
+            c!(exceptions::check),
+            f(buffers::new),
+            f(buffers::address),
+            f(buffers::capacity),
             f(references::reference_type),
             f(get_module),
             f(is_virtual_thread),
             // GetStringUTFLengthAsLong
-            f(utf_length),
+            f(strings::utf_length),
         ],
     ]
     .concat();

@@ -6,6 +6,7 @@ use runtime::vm;
 
 use super::convert::{Pointer, Text};
 use super::env::Env;
+use super::locals;
 use super::references::Reference;
 use crate::threads;
 
@@ -21,10 +22,10 @@ const JNI_EEXIST: i32 = -5;
 struct Table {
     reserved: [usize; 3],
     destroy: extern "C" fn() -> i32,
-    attach: extern "C" fn(usize, Pointer<Env>, Pointer<AttachArguments>) -> i32,
+    attach: extern "C" fn(usize, Pointer<Option<Env>>, Pointer<AttachArguments>) -> i32,
     detach: extern "C" fn() -> i32,
-    get_env: extern "C" fn(usize, Pointer<Env>, i32) -> i32,
-    attach_as_daemon: extern "C" fn(usize, Pointer<Env>, Pointer<AttachArguments>) -> i32,
+    get_env: extern "C" fn(usize, Pointer<Option<Env>>, i32) -> i32,
+    attach_as_daemon: extern "C" fn(usize, Pointer<Option<Env>>, Pointer<AttachArguments>) -> i32,
 }
 
 static JAVA_VM: &Table = &Table {
@@ -73,28 +74,26 @@ extern "C" fn destroy() -> i32 {
     JNI_ERR
 }
 
-extern "C" fn get_env(_: usize, result: Pointer<Env>, version: i32) -> i32 {
-    result.set(Env::NULL);
-    match Env::current() {
+extern "C" fn get_env(_: usize, result: Pointer<Option<Env>>, version: i32) -> i32 {
+    let env = Env::current();
+    result.set(env.filter(|_| is_supported(version)));
+    match env {
         None => JNI_EDETACHED,
-        Some(_) if !is_supported(version) => JNI_EVERSION,
-        Some(env) => {
-            result.set(env);
-            JNI_OK
-        }
+        Some(_) if is_supported(version) => JNI_OK,
+        Some(_) => JNI_EVERSION,
     }
 }
 
 extern "C" fn attach<const DAEMON: bool>(
     _: usize,
-    result: Pointer<Env>,
+    result: Pointer<Option<Env>>,
     arguments: Pointer<AttachArguments>,
 ) -> i32 {
     let arguments = arguments.get().filter(|arguments| is_supported(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.name());
     let group = arguments.and_then(|arguments| arguments.group.global());
     let env = Env::current().or_else(|| attach_guest(name.as_deref(), group, DAEMON));
-    result.set(env.unwrap_or(Env::NULL));
+    result.set(env);
     if env.is_some() { JNI_OK } else { JNI_ENOMEM }
 }
 
@@ -111,8 +110,9 @@ pub(crate) extern "C" fn detach() -> i32 {
         return JNI_ERR;
     }
     IS_GUEST.set(false);
-    // SAFETY: `attach_guest` leaked the thread, and dropping it clears `Env::current`.
+    // SAFETY: `attach_guest` leaked the thread, and detaching it clears `Env::current`.
     threads::detach_current(unsafe { env.into_thread() });
+    locals::reset();
     JNI_OK
 }
 
@@ -123,6 +123,16 @@ extern "C" fn JNI_GetCreatedJavaVMs(buffer: Pointer<usize>, length: i32, count: 
     }
     count.set(1);
     JNI_OK
+}
+
+/// `arguments` starts with the version that the caller wants. The layout of JNI 1.1 is not supported.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(arguments: Pointer<i32>) -> i32 {
+    if arguments.get().is_some_and(|version| is_supported(version) && version != 0x1_0001) {
+        JNI_OK
+    } else {
+        JNI_ERR
+    }
 }
 
 /// A process has one VM, and it is running.

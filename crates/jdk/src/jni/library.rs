@@ -1,56 +1,25 @@
-//! Native libraries, and finding a native method's function in them by its mangled name.
+//! Finding a native method's C function by its mangled name.
 
-use std::ffi::{CStr, CString};
 use std::fmt::Write;
-use std::os::unix::ffi::OsStringExt;
 use std::sync::OnceLock;
 
-use classfile::text;
+use classfile::{descriptor, text};
 use runtime::{Method, Native, Thread, Throws, Value, exception, method, vm};
 
 use super::call;
-
-/// A handle from `dlopen`.
-#[repr(transparent)]
-#[derive(Clone, Copy)]
-pub(super) struct Library(pub usize);
+use crate::platform::library::Library;
 
 /// Searched before the libraries that Java code has loaded, since the loading needs it.
 static LIBJAVA: OnceLock<Library> = OnceLock::new();
 
-impl Library {
-    /// The error names the file and the cause.
-    pub fn open(path: &[u8]) -> Result<Library, String> {
-        let name = CString::new(path).map_err(|error| error.to_string())?;
-        // SAFETY: the name is terminated, and `dlerror` has a message after a failure.
-        unsafe {
-            match libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) as usize {
-                0 => Err(format!(
-                    "{}: {}",
-                    name.to_string_lossy(),
-                    CStr::from_ptr(libc::dlerror()).to_string_lossy()
-                )),
-                handle => Ok(Library(handle)),
-            }
-        }
-    }
-
-    /// One of the JDK's own libraries.
-    pub fn open_in_jdk(name: &str) -> Result<Library, String> {
-        Library::open(&crate::config().java_home.join("lib").join(name).into_os_string().into_vec())
-    }
-
-    /// The address of a symbol, or 0.
-    pub fn find(self, name: &[u8]) -> usize {
-        // SAFETY: the handle is open, and the name terminated.
-        CString::new(name).map_or(0, |name| unsafe { libc::dlsym(self.0 as _, name.as_ptr()) } as usize)
-    }
+/// Opens one of the JDK's own libraries.
+pub(super) fn open_in_jdk(name: &str) -> Result<Library, String> {
+    Library::open(crate::config().java_home.join("lib").join(name).as_os_str().as_encoded_bytes())
 }
 
 /// Loads `libjava`.
 pub(crate) fn start(cx: &mut Thread) -> Throws<()> {
-    let library =
-        Library::open_in_jdk("libjava.so").map_err(|why| cx.throw(exception::UNSATISFIED_LINK, why))?;
+    let library = open_in_jdk("libjava.so").map_err(|why| cx.throw(exception::UNSATISFIED_LINK, why))?;
     LIBJAVA.get_or_init(|| library);
     Ok(())
 }
@@ -59,8 +28,7 @@ pub(crate) fn start(cx: &mut Thread) -> Throws<()> {
 pub(crate) fn bind(cx: &mut Thread, method: &'static Method) -> Throws<Native> {
     let names = symbols(method.class().name, method.name, method.descriptor);
     let libjava = LIBJAVA.get().filter(|_| method.class().loader.is_boot());
-    let in_libjava = |name: &String| Some(libjava?.find(name.as_bytes())).filter(|address| *address != 0);
-    if let Some(function) = names.iter().find_map(in_libjava) {
+    if let Some(function) = names.iter().find_map(|name| Library::find(Some(*libjava?), name.as_bytes())) {
         return Ok(call::native(method, function));
     }
     for name in &names {
@@ -94,10 +62,10 @@ fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Thr
 
 /// The short and the long name of a method's function, as far as they are unambiguous.
 fn symbols(class: &str, name: &str, descriptor: &str) -> Vec<String> {
-    let parameters = &descriptor[1..descriptor.rfind(')').expect("a method descriptor")];
+    let parameters = descriptor::parameters(descriptor).collect::<String>();
     let short = mangle(&format!("{class}/{name}")).map(|mangled| format!("Java_{mangled}"));
     let long =
-        short.as_ref().zip(mangle(parameters)).map(|(short, parameters)| format!("{short}__{parameters}"));
+        short.as_ref().zip(mangle(&parameters)).map(|(short, parameters)| format!("{short}__{parameters}"));
     short.into_iter().chain(long).collect()
 }
 
@@ -129,6 +97,7 @@ mod tests {
             ["Java_p_A_00024B_f_1_000e9", "Java_p_A_00024B_f_1_000e9___3ILjava_lang_String_2"]
         );
         assert_eq!(symbols("p/A", "f", "(Lp/1B;)V"), ["Java_p_A_f"]);
+        assert_eq!(symbols("p/A", "f", "(I)La)b;"), ["Java_p_A_f", "Java_p_A_f__I"]);
         assert!(symbols("p/A", "1f", "()V").is_empty());
     }
 }

@@ -6,25 +6,32 @@
 //! | `call` | Java to C |
 //! | `env`, `convert` | C to the VM: leaving the safe region, and translating arguments |
 //! | `functions` | the `JNIEnv` table |
-//! | `references`, `classes`, `members`, `strings`, `arrays` | the functions in it |
+//! | `references`, `locals`, `exceptions`, `classes`, `members`, `strings`, `arrays`, `buffers` | the functions in it |
 //! | `invocation` | the `JavaVM` table |
-//! | `exports` | the `JVM_*` symbols |
+//! | `exports`, `stubs` | the `JVM_*` symbols |
 //! | `variadic.c` | the functions that take `...` or a `va_list` |
 
 mod arrays;
+mod buffers;
 mod call;
 mod classes;
 mod convert;
 mod env;
+mod exceptions;
 mod exports;
 mod functions;
 mod invocation;
 mod library;
+mod locals;
 mod members;
 mod references;
 mod strings;
+mod stubs;
 
-pub(crate) use env::{Env, set_current};
+pub(crate) use buffers::direct_buffer_over;
+pub(crate) use classes::allocate;
+pub(crate) use env::Env;
+pub(crate) use exceptions::describe_exception;
 pub(crate) use invocation::{attach_guest, detach};
 pub(crate) use library::{bind, start};
-pub(crate) use references::describe_exception;
+pub(crate) use locals::in_native_code;

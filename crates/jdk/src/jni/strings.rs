@@ -1,4 +1,4 @@
-//! JNI's strings. C code always gets a copy, from `malloc`.
+//! JNI's strings. C code always gets a copy.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -6,7 +6,9 @@ use std::ops::Range;
 use classfile::text;
 use runtime::{Handle, Object, Thread, Throws, exception};
 
-use super::convert::{Pointer, Text};
+use super::convert::{Copied, Pointer, Text};
+use super::env::Env;
+use super::references::Reference;
 
 pub(super) fn length(string: Object<'_>) -> usize {
     let (bytes, is_utf16) = string.content();
@@ -20,11 +22,15 @@ fn units(string: Object<'_>, range: Range<usize>) -> Vec<u16> {
     }
 }
 
-pub(super) fn modified_utf8(string: Object<'_>) -> Cow<'_, [u8]> {
+fn modified_utf8(string: Object<'_>) -> Cow<'_, [u8]> {
     match string.content() {
         (bytes, false) if bytes.is_ascii() && !bytes.contains(&0) => bytes.into(),
         _ => text::modified_of_utf16(&string.to_utf16()).into(),
     }
+}
+
+pub(super) fn utf_length(cx: &mut Thread, string: Handle) -> usize {
+    modified_utf8(cx.get(string)).len()
 }
 
 pub(super) fn new(cx: &mut Thread, units: Pointer<u16>, length: i32) -> Throws<Handle> {
@@ -40,39 +46,16 @@ pub(super) fn new_utf(cx: &mut Thread, text: Text) -> Throws<Option<Handle>> {
     text.bytes().map(new).transpose()
 }
 
-/// A copy of `elements` with a zero after it, for `free`; 0 if there is no memory.
-pub(super) fn copy_out<T: Copy + Default>(elements: &[T]) -> usize {
-    // SAFETY: the block has room for the elements and one more.
-    unsafe {
-        let copy = libc::malloc(size_of_val(elements) + size_of::<T>()).cast::<T>();
-        if !copy.is_null() {
-            copy.copy_from_nonoverlapping(elements.as_ptr(), elements.len());
-            copy.add(elements.len()).write(T::default());
-        }
-        copy as usize
-    }
-}
-
-/// Frees what [`copy_out`] made.
-pub(super) extern "C" fn release(_env: usize, _object: usize, copy: usize) {
-    // SAFETY: C code releases each copy once.
-    unsafe { libc::free(copy as _) }
-}
-
-pub(super) fn check_allocated(cx: &mut Thread, copy: usize) -> Throws<usize> {
-    if copy == 0 { Err(cx.throw_out_of_memory("no native memory for a JNI copy")) } else { Ok(copy) }
-}
-
 pub(super) fn chars(cx: &mut Thread, string: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
-    is_copy.set(1);
-    let copy = copy_out(&cx.get(string).to_utf16());
-    check_allocated(cx, copy)
+    Copied::of(&cx.get(string).to_utf16(), is_copy).address(cx)
 }
 
 pub(super) fn utf_chars(cx: &mut Thread, string: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
-    is_copy.set(1);
-    let copy = copy_out(&modified_utf8(cx.get(string)));
-    check_allocated(cx, copy)
+    Copied::of(&modified_utf8(cx.get(string)), is_copy).address(cx)
+}
+
+pub(super) extern "C" fn release(_: Env, _string: Reference, copy: Pointer<u8>) {
+    copy.release();
 }
 
 fn checked_units(cx: &mut Thread, string: Handle, start: i32, count: i32) -> Throws<Vec<u16>> {

@@ -21,7 +21,10 @@ uint64_t minijvm_call(void *env, enum family, void *target, void *method, const 
 
 #define MAX_PARAMETERS 255
 
-static void unpack(void *method, va_list list, value *next) {
+/* Reads a copy of the list, as HotSpot does, so that the caller may use it again. */
+static void unpack(void *method, va_list original, value *next) {
+    va_list list;
+    va_copy(list, original);
     for (const char *type = minijvm_descriptor(method) + 1; *type != ')'; type++, next++) {
         switch (*type) {
         case 'J': next->j = va_arg(list, int64_t); break;
@@ -36,6 +39,7 @@ static void unpack(void *method, va_list list, value *next) {
         default: next->j = va_arg(list, int);
         }
     }
+    va_end(list);
 }
 
 /* The three forms of one call. The trailing parameters are those before the method. */

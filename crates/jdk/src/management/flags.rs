@@ -4,13 +4,14 @@
 use runtime::{Handle, Thread, Throws, class, method, vm};
 
 use crate::config;
+use crate::natives::nothing;
 use crate::table::natives;
 
 const FLAG: &str = "com/sun/management/internal/Flag";
 
 natives! {
     "com/sun/management/internal/Flag" {
-        "initialize" => |_: &mut Thread| (),
+        "initialize" => nothing,
         "getInternalFlagCount" => |_: &mut Thread| flags().len() as i32,
         "getFlags" => get_flags,
     }
@@ -44,6 +45,18 @@ fn flags() -> Vec<(&'static str, String)> {
         .collect()
 }
 
+/// Whether the command line sets the flag.
+fn is_given(name: &str) -> bool {
+    const SHORT: [(&str, &str); 3] =
+        [("-Xmx", "MaxHeapSize"), ("-Xms", "InitialHeapSize"), ("-Xss", "ThreadStackSize")];
+    config().vm_arguments.iter().filter_map(|argument| argument.to_str()).any(|argument| {
+        match argument.strip_prefix("-XX:") {
+            Some(flag) => flag.trim_start_matches(['+', '-']).split('=').next() == Some(name),
+            None => SHORT.iter().any(|(prefix, flag)| *flag == name && argument.starts_with(prefix)),
+        }
+    })
+}
+
 /// Fills `found` with the flag that `names` holds, or with all if it is null.
 fn get_flags(cx: &mut Thread, names: Option<Handle>, found: Handle) -> Throws<i32> {
     let wanted = names.and_then(|names| cx.get(names).element(0)).map(|name| name.to_name());
@@ -52,9 +65,8 @@ fn get_flags(cx: &mut Thread, names: Option<Handle>, found: Handle) -> Throws<i3
     let origins = class!("com/sun/management/VMOption$Origin").get(cx)?;
     cx.initialize(origins)?;
     for (index, (name, value)) in flags.iter().enumerate() {
-        let is_given = config().vm_arguments.iter().any(|argument| argument.to_string_lossy().contains(name));
         let origin =
-            origins.field_named(if is_given { "VM_CREATION" } else { "DEFAULT" }).expect("an origin");
+            origins.field_named(if is_given(name) { "VM_CREATION" } else { "DEFAULT" }).expect("an origin");
         let origin = cx.get(cx.mirror(origins)).field(cx, origin);
         let arguments =
             [cx.new_string(name)?.into(), cx.new_string(value)?.into(), false.into(), true.into(), origin];

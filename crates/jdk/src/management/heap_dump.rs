@@ -3,7 +3,6 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::{Instant, UNIX_EPOCH};
 
@@ -12,6 +11,7 @@ use heap::{Cause, ShapeKind, Slot};
 use runtime::{Class, Field, Handle, Object, Thread, Throws, World, field, vm};
 use rustc_hash::FxHashMap;
 
+use crate::platform::process::create_private_file;
 use crate::table::natives;
 
 natives! {
@@ -47,7 +47,7 @@ pub(crate) fn dump_on_out_of_memory(cx: &mut Thread, message: &str) {
 
 /// Writes a new file that only its owner can read, and returns its size.
 fn heap_dump(cx: &mut Thread, path: &Path) -> io::Result<u64> {
-    let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
+    let file = create_private_file(path)?;
     cx.stop_the_world(|cx, world| {
         let mut dump =
             Dump { cx, file: BufWriter::new(file), segment: Vec::new(), names: FxHashMap::default() };
@@ -84,8 +84,11 @@ macro_rules! put {
 
 /// A type's tag and size.
 fn layout(basic_type: BasicType) -> (u8, usize) {
-    let tag = [4, 8, 5, 9, 10, 11, 6, 7, 2][basic_type as usize];
-    (tag, if basic_type == BasicType::Reference { 8 } else { basic_type.size() })
+    match basic_type {
+        BasicType::Reference => (2, size_of::<u64>()),
+        // The codes of `newarray`.
+        primitive => ([4, 8, 5, 9, 10, 11, 6, 7][primitive as usize], primitive.size()),
+    }
 }
 
 fn id(object: Option<Object<'_>>) -> u64 {

@@ -4,6 +4,7 @@
 //! `libmanagement_ext`, which needs nothing from the VM.
 
 mod flags;
+mod gc_info;
 mod heap_dump;
 mod memory;
 mod notifications;
@@ -11,6 +12,7 @@ mod runtime_bean;
 mod snapshot;
 mod thread_bean;
 mod thread_dump;
+mod thread_snapshot;
 
 pub(crate) use heap_dump::dump_on_out_of_memory;
 use runtime::{Method, NativeFn};
@@ -20,11 +22,13 @@ pub(crate) use thread_dump::thread_dump;
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
     let tables = [
         flags::find,
+        gc_info::find,
         heap_dump::find,
         memory::find,
         notifications::find,
         runtime_bean::find,
         thread_bean::find,
+        thread_snapshot::find,
     ];
     tables.iter().find_map(|find| find(method))
 }

@@ -6,7 +6,8 @@ use std::sync::{OnceLock, mpsc};
 use heap::{CollectorStatistics, Usage};
 use runtime::{Handle, Thread, Throws, Value, class, field, method, vm};
 
-use super::memory::{Manager, POOLS, Pool, new_gc_info, new_usage};
+use super::gc_info::new_gc_info;
+use super::memory::{Manager, POOLS, new_usage};
 use crate::table::natives;
 use crate::threads;
 
@@ -49,11 +50,7 @@ fn start(cx: &mut Thread) -> Throws<()> {
     if EVENTS.set(sender).is_ok() {
         let mut seen = event();
         let run = move || {
-            let Some(mut cx) =
-                threads::attach_current(Some("Notification Thread"), Some(threads::system_group()), true)
-            else {
-                return;
-            };
+            let Some(mut cx) = threads::attach_to_system_group("Notification Thread") else { return };
             while let Ok(event) = cx.in_safe_region(|| events.recv()) {
                 // As on HotSpot, what a listener throws is dropped.
                 _ = cx.scope(|cx| notify(cx, &std::mem::replace(&mut seen, event), &seen));
@@ -82,7 +79,7 @@ fn notify(cx: &mut Thread, before: &Event, now: &Event) -> Throws<()> {
         for ((pool, _), usage) in
             POOLS.into_iter().zip(pause.after).filter(|((pool, _), _)| manager.manages(*pool))
         {
-            let bean = Pool::bean(pool, cx)?;
+            let bean = pool.bean(cx)?;
             let threshold = cx.get(bean).get(field!(POOL, "collectionThreshold", i64));
             sense(cx, cx.read(bean, field!(POOL, "gcSensor")), threshold, usage, true)?;
         }

@@ -1,7 +1,6 @@
 //! `VMManagementImpl`: the counters and switches behind the runtime, class-loading and thread beans.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::UNIX_EPOCH;
 
 use runtime::{TIMES_CONTENTION, Thread, Throws, class, vm};
 
@@ -25,10 +24,10 @@ natives! {
         "getVmArguments0" => |cx: &mut Thread| new_texts(cx, &crate::config().vm_arguments),
         "getStartupTime" => |_: &mut Thread| start_time(),
         "getUptime0" => |_: &mut Thread| vm().now().as_millis() as i64,
-        "getTotalThreadCount" => |_: &mut Thread| threads::totals().started as i64,
-        "getPeakThreadCount" => |_: &mut Thread| threads::totals().peak as i32,
-        "getLiveThreadCount" => |_: &mut Thread| threads::all().len() as i32,
-        "getDaemonThreadCount" => |_: &mut Thread| threads::all().len().saturating_sub(threads::non_daemons()) as i32,
+        "getTotalThreadCount" => |_: &mut Thread| threads::census().started as i64,
+        "getPeakThreadCount" => |_: &mut Thread| threads::census().peak as i32,
+        "getLiveThreadCount" => |_: &mut Thread| threads::census().live as i32,
+        "getDaemonThreadCount" => |_: &mut Thread| threads::census().daemons as i32,
     }
     "sun/management/ClassLoadingImpl" {
         "setVerboseClass" => |_: &mut Thread, verbose: bool| vm().verbose_class.store(verbose, Relaxed),
@@ -38,9 +37,7 @@ natives! {
 /// Milliseconds since 1970. Worked out once, since the wall clock can be set.
 pub(super) fn start_time() -> i64 {
     static START: std::sync::OnceLock<i64> = std::sync::OnceLock::new();
-    *START.get_or_init(|| {
-        UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(vm().now()).as_millis() as i64
-    })
+    *START.get_or_init(|| vm().wall_clock().saturating_sub(vm().now()).as_millis() as i64)
 }
 
 fn init_optional_support(cx: &mut Thread) -> Throws<()> {

@@ -3,21 +3,21 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Handle, Object, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, field, method};
+use runtime::{Handle, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, method};
 use rustc_hash::FxHashMap;
 
-use super::snapshot::{self, Snapshot, is_parked};
+use super::snapshot::{self, Snapshot};
+use crate::platform::process::thread_cpu_time;
+use crate::stack;
 use crate::table::natives;
-use crate::{os, stack, threads};
+use crate::threads::{self, id_of};
 
 pub(super) static CPU_TIME_ENABLED: AtomicBool = AtomicBool::new(true);
 pub(super) static ALLOCATED_MEMORY_ENABLED: AtomicBool = AtomicBool::new(true);
 
 natives! {
     "sun/management/ThreadImpl" {
-        "getThreads" => |cx: &mut Thread| {
-            thread_array(cx, threads::all().iter().filter_map(|peer| cx.handle_of(&peer.object)).collect())
-        },
+        "getThreads" => threads::objects,
         "getThreadInfo1" => get_thread_info,
         "dumpThreads0" => dump_threads,
         "findMonitorDeadlockedThreads0" => |cx: &mut Thread| deadlocked(cx, false),
@@ -32,33 +32,21 @@ natives! {
         "setThreadCpuTimeEnabled0" => |_: &mut Thread, on: bool| CPU_TIME_ENABLED.store(on, Relaxed),
         "setThreadAllocatedMemoryEnabled0" => |_: &mut Thread, on: bool| ALLOCATED_MEMORY_ENABLED.store(on, Relaxed),
         "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, on: bool| TIMES_CONTENTION.store(on, Relaxed),
-        "resetContentionTimes0" => |_: &mut Thread| threads::all().iter().for_each(|peer| peer.contention.reset_times()),
+        "resetContentionTimes0" => |_: &mut Thread| threads::peers().iter().for_each(|peer| peer.contention.reset_times()),
         "resetPeakThreadCount0" => |_: &mut Thread| threads::reset_peak(),
     }
-    "jdk/internal/vm/ThreadSnapshot" {
-        "create" => new_thread_snapshot,
-    }
-}
-
-/// `Thread.threadId`.
-pub(super) fn id_of(thread: Object<'_>) -> i64 {
-    thread.get(field!("java/lang/Thread", "tid", i64))
-}
-
-fn thread_array(cx: &mut Thread, threads: Vec<Handle>) -> Throws<Handle> {
-    let class = class!("java/lang/Thread").get(cx)?;
-    cx.new_reference_array(class, threads, |_, thread| Ok(thread))
 }
 
 fn deadlocked(cx: &mut Thread, with_synchronizers: bool) -> Throws<Option<Handle>> {
     let threads = snapshot::take(cx, false);
     let cycles = snapshot::deadlocks(cx, &threads, with_synchronizers);
-    let members: Vec<_> = cycles.concat().into_iter().map(|index| threads[index].object).collect();
-    (!members.is_empty()).then(|| thread_array(cx, members)).transpose()
+    let members: Vec<_> = cycles.concat().into_iter().map(|index| Some(threads[index].object)).collect();
+    let class = class!("java/lang/Thread").get(cx)?;
+    (!members.is_empty()).then(|| cx.new_reference_array_of(class, &members)).transpose()
 }
 
 fn cpu_time<const USER_ONLY: bool>(thread: &Thread) -> i64 {
-    os::thread_cpu_time(thread.peer.os_id.load(Relaxed), USER_ONLY).map_or(0, |time| time.as_nanos() as i64)
+    thread_cpu_time(thread.peer.os_id.load(Relaxed), USER_ONLY).map_or(0, |time| time.as_nanos() as i64)
 }
 
 fn allocated(thread: &Thread) -> i64 {
@@ -68,7 +56,7 @@ fn allocated(thread: &Thread) -> i64 {
 fn total_allocated(cx: &mut Thread) -> i64 {
     cx.stop_the_world(|_, world| {
         let live = world.threads().filter(|thread| !thread.peer.object.get().is_null());
-        live.map(allocated).sum::<i64>() + threads::totals().allocated_by_ended as i64
+        live.map(allocated).sum::<i64>() + threads::census().allocated_by_ended as i64
     })
 }
 
@@ -155,50 +143,4 @@ fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usiz
          [Ljava/lang/Object;[I[Ljava/lang/Object;)V"
     )
     .construct(cx, &arguments)
-}
-
-/// For JDK 25's `HotSpotDiagnosticMXBean.dumpThreads`. Only platform threads show their monitors.
-fn new_thread_snapshot(cx: &mut Thread, thread: Handle) -> Throws<Option<Handle>> {
-    const CLASS: &str = "jdk/internal/vm/ThreadSnapshot";
-    const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
-    const THREAD: &str = "java/lang/Thread";
-    let (status, trace, awaited, monitors) = match snapshot::take_one(cx, thread) {
-        Some(it) => (it.status, stack::stack_trace_elements(cx, &it.frames)?.into(), it.awaited, it.monitors),
-        None => {
-            let state =
-                method!(THREAD, "getState", "()Ljava/lang/Thread$State;").call(cx, &[thread.into()])?;
-            let state = cx.non_null(state.reference())?;
-            let status = match cx.get(state).get(field!("java/lang/Enum", "ordinal", i32)) {
-                1 => ThreadStatus::Runnable,
-                2 => ThreadStatus::Blocked,
-                3 => ThreadStatus::Parked,
-                4 => ThreadStatus::TimedParked,
-                _ => return Ok(None),
-            };
-            let trace = method!(THREAD, "getStackTrace", "()[Ljava/lang/StackTraceElement;")
-                .call(cx, &[thread.into()])?;
-            (
-                status,
-                trace.reference(),
-                cx.read(thread, field!(THREAD, "parkBlocker")).filter(|_| is_parked(status)),
-                Vec::new(),
-            )
-        }
-    };
-    let lock_class = class!(LOCK).get(cx)?;
-    let locks = cx.new_reference_array(lock_class, monitors, |cx, (monitor, entered)| {
-        let lock = cx.new_instance(lock_class)?;
-        cx.write(lock, field!(LOCK, "obj"), monitor);
-        cx.get(lock).set(field!(LOCK, "depth", i32), entered.map_or(-1, |index| index as i32));
-        Ok(lock)
-    })?;
-    let result = method!(CLASS, "<init>", "()V").construct(cx, &[])?;
-    cx.write(result, field!(CLASS, "name"), cx.read(thread, field!(THREAD, "name")));
-    cx.write(result, field!(CLASS, "stackTrace"), trace);
-    cx.write(result, field!(CLASS, "locks"), locks);
-    cx.write(result, field!(CLASS, "blockerObject"), awaited);
-    let blocker_type = if is_parked(status) { 0 } else { 1 + i32::from(status != ThreadStatus::Blocked) };
-    cx.get(result).set(field!(CLASS, "blockerTypeOrdinal", i32), blocker_type);
-    cx.get(result).set(field!(CLASS, "threadStatus", i32), status.bits());
-    Ok(Some(result))
 }

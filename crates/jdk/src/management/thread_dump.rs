@@ -4,10 +4,9 @@ use std::fmt::{self, Write as _};
 use std::io::Write as _;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Class, Handle, Thread, ThreadStatus, class, field, vm};
+use runtime::{Class, Handle, Thread, ThreadStatus, class, field};
 
 use super::snapshot::{self, Snapshot, is_parked};
-use super::thread_bean::id_of;
 use crate::threads;
 
 /// Prints every thread's stack, and any deadlock, on standard output. Needs no room in the heap.
@@ -97,14 +96,9 @@ impl Dump<'_> {
             ThreadStatus::Blocked => ("waiting for monitor entry", "BLOCKED (on object monitor)"),
         };
         let object = self.cx.get(thread.object);
-        let priority = match vm().options.java_version {
-            17 => Some(object.get(field!("java/lang/Thread", "priority", i32))),
-            _ => (object.reference(field!("java/lang/Thread", "holder")))
-                .map(|holder| holder.get(field!("java/lang/Thread$FieldHolder", "priority", i32))),
-        };
-        // A thread that is still attaching has no settings.
-        let daemon = if priority.is_some() && threads::is_daemon(object) { " daemon" } else { "" };
-        write!(f, "{} #{}{daemon} prio={}", self.name(thread.object), id_of(object), priority.unwrap_or(0))?;
+        let daemon = if threads::is_daemon(object) { " daemon" } else { "" };
+        let (id, priority) = (threads::id_of(object), threads::priority(object));
+        write!(f, "{} #{id}{daemon} prio={priority}", self.name(thread.object))?;
         writeln!(f, " tid={:#018x} nid={:#x} {doing}", thread.peer.id, thread.peer.os_id.load(Relaxed))?;
         writeln!(f, "   java.lang.Thread.State: {state}")
     }

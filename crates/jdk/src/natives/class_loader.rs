@@ -66,7 +66,7 @@ fn from_source(protection_domain: Option<Handle>, source: &Option<String>) -> De
     }
 }
 
-#[allow(clippy::too_many_arguments, reason = "the JDK's signature")]
+#[expect(clippy::too_many_arguments, reason = "the JDK's signature")]
 pub(super) fn define_from_array(
     cx: &mut Thread,
     loader: Option<Handle>,
@@ -81,7 +81,7 @@ pub(super) fn define_from_array(
     define(cx, loader, name, bytes, from_source(domain, &source))
 }
 
-#[allow(clippy::too_many_arguments, reason = "the JDK's signature")]
+#[expect(clippy::too_many_arguments, reason = "the JDK's signature")]
 fn define_from_buffer(
     cx: &mut Thread,
     loader: Option<Handle>,
@@ -98,7 +98,7 @@ fn define_from_buffer(
     define(cx, loader, name, bytes, from_source(domain, &source))
 }
 
-#[allow(clippy::too_many_arguments, reason = "the JDK's signature")]
+#[expect(clippy::too_many_arguments, reason = "the JDK's signature")]
 fn define_for_lookup(
     cx: &mut Thread,
     loader: Option<Handle>,

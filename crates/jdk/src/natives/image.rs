@@ -5,6 +5,8 @@
 use runtime::{Handle, Thread, Throws, Value, field, method};
 
 use crate::boot_classes::boot_classes;
+use crate::config;
+use crate::jni::direct_buffer_over;
 use crate::table::natives;
 
 pub(crate) const READER: &str = "jdk/internal/module/SystemModuleFinders$SystemModuleReader";
@@ -16,6 +18,12 @@ natives! {
             module_of(cx, this).map(|module| boot_classes().resource(&module, &name).is_some())
         },
         "read" => read,
+    }
+    "jdk/internal/jimage/NativeImageBuffer" {
+        "getNativeMap" => |cx: &mut Thread, path: String| {
+            let is_ours = config().java_home.join("lib/modules").as_os_str() == &*path;
+            is_ours.then(|| direct_buffer_over(cx, boot_classes().image())).transpose()
+        },
     }
 }
 

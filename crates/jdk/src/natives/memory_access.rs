@@ -1,75 +1,59 @@
 //! `Unsafe`'s loads, stores and atomic updates. Every one is a method of [`Place`].
+//!
+//! A place may lie in a mapped file that has shrunk. An access then gives `None`, so its leaf declines.
 
-use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU32, AtomicU64, fence};
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::sync::atomic::Ordering::{self, Acquire, Release, SeqCst};
+use std::sync::atomic::fence;
 
 use runtime::{Arguments, Object, Primitive, Thread};
 
+use crate::platform::faults;
 use crate::table::leaves;
 
-/// An offset into an object, or an address outside the heap.
+/// An offset into an object, or an address outside the heap. Whoever calls `Unsafe` promises that it
+/// exists, with the size that is used.
 #[derive(Clone, Copy)]
 pub(crate) struct Place<'a> {
     base: Option<Object<'a>>,
     offset: usize,
 }
 
-/// The types that `Unsafe` can compare and exchange. A reference is an `i32` and the write barrier.
-trait Exchangeable: Primitive + PartialEq {
-    /// # Safety
-    /// `address` is aligned and holds a `Self`.
-    unsafe fn exchange(address: usize, expected: Self, value: Self) -> Self;
-}
-
-macro_rules! exchangeable {
-    ($($type:ty: $atomic:ty),*) => {$(
-        impl Exchangeable for $type {
-            #[inline(always)]
-            unsafe fn exchange(address: usize, expected: Self, value: Self) -> Self {
-                // SAFETY: the caller's promise.
-                let atomic = unsafe { <$atomic>::from_ptr(address as _) };
-                atomic.compare_exchange(expected as _, value as _, SeqCst, SeqCst).unwrap_or_else(|found| found) as _
-            }
-        }
-    )*};
-}
-
-exchangeable!(i32: AtomicU32, i64: AtomicU64);
-
-// Whoever calls `Unsafe` promises that the place exists, with the size and alignment that it uses.
 impl<'a> Place<'a> {
+    /// The place that a base at `slot`, and the offset after it, name.
     #[inline(always)]
-    pub(crate) fn address(self) -> usize {
+    pub fn at(cx: &'a Thread, arguments: Arguments<'a>, slot: usize) -> Self {
+        Place { base: arguments.object(cx, slot), offset: arguments.get::<i64>(slot + 1) as usize }
+    }
+
+    /// The place that the address at `slot` names.
+    pub fn outside_heap(arguments: Arguments<'a>, slot: usize) -> Self {
+        Place { base: None, offset: arguments.get::<i64>(slot) as usize }
+    }
+
+    #[inline(always)]
+    fn address(self) -> usize {
         self.base.map_or(0, Object::address).wrapping_add(self.offset)
     }
 
     #[inline(always)]
-    fn load<T: Primitive>(self, order: Ordering) -> T {
-        let pointer = self.address() as *const T;
+    fn load<T: Primitive>(self) -> Option<T> {
         // SAFETY: the Java caller's promise.
-        unsafe {
-            if pointer.is_aligned() { T::load(self.address(), order) } else { pointer.read_unaligned() }
-        }
+        unsafe { faults::load::<T>(self.address()) }.map(T::from_slot)
     }
 
     #[inline(always)]
-    fn store<T: Primitive>(self, value: T, order: Ordering) {
-        let pointer = self.address() as *mut T;
+    fn store<T: Primitive>(self, value: T) -> Option<()> {
         // SAFETY: the Java caller's promise.
-        unsafe {
-            if pointer.is_aligned() {
-                value.store(self.address(), order)
-            } else {
-                pointer.write_unaligned(value)
-            }
-        }
+        unsafe { faults::store::<T>(self.address(), value.to_slot()) }
     }
 
     /// Returns the value that was there.
     #[inline(always)]
-    fn exchange<T: Exchangeable>(self, expected: T, value: T) -> T {
+    fn exchange<T: Primitive>(self, expected: T, value: T) -> Option<T> {
         // SAFETY: the Java caller's promise.
-        unsafe { T::exchange(self.address(), expected, value) }
+        unsafe { faults::compare_exchange::<T>(self.address(), expected.to_slot(), value.to_slot()) }
+            .map(T::from_slot)
     }
 
     /// The write barrier, after a reference has been stored here.
@@ -80,76 +64,89 @@ impl<'a> Place<'a> {
         }
     }
 
-    fn fill(self, length: usize, byte: u8) {
+    /// Gives `body`, which only computes, the addresses of `places`.
+    #[inline(always)]
+    fn in_bulk<const N: usize, R>(places: [Self; N], body: impl Fn([*mut u8; N]) -> R) -> Option<R> {
+        let addresses = places.map(|place| place.address() as *mut u8);
+        if places.iter().all(|place| place.base.is_some()) {
+            return Some(body(addresses));
+        }
+        // SAFETY: code that only computes can be abandoned anywhere.
+        unsafe { faults::guarded(|| body(addresses)) }
+    }
+
+    /// Gives `body`, which only computes, the `length` bytes at each of `places`, unless one is null.
+    #[inline(always)]
+    pub fn read<const N: usize, R>(
+        places: [Self; N],
+        length: usize,
+        body: impl Fn([&[u8]; N]) -> Option<R>,
+    ) -> Option<R> {
+        places.iter().all(|place| place.address() != 0).then_some(())?;
+        // SAFETY: the Java caller's promise; nothing moves while the thread is borrowed.
+        Place::in_bulk(places, |starts| body(starts.map(|start| unsafe { from_raw_parts(start, length) })))?
+    }
+
+    fn fill(self, length: usize, byte: u8) -> Option<()> {
         // SAFETY: the Java caller's promise.
-        unsafe { std::ptr::write_bytes(self.address() as *mut u8, byte, length) }
+        Place::in_bulk([self], |[start]| unsafe { start.write_bytes(byte, length) })
     }
 
     /// Copies `length` bytes, reversing the order within each `unit` of them.
-    fn copy_from(self, source: Place<'_>, length: usize, unit: usize) {
-        // SAFETY: the Java caller's promise; `copy` allows overlap.
-        unsafe {
-            std::ptr::copy(source.address() as *const u8, self.address() as *mut u8, length);
+    fn copy_from(self, source: Self, length: usize, unit: usize) -> Option<()> {
+        // SAFETY: the Java caller's promise; `copy_from` allows overlap.
+        Place::in_bulk([self, source], |[target, source]| unsafe {
+            target.copy_from(source, length);
             if unit > 1 {
-                let copied = std::slice::from_raw_parts_mut(self.address() as *mut u8, length);
-                copied.chunks_exact_mut(unit).for_each(<[u8]>::reverse);
+                from_raw_parts_mut(target, length).chunks_exact_mut(unit).for_each(<[u8]>::reverse);
             }
-        }
+        })
     }
 }
 
 /// The slot of the first argument after the receiver, the base and the offset.
 const VALUE: usize = 4;
 
-/// The place that a base at `slot`, and the offset after it, name.
+/// Serves for volatile loads too, since a volatile store has the fence.
 #[inline(always)]
-pub(crate) fn place_at<'a>(cx: &'a Thread, arguments: Arguments<'a>, slot: usize) -> Place<'a> {
-    Place { base: arguments.object(cx, slot), offset: arguments.get::<i64>(slot + 1) as usize }
+pub(crate) fn get<'a, T: Primitive>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
+    Place::at(cx, arguments, 1).load().map(T::to_slot)
 }
 
 #[inline(always)]
-pub(crate) fn get<'a, T: Primitive, const VOLATILE: bool>(
-    cx: &'a Thread,
-    arguments: Arguments<'a>,
-) -> Option<u64> {
-    Some(place_at(cx, arguments, 1).load::<T>(if VOLATILE { SeqCst } else { Relaxed }).to_slot())
+pub(crate) fn put<'a, T: Primitive>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
+    Place::at(cx, arguments, 1).store::<T>(arguments.get(VALUE)).map(|()| 0)
 }
 
 #[inline(always)]
-pub(crate) fn put<'a, T: Primitive, const VOLATILE: bool>(
-    cx: &'a Thread,
-    arguments: Arguments<'a>,
-) -> Option<u64> {
-    place_at(cx, arguments, 1).store::<T>(arguments.get(VALUE), if VOLATILE { SeqCst } else { Relaxed });
-    Some(0)
+fn put_volatile<'a, T: Primitive>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
+    put::<T>(cx, arguments).and_then(|_| fenced(SeqCst))
 }
 
 /// Returns whether the exchange happened if `AS_FLAG`, and otherwise the value that was there.
 #[inline(always)]
-fn exchange<'a, T: Exchangeable, const AS_FLAG: bool>(
+fn exchange<'a, T: Primitive + PartialEq, const AS_FLAG: bool>(
     cx: &'a Thread,
     arguments: Arguments<'a>,
 ) -> Option<u64> {
     let expected: T = arguments.get(VALUE);
-    let found = place_at(cx, arguments, 1).exchange(expected, arguments.get(VALUE + T::TYPE.slots()));
+    let found = Place::at(cx, arguments, 1).exchange(expected, arguments.get(VALUE + T::TYPE.slots()))?;
     Some(if AS_FLAG { (found == expected).into() } else { found.to_slot() })
 }
 
+/// A reference is stored as an `i32`, and then this.
 #[inline(always)]
 fn with_barrier<'a>(cx: &'a Thread, arguments: Arguments<'a>, result: Option<u64>) -> Option<u64> {
-    place_at(cx, arguments, 1).remember();
+    Place::at(cx, arguments, 1).remember();
     result
 }
 
-fn copy<'a>(cx: &'a Thread, arguments: Arguments<'a>, unit: i64) -> Option<u64> {
-    place_at(cx, arguments, 4).copy_from(
-        place_at(cx, arguments, 1),
-        arguments.get::<i64>(7) as usize,
-        unit as usize,
-    );
-    Some(0)
+fn copy<'a>(cx: &'a Thread, arguments: Arguments<'a>, unit: u64) -> Option<u64> {
+    let [source, target] = [1, 4].map(|slot| Place::at(cx, arguments, slot));
+    target.copy_from(source, arguments.get::<u64>(7) as usize, unit as usize).map(|()| 0)
 }
 
+#[inline(always)]
 fn fenced(order: Ordering) -> Option<u64> {
     fence(order);
     Some(0)
@@ -157,28 +154,23 @@ fn fenced(order: Ordering) -> Option<u64> {
 
 leaves! {
     "jdk/internal/misc/Unsafe" {
-        "getBoolean" => |cx, a| get::<i8, false>(cx, a).map(|byte| (byte != 0).into()),
-        "getBooleanVolatile" => |cx, a| get::<i8, true>(cx, a).map(|byte| (byte != 0).into()),
-        "getByte" => get::<i8, false>,
-        "getByteVolatile" => get::<i8, true>,
-        "getChar" => get::<u16, false>,
-        "getCharVolatile" => get::<u16, true>,
-        "getShort" => get::<i16, false>,
-        "getShortVolatile" => get::<i16, true>,
-        "getInt" | "getFloat" | "getReference" => get::<i32, false>,
-        "getIntVolatile" | "getFloatVolatile" | "getReferenceVolatile" => get::<i32, true>,
-        "getLong" | "getDouble" => get::<i64, false>,
-        "getLongVolatile" | "getDoubleVolatile" => get::<i64, true>,
-        "putBoolean" | "putByte" => put::<i8, false>,
-        "putBooleanVolatile" | "putByteVolatile" => put::<i8, true>,
-        "putChar" | "putShort" => put::<i16, false>,
-        "putCharVolatile" | "putShortVolatile" => put::<i16, true>,
-        "putInt" | "putFloat" => put::<i32, false>,
-        "putIntVolatile" | "putFloatVolatile" => put::<i32, true>,
-        "putLong" | "putDouble" => put::<i64, false>,
-        "putLongVolatile" | "putDoubleVolatile" => put::<i64, true>,
-        "putReference" => |cx, a| with_barrier(cx, a, put::<i32, false>(cx, a)),
-        "putReferenceVolatile" => |cx, a| with_barrier(cx, a, put::<i32, true>(cx, a)),
+        "getBoolean" | "getBooleanVolatile" => |cx, a| get::<i8>(cx, a).map(|byte| (byte != 0).into()),
+        "getByte" | "getByteVolatile" => get::<i8>,
+        "getChar" | "getCharVolatile" => get::<u16>,
+        "getShort" | "getShortVolatile" => get::<i16>,
+        "getInt" | "getFloat" | "getReference" => get::<i32>,
+        "getIntVolatile" | "getFloatVolatile" | "getReferenceVolatile" => get::<i32>,
+        "getLong" | "getDouble" | "getLongVolatile" | "getDoubleVolatile" => get::<i64>,
+        "putBoolean" | "putByte" => put::<i8>,
+        "putBooleanVolatile" | "putByteVolatile" => put_volatile::<i8>,
+        "putChar" | "putShort" => put::<i16>,
+        "putCharVolatile" | "putShortVolatile" => put_volatile::<i16>,
+        "putInt" | "putFloat" => put::<i32>,
+        "putIntVolatile" | "putFloatVolatile" => put_volatile::<i32>,
+        "putLong" | "putDouble" => put::<i64>,
+        "putLongVolatile" | "putDoubleVolatile" => put_volatile::<i64>,
+        "putReference" => |cx, a| with_barrier(cx, a, put::<i32>(cx, a)),
+        "putReferenceVolatile" => |cx, a| with_barrier(cx, a, put_volatile::<i32>(cx, a)),
         "compareAndSetInt" => exchange::<i32, true>,
         "compareAndExchangeInt" => exchange::<i32, false>,
         "compareAndSetLong" => exchange::<i64, true>,
@@ -187,10 +179,7 @@ leaves! {
         "compareAndExchangeReference" => |cx, a| with_barrier(cx, a, exchange::<i32, false>(cx, a)),
         "copyMemory0" => |cx, a| copy(cx, a, 1),
         "copySwapMemory0" => |cx, a| copy(cx, a, a.get(9)),
-        "setMemory0" => |cx, a| {
-            place_at(cx, a, 1).fill(a.get::<i64>(VALUE) as usize, a.get(VALUE + 2));
-            Some(0)
-        },
+        "setMemory0" => |cx, a| Place::at(cx, a, 1).fill(a.get::<u64>(VALUE) as usize, a.get(VALUE + 2)).map(|()| 0),
         "loadFence" => |_, _| fenced(Acquire),
         "storeFence" => |_, _| fenced(Release),
         "fullFence" => |_, _| fenced(SeqCst),

@@ -1,34 +1,34 @@
-//! The native methods of `java.base` that only a VM can supply, other than those of reflection,
-//! `java.lang.invoke` and library loading.
+//! The native methods of `java.base` that only a VM can supply, other than those of reflection, stack
+//! walking, `java.lang.invoke` and library loading.
 //!
-//! Those that can neither block nor allocate are [`Leaf`] functions, which run without a frame. A
-//! leaf that is a native's only body declines just for a null, which means `NullPointerException`.
+//! Those that can neither block nor allocate are [`Leaf`] functions, which run without a frame.
 
 pub(crate) mod array_copy;
 mod class_loader;
+mod counters;
 pub(crate) mod image;
 pub(crate) mod lang;
 mod leaves;
 pub(crate) mod memory_access;
-mod misc;
 mod module;
-mod properties;
 mod security;
+mod settings;
 mod thread;
 mod unsafe_class;
 
 pub(crate) use lang::available_processors;
-pub(crate) use properties::new_texts;
-use runtime::{Leaf, Method, NativeFn, Thread};
+use runtime::{Leaf, Method, NativeFn, Thread, Thrown, exception};
+pub(crate) use settings::new_texts;
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
     let tables = [
         class_loader::find,
+        counters::find,
         image::find,
         lang::find,
-        misc::find,
         module::find,
         security::find,
+        settings::find,
         thread::find,
         unsafe_class::find,
         crate::signals::find,
@@ -40,5 +40,13 @@ pub(crate) fn find_leaf(method: &Method) -> Option<Leaf> {
     leaves::find(method).or_else(|| memory_access::find(method))
 }
 
+/// Throws for a leaf that is a native's only body and has declined: it met a bus error, or a null.
+pub(crate) fn declined(cx: &mut Thread, method: &Method) -> Thrown {
+    match memory_access::find(method) {
+        Some(_) => cx.throw(exception::INTERNAL, "a fault occurred in an unsafe memory access operation"),
+        None => cx.throw_plain(exception::NULL_POINTER),
+    }
+}
+
 /// For hooks that HotSpot needs and this VM does not.
-fn nothing(_: &mut Thread) {}
+pub(crate) fn nothing(_: &mut Thread) {}

@@ -8,8 +8,9 @@ use runtime::{Frame, Handle, Thread, Throws, class, exception, vm};
 
 use super::lang::timeout;
 use super::nothing;
+use crate::platform::process;
 use crate::table::natives;
-use crate::{os, stack, threads};
+use crate::{stack, threads};
 
 natives! {
     "java/lang/Thread" {
@@ -22,10 +23,10 @@ natives! {
         "setNativeName" => |cx: &mut Thread, this: Handle, name: String| {
             // The first thread's name is that of the process.
             if cx.object_in(&cx.peer.object) == Some(cx.get(this)) && cx.peer.id > 1 {
-                os::name_thread(&name);
+                process::name_thread(&name);
             }
         },
-        "getThreads" | "getAllThreads" => all_threads,
+        "getThreads" | "getAllThreads" => threads::objects,
         "dumpThreads" => dump_threads,
         "getStackTrace0" => |cx: &mut Thread, this: Handle| {
             let frames = stacks_of(cx, &[Some(this)]).remove(0);
@@ -78,13 +79,6 @@ fn stop(cx: &mut Thread, this: Handle, throwable: Handle) -> Throws<()> {
         Some(peer) if peer.id == cx.peer.id => Err(cx.throw_object(throwable)),
         Some(_) => Err(cx.throw(exception::UNSUPPORTED_OPERATION, "minijvm cannot stop another thread")),
     }
-}
-
-fn all_threads(cx: &mut Thread) -> Throws<Handle> {
-    let class = class!("java/lang/Thread").get(cx)?;
-    let threads: Vec<_> =
-        threads::all().iter().filter_map(|peer| cx.handle_of(&peer.object)).map(Some).collect();
-    cx.new_reference_array_of(class, &threads)
 }
 
 fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {

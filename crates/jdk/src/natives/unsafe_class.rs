@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use classfile::Access;
 use runtime::{Class, Handle, Thread, Throws, exception, vm};
 
 use super::{class_loader, nothing, thread};
+use crate::platform::{memory, process};
 use crate::table::natives;
-use crate::{os, reflect};
+use crate::{jni, reflect};
 
 natives! {
     "jdk/internal/misc/Unsafe" {
@@ -27,7 +27,7 @@ natives! {
         "arrayIndexScale0" => |cx: &mut Thread, _: Handle, class: &'static Class| element_size(cx, class),
         "shouldBeInitialized0" => |_: &mut Thread, _: Handle, class: &'static Class| !class.is_initialized(),
         "ensureClassInitialized0" => |cx: &mut Thread, _: Handle, class: &'static Class| cx.initialize(class),
-        "allocateInstance" => allocate_instance,
+        "allocateInstance" => |cx: &mut Thread, _: Handle, class| jni::allocate(cx, class),
         "defineClass0" => |cx: &mut Thread, _: Handle, name, array, offset, length, loader, domain| {
             class_loader::define_from_array(cx, loader, name, array, offset, length, domain, None)
         },
@@ -37,11 +37,11 @@ natives! {
         "allocateMemory0" => |_: &mut Thread, _: Handle, size: i64| reallocate(0, size),
         "reallocateMemory0" => |_: &mut Thread, _: Handle, address: i64, size: i64| reallocate(address, size),
         // SAFETY: the Java caller passes an address from `allocateMemory`.
-        "freeMemory0" => |_: &mut Thread, _: Handle, address: i64| unsafe { libc::free(address as _) },
+        "freeMemory0" => |_: &mut Thread, _: Handle, address: i64| unsafe { memory::free(address as usize) },
         "park" => park,
         "unpark" => |cx: &mut Thread, _: Handle, thread: Option<Handle>| thread::unpark(cx, thread),
         "getLoadAverage0" => |cx: &mut Thread, _: Handle, array: Handle, count: i32| {
-            os::load_averages().map_or(-1, |loads| {
+            process::load_averages().map_or(-1, |loads| {
                 cx.get(array).write_elements(0, &loads[..count as usize]);
                 count
             })
@@ -63,20 +63,9 @@ fn element_size(cx: &mut Thread, class: &Class) -> Throws<i32> {
     size.ok_or_else(|| cx.throw(exception::ILLEGAL_ARGUMENT, format_args!("{class} is not an array class")))
 }
 
-fn allocate_instance(cx: &mut Thread, _: Handle, class: &'static Class) -> Throws<Handle> {
-    if class.access.intersects(Access::ABSTRACT | Access::INTERFACE) {
-        return Err(cx.throw("java/lang/InstantiationException", class));
-    }
-    if class.shape.kind == heap::ShapeKind::Mirror {
-        return Err(cx.throw("java/lang/IllegalAccessException", class));
-    }
-    cx.new_instance(class)
-}
-
-/// Returns 0 if there is no room.
 fn reallocate(address: i64, size: i64) -> i64 {
     // SAFETY: the Java caller passes 0 or an address from `allocateMemory`.
-    unsafe { libc::realloc(address as _, size as usize) as i64 }
+    unsafe { memory::reallocate(address as usize, size as usize) as i64 }
 }
 
 /// `time` is a deadline in milliseconds since 1970, or else nanoseconds, of which 0 means for ever.

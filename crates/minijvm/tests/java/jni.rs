@@ -1,56 +1,96 @@
-//! A C library of our own calls every function in JNI's table, and another is called through
-//! the foreign-function API, on both VMs.
+//! C libraries of our own call every function in JNI's table, misuse some, fail, and are called
+//! through the foreign-function API.
 
-use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use libtest_mimic::Trial;
+use tempfile::TempDir;
 
 use crate::support::{self, Jdk, Run, Unit};
 
 pub fn tests() -> Vec<Trial> {
-    let table = support::test_on_each_jdk("jni::table", |jdk| {
-        let library = tempfile::tempdir().unwrap();
-        let arguments = build(jdk, library.path());
-        let expected = jdk.compare(|vm| vm.current_dir(&library).args(&arguments));
-        expected.ensure(expected.status.success(), "it fails on HotSpot");
-        jdk.minijvm().arg("--gc-stress=1000").args(&arguments).run().assert_same_as(&expected);
-
-        let fatal = jdk.minijvm().current_dir(&library).args(&arguments).arg("fatal").run();
-        let message = format!("{}{}", fatal.stdout, fatal.stderr);
-        fatal.ensure(!fatal.status.success() && message.contains("on purpose"), "FatalError must end the VM");
-    });
+    let on_each_jdk: [(_, fn(&Jdk)); 6] = [
+        ("jni::table", table),
+        ("jni::calls_every_function", calls_every_function),
+        ("jni::corners", corners),
+        ("jni::critical_sections", critical_sections),
+        ("jni::failures_show_the_java_stack", failures_show_the_java_stack),
+        ("jni::truncated_mapping", truncated_mapping),
+    ];
     let foreign = support::jdks().iter().filter(|jdk| jdk.version >= 21);
     let foreign =
         foreign.map(|jdk| support::test(format!("jni::foreign::jdk{}", jdk.version), || foreign_shapes(jdk)));
-    [table, foreign.collect(), support::test_on_each_jdk("jni::calls_every_function", calls_every_function)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let on_each_jdk = on_each_jdk.into_iter().flat_map(|(name, body)| support::test_on_each_jdk(name, body));
+    on_each_jdk.chain(foreign).collect()
 }
 
-fn cc(jdk: &Jdk) -> Command {
+fn cc(jdk: &Jdk, library: &str) -> Command {
     let mut cc = Command::new("cc");
     cc.arg("-I").arg(jdk.home.join("include")).arg("-I").arg(jdk.home.join("include/linux"));
     cc.args(["-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror"])
-        .arg(support::in_project("test-classes/jni/table.c"));
+        .arg(support::in_project(format!("test-classes/jni/{library}.c")));
     cc
 }
 
-/// Builds the library into `folder`, and returns the arguments that run its test.
-fn build(jdk: &Jdk, folder: &Path) -> Vec<OsString> {
-    cc(jdk).args(["-shared", "-fPIC", "-pthread", "-o"]).arg(folder.join("libtable.so")).run().success();
-    let classes = Unit::new([support::in_project("test-classes/jni/JniTable.java")]).classes();
-    let library_path = format!("-Djava.library.path={}", folder.display());
-    vec![
-        library_path.into(),
-        "--enable-native-access=ALL-UNNAMED".into(),
-        "-cp".into(),
-        classes.into(),
-        "JniTable".into(),
-    ]
+/// The folder into which the library has been built.
+fn build(jdk: &Jdk, library: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join(format!("lib{library}.so"));
+    cc(jdk, library).args(["-shared", "-fPIC", "-pthread", "-o"]).arg(file).run().success();
+    folder
+}
+
+/// Makes `vm` run `class` in `folder`, and find libraries there.
+fn with_program<'a>(vm: &'a mut Command, folder: &TempDir, class: &str) -> &'a mut Command {
+    let classes = Unit::new([support::in_project(format!("test-classes/jni/{class}.java"))]).classes();
+    let flags = ["-Djava.library.path=.", "--enable-native-access=ALL-UNNAMED", "-cp"];
+    vm.current_dir(folder).args(flags).arg(classes).arg(class)
+}
+
+fn table(jdk: &Jdk) {
+    let folder = build(jdk, "table");
+    let expected = jdk.compare(|vm| with_program(vm, &folder, "JniTable"));
+    expected.ensure(expected.status.success(), "it fails on HotSpot");
+    with_program(jdk.minijvm().arg("--gc-stress=1000"), &folder, "JniTable").run().assert_same_as(&expected);
+}
+
+fn corners(jdk: &Jdk) {
+    let folder = build(jdk, "corners");
+    let expected = jdk.compare(|vm| with_program(vm, &folder, "JniCorners").arg("compare"));
+    expected.ensure(expected.status.success(), "it fails on HotSpot");
+}
+
+fn critical_sections(jdk: &Jdk) {
+    let folder = build(jdk, "corners");
+    let outcome =
+        with_program(jdk.minijvm().args(["-Xmx64m", "-Xmn8m"]), &folder, "JniCorners").arg("critical").run();
+    let expected = "own allocation 10000\nown collection 10000\nstack traces 10000\n\
+                    awaited allocation 10000\nawaited collection 10000\noverlapping\n";
+    assert_eq!(outcome.success(), expected);
+}
+
+fn failures_show_the_java_stack(jdk: &Jdk) {
+    let folder = build(jdk, "corners");
+    let causes = ["SIGSEGV at address 0x0", "SIGSEGV", "SIGABRT", "an internal error", "on purpose"];
+    for (how, cause) in (1..).zip(causes) {
+        for thread in ["main", "other"] {
+            let outcome = with_program(&mut jdk.minijvm(), &folder, "JniCorners")
+                .args([thread, &how.to_string()])
+                .run();
+            let shows_caller =
+                |line: &str| line.contains("(JniCorners.java:") && line.contains(") bytecode ");
+            outcome.ensure(outcome.status.code() == Some(134), "the VM must exit");
+            outcome.ensure(outcome.stderr.contains(cause), "the cause must be named");
+            outcome.ensure(outcome.stderr.lines().any(shows_caller), "the Java stack must be shown");
+        }
+    }
+}
+
+fn truncated_mapping(jdk: &Jdk) {
+    let folder = tempfile::tempdir().unwrap();
+    let outcome = with_program(&mut jdk.minijvm(), &folder, "TruncatedMapping").arg("file").run();
+    assert_eq!(outcome.success(), "6610 5 7\n");
 }
 
 fn calls_every_function(jdk: &Jdk) {
@@ -58,11 +98,11 @@ fn calls_every_function(jdk: &Jdk) {
     let functions: Vec<_> =
         header.split("(JNICALL *").skip(1).map(|rest| rest.split(')').next().unwrap().trim()).collect();
     assert!(functions.len() > 230);
-    let expanded = cc(jdk).arg("-E").run().success();
+    let expanded = cc(jdk, "table").arg("-E").run().success();
     let uncalled: Vec<_> =
         functions.into_iter().filter(|name| !expanded.contains(&format!("->{name}("))).collect();
-    // That one is for programs that create the VM themselves.
-    assert_eq!(uncalled, ["DestroyJavaVM"]);
+    // The first is in corners.c. The second is for programs that create the VM themselves.
+    assert_eq!(uncalled, ["FatalError", "DestroyJavaVM"]);
 }
 
 fn foreign_shapes(jdk: &Jdk) {

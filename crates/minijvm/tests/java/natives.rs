@@ -56,7 +56,7 @@ fn words_after(text: &str, start: &str, end: &str) -> BTreeSet<String> {
 }
 
 fn stubs() -> BTreeSet<String> {
-    words_after(&read("crates/jdk/src/jni/exports.rs"), "\nstubs! {", "}")
+    words_after(&read("crates/jdk/src/jni/stubs.rs"), "\nstubs! {", "}")
 }
 
 fn libraries(jdk: &Jdk) -> Vec<PathBuf> {

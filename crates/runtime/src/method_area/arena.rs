@@ -10,7 +10,7 @@ use heap::{Ref, Slot};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use crate::{Class, Object, Thread, vm};
+use crate::{Class, Content, Object, Thread, vm};
 
 pub struct Arena {
     /// A root like the others; `None` in a permanent arena.
@@ -27,7 +27,8 @@ struct Contents {
     /// Addresses of the arenas whose holders are among the roots.
     dependencies: FxHashSet<usize>,
     owned: Vec<Box<dyn Any + Send + Sync>>,
-    bytes: usize,
+    /// By [`Content`].
+    bytes: [usize; 2],
 }
 
 impl Arena {
@@ -110,7 +111,16 @@ impl Arena {
 
     /// Keeps `value` until the arena is unloaded, counting it and `extra_bytes` as method area.
     pub fn own<T: Any + Send + Sync>(&'static self, value: T, extra_bytes: usize) -> &'static T {
-        self.charge(size_of::<T>() + extra_bytes);
+        self.own_as(Content::Metadata, value, extra_bytes)
+    }
+
+    pub fn own_as<T: Any + Send + Sync>(
+        &'static self,
+        content: Content,
+        value: T,
+        extra_bytes: usize,
+    ) -> &'static T {
+        self.charge_as(content, size_of::<T>() + extra_bytes);
         let owned = &mut self.contents.lock().owned;
         let value: &T = owned.push_mut(Box::new(value)).downcast_ref().expect("just pushed");
         // SAFETY: the box is freed only with the arena.
@@ -118,8 +128,12 @@ impl Arena {
     }
 
     pub(crate) fn charge(&self, bytes: usize) {
-        self.contents.lock().bytes += bytes;
-        vm().class_space.charge(self, bytes);
+        self.charge_as(Content::Metadata, bytes);
+    }
+
+    fn charge_as(&self, content: Content, bytes: usize) {
+        self.contents.lock().bytes[content as usize] += bytes;
+        vm().class_space.charge(self, content, bytes);
     }
 
     pub(crate) fn adopt(&self, class: &'static Class, bytes: usize) {

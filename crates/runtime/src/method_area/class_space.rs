@@ -15,12 +15,40 @@ const RECORD: usize = size_of::<Class>().next_multiple_of(64);
 /// Unloadable metadata may grow by this much, or to twice its size, before classes are unloaded.
 const GROWTH: usize = 8 << 20;
 
+/// A count of bytes that remembers its highest value.
+#[derive(Default)]
+pub struct Gauge {
+    used: AtomicUsize,
+    peak: AtomicUsize,
+}
+
+impl Gauge {
+    pub fn used(&self) -> usize {
+        self.used.load(Relaxed)
+    }
+
+    pub fn peak(&self) -> usize {
+        self.peak.load(Relaxed)
+    }
+
+    pub fn reset_peak(&self) {
+        self.peak.store(self.used(), Relaxed);
+    }
+}
+
+/// What the method area's bytes hold.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    /// Classes, and their files unless those are mapped.
+    Metadata,
+    Code,
+}
+
 pub struct ClassSpace {
     memory: Reservation,
     /// The offset of the first record never used, and the class words of freed ones.
     free: Mutex<(usize, Vec<u32>)>,
-    used: AtomicUsize,
-    peak: AtomicUsize,
+    gauges: [Gauge; 2],
     /// The bootstrap loader's share, which is outside the limit, as HotSpot's class-data archive is.
     boot: AtomicUsize,
     unloadable: AtomicUsize,
@@ -34,8 +62,7 @@ impl ClassSpace {
         Ok(ClassSpace {
             memory: Reservation::low(1 << 30).or_else(|_| Reservation::low(SMALL_CAPACITY))?,
             free: Mutex::default(),
-            used: 0.into(),
-            peak: 0.into(),
+            gauges: Default::default(),
             boot: 0.into(),
             unloadable: 0.into(),
             collect_above: GROWTH.into(),
@@ -44,22 +71,17 @@ impl ClassSpace {
         })
     }
 
-    /// Bytes of class files that are not mapped, class metadata and translated code.
-    pub fn used(&self) -> usize {
-        self.used.load(Relaxed)
+    pub fn gauge(&self, content: Content) -> &Gauge {
+        &self.gauges[content as usize]
+    }
+
+    pub(crate) fn used(&self) -> usize {
+        self.gauges.iter().map(Gauge::used).sum()
     }
 
     pub(crate) fn record_bytes(&self) -> usize {
         let (top, freed) = &*self.free.lock();
         top - freed.len() * RECORD
-    }
-
-    pub fn peak(&self) -> usize {
-        self.peak.load(Relaxed)
-    }
-
-    pub fn reset_peak(&self) {
-        self.peak.store(self.used(), Relaxed);
     }
 
     /// How many classes have ever been loaded from class files, and how many of those unloaded.
@@ -98,8 +120,9 @@ impl ClassSpace {
         self.free.lock().1.push(word);
     }
 
-    pub(crate) fn charge(&self, arena: &Arena, bytes: usize) {
-        self.peak.fetch_max(self.used.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+    pub(crate) fn charge(&self, arena: &Arena, content: Content, bytes: usize) {
+        let Gauge { used, peak } = self.gauge(content);
+        peak.fetch_max(used.fetch_add(bytes, Relaxed) + bytes, Relaxed);
         if arena.is_boot {
             self.boot.fetch_add(bytes, Relaxed);
         } else if !arena.is_permanent() {
@@ -107,9 +130,11 @@ impl ClassSpace {
         }
     }
 
-    pub(crate) fn refund(&self, bytes: usize) {
-        self.used.fetch_sub(bytes, Relaxed);
-        self.unloadable.fetch_sub(bytes, Relaxed);
+    pub(crate) fn refund(&self, charged: [usize; 2]) {
+        for (gauge, bytes) in self.gauges.iter().zip(charged) {
+            gauge.used.fetch_sub(bytes, Relaxed);
+            self.unloadable.fetch_sub(bytes, Relaxed);
+        }
     }
 
     /// Called after each full collection.

@@ -3,7 +3,7 @@
 use classfile::Access;
 use heap::{Cause, Ref};
 
-use crate::{Class, Handle, Object, Primitive, Thread, Throws, exception, method, vm};
+use crate::{Class, Handle, Object, Primitive, Thread, Throws, World, exception, method, vm};
 
 /// HotSpot's limit, which the class library's growth policies assume.
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
@@ -53,9 +53,16 @@ impl Thread {
         loop {
             let seen = vm().heap.collections();
             // If another thread has collected meanwhile, there is probably room.
-            let collected = self.stop_the_world(|cx, world| {
+            let collect = |cx: &Thread, world: &World| {
                 (vm().heap.collections() == seen).then(|| world.collect(cx, Cause::Allocation(size)))
-            });
+            };
+            let collected = match self.stop_for_collection(true, collect) {
+                Some(collected) => collected,
+                None => match vm().heap.allocate_anywhere(size) {
+                    None => self.stop_for_collection(false, collect)?,
+                    block => Some(block),
+                },
+            };
             if let Some(Some(_)) = collected {
                 self.tlab.count_outside(size);
             }

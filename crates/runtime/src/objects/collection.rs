@@ -119,7 +119,8 @@ impl World<'_> {
 }
 
 impl Thread {
+    /// May do nothing during a critical section.
     pub fn collect(&mut self, cause: Cause) {
-        self.stop_the_world(|cx, world| world.collect(cx, cause));
+        self.stop_for_collection(!matches!(cause, Cause::LastResort), |cx, world| world.collect(cx, cause));
     }
 }

@@ -125,14 +125,24 @@ impl Thread {
         self.handles.with(|roots| roots.truncate(mark));
     }
 
-    /// Releases one handle early, and with it any released ones that then lie on top, down to `mark`.
-    pub fn release_handle(&mut self, handle: Handle, mark: usize) {
-        self.handles.with(|roots| {
-            if let Some(root) = roots.get_mut(handle.index() as usize - 1) {
-                *root = Ref::NULL;
-            }
-            while roots.len() > mark && roots.pop_if(|root| root.is_null()).is_some() {}
-        });
+    /// Releases the handles above `mark`, and roots `kept` anew: in `hole`, a cleared handle, or on top.
+    #[inline]
+    pub fn release_handles_but(
+        &mut self,
+        mark: usize,
+        kept: Option<Handle>,
+        hole: Option<Handle>,
+    ) -> Option<Handle> {
+        let kept = kept.map_or(Ref::NULL, |kept| self.get(kept).to_ref());
+        self.release_handles(mark);
+        hole.inspect(|hole| self.handles.with(|roots| roots[hole.index() as usize - 1] = kept))
+            .or_else(|| self.root(kept))
+    }
+
+    /// Lets go of a handle's object early. Returns whether it had one.
+    pub fn clear_handle(&mut self, handle: Handle) -> bool {
+        let clear = |root: &mut Ref| !std::mem::replace(root, Ref::NULL).is_null();
+        self.handles.with(|roots| roots.get_mut(handle.index() as usize - 1).is_some_and(clear))
     }
 
     /// Runs `body`, then releases the handles that it made. The result must not contain one.

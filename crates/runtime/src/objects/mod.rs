@@ -2,6 +2,7 @@
 
 pub mod allocation;
 pub mod collection;
+mod critical;
 pub mod global;
 pub mod handle;
 pub mod object;

@@ -39,6 +39,8 @@ pub struct Thread {
     pub(crate) defining: Vec<(u64, String)>,
     /// How many class initialisers this thread is inside.
     pub(crate) initializing: u32,
+    /// How many critical sections this thread is inside.
+    pub(crate) critical_sections: u32,
     extensions: Vec<Box<dyn Any>>,
     native_limit: usize,
     random: Cell<u32>,
@@ -135,6 +137,7 @@ impl Thread {
             handles: HandleStack::default(),
             defining: Vec::new(),
             initializing: 0,
+            critical_sections: 0,
             extensions: Vec::new(),
             native_limit: 0,
             random: Cell::new((id as u32).wrapping_mul(0x9e37_79b9) | 1),
@@ -149,6 +152,7 @@ impl Thread {
     /// Releases the thread's monitors and memory.
     pub fn detach(mut self: Box<Thread>) {
         self.release_all_monitors();
+        (0..self.critical_sections).for_each(|_| self.leave_critical_section());
         self.peer.object.set(heap::Ref::NULL);
         crate::SCHEDULER.get().inspect(|scheduler| scheduler.detaching(&mut self));
         vm().heap.retire(&mut self.tlab);

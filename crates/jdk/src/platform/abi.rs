@@ -1,4 +1,4 @@
-//! The C calling convention (System V, x86-64): all that is specific to the processor in this crate.
+//! Calling C functions by the System V convention for x86-64.
 //!
 //! A call is described by its *words*: the argument registers, then the arguments on the stack.
 //!
@@ -8,22 +8,18 @@
 
 use std::arch::naked_asm;
 
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-compile_error!("minijvm calls native code as Linux on x86-64 does; port crates/jdk/src/abi.rs");
-
-const FIRST_FLOAT: usize = 6;
-const FIRST_STACKED: usize = 14;
+pub(super) const FIRST_FLOAT: usize = 6;
+pub(super) const FIRST_STACKED: usize = 14;
 
 /// The words of one call.
-pub(crate) struct Words(pub SmallVec<[u64; 24]>);
+pub struct Words(pub SmallVec<[u64; 24]>);
 
 /// The registers that may hold a result.
 #[repr(C)]
 #[derive(Default)]
-pub(crate) struct Results {
+pub struct Results {
     /// rax and rdx.
     pub integers: [u64; 2],
     /// The low halves of xmm0 and xmm1.
@@ -32,7 +28,7 @@ pub(crate) struct Results {
 
 /// Where the JDK's linker puts a value: a `jdk.internal.foreign.abi.VMStorage`.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Storage {
+pub enum Storage {
     Word(usize),
     TargetAddress,
     ReturnBuffer,
@@ -64,7 +60,7 @@ impl Storage {
 
 /// A `VMStorage` that holds a result.
 #[derive(Clone, Copy)]
-pub(crate) struct ResultRegister {
+pub struct ResultRegister {
     is_float: bool,
     index: usize,
 }
@@ -88,7 +84,7 @@ impl ResultRegister {
 
 /// Gives scalar arguments their words, from left to right.
 #[derive(Default)]
-pub(crate) struct Placement {
+pub struct Placement {
     integers: usize,
     floats: usize,
     pub stacked: usize,
@@ -168,108 +164,5 @@ unsafe extern "C" fn call(function: usize, words: *const u64, stacked: usize, re
         ".cfi_endproc",
         floats = const FIRST_FLOAT,
         stacked = const FIRST_STACKED,
-    )
-}
-
-/// The words of a call from C, as [`entry`] leaves them on the stack.
-#[repr(C)]
-pub(crate) struct Incoming {
-    registers: [u64; FIRST_STACKED],
-    results: Results,
-    stacked: *const u64,
-}
-
-impl Incoming {
-    /// # Safety
-    /// The caller passed this word.
-    pub unsafe fn word(&self, index: usize) -> u64 {
-        // SAFETY: the caller's promise.
-        self.registers
-            .get(index)
-            .copied()
-            .unwrap_or_else(|| unsafe { *self.stacked.add(index - FIRST_STACKED) })
-    }
-}
-
-type Closure = Box<dyn Fn(&Incoming) -> Results + Send + Sync>;
-
-/// C needs an address for each closure, so pages are filled with copies of one stub. A page later
-/// lie each stub's two words of data: its closure, and the address of [`entry`].
-const STUB: [u8; 16] = [
-    0x4c, 0x8b, 0x15, 0xf9, 0x0f, 0, 0, // mov r10, [stub + PAGE]
-    0xff, 0x25, 0xfb, 0x0f, 0, 0, // jmp [stub + PAGE + 8]
-    0xcc, 0xcc, 0xcc,
-];
-const PAGE: usize = 4096;
-
-static FREE_STUBS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-
-/// The address of a C function that calls `closure`; `None` without memory.
-pub(crate) fn new_callback(closure: Closure) -> Option<usize> {
-    let mut free = FREE_STUBS.lock();
-    // SAFETY: the two pages are ours; the first is written before it becomes executable.
-    unsafe {
-        if free.is_empty() {
-            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-            let page =
-                libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
-            (page != libc::MAP_FAILED)
-                .then(|| page.cast::<[[u8; 16]; PAGE / 16]>().write([STUB; PAGE / 16]))?;
-            (libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_EXEC) == 0).then_some(())?;
-            free.extend((page as usize..page as usize + PAGE).step_by(STUB.len()));
-        }
-        let stub = free.pop()?;
-        let data = [Box::into_raw(Box::new(closure)) as usize, entry as *const () as usize];
-        ((stub + PAGE) as *mut [usize; 2]).write(data);
-        Some(stub)
-    }
-}
-
-/// # Safety
-/// [`new_callback`] made `stub`, and nothing calls it any more.
-pub(crate) unsafe fn free_callback(stub: usize) {
-    // SAFETY: the caller's promise.
-    drop(unsafe { Box::from_raw(((stub + PAGE) as *mut *mut Closure).replace(std::ptr::null_mut())) });
-    FREE_STUBS.lock().push(stub);
-}
-
-extern "C" fn dispatch(incoming: &mut Incoming, closure: &Closure) {
-    const { assert!(size_of::<Incoming>() % 16 == 8, "with the return address, it aligns the stack") };
-    incoming.results = closure(incoming);
-}
-
-#[unsafe(naked)]
-unsafe extern "C" fn entry() {
-    naked_asm!(
-        ".cfi_startproc",
-        "sub rsp, {size}",
-        ".cfi_adjust_cfa_offset {size}",
-        "mov [rsp], rdi",
-        "mov [rsp + 8], rsi",
-        "mov [rsp + 16], rdx",
-        "mov [rsp + 24], rcx",
-        "mov [rsp + 32], r8",
-        "mov [rsp + 40], r9",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
-        "movq qword ptr [rsp + 8 * ({floats} + \\n)], xmm\\n",
-        ".endr",
-        "lea rax, [rsp + {size} + 8]",
-        "mov [rsp + {stacked}], rax",
-        "mov rdi, rsp",
-        "mov rsi, r10",
-        "call {dispatch}",
-        "mov rax, [rsp + {results}]",
-        "mov rdx, [rsp + {results} + 8]",
-        "movq xmm0, qword ptr [rsp + {results} + 16]",
-        "movq xmm1, qword ptr [rsp + {results} + 24]",
-        "add rsp, {size}",
-        ".cfi_adjust_cfa_offset -{size}",
-        "ret",
-        ".cfi_endproc",
-        size = const size_of::<Incoming>(),
-        floats = const FIRST_FLOAT,
-        results = const std::mem::offset_of!(Incoming, results),
-        stacked = const std::mem::offset_of!(Incoming, stacked),
-        dispatch = sym dispatch,
     )
 }

@@ -1,0 +1,121 @@
+//! Frames of local references. A local reference is a handle, so a frame is a stretch of the handle
+//! stack. Deleting one leaves a hole, which a later one fills: a loop that deletes what it makes,
+//! in whatever order, runs in constant space.
+
+use std::cell::Cell;
+
+use runtime::{Handle, Thread};
+
+use super::env::Env;
+use super::references::Reference;
+
+#[derive(Clone, Copy)]
+struct Frame {
+    /// The handle mark at which it starts.
+    base: usize,
+    /// Its part of [`Lists::holes`].
+    first_hole: usize,
+    end_of_holes: usize,
+    /// How many of [`Lists::outer_frames`] lie beneath it.
+    depth: usize,
+    /// Whether `PushLocalFrame` made it, rather than a call of C code.
+    is_pushed: bool,
+    /// Whether it belongs to a native method of the JDK's own.
+    is_jdk: bool,
+}
+
+/// Two stacks whose heights are kept in the [`Frame`], so that a call of C code need not touch them.
+#[derive(Default)]
+struct Lists {
+    holes: Vec<Handle>,
+    outer_frames: Vec<Frame>,
+}
+
+/// That of a thread which has just attached.
+const FIRST: Frame =
+    Frame { base: 0, first_hole: 0, end_of_holes: 0, depth: 0, is_pushed: false, is_jdk: false };
+
+/// A frame's first handles are not used again. That spares most natives the list of holes, and
+/// forgives them for deleting a reference twice, as HotSpot does.
+const NOT_REUSED: usize = 32;
+
+thread_local!(static FRAME: Cell<Frame> = const { Cell::new(FIRST) });
+
+/// Starts a frame, and returns the one that was innermost.
+#[inline]
+fn open(cx: &Thread, change: impl FnOnce(Frame) -> Frame) -> Frame {
+    let outer = FRAME.get();
+    FRAME.replace(change(Frame { base: cx.handle_mark(), first_hole: outer.end_of_holes, ..outer }))
+}
+
+/// Calls C code in a safe region, with a frame of its own. The caller releases the frame's handles.
+#[inline(always)]
+pub(crate) fn in_native_code<R>(cx: &mut Thread, is_jdk: bool, call: impl FnOnce() -> R) -> R {
+    let outer = open(cx, |frame| Frame { is_pushed: false, is_jdk, ..frame });
+    let result = cx.in_c(call);
+    FRAME.set(outer);
+    result
+}
+
+pub(super) fn is_in_jdk() -> bool {
+    FRAME.get().is_jdk
+}
+
+/// For a thread that detaches.
+pub(super) fn reset() {
+    FRAME.set(FIRST);
+}
+
+/// Releases the handles above `mark`, and gives C code `result`, which may be among them.
+#[inline]
+pub(super) fn new(cx: &mut Thread, result: Option<Handle>, mark: usize) -> Reference {
+    let mut frame = FRAME.get();
+    let hole = (result.is_some() && frame.end_of_holes > frame.first_hole).then(|| {
+        frame.end_of_holes -= 1;
+        FRAME.set(frame);
+        cx.extension::<Lists>().holes[frame.end_of_holes]
+    });
+    Reference::local(cx.release_handles_but(mark, result, hole))
+}
+
+pub(super) extern "C" fn delete(env: Env, reference: Reference) {
+    let Some(handle) = reference.as_local() else { return };
+    env.enter(|cx| {
+        let frame = FRAME.get();
+        if cx.clear_handle(handle) && handle.index() as usize > frame.base + NOT_REUSED {
+            let holes = &mut cx.extension::<Lists>().holes;
+            holes.truncate(frame.end_of_holes);
+            holes.push(handle);
+            FRAME.set(Frame { end_of_holes: holes.len(), ..frame });
+        }
+    });
+}
+
+/// Frames grow as needed, so only a request that HotSpot would refuse fails.
+pub(super) extern "C" fn ensure_capacity(_: Env, capacity: i32) -> i32 {
+    if (0..=1 << 16).contains(&capacity) { 0 } else { -1 }
+}
+
+pub(super) extern "C" fn push_frame(env: Env, capacity: i32) -> i32 {
+    let status = ensure_capacity(env, capacity);
+    if status == 0 {
+        env.enter(|cx| {
+            let outer = open(cx, |frame| Frame { depth: frame.depth + 1, is_pushed: true, ..frame });
+            let saved = &mut cx.extension::<Lists>().outer_frames;
+            saved.truncate(outer.depth);
+            saved.push(outer);
+        });
+    }
+    status
+}
+
+pub(super) extern "C" fn pop_frame(env: Env, result: Reference) -> Reference {
+    let frame = FRAME.get();
+    if !frame.is_pushed {
+        return result;
+    }
+    env.enter(|cx| {
+        FRAME.set(cx.extension::<Lists>().outer_frames[frame.depth - 1]);
+        new(cx, result.handle(cx), frame.base)
+    })
+}

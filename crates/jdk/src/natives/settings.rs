@@ -1,0 +1,81 @@
+//! What the class library asks about the VM and its command line: properties, features and the like.
+
+use std::ffi::{OsStr, OsString};
+
+use runtime::{Handle, Thread, Throws, class, vm};
+
+use super::nothing;
+use crate::config;
+use crate::platform::{library, process};
+use crate::table::natives;
+
+natives! {
+    "jdk/internal/misc/VM" {
+        "initialize" => nothing,
+        "getRuntimeArguments" => |cx: &mut Thread| new_texts(cx, &config().vm_arguments),
+        "getNanoTimeAdjustment" => |_: &mut Thread, base: i64| {
+            let now = vm().wall_clock();
+            let seconds = (now.as_secs() as i64).saturating_sub(base);
+            if seconds.unsigned_abs() >> 32 == 0 { seconds * 1_000_000_000 + i64::from(now.subsec_nanos()) } else { -1 }
+        },
+    }
+    "jdk/internal/util/SystemProps$Raw" {
+        "vmProperties" => vm_properties,
+    }
+    // There is no class-data archive, so the library builds everything itself.
+    "jdk/internal/misc/CDS" {
+        "isDumpingArchive0" | "isDumpingClassList0" | "isSharingEnabled0" => |_: &mut Thread| false,
+        "getCDSConfigStatus" => |_: &mut Thread| 0,
+        "getRandomSeedForDumping" => |_: &mut Thread| 0i64,
+        "initializeFromArchive" => nothing,
+    }
+    "jdk/internal/misc/PreviewFeatures" {
+        "isPreviewEnabled" => |_: &mut Thread| vm().options.preview,
+    }
+    "jdk/internal/vm/VMSupport" {
+        "getVMTemporaryDirectory" => |_: &mut Thread| "/tmp",
+    }
+    // The vector API then runs its portable Java code.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" => |_: &mut Thread| 0,
+        "getMaxLaneCount" => |_: &mut Thread| -1,
+        "getCPUFeatures" => |_: &mut Thread| "",
+    }
+}
+
+/// Keys and values in turn, of which the later win.
+fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
+    let config = config();
+    let mut library_path: Vec<OsString> = std::env::var_os("LD_LIBRARY_PATH").into_iter().collect();
+    library_path.push(library::folders().into());
+    let mut own: Vec<(&str, OsString)> = vec![
+        ("java.home", config.java_home.clone().into()),
+        ("sun.boot.library.path", config.java_home.join("lib").into()),
+        ("java.library.path", library_path.join(":".as_ref())),
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", vm().options.java_version.to_string().into()),
+        ("java.vm.name", "minijvm 64-Bit VM".into()),
+        ("java.vm.vendor", "minijvm".into()),
+        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
+        ("java.vm.info", "interpreted mode".into()),
+        ("java.vm.compressedOopsMode", "Zero based".into()),
+        ("jdk.debug", "release".into()),
+    ];
+    if !config.boot_class_path.is_empty() {
+        let entries: Vec<_> = config.boot_class_path.iter().map(|entry| entry.as_os_str()).collect();
+        own.push(("jdk.boot.class.path.append", entries.join(":".as_ref())));
+    }
+    let own = own.iter().map(|(key, value)| [key.as_ref(), value.as_os_str()]);
+    let given = config.properties.iter().map(|(key, value)| [key.as_os_str(), value]);
+    new_texts(cx, own.chain(given).flatten().collect::<Vec<_>>())
+}
+
+/// A `String[]` of texts from the command line.
+pub(crate) fn new_texts<T: AsRef<OsStr>>(
+    cx: &mut Thread,
+    texts: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+) -> Throws<Handle> {
+    let string = class!("java/lang/String").get(cx)?;
+    cx.new_reference_array(string, texts, |cx, text| cx.new_string(&process::decode(text.as_ref())))
+}

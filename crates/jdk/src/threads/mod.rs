@@ -1,0 +1,216 @@
+//! The life of a platform thread: starting or attaching, and ending.
+
+mod live;
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::{OnceLock, mpsc};
+
+pub(crate) use live::{await_others, census, objects, others_remain, peer_of, peers, reset_peak};
+use runtime::{
+    Global, Handle, Object, Thread, Thrown, Throws, Unstarted, VmStack, class, exception, field, method, vm,
+};
+
+use crate::platform::process;
+use crate::report;
+
+const THREAD: &str = "java/lang/Thread";
+const TERMINATED: i32 = 2;
+const NORMAL_PRIORITY: i32 = 5;
+
+/// Native stack beyond the size that a thread asks for: loading a class takes far more than a call.
+const NATIVE_HEADROOM: usize = 1 << 20;
+
+/// The thread groups "system" and "main".
+static GROUPS: OnceLock<[Global; 2]> = OnceLock::new();
+
+thread_local!(static CURRENT: Cell<Option<NonNull<Thread>>> = const { Cell::new(None) });
+
+/// One of a platform thread's settings: the object that holds it, and the field. From JDK 21 on, a
+/// thread that is still attaching has none.
+macro_rules! setting {
+    ($thread:expr, $name:literal, $type:ty) => {
+        match vm().options.java_version {
+            17 => Some(($thread, field!(THREAD, $name, $type))),
+            _ => ($thread.reference(field!(THREAD, "holder"))).zip(Some(field!(
+                "java/lang/Thread$FieldHolder",
+                $name,
+                $type
+            ))),
+        }
+    };
+}
+
+pub(crate) fn is_daemon(thread: Object<'_>) -> bool {
+    setting!(thread, "daemon", bool).is_some_and(|(holder, field)| holder.get(field))
+}
+
+pub(crate) fn priority(thread: Object<'_>) -> i32 {
+    setting!(thread, "priority", i32).map_or(0, |(holder, field)| holder.get(field))
+}
+
+/// `Thread.threadId`.
+pub(crate) fn id_of(thread: Object<'_>) -> i64 {
+    thread.get(field!(THREAD, "tid", i64))
+}
+
+/// The calling OS thread's state, if it is attached: for code that C calls, or a fault.
+pub(crate) fn current() -> Option<NonNull<Thread>> {
+    CURRENT.get()
+}
+
+/// Makes `cx` the [`current`] thread, which it must outlive or be detached through this module.
+pub(crate) fn adopt(cx: &mut Thread) {
+    CURRENT.set(Some(cx.into()));
+}
+
+/// A VM stack for a thread that asks for `size` bytes. Compiled frames on HotSpot are about half
+/// the size of ours, and a recursion that fits there must fit here.
+pub fn new_stack(size: usize) -> std::io::Result<VmStack> {
+    VmStack::new(size.saturating_mul(2))
+}
+
+/// `Thread.start`.
+pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
+    let asked = setting!(cx.get(thread), "stackSize", i64).map_or(0, |(holder, field)| holder.get(field));
+    let size = if asked > 0 { asked as usize } else { vm().options.stack_size };
+    let native_size = size.saturating_add(NATIVE_HEADROOM);
+    let (sender, receiver) = mpsc::sync_channel::<Unstarted>(1);
+    let body =
+        move || run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)));
+    let spawn = move || std::thread::Builder::new().stack_size(native_size).spawn(body).map(drop);
+    let started = cx.in_safe_region(|| {
+        let stack = new_stack(size)?;
+        match runtime::SCHEDULER.get() {
+            Some(scheduler) => scheduler.spawn(Box::new(spawn))?,
+            None => spawn()?,
+        }
+        std::io::Result::Ok(Unstarted::new(stack))
+    });
+    let Ok(unstarted) = started else {
+        let message =
+            "unable to create native thread: possibly out of memory or process/resource limits reached";
+        return Err(cx.throw(exception::OUT_OF_MEMORY, message));
+    };
+    live::enlist(cx, cx.get(thread), unstarted.peer());
+    runtime::notify(|listener| listener.thread_starting(cx, unstarted.peer()));
+    sender.send(unstarted).expect("the new thread waits for this");
+    Ok(())
+}
+
+fn run(mut cx: Box<Thread>) {
+    adopt(&mut cx);
+    cx.current.set(cx.peer.object.get());
+    process::name_thread(&cx.name());
+    runtime::notify(|listener| listener.thread_started(&mut cx));
+    let thread = cx.current_thread();
+    if let Err(thrown) = method!(THREAD, "run", "()V").call(&mut cx, &[thread.into()]) {
+        report_uncaught(&mut cx, thrown);
+    }
+    detach_current(cx);
+}
+
+/// Makes the calling OS thread a Java thread, by default in the group "main", if there is memory for it.
+pub(crate) fn attach_current(
+    name: Option<&str>,
+    group: Option<&Global>,
+    daemon: bool,
+) -> Option<Box<Thread>> {
+    let mut cx = Thread::attach(new_stack(vm().options.stack_size).ok()?, process::stack_room());
+    adopt(&mut cx);
+    if cx.scope(|cx| create_current(cx, name, group, daemon)).is_ok() {
+        return Some(cx);
+    }
+    live::delist(&cx);
+    release(cx);
+    None
+}
+
+/// The same for one of the VM's own daemons.
+pub(crate) fn attach_to_system_group(name: &str) -> Option<Box<Thread>> {
+    attach_current(Some(name), Some(&GROUPS.get()?[0]), true)
+}
+
+/// Ends the calling thread as far as Java can tell.
+pub(crate) fn detach_current(mut cx: Box<Thread>) {
+    end_current(&mut cx);
+    release(cx);
+}
+
+fn release(cx: Box<Thread>) {
+    CURRENT.set(None);
+    cx.detach();
+}
+
+pub(crate) fn create_groups(cx: &mut Thread) -> Throws<()> {
+    const GROUP: &str = "java/lang/ThreadGroup";
+    let system = method!(GROUP, "<init>", "()V").construct(cx, &[])?;
+    let arguments = [system.into(), cx.interned("main")?.into()];
+    let main =
+        method!(GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V").construct(cx, &arguments)?;
+    GROUPS.get_or_init(|| [system, main].map(|group| Global::new(cx.get(group))));
+    Ok(())
+}
+
+/// Gives `cx` a `java.lang.Thread`, whose constructor already needs it to be the current one.
+pub(crate) fn create_current(
+    cx: &mut Thread,
+    name: Option<&str>,
+    group: Option<&Global>,
+    daemon: bool,
+) -> Throws<()> {
+    let group = group.unwrap_or(&GROUPS.get().expect("the groups come first")[1]);
+    let group = group.get(cx).map(|group| cx.handle(group));
+    let class = class!(THREAD).get(cx)?;
+    let thread = cx.new_instance(class)?;
+    cx.current.set(cx.get(thread).to_ref());
+    cx.peer.object.set(cx.current.get());
+    let is_17 = vm().options.java_version == 17;
+    if is_17 {
+        cx.get(thread).set(field!(THREAD, "priority", i32), NORMAL_PRIORITY);
+    }
+    let constructor = match name {
+        Some(_) => method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"),
+        None => method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"),
+    };
+    let name = name.map(|name| cx.new_string(name)).transpose()?;
+    constructor.call(cx, &[thread.into(), group.into(), name.into()])?;
+    setting!(cx.get(thread), "daemon", bool).inspect(|(holder, field)| holder.set(field, daemon));
+    live::enlist(cx, cx.get(thread), &cx.peer);
+    // The first thread is added by `System.initPhase1`.
+    if is_17 && census().started > 1 {
+        method!("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V")
+            .call(cx, &[group.into(), thread.into()])?;
+    }
+    Ok(())
+}
+
+/// Hands an exception that ended the current thread to its handler.
+pub(crate) fn report_uncaught(cx: &mut Thread, thrown: Thrown) {
+    let arguments = [cx.current_thread().into(), cx.catch(thrown).into()];
+    let dispatch = method!(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+    if let Err(thrown) = dispatch.call(cx, &arguments) {
+        let (class, name) = (cx.thrown_class(&thrown), cx.name());
+        cx.clear_exception();
+        report(format_args!(
+            "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\""
+        ));
+    }
+}
+
+/// Marks the current `java.lang.Thread` as terminated, and wakes those that join it.
+pub(crate) fn end_current(cx: &mut Thread) {
+    let thread = cx.current_thread().expect("a Java thread");
+    if let Err(thrown) = cx.check_exception() {
+        report_uncaught(cx, thrown);
+    }
+    // A thread that cannot tidy up, for lack of memory, must still end.
+    _ = cx.as_chore(|cx| method!(THREAD, "exit", "()V").call(cx, &[thread.into()]));
+    runtime::notify(|listener| listener.thread_ending(cx));
+    _ = cx.synchronized(thread, |cx| {
+        cx.get(thread).set_thread_status(TERMINATED);
+        live::delist(cx);
+        cx.notify(thread, true)
+    });
+    cx.clear_exception();
+}

@@ -1,0 +1,71 @@
+//! Critical sections, in which native code holds a pointer into the heap, so that nothing may move.
+//!
+//! A collection waits for the sections to end, and new ones wait for it. It waits with the world
+//! running, so nothing else is held up. A section may in turn be waiting for the thread that wants
+//! the collection, or be that thread's own, so a collection that can be done without gives up.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use crate::{Thread, World};
+
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// The threads that are in a section. It changes only while the world runs.
+static INSIDE: AtomicUsize = AtomicUsize::new(0);
+/// The threads that want a collection.
+static COLLECTORS: AtomicUsize = AtomicUsize::new(0);
+/// Whether a collection has given up on the present sections, so that the next need not wait.
+static IS_OVERDUE: AtomicBool = AtomicBool::new(false);
+
+impl Thread {
+    /// Sections nest. Objects may move during this call, but not after it.
+    pub fn enter_critical_section(&mut self) {
+        if self.critical_sections == 0 {
+            self.wait_while(|| COLLECTORS.load(SeqCst) > 0);
+            INSIDE.fetch_add(1, SeqCst);
+        }
+        self.critical_sections += 1;
+    }
+
+    pub fn leave_critical_section(&mut self) {
+        if self.critical_sections == 1 && INSIDE.fetch_sub(1, SeqCst) == 1 {
+            IS_OVERDUE.store(false, SeqCst);
+        }
+        self.critical_sections = self.critical_sections.saturating_sub(1);
+    }
+
+    /// Stops the world outside any section. Fails in a section of this thread's own, and if it
+    /// `may_give_up`, also once another's has lasted too long.
+    pub(crate) fn stop_for_collection<R>(
+        &mut self,
+        may_give_up: bool,
+        body: impl Fn(&Thread, &World) -> R,
+    ) -> Option<R> {
+        if self.critical_sections > 0 {
+            return None;
+        }
+        let (started, is_held) = (Instant::now(), || INSIDE.load(SeqCst) > 0);
+        let gives_up = || may_give_up && (IS_OVERDUE.load(SeqCst) || started.elapsed() > PATIENCE);
+        COLLECTORS.fetch_add(1, SeqCst);
+        let result = loop {
+            self.wait_while(|| is_held() && !gives_up());
+            if is_held() && gives_up() {
+                IS_OVERDUE.store(true, SeqCst);
+                break None;
+            }
+            if let Some(result) = self.stop_the_world(|cx, world| (!is_held()).then(|| body(cx, world))) {
+                break Some(result);
+            }
+        };
+        COLLECTORS.fetch_sub(1, SeqCst);
+        result
+    }
+
+    fn wait_while(&mut self, condition: impl Fn() -> bool) {
+        while condition() {
+            self.in_safe_region(|| std::thread::sleep(Duration::from_micros(50)));
+        }
+    }
+}
