@@ -111,12 +111,10 @@ public class FirstUseOfModules {
 
     static Object fullHeap() {
         byte[][] spare = {new byte[100_000]};
-        for (int length = 1 << 18; length > 0; length >>= 6) {
+        for (int length = 1 << 20; length > 1 << 8; length >>= 6) {
             try {
                 while (true) {
-                    Object[] link = new Object[length];
-                    link[0] = hoard;
-                    hoard = link;
+                    hoard = new Object[] {hoard, new byte[length]};
                 }
             } catch (OutOfMemoryError e) {
                 // Smaller arrays may still fit.
