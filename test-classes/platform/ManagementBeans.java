@@ -1,5 +1,6 @@
 // flags: -XX:+UseSerialGC -Xmx64m -Dgiven=yes
 // The platform's beans describe threads and their locks, memory, collections, classes and the runtime.
+import static shared.Report.explain;
 import static shared.Report.show;
 
 import com.sun.management.GarbageCollectionNotificationInfo;
@@ -73,6 +74,7 @@ public class ManagementBeans {
         show("dumped", Arrays.stream(THREADS.dumpAllThreads(false, false)).anyMatch(it -> it.getThreadName().equals("parked")));
         threads[0].interrupt();
         for (Thread thread : threads) thread.join();
+        explain("no such id", () -> THREADS.getThreadInfo(new long[] {-1}, true, true));
         show("ended", THREADS.getThreadInfo(ids[0]), THREADS.getThreadCpuTime(ids[0]), THREADS.getThreadAllocatedBytes(ids[0]));
     }
 
@@ -149,6 +151,7 @@ public class ManagementBeans {
         show("system", system.getAvailableProcessors() == Runtime.getRuntime().availableProcessors(),
             system.getTotalMemorySize(), system.getProcessCpuTime() > 0);
         HotSpotDiagnosticMXBean diagnostic = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+        show("sizes", diagnostic.getVMOption("MaxHeapSize"), diagnostic.getVMOption("MaxDirectMemorySize").getValue());
         show("options", diagnostic.getVMOption("UseCompressedOops").getValue(), diagnostic.getVMOption("ObjectAlignmentInBytes"));
         try {
             diagnostic.getVMOption("NoSuchOption");

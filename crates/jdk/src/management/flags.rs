@@ -18,7 +18,11 @@ natives! {
 }
 
 fn flags() -> Vec<(&'static str, String)> {
-    let (heap, options) = (vm().heap.statistics().total(), &vm().options);
+    let (statistics, options) = (vm().heap.statistics(), &vm().options);
+    // The pools leave out the survivor space that is empty.
+    let (heap, survivor) = (statistics.total(), statistics.pool(heap::Space::Survivor).usage);
+    let direct =
+        config().property("sun.nio.MaxDirectMemorySize").and_then(|size| size.to_str()?.parse().ok());
     let switches = [
         ("UseCompressedOops", true),
         ("UseCompressedClassPointers", true),
@@ -33,8 +37,9 @@ fn flags() -> Vec<(&'static str, String)> {
     ];
     let sizes = [
         ("ObjectAlignmentInBytes", 8),
-        ("InitialHeapSize", heap.initial),
-        ("MaxHeapSize", heap.max),
+        ("InitialHeapSize", heap.initial + survivor.initial),
+        ("MaxHeapSize", heap.max + survivor.max),
+        ("MaxDirectMemorySize", direct.unwrap_or(0)),
         ("MaxMetaspaceSize", options.max_metaspace.unwrap_or(usize::MAX)),
         ("ThreadStackSize", options.stack_size >> 10),
     ];

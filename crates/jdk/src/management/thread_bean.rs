@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Handle, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, method};
+use runtime::{Handle, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, exception, method};
 use rustc_hash::FxHashMap;
 
 use super::snapshot::{self, Snapshot};
@@ -94,6 +94,9 @@ fn dump_threads(
     synchronizers: bool,
     depth: i32,
 ) -> Throws<Handle> {
+    if ids.is_some_and(|ids| cx.get(ids).elements::<i64>().iter().any(|id| *id <= 0)) {
+        return Err(cx.throw(exception::ILLEGAL_ARGUMENT, "Invalid thread ID entry"));
+    }
     let class = class!("java/lang/management/ThreadInfo").get(cx)?;
     let threads = snapshot::take(cx, synchronizers);
     let by_id: FxHashMap<_, _> =

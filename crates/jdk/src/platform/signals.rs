@@ -32,6 +32,7 @@ signals! {
 
 /// The signal with this name, less its `SIG`.
 pub fn number(name: &str) -> Option<i32> {
+    let name = if name == "CLD" { "CHLD" } else { name };
     SIGNALS.iter().find(|signal| signal.0 == name).map(|signal| signal.1)
 }
 
