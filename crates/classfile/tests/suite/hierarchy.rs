@@ -43,6 +43,9 @@ impl Hierarchy for World<'_> {
 
     fn is_subclass(&mut self, class: &str, ancestor: &str) -> Result<bool, LoadFailed> {
         self.load(class)?;
+        if self.lineage(class).all(|class| class.super_name().is_some()) {
+            return Err(LoadFailed);
+        }
         Ok(self.lineage(class).any(|class| class.super_name() == Some(ancestor)))
     }
 
