@@ -9,8 +9,9 @@
  * @typedef {[title: string, pc: number | null]} Untraced A native frame has no pc.
  * @typedef {[thread: number, method: number, callerStep: number | null, between: Untraced[]]} Call
  * @typedef {[pc: number, mnemonic: string, operands: string, line: number | null,
- *   poolIndex: number | null, argumentSlots: number | null, localNames: string[]]} Op
- * @typedef {{title: string, class: number, file: string, source: number | null, code: Op[]}} Method
+ *   poolIndex: number | null, argumentSlots: number | null]} Op
+ * @typedef {{title: string, class: number, file: string, source: number | null, code: Op[],
+ *   names: [startPc: number, endPc: number, name: string][][]}} Method Its names are by slot.
  * @typedef {{name: string, from: number, pool: [index: number, kind: string, text: string][],
  *   resolved: Record<number, [from: number, target: string]>, statics: Timeline<Fields>}} Class
  * @typedef {[space: number, address: number, age: number]} Place
@@ -32,8 +33,8 @@ const MOST_FRAMES = 24;
 const MOST_THREADS = 12;
 const MOST_OBJECTS = 60;
 const MOST_UNREACHED = 4;
-/** Lines of code drawn on each side of the current one. */
-const NEARBY = 150;
+/** At least this many lines of code are drawn on each side of the current one. */
+const NEARBY = 100;
 const SPACES = ["eden", "survivor", "old"];
 
 /** @param {string} id */
@@ -44,7 +45,13 @@ const slider = /** @type {HTMLInputElement} */ (byId("slider"));
 const recording = JSON.parse(byId("recording").textContent ?? "");
 const { steps, calls, methods, classes, sources, threads, objects, events, heap } = recording;
 const last = steps.length - 1;
-const objectNumbers = Object.keys(objects).map(Number);
+const collections = events.filter(([, kind]) => kind === "gc");
+/** Each stay of an object in a space, oldest object first. Going through these is quicker than asking each object. */
+const stays = Object.entries(objects).flatMap(([number, { places }]) =>
+  places.flatMap(([from, place], index) =>
+    place ? [{ number: Number(number), space: place[0], from, until: places[index + 1]?.[0] ?? steps.length + 1 }] : [],
+  ),
+);
 
 /** @type {number[][]} */
 const stepsByThread = threads.map(() => []);
@@ -54,7 +61,7 @@ let now = 0;
 let player = 0;
 /** The objects that the frames and statics on the page refer to. @type {Set<number>} */
 let roots = new Set();
-/** The classes that the reader has opened or closed. @type {Map<Class, boolean>} */
+/** The classes that the reader has opened or closed, by number. @type {Map<number, boolean>} */
 const opened = new Map();
 
 // Looking things up
@@ -70,7 +77,11 @@ function lastUpTo(items, limit, key) {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    [low, high] = key(items[middle]) <= limit ? [middle + 1, high] : [low, middle];
+    if (key(items[middle]) <= limit) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
   return low - 1;
 }
@@ -80,7 +91,7 @@ function lastUpTo(items, limit, key) {
  * @param {Timeline<T>} timeline
  * @returns {T | undefined}
  */
-const at = (timeline, step = now) => timeline[lastUpTo(timeline, step, ([from]) => from)]?.[1];
+const at = (timeline, step = now) => timeline[lastUpTo(timeline, step, (entry) => entry[0])]?.[1];
 
 /** @param {number} step */
 function frameAt(step) {
@@ -115,6 +126,29 @@ function path(className, outline) {
   made.setAttribute("class", className);
   made.setAttribute("d", outline);
   return made;
+}
+
+/**
+ * Gives `parent` these children, but keeps the nodes that are already right. Laying out new ones
+ * would be most of the cost of a step. A kept node keeps its listeners, so only panels have any.
+ * @param {Node} parent
+ * @param {Node[]} children
+ */
+function update(parent, children) {
+  const present = [...parent.childNodes];
+  present.slice(children.length).forEach((node) => node.remove());
+  children.forEach((child, index) => {
+    const old = present[index];
+    if (!old) {
+      parent.appendChild(child);
+    } else if (old.isEqualNode(child)) {
+      return;
+    } else if (old.cloneNode().isEqualNode(child.cloneNode())) {
+      update(old, [...child.childNodes]);
+    } else {
+      old.replaceWith(child);
+    }
+  });
 }
 
 /** @param {string | number} text */
@@ -163,10 +197,10 @@ function fieldRows(timeline) {
  * @param {string} id
  * @param {HTMLElement[]} rows
  */
-function fill(id, rows, marked = ".now") {
+function fill(id, rows) {
   const panel = byId(id);
-  panel.replaceChildren(...rows);
-  const row = /** @type {HTMLElement | null} */ (panel.querySelector(marked));
+  update(panel, rows);
+  const row = /** @type {HTMLElement | null} */ (panel.querySelector(".now"));
   const offset = row ? row.offsetTop - panel.scrollTop : 0;
   if (row && (offset < 0 || offset > panel.clientHeight - 2 * row.offsetHeight)) {
     panel.scrollTop = row.offsetTop - panel.clientHeight / 3;
@@ -182,10 +216,11 @@ function fill(id, rows, marked = ".now") {
  * @param {(item: T, index: number) => Node[]} cells
  */
 function lines(items, current, cells) {
-  const first = Math.max(0, current - NEARBY);
+  // The window moves in leaps, so that most steps leave its lines as they are.
+  const first = Math.max(0, current - (current % NEARBY) - NEARBY);
   const line = (/** @type {T} */ item, /** @type {number} */ index) =>
     element("div", first + index === current ? "line now" : "line", ...cells(item, first + index));
-  return items.slice(first, current + NEARBY).map(line);
+  return items.slice(first, first + 3 * NEARBY).map(line);
 }
 
 /** @param {Frame} frame */
@@ -205,10 +240,10 @@ function drawEvents() {
     const who = thread !== null && threads.length > 1 ? `[${threads[thread].name}] ` : "";
     const step = span(Math.min(before, last) + 1);
     const row = element("div", before >= now ? "line now" : "line", step, span(who + text, isAlarm ? "alarm" : ""));
-    row.onclick = () => go(before);
+    row.dataset.step = String(before);
     return row;
   });
-  byId("events").replaceChildren(...rows);
+  update(byId("events"), rows);
   byId("events").scrollTop = byId("events").scrollHeight;
 }
 
@@ -229,6 +264,7 @@ function tracedFrame(frame, before, isCalling) {
   const { method, pc, stack, locals, callerStep, between, op } = frame;
   const earlier = before?.call === frame.call ? before : frame;
   const operands = stack.slice(0, stack.length - (isCalling ? (op[5] ?? 0) : 0));
+  const nameOf = (/** @type {number} */ index) => method.names[index].find(([start, end]) => start <= pc && pc < end)?.[2] ?? "";
   const caller = callerStep === null ? null : frameAt(callerStep);
   const returnsTo = between[0]?.[0] ?? (caller ? `${caller.method.title}, pc ${caller.method.code[caller.index + 1]?.[0]}` : "the VM");
   return element(
@@ -236,7 +272,7 @@ function tracedFrame(frame, before, isCalling) {
     frame.call === steps[now][0] ? "frame running" : "frame",
     heading(method.title, `pc ${pc}`),
     element("p", "", locals.length > 0 ? "locals" : "no locals"),
-    ...locals.map((value, index) => slot([span(index, "faint"), span(op[6][index])], value, earlier.locals[index])),
+    ...locals.map((value, index) => slot([span(index, "faint"), span(nameOf(index))], value, earlier.locals[index])),
     element("p", "", operands.length > 0 ? "operand stack, top first" : "operand stack: empty"),
     ...operands.map((value, index) => slot([span(index, "faint")], value, earlier.stack[index] ?? 0)).toReversed(),
     element("p", "", `constant pool: ${classes[method.class].name}`),
@@ -286,10 +322,10 @@ function threadBox(number) {
 
 /** @param {Frame} frame */
 function drawThreads({ thread }) {
-  const lastStep = (/** @type {number} */ number) => stepsByThread[number][lastUpTo(stepsByThread[number], now, (step) => step)] ?? -1;
-  const started = threads.map((_, number) => number).filter((number) => number !== thread && lastStep(number) >= 0);
-  const recent = started.toSorted((a, b) => lastStep(b) - lastStep(a)).slice(0, MOST_THREADS);
-  byId("threads").replaceChildren(...[thread, ...recent].map(threadBox));
+  const lastSteps = stepsByThread.map((own) => own[lastUpTo(own, now, (step) => step)] ?? -1);
+  const started = [...threads.keys()].filter((number) => number !== thread && lastSteps[number] >= 0);
+  const recent = started.toSorted((a, b) => lastSteps[b] - lastSteps[a]).slice(0, MOST_THREADS);
+  update(byId("threads"), [thread, ...recent].map(threadBox));
 }
 
 // The method area and the heap
@@ -299,13 +335,10 @@ function drawClasses({ method, op }) {
   const current = classes[method.class];
   const others = classes.filter((other) => other !== current && other.from <= now).slice(-100);
   const boxes = [current, ...others].map((shown) => {
-    const open = opened.get(shown) ?? shown === current;
+    const number = classes.indexOf(shown);
+    const open = opened.get(number) ?? shown === current;
     const summary = element("summary", "", `${shown.name} `, span(`constant pool: ${shown.pool.length} references`, "faint"));
-    summary.onclick = (event) => {
-      event.preventDefault();
-      opened.set(shown, !open);
-      go(now);
-    };
+    summary.dataset.class = String(number);
     const entries = (open ? shown.pool : []).map(([index, kind, text]) => {
       const [from, target] = shown.resolved[index] ?? [Infinity, ""];
       const state = from <= now ? span(`→ ${target}`) : span("unresolved", "faint");
@@ -346,23 +379,26 @@ function drawHeap() {
   }
   /** @type {number[][]} */
   const residents = [[], [], [], []];
-  objectNumbers.forEach((number) => residents[at(objects[number].places)?.[0] ?? -1]?.push(number));
+  for (const { number, space, from, until } of stays) {
+    if (from <= now && now < until) {
+      residents[space].push(number);
+    }
+  }
   const [, used, size] = heap[Math.max(0, lastUpTo(heap, now, ([before]) => before))];
   const [eden, lower, upper, old] = ["Eden", "Survivor 0", "Survivor 1", "Old generation"].map((name, space) => {
-    const others = residents[space].filter((number) => !reached.has(number)).slice(-MOST_UNREACHED);
-    const shown = [...residents[space].filter((number) => reached.has(number)), ...others];
+    const others = residents[space].slice(-MOST_OBJECTS - MOST_UNREACHED).filter((number) => !reached.has(number));
+    const own = [...reached].filter((number) => at(objects[number].places)?.[0] === space);
+    const shown = [...own.toSorted((a, b) => a - b), ...others.slice(-MOST_UNREACHED)];
     const [pool, hidden] = [[0, 1, 1, 2][space], residents[space].length - shown.length];
     const more = hidden > 0 && span(`and ${grouped(hidden)} more`, "faint");
     const boxes = element("div", "objects", ...shown.map((number) => objectBox(number, reached.has(number))), more);
     return element("div", `space ${SPACES[pool]}`, heading(name, pool === 1 ? "" : `${bytes(used[pool])} of ${bytes(size[pool])}`), boxes);
   });
-  const places = new Map([...byId("heap").querySelectorAll(".object")].map((box) => [box.id, box.getBoundingClientRect()]));
-  byId("heap").replaceChildren(eden, element("div", "survivors", lower, upper), old);
+  update(byId("heap"), [eden, element("div", "survivors", lower, upper), old]);
   byId("legend").replaceChildren(
     "Heap over time, the JDK's objects included:",
     ...["Eden", "Survivor", "Old"].map((name, pool) => element("span", SPACES[pool], element("b", "", "■ "), `${name} ${bytes(used[pool])}`)),
   );
-  return places;
 }
 
 /**
@@ -399,7 +435,7 @@ function drawArrows() {
     const head = `m${-6 * into} -3.5l${6 * into} 3.5l${-6 * into} 3.5`;
     return path("", `M${x} ${y}C${x + out * bend} ${y} ${endX - into * bend} ${endY} ${endX} ${endY}${head}`);
   });
-  byId("arrows").replaceChildren(...arrows);
+  update(byId("arrows"), arrows);
 }
 
 function drawChart() {
@@ -419,9 +455,12 @@ function drawChart() {
 
 /** @param {number} step */
 function go(step) {
-  const pauses = (/** @type {number} */ end) => events.filter(([before, kind]) => kind === "gc" && before <= end).length;
-  const before = now;
+  const collectionsSoFar = () => lastUpTo(collections, now, ([before]) => before);
+  const earlier = collectionsSoFar();
   now = Math.max(0, Math.min(last, Math.round(step)));
+  const glides = collectionsSoFar() !== earlier && !matchMedia("(prefers-reduced-motion)").matches;
+  const boxes = glides ? [...byId("heap").querySelectorAll(".object")] : [];
+  const places = new Map(boxes.map((box) => [box.id, box.getBoundingClientRect()]));
   slider.value = String(now);
   byId("position").textContent = `Step ${grouped(now + 1)} of ${grouped(steps.length)}`;
   byId("chart").lastElementChild?.setAttribute("d", `M${(1000 * now) / Math.max(1, last)} 0v100`);
@@ -431,9 +470,9 @@ function go(step) {
   drawEvents();
   drawThreads(frame);
   drawClasses(frame);
-  const places = drawHeap();
+  drawHeap();
   drawArrows();
-  if (places.size > 0 && pauses(before) !== pauses(now) && !matchMedia("(prefers-reduced-motion)").matches) {
+  if (places.size > 0) {
     glide(places);
     byId("arrows").animate({ opacity: [0, 0, 0, 1] }, 650);
   }
@@ -496,6 +535,18 @@ function start() {
   byId("chart").onclick = (event) => {
     const { left, width } = byId("chart").getBoundingClientRect();
     go((last * (event.clientX - left)) / width);
+  };
+  byId("events").onclick = ({ target }) => {
+    const row = /** @type {Element} */ (target).closest("[data-step]");
+    go(Number(row?.getAttribute("data-step") ?? now));
+  };
+  byId("classes").onclick = (event) => {
+    const summary = /** @type {Element} */ (event.target).closest("summary");
+    if (summary) {
+      event.preventDefault();
+      opened.set(Number(summary.dataset.class), !summary.closest("details")?.open);
+      go(now);
+    }
   };
   addEventListener("resize", drawArrows);
   addEventListener("scroll", drawArrows, true);

@@ -12,6 +12,9 @@ use crate::datum::{self, Datum};
 
 const MOST_ITEMS: usize = 100;
 const MOST_TEXT: usize = 4000;
+/// How many collections around another are looked through.
+const MOST_WRAPPERS: usize = 4;
+const LONGEST_CHAIN: usize = 1 << 20;
 
 /// An element, or a map's key with its value.
 type Item<'a> = (Datum<'a>, Option<Datum<'a>>);
@@ -19,20 +22,19 @@ type Items<'a> = Box<dyn Iterator<Item = Item<'a>> + 'a>;
 
 /// The value with what it holds, to `depth` levels.
 pub fn describe(cx: &Thread, value: Datum<'_>, depth: usize) -> String {
-    let brief = value.brief(cx);
-    let Some(object) = value.object().filter(|_| depth > 0) else { return brief };
+    let Some(object) = value.object().filter(|_| depth > 0) else { return value.brief(cx) };
     let inner =
         |value: Datum| describe(cx, value, if value.object() == Some(object) { 0 } else { depth - 1 });
-    let mut text = String::new();
+    let (brief, mut text) = (value.brief(cx), String::new());
     if datum::is_string(object) {
         datum::write_string(&mut text, object, MOST_TEXT);
         text
-    } else if !brief.contains('#') {
-        brief
+    } else if datum::write_literal(cx, &mut text, object) {
+        text
     } else if let Some(units) = builder_text(cx, object) {
         datum::quote(&mut text, '"', &units);
         format!("{brief} {text}")
-    } else if let Some(items) = items(cx, object, 4) {
+    } else if let Some(items) = items(cx, object) {
         let show = |(key, value): Item<'_>| match value {
             Some(value) => format!("{}={}", inner(key), inner(value)),
             None => inner(key),
@@ -56,8 +58,12 @@ fn builder_text(cx: &Thread, object: Object<'_>) -> Option<Vec<u16>> {
     Some(datum::units_of(content, MOST_TEXT.min(get("count")?.int()? as usize)))
 }
 
-/// The elements of an array or a collection, looking through at most `wrappers` others.
-pub fn items<'a>(cx: &'a Thread, object: Object<'a>, wrappers: usize) -> Option<Items<'a>> {
+/// The elements of an array or a collection.
+pub fn items<'a>(cx: &'a Thread, object: Object<'a>) -> Option<Items<'a>> {
+    unwrapped_items(cx, object, MOST_WRAPPERS)
+}
+
+fn unwrapped_items<'a>(cx: &'a Thread, object: Object<'a>, wrappers: usize) -> Option<Items<'a>> {
     let single = |value| (value, None);
     let elements =
         move |array: Object<'a>| (0..array.length()).map(move |index| Datum::element(cx, array, index));
@@ -69,9 +75,9 @@ pub fn items<'a>(cx: &'a Thread, object: Object<'a>, wrappers: usize) -> Option<
     let get = |name| field(name).map(|field| Datum::field(cx, object, field));
     let array = |name| get(name).and_then(Datum::object).into_iter().flat_map(elements);
     let count = |name| get(name)?.int().map(|count| count as usize);
-    let inner = |name| items(cx, get(name)?.object()?, wrappers.checked_sub(1)?);
+    let inner = |name| unwrapped_items(cx, get(name)?.object()?, wrappers.checked_sub(1)?);
     let link = move |node: Object<'a>, name| Datum::named(cx, node, name)?.object();
-    let chain = move |first, next| successors(first, move |node| link(*node, next)).take(1 << 20);
+    let chain = move |first, next| successors(first, move |node| link(*node, next)).take(LONGEST_CHAIN);
     let entry = move |node| {
         let value = Datum::named(cx, node, "value").or_else(|| Datum::named(cx, node, "val"));
         Some((Datum::named(cx, node, "key")?, value))

@@ -80,6 +80,8 @@ impl<'a> Datum<'a> {
             Datum(SlotView::Int(value @ 0..0x10000), BasicType::Char) => quote(out, '\'', &[value as u16]),
             Datum(SlotView::Int(value), _) => out.push_str(itoa::Buffer::new().format(value)),
             Datum(SlotView::Long(value), _) => out.extend([itoa::Buffer::new().format(value), "L"]),
+            Datum(SlotView::Float(value), _) if !value.is_finite() => out.push_str(non_finite(value.into())),
+            Datum(SlotView::Double(value), _) if !value.is_finite() => out.push_str(non_finite(value)),
             Datum(SlotView::Float(value), _) => _ = write!(out, "{value:?}f"),
             Datum(SlotView::Double(value), _) => _ = write!(out, "{value:?}"),
             Datum(SlotView::ReturnAddress(pc), _) => _ = write!(out, "@{pc}"),
@@ -97,25 +99,51 @@ impl<'a> From<Object<'a>> for Datum<'a> {
     }
 }
 
+pub fn non_finite(value: f64) -> &'static str {
+    match value {
+        f64::INFINITY => "Infinity",
+        f64::NEG_INFINITY => "-Infinity",
+        _ => "NaN",
+    }
+}
+
 fn write_object(cx: &Thread, out: &mut String, object: Object<'_>) {
+    if !write_literal(cx, out, object) {
+        write_type(out, object);
+        out.extend(["#", itoa::Buffer::new().format(tables::number_of(object))]);
+    }
+}
+
+/// Appends a string, a class, a box or an enum constant. False if the object is none of those.
+pub fn write_literal(cx: &Thread, out: &mut String, object: Object<'_>) -> bool {
     let class = object.class();
+    // A constant with a body is of a subclass of its enum.
+    let is_enum =
+        |class: &&Class| class.superclass.is_some_and(|superclass| superclass.name == "java/lang/Enum");
     if is_string(object) {
-        return write_string(out, object, BRIEF_TEXT);
+        write_string(out, object, BRIEF_TEXT);
     } else if class.name == "java/lang/Class" {
-        return out.extend([&simple_name(Class::of_mirror(object).name), ".class"]);
+        out.extend([&simple_name(Class::of_mirror(object).name), ".class"]);
     } else if let Some(value) = unboxed(cx, object) {
-        return out.extend([&class.name["java/lang/".len()..], "(", &value.brief(cx), ")"]);
-    } else if class.superclass.is_some_and(|superclass| superclass.name == "java/lang/Enum")
+        out.extend([&class.name["java/lang/".len()..], "(", &value.brief(cx), ")"]);
+    } else if let Some(class) = class.ancestry().take(2).find(is_enum)
         && let Some(name) = object.reference(runtime::field!("java/lang/Enum", "name"))
     {
-        return out.extend([&simple_name(class.name), ".", &escaped(&name.to_name())]);
+        out.extend([&simple_name(class.name), ".", &escaped(&name.to_name())]);
+    } else {
+        return false;
     }
-    write_type(out, object);
-    out.extend(["#", itoa::Buffer::new().format(tables::number_of(object))]);
+    true
 }
 
 /// `Point`, or `int[3][]`.
-pub fn write_type(out: &mut String, object: Object<'_>) {
+pub fn type_of(object: Object<'_>) -> String {
+    let mut out = String::new();
+    write_type(&mut out, object);
+    out
+}
+
+fn write_type(out: &mut String, object: Object<'_>) {
     let class = object.class();
     write_simple_name(out, class.element_class().name);
     if class.is_array() {
@@ -153,13 +181,22 @@ pub fn write_string(out: &mut String, string: Object<'_>, limit: usize) {
 
 pub fn quote(out: &mut String, mark: char, units: &[u16]) {
     out.push(mark);
-    if units.iter().all(|&unit| matches!(unit, 0x20..0x7f) && unit != mark as u16 && unit != u16::from(b'\\'))
-    {
+    let is_plain =
+        |&unit: &u16| matches!(unit, 0x20..0x7f) && unit != mark as u16 && unit != u16::from(b'\\');
+    if units.iter().all(is_plain) {
         out.extend(units.iter().map(|&unit| char::from(unit as u8)));
     } else {
         out.push_str(&escaped(&text::name_of_utf16(units)).replace(mark, &format!("\\{mark}")));
     }
     out.push(mark);
+}
+
+/// The text, cut after `limit` characters.
+pub fn abridged(mut text: String, limit: usize) -> String {
+    if let Some((end, _)) = text.char_indices().nth(limit) {
+        text.replace_range(end.., "…");
+    }
+    text
 }
 
 /// A class's internal name without its package, and without the address of a hidden class.
@@ -193,7 +230,8 @@ pub fn instance_fields(class: &'static Class) -> impl Iterator<Item = &'static F
 
 /// Those, less the inner workings of strings, threads, exceptions and the like.
 pub fn telling_fields(class: &'static Class) -> impl Iterator<Item = &'static Field> {
-    const OPAQUE: [&str; 5] = ["String", "Thread", "ClassLoader", "Throwable", "invoke/MethodHandle"];
+    const OPAQUE: [&str; 6] =
+        ["String", "Thread", "VirtualThread", "ClassLoader", "Throwable", "invoke/MethodHandle"];
     instance_fields(class).filter(|field| {
         !field.class().name.strip_prefix("java/lang/").is_some_and(|name| OPAQUE.contains(&name))
             || matches!(field.name, "name" | "detailMessage" | "cause")

@@ -7,14 +7,21 @@
 //! | `stepper` | the prompt of `--step` |
 //! | `stats`, `profile` | counting bytecodes, and sampling stacks |
 //! | `races`, `schedule` | finding data races, and running threads as a seed decides |
-//! | `happens_before` | the order of actions, which both of those rest on |
-//! | `program`, `listing`, `source` | which code is meant, and how it reads |
-//! | `datum`, `contents`, `tables`, `style` | how values read, and what the tools remember |
+//! | `probes` | tells both of those, and `happens_before`, what each bytecode means to other threads |
+//! | `happens_before` | the order of actions, which they rest on |
+//! | `program`, `pattern`, `listing`, `source` | which code is meant, and how it reads |
+//! | `datum`, `contents`, `event`, `style` | how values and events read |
+//! | `tables`, `output`, `os` | what the tools remember, where they write, and what they need of Linux |
 
 mod contents;
 mod datum;
+mod event;
 mod happens_before;
 mod listing;
+mod os;
+mod output;
+mod pattern;
+mod probes;
 mod profile;
 mod program;
 mod races;
@@ -26,14 +33,13 @@ mod style;
 mod tables;
 mod trace;
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use interpreter::{OBSERVERS, Observer};
+use anyhow::{Result, ensure};
+use interpreter::{OBSERVERS, Observer, WATCHER};
 use runtime::{LISTENERS, Listener};
 
-pub use program::Pattern;
+pub use pattern::Pattern;
 pub use stats::count_bytecodes;
 
 /// The tools that the user asked for.
@@ -89,7 +95,8 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
     LISTENERS.add(&program::Start);
     LISTENERS.add(&tables::Upkeep);
     if config.races || config.is_seeded() {
-        happens_before::install();
+        WATCHER.get_or_init(|| &probes::Probes);
+        LISTENERS.add(&happens_before::Events);
     }
     if config.is_seeded() {
         schedule::install(config, describe_deadlock);
@@ -101,7 +108,7 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
         add(tracer);
     }
     if config.step {
-        add(stepper::Installed(Box::leak(Box::new(stepper::Stepper::new()?))));
+        add(stepper::Stepper::new()?);
     }
     if config.stats {
         add(stats::Stats::default());
@@ -116,14 +123,4 @@ fn add(tool: impl Observer + Listener + 'static) {
     let tool = Box::leak(Box::new(tool));
     OBSERVERS.add(tool);
     LISTENERS.add(tool);
-}
-
-/// Output files are made before the program starts, so that a bad path costs no run.
-fn create(path: &Path) -> Result<File> {
-    File::create(path).with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Prints to stderr, which may be closed.
-fn report(message: impl std::fmt::Display) {
-    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("{message}\n").as_bytes());
 }

@@ -1,16 +1,20 @@
 //! A method's bytecode as people read it, worked out once. All its text is safe to print.
 
+use std::iter::{repeat, repeat_n};
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use classfile::dump::{self, escaped};
-use classfile::{BasicType, Code, Constant, ConstantPool, Instruction, Kind, LocalVariable, descriptor};
+use classfile::{BasicType, Code, Constant, ConstantPool, Instruction, Kind, descriptor};
 use interpreter::SlotView;
 use runtime::{Class, Method};
 use rustc_hash::FxHashMap;
 
-use crate::datum::{Datum, simple_name, simple_type};
+use crate::datum::{Datum, abridged, non_finite, simple_name, simple_type};
 use crate::source::{self, Source};
 use crate::tables;
+
+const LONGEST_CONSTANT: usize = 60;
 
 /// Valid while its method's class is loaded, except for the text that it owns.
 pub struct Listing {
@@ -19,10 +23,9 @@ pub struct Listing {
     pub title: String,
     pub file: String,
     pub source: Option<Source>,
-    /// Whether there are variables, and the class file does not name them.
-    pub lacks_names: bool,
     pub code: Code<'static>,
-    variables: Vec<LocalVariable>,
+    /// By slot, what [`variables_of`] gives.
+    pub variables: Vec<Vec<Variable>>,
     /// The declared types on the operand stack, by offset, where they include a `boolean` or a `char`.
     stack_types: FxHashMap<u32, Box<[BasicType]>>,
     ops: Box<[OnceLock<Box<Op>>]>,
@@ -34,8 +37,6 @@ pub struct Op {
     pub mnemonic: &'static str,
     pub operands: String,
     pub line: Option<u16>,
-    /// By slot.
-    pub locals: Box<[Variable]>,
     /// The variable that the instruction writes.
     pub target: Option<Variable>,
     stack_types: Box<[BasicType]>,
@@ -47,6 +48,32 @@ pub struct Variable {
     pub name: String,
     pub is_named: bool,
     pub declared: BasicType,
+    pub scope: Range<u32>,
+}
+
+/// For each slot, the variables that the class file names, and then one that stands in everywhere else.
+fn variables_of(method: &Method, code: Code<'_>) -> Vec<Vec<Variable>> {
+    let (pool, mut slots) = (method.class().pool(), vec![Vec::new(); code.max_locals.into()]);
+    for named in code.local_variables(pool) {
+        let (name, declared) = (escaped(pool.utf8(named.name)), BasicType::of(pool.utf8(named.descriptor)));
+        if let Some(slot) = slots.get_mut(usize::from(named.slot)) {
+            slot.push(Variable { name, is_named: true, declared, scope: named.start..named.end });
+        }
+    }
+    let receiver = (!method.is_static()).then_some(BasicType::Reference);
+    let parameters = receiver.into_iter().chain(descriptor::parameters(method.descriptor).map(BasicType::of));
+    let mut types = parameters.flat_map(|declared| repeat_n(declared, declared.slots()));
+    for (number, slot) in slots.iter_mut().enumerate() {
+        let is_named = number == 0 && receiver.is_some();
+        let name = if is_named { "this".into() } else { format!("local{number}") };
+        slot.push(Variable {
+            name,
+            is_named,
+            declared: types.next().unwrap_or(BasicType::Int),
+            scope: 0..u32::MAX,
+        });
+    }
+    slots
 }
 
 impl Listing {
@@ -54,15 +81,13 @@ impl Listing {
     pub fn of(method: &'static Method) -> Arc<Listing> {
         tables::note_on(method, || {
             let (class, code) = (method.class(), method.code().expect("bytecode"));
-            let variables = code.local_variables(class.pool());
             let mut listing = Listing {
                 method,
                 title: title(method),
                 file: class.file().source_file().map_or_else(|| simple_name(class.name), escaped),
                 source: source::of(class),
-                lacks_names: variables.is_empty() && code.max_locals > u16::from(!method.is_static()),
                 code,
-                variables,
+                variables: variables_of(method, code),
                 stack_types: FxHashMap::default(),
                 ops: code.bytecode.iter().map(|_| OnceLock::new()).collect(),
             };
@@ -82,9 +107,8 @@ impl Listing {
             let target = match instruction {
                 // A variable's scope starts after its first store, and may end with its last.
                 Instruction::Store(_, slot) | Instruction::Increment(slot, _) => {
-                    Some(self.variable(slot, next))
-                        .filter(|found| found.is_named)
-                        .or(Some(self.variable(slot, pc)))
+                    let after = self.variable(slot, next);
+                    Some(if after.is_named { after } else { self.variable(slot, pc) }.clone())
                 }
                 _ => None,
             };
@@ -93,7 +117,6 @@ impl Listing {
                 mnemonic: classfile::mnemonic(self.code.bytecode, pc),
                 operands: self.operands(pc, instruction, target.as_ref()),
                 line: self.code.line_number(self.pool(), pc),
-                locals: (0..self.code.max_locals).map(|slot| self.variable(slot, pc)).collect(),
                 target,
                 stack_types: self.stack_types.get(&pc).cloned().unwrap_or_default(),
             })
@@ -104,28 +127,39 @@ impl Listing {
         self.source.as_ref()?.get(usize::from(line).checked_sub(1)?).map(|text| text.trim())
     }
 
-    fn variable(&self, slot: u16, pc: u32) -> Variable {
-        let is_here =
-            |variable: &&LocalVariable| variable.slot == slot && (variable.start..variable.end).contains(&pc);
-        if let Some(variable) = self.variables.iter().find(is_here) {
-            let declared = BasicType::of(self.pool().utf8(variable.descriptor));
-            return Variable { name: escaped(self.pool().utf8(variable.name)), is_named: true, declared };
-        }
-        let receiver = (!self.method.is_static()).then_some(BasicType::Reference);
-        let parameters =
-            receiver.into_iter().chain(descriptor::parameters(self.method.descriptor).map(BasicType::of));
-        let declared =
-            parameters.flat_map(|declared| std::iter::repeat_n(declared, declared.slots())).nth(slot.into());
-        let is_named = slot == 0 && receiver.is_some();
-        let name = if is_named { "this".into() } else { format!("local{slot}") };
-        Variable { name, is_named, declared: declared.unwrap_or(BasicType::Int) }
+    /// Whether the method has variables, and its class was compiled without their names.
+    pub fn lacks_names(&self) -> bool {
+        let mut bodies = self.method.class().methods().iter().filter_map(Method::code);
+        self.variables.len() > usize::from(!self.method.is_static())
+            && self.variables.iter().all(|slot| slot.len() == 1)
+            && bodies.all(|code| code.local_variables(self.pool()).is_empty())
+    }
+
+    /// The variable in each slot at `pc`.
+    pub fn variables_at(&self, pc: u32) -> impl Iterator<Item = &Variable> {
+        (0..self.code.max_locals).map(move |slot| self.variable(slot, pc))
+    }
+
+    /// The local slots before the instruction at `pc`, with their variables.
+    pub fn typed_locals<'a>(
+        &self,
+        pc: u32,
+        slots: impl Iterator<Item = SlotView<'a>>,
+    ) -> impl Iterator<Item = (&Variable, Datum<'a>)> {
+        self.variables_at(pc).zip(slots).map(|(variable, slot)| (variable, Datum(slot, variable.declared)))
+    }
+
+    #[inline]
+    fn variable(&self, slot: u16, pc: u32) -> &Variable {
+        let mut variables = self.variables[usize::from(slot)].iter();
+        variables.find(|variable| variable.scope.contains(&pc)).expect("the last is everywhere")
     }
 
     fn operands(&self, pc: u32, instruction: Instruction, target: Option<&Variable>) -> String {
         let plain = || dump::operands(self.pool(), self.code.bytecode, pc);
         let name = |variable: &Variable| variable.is_named.then(|| variable.name.clone());
         match (instruction, instruction.constant()) {
-            (Instruction::Load(_, slot), _) => name(&self.variable(slot, pc)).unwrap_or_else(plain),
+            (Instruction::Load(_, slot), _) => name(self.variable(slot, pc)).unwrap_or_else(plain),
             (Instruction::Store(..), _) => target.and_then(name).unwrap_or_else(plain),
             (Instruction::Increment(_, by), _) => {
                 target.and_then(name).map_or_else(plain, |name| format!("{name}, {by}"))
@@ -156,14 +190,13 @@ impl Listing {
                 _ => BasicType::Int,
             };
             let effect = instruction.effect(self.pool());
-            let (count, order) = if let Shuffle(shuffle) = instruction {
-                shuffle.effect()
-            } else {
-                (effect.popped_slots(), &[][..])
+            let (count, order) = match instruction {
+                Shuffle(shuffle) => shuffle.effect(),
+                _ => (effect.popped_slots(), &[][..]),
             };
             let popped = stack.split_off(stack.len().saturating_sub(count));
             stack.extend(order.iter().filter_map(|index| popped.get(*index)));
-            stack.extend(std::iter::repeat_n(declared, effect.pushed_slots()));
+            stack.extend(repeat_n(declared, effect.pushed_slots()));
             instruction.for_each_target(|target| _ = at_targets.insert(target, stack.clone()));
             if !instruction.falls_through() {
                 stack = vec![BasicType::Reference];
@@ -179,16 +212,8 @@ impl Op {
         &self,
         slots: impl Iterator<Item = SlotView<'a>>,
     ) -> impl Iterator<Item = Datum<'a>> {
-        slots
-            .zip(self.stack_types.iter().copied().chain(std::iter::repeat(BasicType::Int)))
-            .map(|(slot, declared)| Datum(slot, declared))
-    }
-
-    pub fn typed_locals<'a>(
-        &self,
-        slots: impl Iterator<Item = SlotView<'a>>,
-    ) -> impl Iterator<Item = (&Variable, Datum<'a>)> {
-        self.locals.iter().zip(slots).map(|(variable, slot)| (variable, Datum(slot, variable.declared)))
+        let types = self.stack_types.iter().copied().chain(repeat(BasicType::Int));
+        slots.zip(types).map(|(slot, declared)| Datum(slot, declared))
     }
 }
 
@@ -213,10 +238,9 @@ pub fn constant(pool: &ConstantPool, index: u16) -> String {
         Constant::InvokeDynamic { name_and_type, .. } => {
             call(pool.name_and_type(name_and_type).0, pool.descriptor(index))
         }
-        _ => {
-            let text = dump::constant(pool, index);
-            text.char_indices().nth(60).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
-        }
+        Constant::Float(value) if !value.is_finite() => non_finite(value.into()).into(),
+        Constant::Double(value) if !value.is_finite() => non_finite(value).into(),
+        _ => abridged(dump::constant(pool, index), LONGEST_CONSTANT),
     }
 }
 

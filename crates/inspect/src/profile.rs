@@ -2,9 +2,8 @@
 //! records its own stack at its next call or backward branch.
 
 use std::cell::Cell;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,6 +16,7 @@ use parking_lot::Mutex;
 use runtime::{Listener, Method, Thread, World, vm};
 use rustc_hash::FxHashMap;
 
+use crate::output::{Document, report};
 use crate::{program, tables};
 
 const INTERVAL: Duration = Duration::from_millis(1);
@@ -34,7 +34,7 @@ struct Samples {
 }
 
 pub struct Profiler {
-    file: (File, PathBuf),
+    document: Document,
     ticks: AtomicU64,
     /// The tick at which the present collection began.
     collecting_since: AtomicU64,
@@ -47,9 +47,8 @@ thread_local! {
 
 impl Profiler {
     pub fn start(path: &Path) -> Result<&'static Profiler> {
-        let file = (crate::create(path)?, path.into());
         let profiler = &*Box::leak(Box::new(Profiler {
-            file,
+            document: Document::create(path)?,
             ticks: 0.into(),
             collecting_since: 0.into(),
             samples: Mutex::default(),
@@ -63,10 +62,8 @@ impl Profiler {
                 }
             }
         };
-        std::thread::Builder::new()
-            .name("Profiler".into())
-            .spawn(tick)
-            .context("cannot start the profiler")?;
+        let timer = std::thread::Builder::new().name("Profiler".into());
+        timer.spawn(tick).context("cannot start the profiler")?;
         Ok(profiler)
     }
 
@@ -102,18 +99,19 @@ impl Profiler {
         lines
     }
 
-    fn write(&self) -> io::Result<()> {
-        let (lines, mut out) = (self.collapsed(), BufWriter::new(&self.file.0));
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let lines = self.collapsed();
         if lines.is_empty() {
-            crate::report("warning: the program ended before the profiler's first sample");
-        } else if self.file.1.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
+            report("warning: the program ended before the profiler's first sample");
+            Ok(())
+        } else if self.document.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg")) {
             let mut options = flamegraph::Options::default();
-            (options.title, options.deterministic) = ("minijvm profile".into(), true);
-            flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut out)?;
+            options.title = "minijvm profile".into();
+            options.deterministic = true;
+            flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), out)
         } else {
-            lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+            lines.iter().try_for_each(|line| writeln!(out, "{line}"))
         }
-        out.flush()
     }
 }
 
@@ -137,9 +135,7 @@ impl Listener for Profiler {
     }
 
     fn exiting(&self, status: i32) -> i32 {
-        if let Err(error) = self.write() {
-            crate::report(format_args!("warning: cannot write {}: {error}", self.file.1.display()));
-        }
+        self.document.write(|out| self.write(out));
         status
     }
 }

@@ -1,6 +1,6 @@
 //! Counting bytecodes. Every method is observed, the JDK's too, so the program runs much slower.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -9,13 +9,16 @@ use std::time::Duration;
 
 use classfile::Instruction;
 use classfile::dump::escaped;
+use indicatif::HumanCount;
 use interpreter::{OBSERVERS, Observer, Step};
 use parking_lot::Mutex;
 use runtime::{Class, Listener, Method, Thread, Throws, World, vm};
 use rustc_hash::FxHashMap;
 
-use crate::style::{bytes, grouped};
-use crate::{listing, program, tables};
+use crate::output::report;
+use crate::style::bytes;
+use crate::tables::{self, LastNote};
+use crate::{listing, program};
 
 const ROWS: usize = 15;
 
@@ -39,12 +42,10 @@ pub struct Stats {
     earlier: Mutex<[(u64, Duration); 2]>,
 }
 
-/// A thread's last step: its method, and the bytes that the thread had allocated by then.
-#[derive(Default)]
-struct Last(Option<(usize, Arc<Counts>)>, Option<u64>);
-
 thread_local! {
-    static LAST: RefCell<Last> = RefCell::default();
+    static LAST_COUNTS: RefCell<LastNote<Counts>> = const { RefCell::new(LastNote::NONE) };
+    /// The bytes that the thread had allocated at its last step.
+    static ALLOCATED: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
 fn collections() -> [(u64, Duration); 2] {
@@ -76,16 +77,16 @@ impl Stats {
         })
     }
 
-    fn report(&self) -> String {
+    fn summary(&self) -> String {
         let [mut opcodes, mut own, mut library, mut types] =
             [(); 4].map(|()| FxHashMap::<&str, u64>::default());
         let methods = self.methods.lock();
         for counts in methods.iter() {
+            let by_method = if counts.is_own { &mut own } else { &mut library };
             let executed = counts.by_pc.iter().map(|count| count.load(Relaxed)).zip(0..);
             for (count, pc) in executed.filter(|(count, _)| *count > 0) {
                 *opcodes.entry(classfile::mnemonic(&counts.bytecode, pc)).or_default() += count;
-                *if counts.is_own { &mut own } else { &mut library }.entry(&counts.name).or_default() +=
-                    count;
+                *by_method.entry(&counts.name).or_default() += count;
             }
             for (pc, made) in &counts.allocations {
                 *types.entry(made).or_default() += counts.by_pc[*pc as usize].load(Relaxed);
@@ -101,13 +102,9 @@ impl Stats {
         let [young, full] = [0, 1].map(|kind| {
             format!("{} in {} ms", now[kind].0 - earlier[kind].0, (now[kind].1 - earlier[kind].1).as_millis())
         });
-        let [library, own] = self.classes.each_ref().map(|count| grouped(count.load(Relaxed)));
-        _ = writeln!(
-            out,
-            "\nBytecodes:       {}, of which {} in the program",
-            grouped(total),
-            grouped(in_own)
-        );
+        let [library, own] = self.classes.each_ref().map(|count| HumanCount(count.load(Relaxed)));
+        let [total, in_own] = [total, in_own].map(HumanCount);
+        _ = writeln!(out, "\nBytecodes:       {total}, of which {in_own} in the program");
         _ = writeln!(out, "Allocated:       {}", bytes(self.allocated.load(Relaxed) as usize));
         _ = writeln!(out, "Collections:     young {young}, full {full}");
         _ = write!(out, "Classes loaded:  {own} of the program, {library} of the JDK");
@@ -116,11 +113,8 @@ impl Stats {
 }
 
 fn table(out: &mut String, title: &str, counts: FxHashMap<&str, u64>, total: u64) {
-    let mut rows: Vec<_> = counts
-        .into_iter()
-        .filter(|(_, count)| *count > 0)
-        .map(|(name, count)| (name.to_owned(), count))
-        .collect();
+    let used = counts.into_iter().filter(|(_, count)| *count > 0);
+    let mut rows: Vec<_> = used.map(|(name, count)| (name.to_owned(), count)).collect();
     rows.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
     if rows.len() > ROWS + 1 {
         let rest = rows.split_off(ROWS);
@@ -130,7 +124,8 @@ fn table(out: &mut String, title: &str, counts: FxHashMap<&str, u64>, total: u64
         _ = writeln!(out, "\n{title}");
     }
     for (name, count) in rows {
-        _ = writeln!(out, "{:>15} {:>5.1}%  {name}", grouped(count), 100.0 * count as f64 / total as f64);
+        let share = 100.0 * count as f64 / total as f64;
+        _ = writeln!(out, "{:>15} {share:>5.1}%  {name}", HumanCount(count).to_string());
     }
 }
 
@@ -141,16 +136,14 @@ impl Observer for Stats {
 
     fn step(&self, cx: &mut Thread, step: Step) -> Throws<()> {
         if program::has_started() {
-            LAST.with_borrow_mut(|Last(last, allocated)| {
-                let (method, now) = (std::ptr::from_ref(step.frame.method) as usize, cx.tlab.allocated());
-                // A new call may be of a method that has taken the place of an unloaded one.
-                last.take_if(|(other, _)| *other != method || step.frame.pc == 0);
-                let (_, counts) = last.get_or_insert_with(|| (method, self.counts(step.frame.method)));
+            LAST_COUNTS.with_borrow_mut(|last| {
+                let counts = last.get(step.frame, || self.counts(step.frame.method));
                 counts.by_pc[step.frame.pc as usize].fetch_add(1, Relaxed);
-                if let Some(before) = allocated.replace(now).filter(|before| *before < now) {
-                    self.allocated.fetch_add(now - before, Relaxed);
-                }
             });
+            let now = cx.tlab.allocated();
+            if let Some(before) = ALLOCATED.replace(Some(now)).filter(|before| *before < now) {
+                self.allocated.fetch_add(now - before, Relaxed);
+            }
         }
         Ok(())
     }
@@ -169,7 +162,7 @@ impl Listener for Stats {
 
     fn exiting(&self, status: i32) -> i32 {
         if program::has_started() {
-            crate::report(self.report());
+            report(self.summary());
         }
         status
     }

@@ -58,14 +58,6 @@ pub fn pad(out: &mut String, count: usize) {
     out.push_str(&SPACES[..count.min(SPACES.len())]);
 }
 
-/// `1234567` as `1,234,567`.
-pub fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}
-
 pub fn bytes(count: usize) -> String {
     match count {
         ..4096 => format!("{count} B"),

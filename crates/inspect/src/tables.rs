@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use heap::{Collection, Ref, Slot};
 use parking_lot::Mutex;
-use runtime::{Listener, Method, Object, Thread, vm};
+use runtime::{Frame, Listener, Method, Object, Thread, vm};
 use rustc_hash::FxHashMap;
 
 /// Objects are numbered from 1 as they are first shown. An identity hash would change the program.
@@ -40,6 +40,21 @@ pub fn note_on<T: Any + Send + Sync>(method: &'static Method, make: impl FnOnce(
     let mut notes = NOTES.lock();
     let key = (std::ptr::from_ref(method) as usize, TypeId::of::<T>());
     notes.entry(key).or_insert_with(|| (method, make())).1.clone().downcast().expect("keyed by type")
+}
+
+/// The note of the method that stepped last, which spares most steps a lock and a look-up.
+pub struct LastNote<T>(Option<(usize, Arc<T>)>);
+
+impl<T> LastNote<T> {
+    pub const NONE: Self = LastNote(None);
+
+    #[inline]
+    pub fn get(&mut self, frame: Frame, find: impl FnOnce() -> Arc<T>) -> &T {
+        let method = std::ptr::from_ref(frame.method) as usize;
+        // A new call may be of a method that has taken the place of an unloaded one.
+        self.0.take_if(|(other, _)| *other != method || frame.pc == 0);
+        &self.0.get_or_insert_with(|| (method, find())).1
+    }
 }
 
 /// Where a collection has put an object, or `None` if it died.

@@ -58,7 +58,9 @@ impl Actor {
     }
 
     pub fn retire(&mut self) {
-        self.lane.take().into_iter().for_each(|lane| self.clock.leave_lane(lane));
+        if let Some(lane) = self.lane.take() {
+            self.clock.leave_lane(lane);
+        }
     }
 
     /// The actor of `thread`, which this one is starting.
@@ -88,7 +90,7 @@ impl Actor {
     }
 
     pub fn release(&mut self, shadow: &Shadow, variable: usize) {
-        shadow.notes.lock().clocks.entry(variable).or_default().join(self.publish());
+        shadow.release(variable, self.publish());
     }
 
     pub fn acquire(&mut self, shadow: &Shadow, variable: usize) {

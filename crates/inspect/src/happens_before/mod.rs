@@ -11,16 +11,16 @@
 pub mod actor;
 pub mod clock;
 pub mod policy;
-mod probes;
 pub mod shadow;
+pub mod variable;
 
 use std::cell::RefCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use heap::{Collection, Ref};
-use interpreter::{PROBES_ARMED, WATCHER};
-use runtime::{Class, LISTENERS, Listener, Method, Object, Peer, REPORTS_MONITORS, Thread, field};
+use interpreter::PROBES_ARMED;
+use runtime::{Class, Listener, Method, Object, Peer, REPORTS_MONITORS, Thread, field};
 
 use crate::program;
 use actor::Actor;
@@ -28,14 +28,9 @@ use shadow::{END, INITIALIZATION, MONITOR, OUTSIDE};
 
 static IS_CONCURRENT: AtomicBool = AtomicBool::new(false);
 
-pub fn install() {
-    WATCHER.get_or_init(|| &probes::Probes);
-    LISTENERS.add(&Events);
-}
-
 /// Whether what the thread does now counts.
 #[inline]
-fn counts(cx: &Thread) -> bool {
+pub fn counts(cx: &Thread) -> bool {
     IS_CONCURRENT.load(Relaxed) && cx.chores.get() == 0
 }
 
@@ -51,7 +46,8 @@ pub fn is_housekeeper(thread: Object<'_>) -> bool {
     name.starts_with("java/lang/ref/") || name == "jdk/internal/misc/InnocuousThread"
 }
 
-struct Events;
+/// Follows all but the bytecodes, which are left to the probes.
+pub struct Events;
 
 impl Events {
     fn arm_once_started(&self, cx: &Thread) {
@@ -122,7 +118,9 @@ impl Listener for Events {
 
     fn monitor_acquired(&self, cx: &Thread, object: Object<'_>) {
         on_monitor(cx, |actor| {
-            shadow::find(object).into_iter().for_each(|shadow| actor.acquire(shadow, MONITOR))
+            if let Some(shadow) = shadow::find(object) {
+                actor.acquire(shadow, MONITOR);
+            }
         });
     }
 

@@ -5,18 +5,17 @@
 
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicPtr, AtomicU32};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use heap::{Collection, Ref};
 use parking_lot::Mutex;
-use runtime::{Class, Field, Object, Thread, Value, vm};
+use runtime::{Global, Object, Value, vm};
 use rustc_hash::FxHashMap;
 
 use super::actor::Actor;
-use super::clock::{AtomicEpoch, Clock};
-use crate::races::Cell;
-use crate::schedule::History;
+use super::clock::{AtomicEpoch, Clock, Epoch};
+use super::variable::Variable;
 
 /// Variables that no field has the offset of.
 pub const MONITOR: usize = 0;
@@ -41,64 +40,26 @@ pub struct Shadow {
 pub struct Notes {
     /// What has been released, by the offset of the variable.
     pub clocks: FxHashMap<usize, Clock>,
-    /// By [`Variable::index`].
-    pub histories: FxHashMap<usize, History>,
+    /// Oldest first, by [`Variable::index`].
+    pub histories: FxHashMap<usize, Vec<Former>>,
     /// That of a thread that is not running.
     pub actor: Option<Box<Actor>>,
 }
 
-/// A field or an element. The holder of a static field is its class's mirror.
-#[derive(Clone, Copy)]
-pub struct Variable<'a> {
-    pub holder: Object<'a>,
-    pub field: Option<&'static Field>,
-    /// Its position among the holder's variables.
-    pub index: usize,
+/// A variable's last write and two of the reads since. Each is an epoch, with a trail in its spare bits.
+pub struct Cell {
+    pub write: AtomicU64,
+    pub reads: [AtomicU64; 2],
 }
 
-impl Variable<'_> {
-    pub fn index_of(field: &Field) -> usize {
-        let earlier = || count_instance_fields(&field.class().fields()[..field.index.into()]);
-        if field.is_static() {
-            field.index.into()
-        } else {
-            field.class().superclass.map_or(0, width) + earlier()
-        }
-    }
-
-    pub fn value(self, cx: &Thread) -> Value {
-        self.field
-            .map_or_else(|| self.holder.element_value(cx, self.index), |field| self.holder.field(cx, field))
-    }
-
-    fn count_in_holder(self) -> usize {
-        match self.field {
-            None => self.holder.length(),
-            Some(field) if field.is_static() => field.class().fields().len(),
-            Some(_) => width(self.holder.class()),
-        }
-    }
-}
-
-fn count_instance_fields(fields: &[Field]) -> usize {
-    fields.iter().filter(|field| !field.is_static()).count()
-}
-
-fn width(class: &'static Class) -> usize {
-    class.ancestry().map(|class| count_instance_fields(class.fields())).sum()
-}
-
-impl std::fmt::Display for Variable<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let mut array = String::new();
-        match self.field {
-            Some(field) => write!(f, "{}", classfile::dump::escaped(&field.to_string())),
-            None => {
-                crate::datum::write_type(&mut array, self.holder);
-                write!(f, "element {} of {array}", self.index)
-            }
-        }
-    }
+/// A value that a variable had.
+pub struct Former {
+    /// Stands in for `value`, if that was an object. It is not kept alive.
+    pub object: Option<Global>,
+    pub value: Value,
+    pub overwritten: Epoch,
+    /// How often it has been read since.
+    pub reads: u32,
 }
 
 impl Shadow {
@@ -109,8 +70,15 @@ impl Shadow {
         self.cells.get_or_init(|| unsafe { Box::new_zeroed_slice(variable.count_in_holder()).assume_init() })
     }
 
+    pub fn release(&self, variable: usize, clock: &Clock) {
+        self.notes.lock().clocks.entry(variable).or_default().join(clock);
+    }
+
+    /// Adds what has been released on `variable`.
     pub fn add_clock_to(&self, variable: usize, clock: &mut Clock) {
-        self.notes.lock().clocks.get(&variable).into_iter().for_each(|released| clock.join(released));
+        if let Some(released) = self.notes.lock().clocks.get(&variable) {
+            clock.join(released);
+        }
     }
 }
 
@@ -133,7 +101,7 @@ fn entry(object: Ref) -> &'static AtomicPtr<Shadow> {
 
 #[inline]
 pub fn find(object: Object<'_>) -> Option<&Shadow> {
-    // SAFETY: the module's invariant.
+    // SAFETY: the entry owns a count until the next collection, which the borrow of `object` rules out.
     unsafe { entry(object.to_ref()).load(Acquire).as_ref() }
 }
 
@@ -146,7 +114,7 @@ pub fn of(object: Object<'_>) -> &Shadow {
 pub fn shared(object: Object<'_>) -> Arc<Shadow> {
     of(object);
     let pointer = entry(object.to_ref()).load(Acquire);
-    // SAFETY: the module's invariant.
+    // SAFETY: `of` has filled the entry, which owns a count until the next collection.
     unsafe {
         Arc::increment_strong_count(pointer);
         Arc::from_raw(pointer)

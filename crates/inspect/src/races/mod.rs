@@ -15,7 +15,8 @@ use runtime::{LISTENERS, Thread};
 use crate::happens_before::actor::Actor;
 use crate::happens_before::clock::Epoch;
 use crate::happens_before::policy::Origin;
-use crate::happens_before::shadow::{self, Variable};
+use crate::happens_before::shadow;
+use crate::happens_before::variable::Variable;
 use report::Access;
 pub use trail::note_owner;
 
@@ -24,11 +25,6 @@ static IS_ON: AtomicBool = AtomicBool::new(false);
 pub fn install() {
     IS_ON.store(true, Relaxed);
     LISTENERS.add(&report::Summary);
-}
-
-pub struct Cell {
-    write: AtomicU64,
-    reads: [AtomicU64; 2],
 }
 
 /// Checks and notes an access to `count` variables, from `first` on.

@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 use super::trail::{self, Description};
 use crate::happens_before::clock::Epoch;
 use crate::happens_before::policy::Origin;
-use crate::happens_before::shadow::Variable;
+use crate::happens_before::variable::Variable;
+use crate::output::report;
 use crate::source;
 use crate::style::{Ink, Style};
 
@@ -66,7 +67,7 @@ pub fn race(variable: Variable<'_>, accesses: [Access; 2]) {
         _ = writeln!(text, "  {when}{kind} by thread \"{thread}\", holding {locks}");
         write_stack(&mut text, style, description);
     }
-    crate::report(text);
+    report(text);
 }
 
 fn write_stack(text: &mut String, style: Style, description: &Description) {
@@ -96,8 +97,8 @@ impl Listener for Summary {
         seen.has_ended = true;
         match seen.places.len() {
             0 => return status,
-            1 => crate::report("Found 1 data race."),
-            count => crate::report(format_args!("Found {count} data races.")),
+            1 => report("Found 1 data race."),
+            count => report(format_args!("Found {count} data races.")),
         }
         EXIT_STATUS
     }

@@ -35,17 +35,20 @@ struct Trail {
 }
 
 /// Numbers values from 1.
-struct Table<T>(Vec<T>, FxHashMap<T, u32>);
+struct Table<T> {
+    values: Vec<T>,
+    numbers: FxHashMap<T, u32>,
+}
 
 impl<T: Clone + Default + Eq + std::hash::Hash> Table<T> {
     fn new() -> Self {
-        Table(vec![T::default()], FxHashMap::default())
+        Table { values: vec![T::default()], numbers: FxHashMap::default() }
     }
 
     fn number(&mut self, value: T) -> u32 {
-        *self.1.entry(value).or_insert_with_key(|value| {
-            self.0.push(value.clone());
-            self.0.len() as u32 - 1
+        *self.numbers.entry(value).or_insert_with_key(|value| {
+            self.values.push(value.clone());
+            self.values.len() as u32 - 1
         })
     }
 }
@@ -88,7 +91,10 @@ pub fn of_program(cx: &Thread, actor: &mut Actor) -> Option<u32> {
             entry.2
         };
         let stack = fold_stack(cx, |from, position| step(from, position.address(), Some(position)));
-        let Actor { lock_labels, owned, .. } = Some(actor).filter(|_| stack % 2 == 1)?;
+        if stack % 2 == 0 {
+            return None;
+        }
+        let Actor { lock_labels, owned, .. } = actor;
         let labels = lock_labels.get_or_insert_with(|| {
             let monitors = cx.locks.iter().filter_map(|record| cx.object_in(&record.object));
             let mut labels = Vec::new();
@@ -109,12 +115,12 @@ impl Tables {
         if let Some(known) = self.steps.get(&(from, key)) {
             return *known;
         }
-        let (mut trail, is_full) = (self.trails.0[from as usize / 2], self.steps.len() >= MAX_STEPS);
+        let (mut trail, is_full) = (self.trails.values[from as usize / 2], self.steps.len() >= MAX_STEPS);
         if is_full {
             trail = Trail { culprit: trail.culprit, ..Trail::default() };
         }
         match position.map(|position| self.place(cx, position)) {
-            _ if self.trails.0.len() == 1 << (SPARE_BITS - 1) => return from,
+            _ if self.trails.values.len() == 1 << (SPARE_BITS - 1) => return from,
             None if is_full => return from,
             None => {
                 trail.locks.rotate_right(1);
@@ -141,11 +147,9 @@ impl Tables {
             let frames: Vec<_> = position.frames().collect();
             let unloadable =
                 frames.iter().map(|frame| frame.method.class()).filter(|class| !class.arena.is_permanent());
+            let mirrors = unloadable.filter_map(|class| cx.object_in(class.mirror_root()));
             self.places.push(Place {
-                _keep_loaded: unloadable
-                    .filter_map(|class| cx.object_in(class.mirror_root()))
-                    .map(Global::new)
-                    .collect(),
+                _keep_loaded: mirrors.map(Global::new).collect(),
                 answering: frames.iter().copied().find(|frame| !acts_for_caller(frame.method.class())),
                 frames,
             });
@@ -158,7 +162,7 @@ fn label_of(cx: &Thread, lock: Object<'_>) -> u32 {
     let label = &shadow::of(lock).label;
     if label.load(Relaxed) == 0 {
         let labels = &mut TABLES.lock().labels;
-        let is_numbered = labels.0.len() <= NUMBERED_LOCKS || lock.class().name == "java/lang/Class";
+        let is_numbered = labels.values.len() <= NUMBERED_LOCKS || lock.class().name == "java/lang/Class";
         let name =
             if is_numbered { Datum::from(lock).brief(cx) } else { datum::simple_name(lock.class().name) };
         // A lock of `java.util.concurrent` keeps its state in such an inner object.
@@ -173,9 +177,9 @@ pub fn note_owner(cx: &Thread, lock: Object<'_>, is_taken: bool) {
         let shadow = shadow::shared(lock);
         actor::with(|actor| {
             actor.owned.retain(|(other, _)| !Arc::ptr_eq(other, &shadow));
-            actor.owned.extend(
-                (is_taken && lock.class().name.ends_with("Sync")).then(|| (shadow, label_of(cx, lock))),
-            );
+            if is_taken && lock.class().name.ends_with("Sync") {
+                actor.owned.push((shadow, label_of(cx, lock)));
+            }
             actor.lock_labels = None;
         });
     }
@@ -191,17 +195,13 @@ pub struct Description {
 
 pub fn describe(number: u32) -> Description {
     let tables = TABLES.lock();
-    let trail = tables.trails.0[number as usize / 2];
+    let trail = tables.trails.values[number as usize / 2];
     let locks = trail.locks.iter().rev().filter(|label| **label != 0);
+    let frames = trail.places.iter().flat_map(|place| &tables.places[*place as usize].frames);
     Description {
-        frames: trail
-            .places
-            .iter()
-            .flat_map(|place| &tables.places[*place as usize].frames)
-            .copied()
-            .collect(),
+        frames: frames.copied().collect(),
         is_cut_short: trail.places[DEPTH - 1] != 0,
         culprit: tables.places[trail.culprit as usize].answering,
-        locks: locks.map(|label| tables.labels.0[*label as usize].clone()).collect(),
+        locks: locks.map(|label| tables.labels.values[*label as usize].clone()).collect(),
     }
 }

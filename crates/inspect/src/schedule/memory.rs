@@ -9,25 +9,14 @@ use super::SEEDED;
 use crate::happens_before::actor::Actor;
 use crate::happens_before::clock::Epoch;
 use crate::happens_before::policy::Origin;
-use crate::happens_before::shadow::{self, Variable};
+use crate::happens_before::shadow::{self, Former};
+use crate::happens_before::variable::Variable;
 
 const VALUES_PER_VARIABLE: usize = 8;
 const VARIABLES_PER_OBJECT: usize = 4096;
 /// A loop that waits on a stale value sees it this often at most, and each time takes this long.
 const MAX_READS: u32 = 10_000;
 const READ_TIME: Duration = Duration::from_millis(1);
-
-/// A variable's former values, oldest first.
-#[derive(Default)]
-pub struct History(Vec<Former>);
-
-struct Former {
-    /// Stands in for `value`, if that was an object. It is not kept alive.
-    object: Option<Global>,
-    value: Value,
-    overwritten: Epoch,
-    reads: u32,
-}
 
 /// The object is being written in a way that leaves no history, so all that was there is void.
 pub fn forget(holder: Object<'_>) {
@@ -54,7 +43,7 @@ fn write(cx: &Thread, variable: Variable<'_>, now: Epoch) {
     if histories.len() >= VARIABLES_PER_OBJECT && !histories.contains_key(&variable.index) {
         return;
     }
-    let History(formers) = histories.entry(variable.index).or_default();
+    let formers = histories.entry(variable.index).or_default();
     if formers.len() == VALUES_PER_VARIABLE {
         formers.remove(0);
     }
@@ -68,7 +57,7 @@ fn write(cx: &Thread, variable: Variable<'_>, now: Epoch) {
 fn read(cx: &Thread, actor: &Actor, variable: Variable<'_>) -> Option<u64> {
     let shadow = shadow::find(variable.holder)?;
     let mut notes = shadow.notes.lock();
-    let History(formers) = notes.histories.get_mut(&variable.index)?;
+    let formers = notes.histories.get_mut(&variable.index)?;
     let is_hidden = |former: &Former| actor.must_see(former.overwritten, shadow) || former.reads >= MAX_READS;
     let first = formers.iter().rposition(is_hidden).map_or(0, |index| index + 1);
     let visible = Some(&mut formers[first..]).filter(|visible| !visible.is_empty())?;

@@ -19,13 +19,16 @@ use runtime::{Class, LISTENERS, Listener, Method, Peer, SCHEDULER, Scheduler, Sp
 
 use crate::happens_before::is_housekeeper;
 use crate::happens_before::policy::Origin;
+use crate::output::report;
 use crate::{Config, program};
-pub use memory::{History, access, forget};
+use explore::Exploration;
+pub use memory::{access, forget};
 use turns::{State, Turns};
 
 /// Says which threads wait for each other, and if the flag is set and none do, where all are waiting.
 pub type DescribeDeadlock = fn(&mut Thread, bool) -> String;
 
+const DEFAULT_SECONDS: u32 = 10;
 const DEADLOCK_STATUS: i32 = 67;
 /// Where the wall clock starts: 2025-01-01T00:00:00Z.
 const FIRST_DAY: Duration = Duration::from_secs(1_735_689_600);
@@ -33,8 +36,7 @@ const FIRST_DAY: Duration = Duration::from_secs(1_735_689_600);
 struct Seeded {
     turns: Mutex<Turns>,
     seed: u64,
-    /// How many seeds to run, and for how many seconds each at most.
-    exploration: Option<(u64, u32)>,
+    exploration: Option<Exploration>,
     /// Threads that were started before the program was; `None` once it has been.
     deferred: Mutex<Option<Vec<Spawn>>>,
     describe_deadlock: DescribeDeadlock,
@@ -46,7 +48,9 @@ pub fn install(config: &Config, describe_deadlock: DescribeDeadlock) {
     let seeded = SEEDED.get_or_init(|| Seeded {
         turns: Mutex::new(Turns::new()),
         seed: config.schedule.unwrap_or(1),
-        exploration: config.explore.map(|count| (count, config.explore_timeout.unwrap_or(10))),
+        exploration: config
+            .explore
+            .map(|runs| Exploration { runs, seconds: config.explore_timeout.unwrap_or(DEFAULT_SECONDS) }),
         deferred: Mutex::new(Some(Vec::new())),
         describe_deadlock,
     });
@@ -75,17 +79,15 @@ impl Seeded {
     fn start(&'static self, cx: &Thread) {
         static START: Once = Once::new();
         START.call_once(|| {
-            let seed = self
-                .exploration
-                .map_or(self.seed, |(count, limit)| explore::fork_seeds(self.seed, count, limit));
+            // SAFETY: starting a thread has so far only added to `deferred`, and `install` refuses to
+            // explore with the tools that have threads of their own.
+            let seed = self.exploration.map_or(self.seed, |runs| unsafe { runs.fork_seeds(self.seed) });
             cx.peer.os_id.store(std::process::id() as i32, Relaxed);
             self.turns.lock().start(cx, seed);
             let spawns = self.deferred.lock().take().into_iter().flatten();
-            if let Err(error) = spawns
-                .chain([Box::new(|| watchdog::spawn(&self.turns)) as Spawn])
-                .try_for_each(|spawn| spawn())
-            {
-                crate::report(format_args!("error: cannot start a thread: {error}"));
+            let watchdog: Spawn = Box::new(|| watchdog::spawn(&self.turns));
+            if let Err(error) = spawns.chain([watchdog]).try_for_each(|spawn| spawn()) {
+                report(format_args!("error: cannot start a thread: {error}"));
                 runtime::exit(1);
             }
         });
@@ -110,11 +112,17 @@ impl Seeded {
         }
     }
 
+    /// False for a thread from outside, which takes no turns.
+    fn give_way_if_listed(&self, cx: &mut Thread, state: State) -> bool {
+        let turns = self.turns.lock();
+        turns.has(cx.peer.id).then(|| self.give_way(cx, turns, state)).is_some()
+    }
+
     fn report_deadlock(&self, cx: &mut Thread, is_stuck: bool) {
         let text = (self.describe_deadlock)(cx, is_stuck);
         if is_stuck || !text.is_empty() {
             let which = if is_stuck { "no thread can" } else { "some threads can never" };
-            crate::report(format_args!("Deadlock: {which} go on.\n{}", text.trim_end()));
+            report(format_args!("Deadlock: {which} go on.\n{}", text.trim_end()));
             runtime::exit(DEADLOCK_STATUS);
         }
     }
@@ -146,12 +154,7 @@ impl Scheduler for Seeded {
         if cx.peer.id == turns::MAIN {
             start(cx);
         }
-        let turns = self.turns.lock();
-        let is_ours = turns.has(cx.peer.id);
-        if is_ours {
-            self.give_way(cx, turns, State::waiting_until(deadline));
-        }
-        is_ours
+        self.give_way_if_listed(cx, State::waiting_until(deadline))
     }
 
     fn wake(&self, peer: &Peer) {
@@ -163,17 +166,11 @@ impl Scheduler for Seeded {
     }
 
     fn switch(&self, cx: &mut Thread) {
-        let turns = self.turns.lock();
-        if turns.has(cx.peer.id) {
-            self.give_way(cx, turns, State::Yielding);
-        }
+        self.give_way_if_listed(cx, State::Yielding);
     }
 
     fn detaching(&self, cx: &mut Thread) {
-        let turns = self.turns.lock();
-        if turns.has(cx.peer.id) {
-            self.give_way(cx, turns, State::Ended);
-        }
+        self.give_way_if_listed(cx, State::Ended);
     }
 }
 
@@ -199,8 +196,8 @@ impl Listener for Seeded {
     }
 
     fn thread_started(&self, cx: &mut Thread) {
-        let (id, peer) = (cx.peer.id, cx.peer.clone());
-        self.turns.lock().introduce(peer);
+        let id = cx.peer.id;
+        self.turns.lock().introduce(cx.peer.clone());
         cx.in_safe_region(|| turns::wait(&self.turns, id));
     }
 }

@@ -114,10 +114,9 @@ impl Turns {
     }
 
     pub fn add(&mut self, id: u64, is_cleaner: bool) {
-        self.players.insert(
-            id,
-            Player { state: State::Ready, is_woken: false, is_cleaner, peer: None, bell: Arc::default() },
-        );
+        let player =
+            Player { state: State::Ready, is_woken: false, is_cleaner, peer: None, bell: Arc::default() };
+        self.players.insert(id, player);
         self.resume_if_idle();
     }
 
@@ -232,7 +231,9 @@ impl Turns {
         }
         let others: Vec<_> = self.ready().filter(|id| Some(*id) != last).collect();
         self.current = self.random.choice(others).or(last);
-        self.current.into_iter().for_each(|id| _ = self.players[&id].bell.notify_one());
+        if let Some(id) = self.current {
+            self.players[&id].bell.notify_one();
+        }
         Ok(())
     }
 }

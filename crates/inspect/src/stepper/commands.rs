@@ -4,16 +4,16 @@ use anyhow::{Context, Result, bail, ensure};
 use heap::Cause;
 use interpreter::{FrameView, frame_views};
 use parking_lot::RwLock;
-use runtime::{Class, Thread, World, vm};
+use runtime::{Class, Frame, Thread, World};
 
+use super::completion::Words;
+use super::goal::{Goal, Move, Position, Unit};
 use super::points::Point;
-use super::terminal::{self, Terminal, Words};
-use super::{Goal, Move, Session, Unit, expression, frames, memory};
-use crate::contents;
-use crate::datum::simple_name;
-use crate::listing::{self, Listing};
-use crate::program::{self, Pattern};
+use super::terminal::{self, Terminal};
+use super::{Session, expression, frames, memory};
+use crate::pattern::Pattern;
 use crate::style::Ink;
+use crate::{contents, program};
 
 pub enum Verdict {
     Resume(Goal),
@@ -32,7 +32,7 @@ pub struct Prompt<'a> {
     pub session: &'a mut Session,
     pub points: &'a RwLock<Vec<(u32, Point)>>,
     /// The selected frame, counted from the innermost. By default it is the program's innermost.
-    pub frame: &'a mut Option<usize>,
+    pub depth: &'a mut Option<usize>,
 }
 
 struct Command {
@@ -60,8 +60,9 @@ static COMMANDS: &[Command] = commands! { |p, text|
     ["finish", "fin"] "" "Run until the selected frame returns" => p.finish()?;
     ["continue", "c", "run", "r"] "" "Run to a breakpoint, to Ctrl-C or to the end" => Verdict::Resume(Goal::None);
     ["break", "b"] "[PLACE]" "Stop at Class.method, Class.method@pc or File.java:line; alone, list the points"
-        => if text.is_empty() { p.list_points() } else { p.add(Point::breakpoint(text)?)? };
-    ["watch", "w"] "Class.field" "Stop before each write to a field" => p.add(Point::Field(Pattern::new(required(text, "watch which field? Write Class.field.")?)))?;
+        => if text.is_empty() { p.list_points() } else { p.add(Point::breakpoint(text, p.selected_frame())?)? };
+    ["watch", "w"] "Class.field" "Stop before each write to a field"
+        => p.add(Point::Field(Pattern::new(required(text, "watch which field? Write Class.field.")?)))?;
     ["catch"] "[CLASS]" "Stop where an exception is thrown"
         => p.add(Point::Exception(Pattern::new(if text.is_empty() { "Throwable" } else { text })))?;
     ["delete", "d"] "[N]" "Remove a breakpoint, watch or catch, or all of them" => p.delete(text)?;
@@ -71,11 +72,13 @@ static COMMANDS: &[Command] = commands! { |p, text|
     ["backtrace", "bt", "where"] "" "List the thread's frames" => frames::backtrace(p.thread()?, p.selected()?);
     ["frame", "f"] "[N]" "Show a frame whole, and select it" => p.select_frame(number(text, p.selected()?)?)?;
     ["up"] "" "Select the caller's frame" => p.select_frame(p.selected()? + 1)?;
-    ["down"] "" "Select the callee's frame" => p.select_frame(p.selected()?.checked_sub(1).context("this is the innermost frame.")?)?;
+    ["down"] "" "Select the callee's frame"
+        => p.select_frame(p.selected()?.checked_sub(1).context("this is the innermost frame.")?)?;
     ["print", "p"] "VALUE" "Show a variable, #object or Class.static, with .field and [index] after it"
         => contents::describe(p.cx, expression::evaluate(p.cx, p.view().ok(), text)?, 2);
     ["threads"] "" "List the threads" => frames::threads(p.world, p.session.thread);
-    ["thread", "t"] "N" "Select a thread, to look at or to step" => p.select_thread(text)?;
+    ["thread", "t"] "N" "Select a thread, to look at or to step"
+        => p.select_thread(required(text, "which thread? See `threads`.")?)?;
     ["pool"] "[CLASS]" "Show a constant pool, and what each entry has resolved to" => memory::pool(p.class(text)?);
     ["heap"] "" "Show the spaces, the TLABs and the free-list holes" => memory::heap(p.world);
     ["layout"] "VALUE" "Show an object's space, age, header, fields and padding"
@@ -108,10 +111,6 @@ fn command(word: &str) -> Option<&'static Command> {
     COMMANDS.iter().find(|command| command.names.contains(&word)).or(only)
 }
 
-pub fn full_name(word: &str) -> Option<&'static str> {
-    command(word).map(|command| command.names[0])
-}
-
 fn help() -> String {
     let row = |Command { names, argument, help, .. }: &Command| {
         format!("  {:<22} {help}\n", format!("{} {argument}", names[..names.len().min(2)].join(", ")))
@@ -141,25 +140,20 @@ impl<'a> Prompt<'a> {
     pub fn run(&mut self, notice: Option<String>) -> Verdict {
         if let Some(notice) = notice {
             if self.thread().is_err() {
-                let running_own = |thread: &&Thread| {
-                    thread.find_frame(|frame| program::is_own(frame.method.class()).then_some(())).is_some()
-                };
-                self.session.thread =
-                    self.world.threads().find(running_own).map_or(0, |thread| thread.peer.id);
+                let running_own = self.world.threads().find(|thread| program::own_frame(thread).is_some());
+                self.session.thread = running_own.map_or(0, |thread| thread.peer.id);
             }
             if !notice.is_empty() {
                 terminal::print(&terminal::style().paint(Ink::Event, notice));
             }
-            terminal::print(
-                &self
-                    .selected()
-                    .and_then(|frame| self.select_frame(frame))
-                    .unwrap_or_else(|error| error.to_string()),
-            );
+            let frame = self.selected().and_then(|depth| self.select_frame(depth));
+            terminal::print(&frame.unwrap_or_else(|error| error.to_string()));
         }
         loop {
-            let (cx, view) = (self.cx, self.view().ok());
-            let Some(line) = self.session.terminal.read(|| words(cx, view)) else {
+            let (cx, frame) = (self.cx, self.selected_frame());
+            let names = COMMANDS.iter().map(|command| command.names[0]);
+            let words = || Words::new(cx, frame, names, |word| Some(command(word)?.names[0]));
+            let Some(line) = self.session.terminal.read(words) else {
                 if let Terminal::Interactive(_) = self.session.terminal {
                     quit();
                 }
@@ -185,68 +179,68 @@ impl<'a> Prompt<'a> {
         }
     }
 
+    /// Those that have frames.
+    fn threads(&self) -> impl Iterator<Item = &'a Thread> {
+        self.world.threads().filter(|thread| thread.find_frame(Some).is_some())
+    }
+
     fn thread(&self) -> Result<&'a Thread> {
-        let mut threads = self.world.threads().filter(|thread| thread.find_frame(Some).is_some());
-        threads
-            .find(|thread| thread.peer.id == self.session.thread)
-            .context("no thread is selected. See `threads`.")
+        let selected = self.threads().find(|thread| thread.peer.id == self.session.thread);
+        selected.context("no thread is selected. See `threads`.")
     }
 
     fn selected(&self) -> Result<usize> {
-        let (thread, mut depths) = (self.thread()?, 0..);
+        let thread = self.thread()?;
         // The thread that stopped by itself stands at an instruction of interest, even in the JDK.
-        let own = || {
-            thread.find_frame(|frame| {
-                depths
-                    .next()
-                    .filter(|_| thread.peer.id == self.cx.peer.id || program::is_own(frame.method.class()))
-            })
-        };
-        Ok(self.frame.or_else(own).unwrap_or(0))
+        let own = || program::own_frame(thread).filter(|_| thread.peer.id != self.cx.peer.id);
+        Ok(self.depth.or_else(|| Some(own()?.0)).unwrap_or(0))
     }
 
     fn view(&self) -> Result<FrameView<'a>> {
         frame_views(self.thread()?).nth(self.selected()?).context("there is no such frame.")
     }
 
+    fn selected_frame(&self) -> Option<Frame> {
+        Some(self.view().ok()?.frame)
+    }
+
     fn select_frame(&mut self, depth: usize) -> Result<String> {
         let text = frames::whole(self.cx, self.thread()?, depth)
             .with_context(|| format!("there is no frame {depth}. See `backtrace`."))?;
-        *self.frame = Some(depth);
+        *self.depth = Some(depth);
         Ok(text)
     }
 
     fn select_thread(&mut self, text: &str) -> Result<String> {
         let is_meant =
             |thread: &&Thread| thread.peer.id.to_string() == text || frames::thread_name(thread) == text;
-        let thread =
-            self.world.threads().find(is_meant).context("there is no such thread. See `threads`.")?;
-        (self.session.thread, *self.frame) = (thread.peer.id, None);
+        let thread = self.threads().find(is_meant).context("there is no such thread. See `threads`.")?;
+        (self.session.thread, *self.depth) = (thread.peer.id, None);
         self.select_frame(self.selected()?)
     }
 
+    /// A move from the selected frame that passes over its calls.
+    fn way(&self, unit: Unit, count: u64) -> Result<Move> {
+        let (thread, FrameView { frame, address, .. }) = (self.thread()?, self.view()?);
+        let from = Position::of(thread, frame, self.selected()?, address);
+        Ok(Move { thread: program::thread_id(thread), unit, count, from, ceiling: Some(from.height) })
+    }
+
     fn advance(&self, unit: Unit, enters_calls: bool, count: &str) -> Result<Verdict> {
-        let (count, FrameView { frame, address, .. }) = (number(count, 1)?, self.view()?);
-        ensure!(count > 0, "the count must be at least 1.");
-        let (from, ceiling) =
-            ((address, frame.line(), frame.pc), if enters_calls { usize::MAX } else { address });
-        Ok(Verdict::Resume(Goal::Move(Move { thread: self.session.thread, unit, from, ceiling, count })))
+        let mut way = self.way(unit, number(count, 1)?)?;
+        ensure!(way.count > 0, "the count must be at least 1.");
+        way.ceiling.take_if(|_| enters_calls);
+        Ok(Verdict::Resume(Goal::Move(way)))
     }
 
     fn finish(&self) -> Result<Verdict> {
-        let FrameView { frame, address, .. } = self.view()?;
         let caller = frame_views(self.thread()?).nth(self.selected()? + 1);
         // What the JDK does with a callback's result cannot be seen.
         let is_seen = caller.is_some_and(|caller| program::is_own(caller.frame.method.class()));
-        let unit = if is_seen { Unit::Return(frame.method.return_type()) } else { Unit::Bytecode };
-        let from = (address, None, frame.pc);
-        Ok(Verdict::Resume(Goal::Move(Move {
-            thread: self.session.thread,
-            unit,
-            from,
-            ceiling: address - 1,
-            count: 1,
-        })))
+        let unit =
+            if is_seen { Unit::Return(self.view()?.frame.method.return_type()) } else { Unit::Bytecode };
+        let way = self.way(unit, 1)?;
+        Ok(Verdict::Resume(Goal::Move(Move { ceiling: Some(way.from.height - 1), ..way })))
     }
 
     fn add(&mut self, point: Point) -> Result<String> {
@@ -277,38 +271,5 @@ impl<'a> Prompt<'a> {
             return Ok(self.view()?.frame.method.class());
         }
         expression::class_named(self.cx, name).with_context(|| format!("no class {name} is loaded."))
-    }
-}
-
-fn words(cx: &Thread, view: Option<FrameView>) -> Words {
-    let own: Vec<_> =
-        vm().classes(cx).into_iter().filter(|class| class.file.is_some() && program::is_own(class)).collect();
-    let methods = own.iter().flat_map(|class| class.methods()).map(listing::title);
-    let files = own
-        .iter()
-        .filter_map(|class| class.file().source_file())
-        .map(|file| classfile::dump::escaped(file) + ":");
-    let fields = |only_static: bool| {
-        let fields = own
-            .iter()
-            .flat_map(|class| class.fields())
-            .filter(move |field| field.is_static() || !only_static);
-        fields.map(|field| {
-            format!("{}.{}", simple_name(field.class().name), classfile::dump::escaped(field.name))
-        })
-    };
-    let frame = view.map(|view| view.frame).filter(|frame| !frame.method.is_native());
-    let locals = frame
-        .into_iter()
-        .flat_map(|frame| Listing::of(frame.method).op(frame.pc).locals.clone())
-        .map(|variable| variable.name);
-    Words {
-        commands: COMMANDS.iter().map(|command| command.names[0]).collect(),
-        arguments: vec![
-            (&["break"], methods.chain(files).collect()),
-            (&["watch"], fields(false).collect()),
-            (&["print", "layout"], locals.chain(fields(true)).collect()),
-            (&["pool", "catch"], own.iter().map(|class| simple_name(class.name)).collect()),
-        ],
     }
 }

@@ -3,22 +3,25 @@
 use anyhow::{Context, Result, bail, ensure};
 use classfile::BasicType;
 use interpreter::{FrameView, SlotView};
-use runtime::{Class, Thread, vm};
+use runtime::{Class, Thread};
 
 use crate::datum::Datum;
 use crate::listing::Listing;
-use crate::program::{self, Pattern};
-use crate::{contents, tables};
+use crate::pattern::Pattern;
+use crate::{contents, program, tables};
+
+/// Keeps the recursion shallow.
+const LONGEST: usize = 500;
 
 pub fn class_named(cx: &Thread, name: &str) -> Option<&'static Class> {
     let pattern = Pattern::new(name);
-    let named =
-        vm().classes(cx).into_iter().filter(|class| class.file.is_some() && pattern.names_class(class));
-    named.min_by_key(|class| !program::is_own(class))
+    program::classes(cx)
+        .filter(|class| pattern.names_class(class))
+        .min_by_key(|class| !program::is_own(class))
 }
 
 pub fn evaluate<'a>(cx: &'a Thread, view: Option<FrameView<'a>>, text: &str) -> Result<Datum<'a>> {
-    ensure!(!text.is_empty(), "which value? Write a variable, #object or Class.static.");
+    ensure!(text.len() <= LONGEST, "a value may be {LONGEST} characters long at most.");
     let is_name = |c: char| c.is_alphanumeric() || "_$#.[]".contains(c);
     ensure!(
         text.chars().all(is_name),
@@ -35,6 +38,7 @@ struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// Takes the text apart from its end.
     fn value(&self, text: &str) -> Result<Datum<'a>> {
+        ensure!(!text.is_empty(), "which value? Write a variable, #object or Class.static.");
         let object =
             |text| self.value(text)?.object().with_context(|| format!("{text} is null, or not an object."));
         let mut depth = 0;
@@ -44,13 +48,12 @@ impl<'a> Scope<'a> {
         });
         let Some((base, suffix)) = split.map(|at| text.split_at(at)) else { return self.name(text) };
         if let Some(index) = suffix.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            let position = index
-                .parse()
-                .or_else(|_| self.value(index)?.int().with_context(|| format!("{index} is not an int.")))?;
+            let variable = || self.value(index)?.int().with_context(|| format!("{index} is not an int."));
+            let position: i64 = index.parse().or_else(|_| variable().map(i64::from))?;
             let (holder, position) = (object(base)?, usize::try_from(position).unwrap_or(usize::MAX));
             let found = match holder.class().is_array() {
                 true => (position < holder.length()).then(|| Datum::element(self.cx, holder, position)),
-                false => contents::items(self.cx, holder, 4)
+                false => contents::items(self.cx, holder)
                     .with_context(|| format!("{base} is no array or collection."))?
                     .nth(position)
                     .map(|(key, value)| value.unwrap_or(key)),
@@ -72,10 +75,21 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// In the class or the nearest of its supertypes, interfaces included.
     fn static_field(&self, class: &'static Class, name: &str) -> Option<Datum<'a>> {
-        let field =
-            class.ancestry().find_map(|class| class.field_named(name)).filter(|field| field.is_static());
-        field.map(|field| Datum::static_field(self.cx, field))
+        let (mut supertypes, mut next) = (vec![class], 0);
+        while let Some(&class) = supertypes.get(next) {
+            if let Some(field) = class.field_named(name).filter(|field| field.is_static()) {
+                return Some(Datum::static_field(self.cx, field));
+            }
+            for supertype in class.interfaces.iter().copied().chain(class.superclass) {
+                if !supertypes.contains(&supertype) {
+                    supertypes.push(supertype);
+                }
+            }
+            next += 1;
+        }
+        None
     }
 
     fn name(&self, name: &str) -> Result<Datum<'a>> {
@@ -87,10 +101,9 @@ impl<'a> Scope<'a> {
         }
         let FrameView { frame, locals, .. } = self.view.as_ref().context("no frame is selected.")?;
         let variables = super::frames::variables(*frame, locals);
-        let is_meant = |slot: usize| {
-            [variables[slot].0.clone(), slot.to_string(), format!("local{slot}")].contains(&name.into())
-        };
-        let local = (0..variables.len()).find(|slot| is_meant(*slot)).map(|slot| variables[slot].1);
+        let slot = variables.iter().position(|(other, _)| other == name);
+        let slot = slot.or_else(|| name.strip_prefix("local").unwrap_or(name).parse().ok());
+        let local = slot.and_then(|slot| variables.get(slot)).map(|(_, value)| *value);
         let this =
             variables.first().filter(|_| !frame.method.is_static()).and_then(|(_, this)| this.object());
         match local
@@ -99,7 +112,7 @@ impl<'a> Scope<'a> {
         {
             Some(value) if value.is_value() => Ok(value),
             Some(_) => bail!("{name} has no value here."),
-            None if !frame.method.is_native() && Listing::of(frame.method).lacks_names => {
+            None if !frame.method.is_native() && Listing::of(frame.method).lacks_names() => {
                 bail!("there is no {name} here. Give a slot number, or compile with `javac -g` for names.")
             }
             None => bail!("there is no variable or field {name} here."),

@@ -7,7 +7,7 @@ use runtime::{Frame, Thread, World};
 
 use super::terminal::style;
 use crate::datum::{Datum, simple_name};
-use crate::listing::{self, Listing};
+use crate::listing::{self, Listing, Variable};
 use crate::program;
 use crate::style::Ink;
 
@@ -58,13 +58,11 @@ fn label(text: &str) -> String {
 /// The instructions within `reach` of the pc, under their source lines.
 pub fn code(frame: Frame, reach: usize) -> String {
     let Some(code) = frame.method.code() else { return "  (no bytecode)\n".into() };
-    let (listing, offsets) =
-        (Listing::of(frame.method), code.instructions().map(|(pc, _)| pc).collect::<Vec<_>>());
+    let listing = Listing::of(frame.method);
+    let offsets: Vec<_> = code.instructions().map(|(pc, _)| pc).collect();
     let here = offsets.partition_point(|pc| *pc < frame.pc);
     let (mut out, mut last_line) = (String::new(), None);
-    for &pc in
-        &offsets[here.saturating_sub(reach)..offsets.len().min(here.saturating_add(reach).saturating_add(1))]
-    {
+    for &pc in offsets.iter().take((here + 1).saturating_add(reach)).skip(here.saturating_sub(reach)) {
         let op = listing.op(pc);
         if let Some(line) = op.line.filter(|_| last_line != op.line) {
             let text =
@@ -87,12 +85,9 @@ pub fn variables<'a>(frame: Frame, slots: &[SlotView<'a>]) -> Vec<(String, Datum
         return slots.iter().map(|slot| (String::new(), Datum(*slot, BasicType::Int))).collect();
     }
     let listing = Listing::of(frame.method);
-    let typed = listing.op(frame.pc).typed_locals(slots.iter().copied());
-    typed
-        .map(|(variable, value)| {
-            (if variable.is_named { variable.name.clone() } else { String::new() }, value)
-        })
-        .collect()
+    let typed = listing.typed_locals(frame.pc, slots.iter().copied());
+    let name = |variable: &Variable| if variable.is_named { variable.name.clone() } else { String::new() };
+    typed.map(|(variable, value)| (name(variable), value)).collect()
 }
 
 pub fn locals(cx: &Thread, view: &FrameView) -> String {
@@ -150,16 +145,10 @@ pub fn backtrace(thread: &Thread, selected: usize) -> String {
 
 pub fn threads(world: &World, selected: u64) -> String {
     let row = |thread: &Thread| {
-        let own = thread.find_frame(|frame| program::is_own(frame.method.class()).then_some(frame));
-        let frame = own.or_else(|| thread.find_frame(Some))?;
-        let (mark, status) =
-            (if thread.peer.id == selected { "→" } else { " " }, format!("{:?}", thread.peer.status()));
-        Some(format!(
-            "{mark} {:>2}  {:<20} {status:<13} {}\n",
-            thread.peer.id,
-            thread_name(thread),
-            place(frame)
-        ))
+        let frame = program::own_frame(thread).map(|(_, frame)| frame).or_else(|| thread.find_frame(Some))?;
+        let (id, name, status) = (thread.peer.id, thread_name(thread), format!("{:?}", thread.peer.status()));
+        let mark = if id == selected { "→" } else { " " };
+        Some(format!("{mark} {id:>2}  {name:<20} {status:<13} {}\n", place(frame)))
     };
     world.threads().filter_map(row).collect()
 }

@@ -78,56 +78,40 @@ pub fn layout(cx: &Thread, object: Object<'_>) -> String {
         format!("hash {:#x}", object.identity_hash(cx))
     };
     let lock = if word & mark::LOCKED == 0 { "unlocked" } else { "locked" };
+    let (age, name) = (mark::age(word), escaped(&class.to_string()));
     let mut parts = vec![
         (
             MARK_OFFSET,
             CLASS_OFFSET - MARK_OFFSET,
-            format!("mark word {word:#010x}: {hash}, age {}, {lock}", mark::age(word)),
+            format!("mark word {word:#010x}: {hash}, age {age}, {lock}"),
         ),
-        (
-            CLASS_OFFSET,
-            HEADER_SIZE - CLASS_OFFSET,
-            format!("class word {:#010x}: {}", class.word(), escaped(&class.to_string())),
-        ),
+        (CLASS_OFFSET, HEADER_SIZE - CLASS_OFFSET, format!("class word {:#010x}: {name}", class.word())),
     ];
     if let Some(element) = class.element_type() {
-        parts.push((LENGTH_OFFSET, size_of::<u32>(), format!("length = {}", object.length())));
-        parts.push((
-            ELEMENTS_OFFSET,
-            object.length() * element.size(),
-            format!("elements: {}", contents::describe(cx, object.into(), 1)),
-        ));
+        let (length, elements) = (object.length(), contents::describe(cx, object.into(), 1));
+        parts.push((LENGTH_OFFSET, size_of::<u32>(), format!("length = {length}")));
+        parts.push((ELEMENTS_OFFSET, length * element.size(), format!("elements: {elements}")));
     }
-    parts.extend(datum::instance_fields(class).map(|field| {
-        let (declared, value) =
-            (datum::simple_type(field.descriptor), Datum::field(cx, object, field).brief(cx));
-        (
-            field.offset as usize,
-            field.basic_type.size(),
-            format!("{declared} {} = {value}", escaped(field.name)),
-        )
-    }));
+    for field in datum::instance_fields(class) {
+        let (declared, name) = (datum::simple_type(field.descriptor), escaped(field.name));
+        let value = Datum::field(cx, object, field).brief(cx);
+        parts.push((field.offset as usize, field.basic_type.size(), format!("{declared} {name} = {value}")));
+    }
     parts.sort();
     parts.push((object.size(), 0, String::new()));
 
     let (brief, space) = (Datum::from(object).brief(cx), vm().heap.space_of(object.to_ref()));
-    let mut out = format!(
-        "{brief}: {} bytes at {:#x}, in {space:?}, age {}\n",
-        object.size(),
-        object.address(),
-        mark::age(word)
-    );
+    let (size, address) = (object.size(), object.address());
+    let mut out = format!("{brief}: {size} bytes at {address:#x}, in {space:?}, age {age}\n");
     out += &style().paint(Ink::Faint, "  offset  size");
     let gap =
         if class.name == "java/lang/Class" { "statics, the VM's own fields or padding" } else { "padding" };
     let mut end = 0;
     for (offset, size, text) in parts {
         let rows = [(end, offset.saturating_sub(end), style().paint(Ink::Faint, gap)), (offset, size, text)];
-        out.extend(
-            rows.iter()
-                .filter(|(_, size, _)| *size > 0)
-                .map(|(offset, size, text)| format!("\n{offset:>8}{size:>6}  {text}")),
-        );
+        for (offset, size, text) in rows.iter().filter(|(_, size, _)| *size > 0) {
+            out += &format!("\n{offset:>8} {size:>5}  {text}");
+        }
         end = offset + size;
     }
     out

@@ -1,14 +1,15 @@
 //! Breakpoints, watched fields and caught exceptions.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use classfile::dump::escaped;
 use classfile::{BasicType, Instruction};
 use interpreter::Step;
-use runtime::{Class, Frame, Handle, Method, Thread, vm};
+use runtime::{Class, Frame, Handle, Method, Thread};
 
 use crate::datum::{Datum, simple_name};
 use crate::listing::Listing;
-use crate::program::{self, Pattern};
+use crate::pattern::Pattern;
+use crate::program::{self, classes};
 
 pub enum Point {
     Method(Pattern, u32),
@@ -17,25 +18,23 @@ pub enum Point {
     Exception(Pattern),
 }
 
-fn classes(cx: &Thread) -> impl Iterator<Item = &'static Class> {
-    vm().classes(cx).into_iter().filter(|class| class.file.is_some())
-}
-
 impl Point {
-    /// Reads `Class.method`, `Class.method@pc` or `File.java:line`.
-    pub fn breakpoint(text: &str) -> Result<Point> {
-        ensure!(!text.is_empty(), "break where? Write Class.method, Class.method@pc or File.java:line.");
-        Ok(match (text.rsplit_once(':').filter(|(file, _)| !file.ends_with(':')), text.split_once('@')) {
-            (Some((file, line)), _) => {
-                let line = line.parse().ok().with_context(|| format!("`{line}` is not a line number."))?;
-                Point::Line(file.rsplit('/').next().unwrap_or(file).into(), line)
-            }
-            (_, Some((method, pc))) => Point::Method(
-                Pattern::new(method),
-                pc.parse().ok().with_context(|| format!("`{pc}` is not an offset."))?,
-            ),
-            _ => Point::Method(Pattern::new(text), 0),
-        })
+    /// Reads `Class.method`, `Class.method@pc`, `File.java:line`, or a line of the file that `frame` is in.
+    pub fn breakpoint(text: &str, frame: Option<Frame>) -> Result<Point> {
+        let line_of = |file: &str, line: &str| {
+            let line = line.parse().ok().with_context(|| format!("`{line}` is not a line number."))?;
+            Ok(Point::Line(file.rsplit('/').next().unwrap_or(file).into(), line))
+        };
+        if let Some((file, line)) = text.rsplit_once(':').filter(|(file, _)| !file.ends_with(':')) {
+            line_of(file, line)
+        } else if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            let file = frame.and_then(|frame| frame.method.class().file().source_file());
+            line_of(file.context("in which file? Write File.java:line.")?, text)
+        } else {
+            let (method, pc) = text.split_once('@').unwrap_or((text, "0"));
+            let pc = pc.parse().ok().with_context(|| format!("`{pc}` is not an offset."))?;
+            Ok(Point::Method(Pattern::new(method), pc))
+        }
     }
 
     /// Whether a loaded class has what the point names. It is an error if none ever can.
@@ -58,22 +57,16 @@ impl Point {
                 }
                 (pattern, "method")
             }
-            Point::Field(_) if classes(cx).any(|class| self.watches_in(class)) => return Ok(true),
+            Point::Field(pattern) if classes(cx).any(|class| declares_field(class, pattern)) => {
+                return Ok(true);
+            }
             Point::Field(pattern) => (pattern, "field"),
         };
-        match pattern.to_string().rsplit_once('.') {
-            Some((owner, name))
-                if classes(cx)
-                    .any(|class| program::is_own(class) && Pattern::new(owner).names_class(class)) =>
-            {
-                bail!("{owner} declares no {kind} {name}.")
-            }
-            _ => Ok(false),
+        if let Some((owner, name)) = pattern.to_string().rsplit_once('.') {
+            let is_owner = |class| program::is_own(class) && Pattern::new(owner).names_class(class);
+            ensure!(!classes(cx).any(is_owner), "{owner} declares no {kind} {name}.");
         }
-    }
-
-    fn watches_in(&self, class: &Class) -> bool {
-        matches!(self, Point::Field(pattern) if class.fields().iter().any(|field| pattern.names_member(class, field.name)))
+        Ok(false)
     }
 
     /// Whether the point can be hit in this method. In the JDK, a field's own class is what is watched.
@@ -87,7 +80,7 @@ impl Point {
                         .code()
                         .is_some_and(|code| code.line_numbers(class.pool()).any(|(_, other)| other == *line))
             }
-            Point::Field(_) => self.watches_in(class),
+            Point::Field(pattern) => declares_field(class, pattern),
             Point::Exception(_) => false,
         }
     }
@@ -95,46 +88,14 @@ impl Point {
     /// The reason to stop before this step, if the point gives one.
     pub fn hit(&self, number: u32, cx: &Thread, step: Step, listing: &Listing) -> Option<String> {
         let (Frame { method, pc }, op) = (step.frame, listing.op(step.frame.pc));
-        let (class, pool) = (method.class(), method.class().pool());
-        let is_here = match (self, op.instruction) {
-            (Point::Method(_, at), _) => *at == pc,
-            (Point::Line(_, line), _) if op.line == Some(*line) => {
-                listing
-                    .code
-                    .line_numbers(pool)
-                    .filter(|(_, other)| other == line)
-                    .map(|(start, _)| start)
-                    .min()
-                    == Some(pc)
+        let is_here = match self {
+            Point::Method(_, at) => *at == pc,
+            Point::Line(_, line) if op.line == Some(*line) => {
+                let lines = listing.code.line_numbers(method.class().pool());
+                lines.filter(|(_, other)| other == line).map(|(start, _)| start).min() == Some(pc)
             }
-            (Point::Field(pattern), Instruction::PutField(index) | Instruction::PutStatic(index)) => {
-                let (member, owner) = (pool.member(index), pool.class_name(pool.member(index).class));
-                let loaded = || class.loader.find(owner)?.find_field(member.name, member.descriptor);
-                let field = class.resolved_field(index).or_else(loaded);
-                let owner = field.map_or(owner, |field| field.class().name);
-                pattern.names_own_member(owner, member.name).then_some(())?;
-                let mut operands = step
-                    .stack(cx)
-                    .map(|slot| Datum(slot, BasicType::of(member.descriptor)))
-                    .filter(|value| value.is_value());
-                let (new, name) = (operands.next_back()?.brief(cx), escaped(member.name));
-                let (holder, old) = match op.instruction {
-                    Instruction::PutField(_) => {
-                        let object = operands.next_back()?.object()?;
-                        (
-                            Datum::from(object).brief(cx),
-                            field
-                                .filter(|field| !field.is_static())
-                                .map(|field| Datum::field(cx, object, field)),
-                        )
-                    }
-                    _ => (
-                        simple_name(owner),
-                        field.filter(|field| field.is_static()).map(|field| Datum::static_field(cx, field)),
-                    ),
-                };
-                let old = old.map(|old| format!(" from {}", old.brief(cx))).unwrap_or_default();
-                return Some(format!("Watch {number}: {holder}.{name} is about to change{old} to {new}"));
+            Point::Field(pattern) => {
+                return Some(format!("Watch {number}: {}", change(cx, step, op.instruction, pattern)?));
             }
             _ => false,
         };
@@ -157,6 +118,36 @@ impl Point {
         reaches_program
             .then(|| format!("Catch {number}: #{object} is thrown, {}", escaped(&cx.describe(throwable))))
     }
+}
+
+fn declares_field(class: &Class, pattern: &Pattern) -> bool {
+    class.fields().iter().any(|field| pattern.names_member(class, field.name))
+}
+
+/// The write that the instruction is about to make, if it is to a field that the pattern names.
+fn change(cx: &Thread, step: Step, instruction: Instruction, pattern: &Pattern) -> Option<String> {
+    let (Instruction::PutField(index) | Instruction::PutStatic(index)) = instruction else { return None };
+    let class = step.frame.method.class();
+    let member = class.pool().member(index);
+    let named_owner = class.pool().class_name(member.class);
+    let loaded = || class.loader.find(named_owner)?.find_field(member.name, member.descriptor);
+    let field = class.resolved_field(index).or_else(loaded);
+    let owner = field.map_or(named_owner, |field| field.class().name);
+    pattern.matches(owner, Some(member.name), true).then_some(())?;
+
+    let slots = step.stack(cx).map(|slot| Datum(slot, BasicType::of(member.descriptor)));
+    let mut operands = slots.filter(|value| value.is_value());
+    let new = operands.next_back()?.brief(cx);
+    let (holder, old) = if let Instruction::PutField(_) = instruction {
+        let object = operands.next_back()?.object()?;
+        let old = field.filter(|field| !field.is_static()).map(|field| Datum::field(cx, object, field));
+        (Datum::from(object).brief(cx), old)
+    } else {
+        let old = field.filter(|field| field.is_static()).map(|field| Datum::static_field(cx, field));
+        (simple_name(owner), old)
+    };
+    let old = old.map(|old| format!(" from {}", old.brief(cx))).unwrap_or_default();
+    Some(format!("{holder}.{} is about to change{old} to {new}", escaped(member.name)))
 }
 
 impl std::fmt::Display for Point {

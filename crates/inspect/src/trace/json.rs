@@ -7,10 +7,12 @@ use interpreter::{SlotView, Step};
 use runtime::{Method, Thread};
 use serde_json::json;
 
-use super::output::Output;
-use super::{Event, Sink, Track};
+use super::lines::Lines;
+use super::{Sink, Track};
+use crate::datum;
+use crate::event::Event;
 use crate::listing::Op;
-use crate::{datum, tables};
+use crate::tables::{self, LastNote};
 
 /// How much of a string is given.
 const MOST_TEXT: usize = 256;
@@ -19,14 +21,13 @@ const MOST_TEXT: usize = 256;
 struct Names(String);
 
 pub struct Json {
-    output: Output,
-    /// Those of the last step's call.
-    names: Option<(usize, Arc<Names>)>,
+    lines: Lines,
+    names: LastNote<Names>,
 }
 
 impl Json {
-    pub fn new(output: Output) -> Json {
-        Json { output, names: None }
+    pub fn new(lines: Lines) -> Json {
+        Json { lines, names: LastNote::NONE }
     }
 }
 
@@ -59,7 +60,7 @@ fn push_value(cx: &Thread, out: &mut String, value: SlotView<'_>) {
         SlotView::Float(value) if value.is_finite() => _ = write!(out, "{value:?}"),
         SlotView::Float(value) => push_value(cx, out, SlotView::Double(value.into())),
         SlotView::Double(value) if value.is_finite() => _ = write!(out, "{value:?}"),
-        SlotView::Double(value) => push_text(out, &value.to_string().replace("inf", "Infinity")),
+        SlotView::Double(value) => push_text(out, datum::non_finite(value)),
         SlotView::ReturnAddress(pc) => out.extend([r#"{"returnAddress":"#, digits.format(pc), "}"]),
         SlotView::Reference(None) | SlotView::Unusable | SlotView::Unknown => out.push_str("null"),
         SlotView::Reference(Some(object)) => {
@@ -95,51 +96,44 @@ fn separate(out: &mut String) {
 
 impl Sink for Json {
     fn step(&mut self, cx: &Thread, track: &Track, step: Step, op: &Op) {
-        let (out, mut digits) = (&mut self.output.buffer, itoa::Buffer::new());
-        let method = std::ptr::from_ref(step.frame.method) as usize;
-        self.names.take_if(|(other, _)| *other != method || step.frame.pc == 0);
-        let (_, names) = self.names.get_or_insert_with(|| (method, names_of(step.frame.method)));
+        let (out, mut digits) = (&mut self.lines.buffer, itoa::Buffer::new());
+        let names = self.names.get(step.frame, || names_of(step.frame.method));
         out.push_str(r#"{"event":"step","thread":"#);
         push_text(out, &track.name);
         out.extend([&names.0, digits.format(step.frame.pc), r#","line":"#]);
-        out.extend([
-            op.line.map_or("null", |line| digits.format(line)),
-            r#","op":""#,
-            op.mnemonic,
-            r#"","stack":["#,
-        ]);
+        out.push_str(op.line.map_or("null", |line| digits.format(line)));
+        out.extend([r#","op":""#, op.mnemonic, r#"","stack":["#]);
         for value in step.stack(cx).filter(|value| *value != SlotView::Unusable) {
             separate(out);
             push_value(cx, out, value);
         }
         out.push_str(r#"],"locals":{"#);
-        for (slot, (variable, value)) in
-            op.typed_locals(step.locals(cx)).enumerate().filter(|(_, (_, value))| value.is_value())
-        {
+        let locals = track.call().listing.typed_locals(step.frame.pc, step.locals(cx));
+        for (slot, (variable, value)) in locals.enumerate().filter(|(_, (_, value))| value.is_value()) {
             separate(out);
             push_text(out, if variable.is_named { &variable.name } else { digits.format(slot) });
             out.push(':');
             push_value(cx, out, value.0);
         }
         out.push_str("}}\n");
-        self.output.end(Some(op.instruction));
+        self.lines.end(Some(op.instruction));
     }
 
     fn event(&mut self, track: Option<&Track>, event: &Event) {
-        let out = &mut self.output.buffer;
+        let out = &mut self.lines.buffer;
         _ = write!(out, r#"{{"event":"{}","thread":{}"#, event.kind, json!(track.map(|track| &track.name)));
         for (key, value) in event.details.as_object().into_iter().flatten() {
             _ = write!(out, r#","{key}":{value}"#);
         }
         out.push_str("}\n");
-        self.output.end(None);
+        self.lines.end(None);
     }
 
     fn is_broken(&self) -> bool {
-        self.output.is_broken()
+        self.lines.is_broken()
     }
 
     fn finish(&mut self) {
-        self.output.flush();
+        self.lines.flush();
     }
 }

@@ -5,8 +5,8 @@
 //! safepoint.
 
 mod json;
+mod lines;
 mod objects;
-mod output;
 mod replay;
 mod text;
 
@@ -15,24 +15,29 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
+use classfile::Instruction;
 use classfile::dump::escaped;
-use classfile::{BasicType, Instruction};
-use heap::{Collection, Ref, Space};
+use heap::{Collection, Ref};
+use indicatif::HumanCount;
 use interpreter::{Observer, Step};
 use parking_lot::Mutex;
-use runtime::{Class, Frame, Handle, Listener, Method, Thread, Throws, Value, World, field, vm};
+use runtime::{Class, Frame, Handle, Listener, Method, Thread, Throws, Value, World, field};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use self::output::Output;
-use crate::datum::Datum;
+use self::lines::Lines;
+use crate::datum::{Datum, abridged};
+use crate::event::Event;
 use crate::listing::{self, Listing, Op};
-use crate::program::{self, Pattern};
-use crate::style::{bytes, grouped};
+use crate::output::{Document, report};
+use crate::pattern::Pattern;
+use crate::program::{self, thread_id};
 use crate::{Config, Format, tables};
 
 /// The steps in a replay page, unless the user sets a limit.
 const PAGE_LIMIT: u64 = 100_000;
+/// How much of an exception's message is given in words.
+const LONGEST_MESSAGE: usize = 200;
 
 /// One way of writing the trace.
 #[allow(unused_variables)]
@@ -40,7 +45,6 @@ trait Sink: Send {
     /// Before the first step.
     fn starting(&mut self, cx: &Thread, world: &World) {}
 
-    /// The track's last call is the one that steps.
     fn step(&mut self, cx: &Thread, track: &Track, step: Step, op: &Op);
 
     fn event(&mut self, track: Option<&Track>, event: &Event);
@@ -61,14 +65,6 @@ trait Sink: Send {
     fn finish(&mut self);
 }
 
-struct Event {
-    kind: &'static str,
-    /// The event in words, safe to print.
-    text: String,
-    /// An object with its parts, for programs to read.
-    details: serde_json::Value,
-}
-
 /// A Java thread, as far as it is traced.
 struct Track {
     /// Counts tracks from 0.
@@ -78,6 +74,13 @@ struct Track {
     calls: Vec<Call>,
     /// The number of the exception that is unwinding, once it has been reported.
     throwing: Option<u64>,
+}
+
+impl Track {
+    /// The call that is taking a step.
+    fn call(&self) -> &Call {
+        self.calls.last().expect("a call")
+    }
 }
 
 struct Call {
@@ -103,23 +106,20 @@ pub struct Tracer {
     is_over: AtomicBool,
 }
 
-fn thread_id(cx: &Thread) -> i64 {
-    cx.object_in(&cx.current).map_or(0, |thread| thread.get(field!("java/lang/Thread", "tid", i64)))
-}
-
 impl Tracer {
     /// `None` if nothing is to be traced.
     pub fn new(config: &Config) -> Result<Option<Tracer>> {
         let mut sinks: Vec<(Box<dyn Sink>, u64)> = Vec::new();
         if let Some(path) = &config.trace_html {
-            sinks.push((Box::new(replay::Replay::new(path)?), config.trace_limit.unwrap_or(PAGE_LIMIT)));
+            let replay = replay::Replay::new(Document::create(path)?);
+            sinks.push((Box::new(replay), config.trace_limit.unwrap_or(PAGE_LIMIT)));
         }
         let is_implied = (config.trace || config.trace_limit.is_some()) && sinks.is_empty();
         if is_implied || config.trace_file.is_some() || config.trace_format.is_some() {
-            let output = Output::open(config.trace_file.as_deref(), config.step)?;
+            let lines = Lines::open(config.trace_file.as_deref(), config.step)?;
             let sink: Box<dyn Sink> = match config.trace_format {
-                Some(Format::Json) => Box::new(json::Json::new(output)),
-                _ => Box::new(text::Text::new(output)),
+                Some(Format::Json) => Box::new(json::Json::new(lines)),
+                _ => Box::new(text::Text::new(lines)),
             };
             sinks.push((sink, config.trace_limit.unwrap_or(u64::MAX)));
         }
@@ -138,7 +138,8 @@ impl Tracer {
         };
         if is_shown {
             let name = class.to_string();
-            self.state.lock().emit(cx, kind, format!("{kind} {}", escaped(&name)), json!({ "class": name }));
+            let text = format!("{kind} {}", escaped(&name));
+            self.state.lock().emit(cx, Event::new(kind, text, json!({ "class": name })));
         }
     }
 
@@ -165,24 +166,43 @@ impl Tracer {
                 .filter(|origin| origin.method != frame.method)
                 .map(|origin| listing::title(origin.method));
             let mut text = format!("throw {brief}");
-            text.extend(message.as_ref().map(|message| format!(": {}", escaped(message))));
+            text.extend(
+                message.as_ref().map(|message| format!(": {}", abridged(escaped(message), LONGEST_MESSAGE))),
+            );
             text.extend(origin.map(|origin| format!(" (made in {origin})")));
-            state.emit(cx, "throw", text, json!({ "exception": class, "id": number, "message": message }));
+            let details = json!({ "exception": class, "id": number, "message": message });
+            state.emit(cx, Event::new("throw", text, details));
         }
-        let (owner, method) = (frame.method.class().to_string(), frame.method.name);
-        let details = json!({ "exception": class, "id": number, "class": owner, "method": method, "pc": handler.unwrap_or(frame.pc) });
+        let details = json!({
+            "exception": class,
+            "id": number,
+            "class": frame.method.class().to_string(),
+            "method": frame.method.name,
+            "pc": handler.unwrap_or(frame.pc),
+        });
         if let Some(handler) = handler {
-            return state.emit(cx, "catch", format!("catch {brief} at {handler}"), details);
+            state.emit(cx, Event::new("catch", format!("catch {brief} at {handler}"), details));
+        } else {
+            let text = format!("{} throws {brief}", listing::title(frame.method));
+            state.emit(cx, Event::new("unwind", text, details));
+            state.end_call(cx);
         }
-        state.emit(cx, "unwind", format!("{} throws {brief}", listing::title(frame.method)), details);
-        state.tracks.entry(thread_id(cx)).and_modify(|track| _ = track.calls.pop());
     }
 }
 
 impl State {
-    fn emit(&mut self, cx: &Thread, kind: &'static str, text: String, details: serde_json::Value) {
-        let (track, event) = (self.tracks.get(&thread_id(cx)), Event { kind, text, details });
+    fn emit(&mut self, cx: &Thread, event: Event) {
+        let track = self.tracks.get(&thread_id(cx));
         self.sinks.iter_mut().for_each(|(sink, _)| sink.event(track, &event));
+    }
+
+    fn end_call(&mut self, cx: &Thread) {
+        let calls = &mut self.tracks.get_mut(&thread_id(cx)).expect("a track with a call").calls;
+        calls.pop();
+        // Nothing tells of the end of a virtual thread.
+        if calls.is_empty() && cx.is_virtual() {
+            self.tracks.remove(&thread_id(cx));
+        }
     }
 
     fn add_track(&mut self, cx: &Thread, id: i64) {
@@ -212,11 +232,9 @@ impl State {
         self.sinks.iter_mut().for_each(|(sink, _)| sink.step(cx, track, step, op));
         let returns = matches!(op.instruction, Instruction::Return(_));
         (track.calls[top].previous, track.throwing) = (Some(pc), None);
-        track.calls.truncate(top + usize::from(!returns));
         self.steps += 1;
-        // Nothing tells of the end of a virtual thread.
-        if track.calls.is_empty() && cx.current.get() != cx.peer.object.get() {
-            self.tracks.remove(&id);
+        if returns {
+            self.end_call(cx);
         }
     }
 
@@ -224,9 +242,9 @@ impl State {
     fn cut(&mut self) {
         let steps = self.steps;
         for (mut sink, _) in self.sinks.extract_if(.., |(sink, limit)| steps == *limit || sink.is_broken()) {
-            let text =
-                format!("cut at the limit of {} steps (--trace-limit); the program runs on", grouped(steps));
-            sink.event(None, &Event { kind: "limit", text, details: json!({ "steps": steps }) });
+            let count = HumanCount(steps);
+            let text = format!("cut at the limit of {count} steps (--trace-limit); the program runs on");
+            sink.event(None, &Event::new("limit", text, json!({ "steps": steps })));
             sink.finish();
         }
     }
@@ -264,13 +282,11 @@ impl Listener for Tracer {
         let mut state = self.state.lock();
         state.sinks.drain(..).for_each(|(mut sink, _)| sink.finish());
         match &self.pattern {
-            _ if state.steps > 0 || !program::has_started() => {}
-            Some(pattern) => crate::report(format_args!(
+            _ if self.has_begun.load(Relaxed) || !program::has_started() => {}
+            Some(pattern) => report(format_args!(
                 "warning: no method that `{pattern}` names has run\nhelp: write Class, Class.method or package.*"
             )),
-            None => crate::report(
-                "warning: only the JDK's own code has run\nhelp: pick some with --trace=PATTERN",
-            ),
+            None => report("warning: only the JDK's own code has run\nhelp: pick some with --trace=PATTERN"),
         }
         status
     }
@@ -294,7 +310,7 @@ impl Listener for Tracer {
             && let Some(target) = listing::target(class, index)
         {
             let details = json!({ "class": class.to_string(), "index": index, "target": target });
-            state.emit(cx, "resolve", format!("resolve #{index} to {target}"), details);
+            state.emit(cx, Event::new("resolve", format!("resolve #{index} to {target}"), details));
         }
     }
 
@@ -317,40 +333,19 @@ impl Listener for Tracer {
     fn collected(&self, cx: &Thread, _: &World) {
         self.each_sink(|sink| sink.collected(cx));
         if program::has_started() {
-            let (text, details) = last_collection();
-            self.state.lock().emit(cx, "gc", text, details);
+            self.state.lock().emit(cx, Event::last_collection());
         }
     }
 
     fn thread_ending(&self, cx: &mut Thread) {
         let mut state = self.state.lock();
         if state.tracks.len() > 1 && state.tracks.contains_key(&thread_id(cx)) {
-            state.emit(cx, "end", "the thread ends".into(), json!({}));
+            state.emit(cx, Event::new("end", "the thread ends".into(), json!({})));
         }
         state.tracks.remove(&thread_id(cx));
     }
 
     fn stale_read(&self, cx: &Thread, variable: &str, seen: Value, latest: Value) {
-        let [seen, latest] = [seen, latest].map(|value| Datum::of(cx, value, BasicType::Int).brief(cx));
-        let details = json!({ "variable": variable, "seen": seen, "latest": latest });
-        self.state.lock().emit(cx, "stale", stale_text(variable, &seen, &latest), details);
+        self.state.lock().emit(cx, Event::stale_read(cx, variable, seen, latest));
     }
-}
-
-pub fn stale_text(variable: &str, seen: &str, latest: &str) -> String {
-    format!("stale read: {} gave {seen}, but the latest value is {latest}", escaped(variable))
-}
-
-/// The last collection, in words and in parts.
-pub fn last_collection() -> (String, serde_json::Value) {
-    let statistics = vm().heap.statistics();
-    let pauses = [("young", statistics.young.last), ("full", statistics.full.last)];
-    let pauses = pauses.into_iter().filter_map(|(kind, pause)| Some((kind, pause?)));
-    let (kind, pause) = pauses.max_by_key(|(_, pause)| pause.start).expect("a collection");
-    let [before, after] = [pause.before, pause.after].map(|spaces| spaces.map(|usage| usage.used));
-    let changes = [Space::Eden, Space::Survivor, Space::Old].map(|space| {
-        format!("{space:?} {} → {}", bytes(before[space as usize]), bytes(after[space as usize]))
-    });
-    let text = format!("{kind} collection ({}): {}", pause.cause.name(), changes.join(", "));
-    (text, json!({ "kind": kind, "cause": pause.cause.name(), "before": before, "after": after }))
 }

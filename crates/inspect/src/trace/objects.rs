@@ -4,6 +4,7 @@
 //! instruction was given, and at what that leads to.
 
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::dump::escaped;
 use heap::{Collection, Ref, Slot, Space, mark};
@@ -101,15 +102,11 @@ impl Objects {
             if datum::is_string(object) {
                 slots.push(json!(["", Datum::from(object).brief(cx)]));
             }
-            let record = self.records.entry(number).or_insert_with(|| {
-                let mut title = String::new();
-                datum::write_type(&mut title, object);
-                Record {
-                    title,
-                    size: object.size(),
-                    places: History(vec![(step, place(object))]),
-                    slots: History::default(),
-                }
+            let record = self.records.entry(number).or_insert_with(|| Record {
+                title: datum::type_of(object),
+                size: object.size(),
+                places: History(vec![(step, place(object))]),
+                slots: History::default(),
             });
             record.slots.set(step, slots.into());
         }
@@ -144,10 +141,8 @@ impl Objects {
     pub fn to_json(&self) -> Value {
         let entry = |(number, record): (&u64, &Record)| {
             let Record { title, size, places, slots } = record;
-            (
-                number.to_string(),
-                json!({ "title": title, "size": size, "places": places.0, "slots": slots.0 }),
-            )
+            let record = json!({ "title": title, "size": size, "places": places.0, "slots": slots.0 });
+            (number.to_string(), record)
         };
         self.records.iter().map(entry).collect()
     }
@@ -161,7 +156,7 @@ fn place(object: Object<'_>) -> Value {
         Space::Survivor => 1 + heap.survivor_index(reference),
         Space::Old => 3,
     };
-    json!([space, object.address(), mark::age(object.mark().load(std::sync::atomic::Ordering::Relaxed))])
+    json!([space, object.address(), mark::age(object.mark().load(Relaxed))])
 }
 
 fn slots_of<'a>(cx: &'a Thread, object: Object<'a>) -> Vec<(String, Datum<'a>)> {

@@ -1,11 +1,7 @@
 //! Records a run, and writes it into the replay page. `page/replay.js` describes the recording.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
 use classfile::Instruction;
 use classfile::dump::{constant_type, escaped};
 use heap::{Collection, Ref, Space};
@@ -15,9 +11,12 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::objects::{History, Objects};
-use super::{Event, Sink, Track};
+use super::{Sink, Track};
 use crate::datum::Datum;
-use crate::listing::{self, Listing, Op};
+use crate::event::Event;
+use crate::listing::{self, Listing, Op, Variable};
+use crate::output::Document;
+use crate::source::Source;
 
 /// The frames that are kept of a run of untraced ones.
 const MOST_UNTRACED: usize = 40;
@@ -36,14 +35,19 @@ struct OpenCall {
     touched: Vec<u64>,
 }
 
+#[derive(Default)]
 struct ThreadRecord {
     name: String,
     open: Vec<OpenCall>,
     tlab: History,
+    /// Where the TLAB ended at the thread's last step.
+    tlab_end: usize,
 }
 
+#[derive(Default)]
 pub struct Replay {
-    file: (File, PathBuf),
+    /// Taken when the recording ends.
+    document: Option<Document>,
     /// JSON already, since there are many.
     steps: Vec<String>,
     calls: Vec<Value>,
@@ -52,32 +56,16 @@ pub struct Replay {
     method_numbers: FxHashMap<usize, (usize, Arc<Listing>)>,
     classes: Vec<ClassRecord>,
     class_numbers: FxHashMap<(u64, String), usize>,
-    sources: Vec<crate::source::Source>,
+    sources: Vec<Source>,
     threads: Vec<ThreadRecord>,
     objects: Objects,
     events: Vec<Value>,
     heap: Vec<Value>,
-    /// Where the last step's TLAB ended.
-    tlab_end: usize,
 }
 
 impl Replay {
-    pub fn new(path: &Path) -> Result<Replay> {
-        Ok(Replay {
-            file: (crate::create(path)?, path.into()),
-            steps: Vec::new(),
-            calls: Vec::new(),
-            methods: Vec::new(),
-            method_numbers: FxHashMap::default(),
-            classes: Vec::new(),
-            class_numbers: FxHashMap::default(),
-            sources: Vec::new(),
-            threads: Vec::new(),
-            objects: Objects::default(),
-            events: Vec::new(),
-            heap: Vec::new(),
-            tlab_end: 0,
-        })
+    pub fn new(document: Document) -> Replay {
+        Replay { document: Some(document), ..Replay::default() }
     }
 
     fn class_number(&mut self, class: &'static Class) -> usize {
@@ -107,12 +95,7 @@ impl Replay {
             let op = listing.op(pc);
             let arguments = matches!(instruction, Instruction::Invoke(..))
                 .then(|| instruction.effect(class.pool()).popped_slots());
-            let names: Vec<_> = op
-                .locals
-                .iter()
-                .map(|variable| if variable.is_named { &*variable.name } else { "" })
-                .collect();
-            json!([pc, op.mnemonic, op.operands, op.line, instruction.constant(), arguments, names])
+            json!([pc, op.mnemonic, op.operands, op.line, instruction.constant(), arguments])
         });
         let source = listing.source.as_ref().map(|source| {
             self.sources.iter().position(|other| Arc::ptr_eq(other, source)).unwrap_or_else(|| {
@@ -121,18 +104,28 @@ impl Replay {
             })
         });
         let (code, class) = (code.collect::<Value>(), self.class_number(class));
-        self.methods.push(json!({ "title": listing.title, "class": class, "file": listing.file, "source": source, "code": code }));
+        let names = listing.variables.iter().map(|slot| {
+            let named = slot.iter().filter(|variable| variable.is_named);
+            named.map(|Variable { scope, name, .. }| json!([scope.start, scope.end, name])).collect::<Value>()
+        });
+        self.methods.push(json!({
+            "title": listing.title,
+            "class": class,
+            "file": listing.file,
+            "source": source,
+            "code": code,
+            "names": names.collect::<Value>(),
+        }));
         self.method_numbers.insert(Arc::as_ptr(listing) as usize, (self.methods.len() - 1, listing.clone()));
         self.methods.len() - 1
     }
 
     fn look_at_statics(&mut self, cx: &Thread, class: &'static Class) {
-        let (number, mut statics) = (self.class_number(class), Vec::new());
-        for field in class.fields().iter().filter(|field| field.is_static()) {
-            statics
-                .push(json!([escaped(field.name), self.objects.value(cx, Datum::static_field(cx, field))]));
-        }
-        self.classes[number].statics.set(self.steps.len(), statics.into());
+        let number = self.class_number(class);
+        let statics = class.fields().iter().filter(|field| field.is_static()).map(|field| {
+            json!([escaped(field.name), self.objects.value(cx, Datum::static_field(cx, field))])
+        });
+        self.classes[number].statics.set(self.steps.len(), statics.collect());
     }
 
     /// Opens the track's last call, noting the untraced frames between it and the one before.
@@ -150,12 +143,8 @@ impl Replay {
         });
         let method = self.method_number(&call.listing);
         let open = &mut self.threads[track.number].open;
-        self.calls.push(json!([
-            track.number,
-            method,
-            open.last().map(|outer| outer.last_step),
-            untraced.collect::<Value>()
-        ]));
+        let caller_step = open.last().map(|outer| outer.last_step);
+        self.calls.push(json!([track.number, method, caller_step, untraced.collect::<Value>()]));
         open.push(OpenCall { call: self.calls.len() - 1, last_step: 0, touched: Vec::new() });
         self.look_at_statics(cx, call.listing.method.class());
     }
@@ -163,11 +152,8 @@ impl Replay {
     fn sample_heap(&mut self) {
         let statistics = vm().heap.statistics();
         let usage = [Space::Eden, Space::Survivor, Space::Old].map(|space| statistics.pool(space).usage);
-        self.heap.push(json!([
-            self.steps.len(),
-            usage.map(|usage| usage.used),
-            usage.map(|usage| usage.committed)
-        ]));
+        let (used, sizes) = (usage.map(|usage| usage.used), usage.map(|usage| usage.committed));
+        self.heap.push(json!([self.steps.len(), used, sizes]));
     }
 
     fn recording(&self) -> String {
@@ -176,12 +162,13 @@ impl Replay {
             (class["resolved"], class["statics"]) = (json!(resolved), json!(statics.0));
             class
         });
+        let threads = self.threads.iter().map(|thread| json!({ "name": thread.name, "tlab": thread.tlab.0 }));
         let rest = json!({
             "calls": self.calls,
             "methods": self.methods,
             "classes": classes.collect::<Value>(),
             "sources": self.sources.iter().map(|lines| json!(**lines)).collect::<Value>(),
-            "threads": self.threads.iter().map(|thread| json!({ "name": thread.name, "tlab": thread.tlab.0 })).collect::<Value>(),
+            "threads": threads.collect::<Value>(),
             "objects": self.objects.to_json(),
             "events": self.events,
             "heap": self.heap,
@@ -198,28 +185,24 @@ impl Sink for Replay {
 
     fn step(&mut self, cx: &Thread, track: &Track, step: Step, op: &Op) {
         use Instruction::{ArrayStore, Invoke, PutField, PutStatic};
-        let (now, call) = (self.steps.len(), track.calls.last().expect("a call"));
+        let (now, call) = (self.steps.len(), track.call());
+        let class = step.frame.method.class();
         if track.number == self.threads.len() {
-            self.threads.push(ThreadRecord {
-                name: track.name.clone(),
-                open: Vec::new(),
-                tlab: History::default(),
-            });
+            self.threads.push(ThreadRecord { name: track.name.clone(), ..ThreadRecord::default() });
         }
         self.threads[track.number].open.truncate(track.calls.len() - usize::from(call.previous.is_none()));
         match call.previous.map(|pc| call.listing.op(pc).instruction) {
             None => self.enter(cx, track),
             Some(PutStatic(index)) => {
-                step.frame
-                    .method
-                    .class()
-                    .resolved_field(index)
-                    .inspect(|field| self.look_at_statics(cx, field.class()));
+                if let Some(field) = class.resolved_field(index) {
+                    self.look_at_statics(cx, field.class());
+                }
             }
             _ => {}
         }
         let stack: Vec<_> = op.typed_stack(step.stack(cx)).collect();
-        let locals: Vec<_> = op.typed_locals(step.locals(cx)).map(|(_, value)| value).collect();
+        let locals: Vec<_> =
+            call.listing.typed_locals(step.frame.pc, step.locals(cx)).map(|(_, value)| value).collect();
         let [stack_slots, local_slots] = [&stack, &locals].map(|slots| {
             let is_second_half = |index: usize| index > 0 && slots[index - 1].is_wide();
             let slot = |(index, value): (usize, &Datum)| match value.is_value() {
@@ -233,15 +216,14 @@ impl Sink for Replay {
         let open = thread.open.last_mut().expect("entered above");
         self.objects.look_again(open.touched.drain(..));
         if matches!(op.instruction, Invoke(..) | PutField(_) | ArrayStore(_)) {
-            let operands =
-                stack.len() - op.instruction.effect(step.frame.method.class().pool()).popped_slots();
+            let operands = stack.len() - op.instruction.effect(class.pool()).popped_slots();
             open.touched.extend(stack[operands..].iter().filter_map(|value| self.objects.number(*value)));
         }
         self.objects.look(cx, now);
         open.last_step = now;
         let (call, tlab) = (open.call, cx.tlab.bounds());
         thread.tlab.set(now, json!([cx.tlab.top.get() - tlab.start, tlab.len()]));
-        if std::mem::replace(&mut self.tlab_end, tlab.end) != tlab.end || now == 0 {
+        if std::mem::replace(&mut thread.tlab_end, tlab.end) != tlab.end || now == 0 {
             self.sample_heap();
         }
         self.steps.push(format!("[{call},{},{stack_slots},{local_slots}]", step.frame.pc));
@@ -279,9 +261,8 @@ impl Sink for Replay {
             .replacen("/* style */", include_str!("../../page/replay.css"), 1)
             .replacen("/* script */", include_str!("../../page/replay.js"), 1)
             .replacen("/* recording */", &self.recording(), 1);
-        let (file, path) = &mut self.file;
-        if let Err(error) = file.write_all(page.as_bytes()) {
-            crate::report(format_args!("warning: cannot write {}: {error}", path.display()));
+        if let Some(document) = self.document.take() {
+            document.write(|out| out.write_all(page.as_bytes()));
         }
     }
 }

@@ -4,9 +4,10 @@ use classfile::{BasicType, Instruction};
 use interpreter::{SlotView, Step};
 use runtime::Thread;
 
-use super::output::Output;
-use super::{Event, Sink, Track};
+use super::lines::Lines;
+use super::{Sink, Track};
 use crate::datum::Datum;
+use crate::event::Event;
 use crate::listing::{Listing, Op};
 use crate::style::{Ink, pad};
 
@@ -18,20 +19,20 @@ const STACK_COLUMN: usize = 60;
 const STACK_WIDTH: usize = 20;
 
 pub struct Text {
-    output: Output,
+    lines: Lines,
     /// The width of the column of thread names, which appears with the second thread.
     name_width: usize,
     has_hinted: bool,
 }
 
 impl Text {
-    pub fn new(output: Output) -> Text {
-        Text { output, name_width: 0, has_hinted: false }
+    pub fn new(lines: Lines) -> Text {
+        Text { lines, name_width: 0, has_hinted: false }
     }
 
     /// Starts a line within `depth` calls. Returns its indent.
     fn start(&mut self, track: Option<&Track>, depth: usize) -> usize {
-        let Output { buffer: out, style, .. } = &mut self.output;
+        let Lines { buffer: out, style, .. } = &mut self.lines;
         match track {
             Some(track) if track.number > 0 || self.name_width > 0 => {
                 let width = track.name.chars().count() + 3;
@@ -46,19 +47,19 @@ impl Text {
         indent
     }
 
-    fn enter(&mut self, cx: &Thread, track: &Track, listing: &Listing, step: Step, op: &Op) {
-        if listing.lacks_names && !std::mem::replace(&mut self.has_hinted, true) {
+    fn enter(&mut self, cx: &Thread, track: &Track, listing: &Listing, step: Step) {
+        if !self.has_hinted && listing.lacks_names() {
+            self.has_hinted = true;
             let hint = "hint: locals go by slot number; compile with `javac -g` to see their names\n";
-            self.output.style.push(&mut self.output.buffer, Ink::Faint, hint);
+            self.lines.style.push(&mut self.lines.buffer, Ink::Faint, hint);
         }
         let depth = track.calls.len() - 1;
         self.start(Some(track), depth);
-        let Output { buffer: out, style, .. } = &mut self.output;
+        let Lines { buffer: out, style, .. } = &mut self.lines;
         style.with(out, Ink::Heading, |out| out.extend(["→ ", &listing.title]));
         out.push('(');
-        for (index, (variable, value)) in
-            op.typed_locals(step.locals(cx)).filter(|(_, value)| value.is_value()).enumerate()
-        {
+        let arguments = listing.typed_locals(step.frame.pc, step.locals(cx));
+        for (index, (variable, value)) in arguments.filter(|(_, value)| value.is_value()).enumerate() {
             out.extend([if index > 0 { ", " } else { "" }, &variable.name, "="]);
             value.write(cx, out);
         }
@@ -71,17 +72,19 @@ impl Text {
 
     fn source_line(&mut self, track: &Track, listing: &Listing, line: u16) {
         self.start(Some(track), track.calls.len() - 1);
-        let Output { buffer: out, style, .. } = &mut self.output;
+        let Lines { buffer: out, style, .. } = &mut self.lines;
         style.with(out, Ink::Source, |out| {
             out.extend(["  ", &listing.file, ":", itoa::Buffer::new().format(line)]);
-            listing.source_line(line).inspect(|text| out.extend(["  ", text]));
+            if let Some(text) = listing.source_line(line) {
+                out.extend(["  ", text]);
+            }
         });
         out.push('\n');
     }
 
     fn instruction(&mut self, cx: &Thread, track: &Track, step: Step, op: &Op) {
         let indent = self.start(Some(track), track.calls.len() - 1);
-        let Output { buffer: out, style, .. } = &mut self.output;
+        let Lines { buffer: out, style, .. } = &mut self.lines;
         let mut digits = itoa::Buffer::new();
         let offset = digits.format(step.frame.pc);
         pad(out, OFFSET_WIDTH - offset.len());
@@ -121,7 +124,7 @@ impl Text {
 
     fn leave(&mut self, cx: &Thread, track: &Track, listing: &Listing, step: Step) {
         self.start(Some(track), track.calls.len() - 1);
-        let Output { buffer: out, style, .. } = &mut self.output;
+        let Lines { buffer: out, style, .. } = &mut self.lines;
         style.with(out, Ink::Heading, |out| out.extend(["← ", &listing.title]));
         if listing.method.return_type() != BasicType::Void {
             out.push_str(" returns ");
@@ -137,10 +140,10 @@ fn top(cx: &Thread, step: Step) -> SlotView<'_> {
 
 impl Sink for Text {
     fn step(&mut self, cx: &Thread, track: &Track, step: Step, op: &Op) {
-        let call = track.calls.last().expect("a call");
+        let call = track.call();
         let listing = &*call.listing;
         if call.previous.is_none() {
-            self.enter(cx, track, listing, step, op);
+            self.enter(cx, track, listing, step);
         }
         let is_new = |line: &u16| call.previous.is_none_or(|pc| listing.op(pc).line != Some(*line));
         if let Some(line) = op.line.filter(is_new) {
@@ -150,13 +153,13 @@ impl Sink for Text {
         if let Instruction::Return(_) = op.instruction {
             self.leave(cx, track, listing, step);
         }
-        self.output.end(Some(op.instruction));
+        self.lines.end(Some(op.instruction));
     }
 
     fn event(&mut self, track: Option<&Track>, event: &Event) {
         let depth = track.map_or(0, |track| track.calls.len());
         self.start(track, depth.saturating_sub(1));
-        let Output { buffer: out, style, .. } = &mut self.output;
+        let Lines { buffer: out, style, .. } = &mut self.lines;
         let (ink, mark) = match event.kind {
             "unwind" => (Ink::Alarm, "← "),
             "throw" | "catch" | "stale" | "limit" => (Ink::Alarm, "! "),
@@ -166,14 +169,14 @@ impl Sink for Text {
         pad(out, if depth == 0 || event.kind == "unwind" { 0 } else { OFFSET_WIDTH + 2 });
         style.with(out, ink, |out| out.extend([mark, &event.text]));
         out.push('\n');
-        self.output.end(None);
+        self.lines.end(None);
     }
 
     fn is_broken(&self) -> bool {
-        self.output.is_broken()
+        self.lines.is_broken()
     }
 
     fn finish(&mut self) {
-        self.output.flush();
+        self.lines.flush();
     }
 }

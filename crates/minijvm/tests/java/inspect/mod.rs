@@ -38,7 +38,7 @@ fn test(name: &str, body: impl FnOnce(&'static Jdk) + Send + 'static) -> Trial {
 fn needing(program: &str, test: Trial) -> Trial {
     let path = env::var_os("PATH").unwrap_or_default();
     let is_installed = env::split_paths(&path).any(|folder| folder.join(program).exists());
-    test.with_ignored_flag(!is_installed && env::var_os("CI").is_none_or(|value| value != "true"))
+    test.with_ignored_flag(!is_installed && !support::is_ci())
 }
 
 /// Checks that `text` has these parts in this order. Runs of white space count as one space.

@@ -15,12 +15,14 @@ pub fn tests() -> Vec<Trial> {
 }
 
 /// Records a run and opens its page. In `script`, `press(key)` presses a key, `slide(n)` drags the
-/// slider, and `note(selector)` adds the count and the text of some elements to what is returned.
+/// slider, `click(selector)` clicks, and `note(selector)` adds the count and the text of some
+/// elements to what is returned.
 fn browse(jdk: &Jdk, program: &[&str], script: &str) -> String {
     const HELPERS: &str = r#"
         const notes = [], slider = document.querySelector("input");
         const press = (key) => dispatchEvent(new KeyboardEvent("keydown", { key }));
         const slide = (step) => { slider.value = step - 1; slider.dispatchEvent(new Event("input")); };
+        const click = (selector) => document.querySelector(selector).click();
         const note = (selector) => {
             const found = [...document.querySelectorAll(selector)];
             notes.push(`${selector} ×${found.length}:`, ...found.map((part) => part.innerText));
@@ -57,7 +59,9 @@ fn memory(jdk: &Jdk) {
         press('g'); note('.old .object h3');
         press('ArrowLeft'); note('.old .object'); note('.eden .object h3'); note('#code .now'); note('#arrows path');
         slide(72); note('#threads'); note('#object2');
-        press('End'); note('#classes'); note('#cut:not([hidden])')";
+        press('End'); note('#classes'); note('#cut:not([hidden])');
+        click('#classes details[open] summary'); note('#classes .entry');
+        click('#events .line'); note('#position')";
     assert_in_order(
         &browse(jdk, &["Orchard"], script),
         &[
@@ -74,7 +78,7 @@ fn memory(jdk: &Jdk) {
             "kind \"Gala\" apples 6L next Orchard$Tree#4",
             "static harvests 7",
             "→ class Orchard$Tree",
-            "×0:",
+            "×0: #classes .entry ×0: #position ×1: Step 1 of",
         ],
     );
 }

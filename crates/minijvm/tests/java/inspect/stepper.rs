@@ -1,9 +1,11 @@
 //! The stepper, through a pipe and on a terminal.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use libtest_mimic::Trial;
+use wait_timeout::ChildExt;
 
 use super::{assert_in_order, minijvm, needing, test};
 use crate::support::{self, Jdk, Run};
@@ -14,9 +16,13 @@ pub fn tests() -> Vec<Trial> {
         test("stepper::points", points),
         test("stepper::memory", memory),
         test("stepper::mistakes", mistakes),
+        test("stepper::oddities", oddities),
+        test("stepper::nobody_listens", nobody_listens),
         needing("tmux", test("stepper::terminal", terminal)),
     ];
     tests.extend(support::test_on_each_jdk("inspect::stepper::collections", collections));
+    let has_virtual_threads = support::newest_jdk().version >= 21;
+    tests.push(test("stepper::virtual_threads", virtual_threads).with_ignored_flag(!has_virtual_threads));
     tests
 }
 
@@ -135,9 +141,61 @@ fn mistakes(jdk: &Jdk) {
             ("print #99", "no object #99"),
             ("layout harvests", "not an object"),
             ("frame 9", "no frame 9"),
+            ("print args.", "no field"),
+            ("print .", "which value?"),
+            (&format!("print args{}", "[0]".repeat(50_000)), "characters long at most"),
+            ("thread", "which thread?"),
+            ("locals", "args"),
             ("help", "continue … layout"),
         ],
     );
+}
+
+fn oddities(jdk: &Jdk) {
+    converse(
+        jdk,
+        &["Oddities"],
+        &[
+            ("break 33", "stop at Oddities.java:33"),
+            ("break Oddities.Square.grow", "pending"),
+            ("watch Square.side", "pending"),
+            ("c", "Breakpoint 1"),
+            ("print far", "-Infinity"),
+            ("print sign", "Oddities$Sign.PLUS"),
+            ("layout large", "16 400000 elements"),
+            ("c", "Breakpoint 2"),
+            ("print LIMIT", "9"),
+            ("c", "side is about to change from 0 to 9"),
+        ],
+    );
+}
+
+/// Each `next` is over a sleep, during which others use the carrier.
+fn virtual_threads(jdk: &Jdk) {
+    let line = |line| format!("[first] #0 Oddities.nap, pc … (Oddities.java:{line})");
+    let script =
+        [("break nap", ""), ("c", &*line(22)), ("next", &line(23)), ("next", &line(24)), ("next", &line(25))];
+    converse(jdk, &["Oddities", "virtual"], &script);
+}
+
+/// The prompt must neither talk to a closed pipe for ever, nor shield the process from `kill`.
+fn nobody_listens(jdk: &Jdk) {
+    let vm = minijvm(jdk, &["--step", "Orchard"]);
+    let shell = |script: &str| {
+        jdk.command("sh".as_ref()).args(["-c", script, "sh"]).arg(vm.get_program()).args(vm.get_args()).run()
+    };
+    assert_in_order(&shell(r#"yes backtrace | "$@" | head -n 1"#).success(), &["Stopped"]);
+
+    let mut child =
+        minijvm(jdk, &["--step", "Orchard"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (_input, mut output) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()));
+    let mut text = Vec::new();
+    while !text.ends_with(b"(minijvm)") {
+        assert!(output.read_until(b')', &mut text).unwrap() > 0);
+    }
+    shell(&format!("kill {}", child.id())).success();
+    let status = child.wait_timeout(Duration::from_secs(60)).unwrap();
+    assert!(status.is_some_and(|status| !status.success()));
 }
 
 /// A tmux server of its own, which ends with the test.

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         test("trace::hello", hello),
         test("trace::json", values),
         test("trace::pattern_and_limit", pattern_and_limit),
+        test("trace::oddities", oddities),
         test("trace::threads", threads),
         test("trace::stress", collections_change_nothing),
         test("trace::bad_files", bad_files),
@@ -86,6 +87,12 @@ fn text(jdk: &Jdk) {
         ],
     );
     assert_eq!(outcome.success(), "A 7\n");
+}
+
+fn oddities(jdk: &Jdk) {
+    let trace = minijvm(jdk, &["--trace", "Oddities"]).run().stderr;
+    assert_in_order(&trace, &["ldc -Infinity", "far = -Infinity", "throw Error#", "long long", "… "]);
+    assert!(!trace.contains("hint") && trace.lines().all(|line| line.len() < 300), "{trace}");
 }
 
 fn values(jdk: &Jdk) {

@@ -1,4 +1,4 @@
-//! Where the lines of a trace go.
+//! The stream that a text or JSON trace goes to, and when it is flushed.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -6,11 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 use classfile::Instruction;
 
+use crate::output;
 use crate::style::Style;
 
 const BUFFER: usize = 64 << 10;
 
-pub struct Output {
+pub struct Lines {
     /// Whole lines that are not yet written.
     pub buffer: String,
     pub style: Style,
@@ -21,14 +22,14 @@ pub struct Output {
     is_stepped: bool,
 }
 
-impl Output {
+impl Lines {
     /// Without a path, to stderr.
-    pub fn open(path: Option<&Path>, is_stepped: bool) -> Result<Output> {
+    pub fn open(path: Option<&Path>, is_stepped: bool) -> Result<Lines> {
         let (stream, style): (Box<dyn Write + Send>, _) = match path {
-            Some(path) => (Box::new(crate::create(path)?), Style::default()),
+            Some(path) => (Box::new(output::create(path)?), Style::default()),
             None => (Box::new(io::stderr()), Style::of(&io::stderr())),
         };
-        Ok(Output {
+        Ok(Lines {
             buffer: String::new(),
             style,
             stream: Some(stream),
@@ -53,7 +54,7 @@ impl Output {
         if let Some(Err(error)) = self.stream.as_mut().map(|stream| stream.write_all(self.buffer.as_bytes()))
         {
             if error.kind() != io::ErrorKind::BrokenPipe {
-                crate::report(format_args!(
+                output::report(format_args!(
                     "warning: the trace ends early, because it cannot be written: {error}"
                 ));
             }

@@ -3,14 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use classfile::{BasicType, Instruction as Bytecode, InvokeKind};
-use heap::ELEMENTS_OFFSET;
 use interpreter::{Probe, Watcher};
 use runtime::{Arguments, Class, Field, Frame, Object, Thread};
 
-use super::actor::{self, Actor, Pending};
-use super::counts;
-use super::policy::{Mode, Origin, modes_of_unsafe};
-use super::shadow::{self, INITIALIZATION, START, Variable};
+use crate::happens_before::actor::{self, Actor, Pending};
+use crate::happens_before::counts;
+use crate::happens_before::policy::{Mode, Origin, modes_of_unsafe};
+use crate::happens_before::shadow::{self, INITIALIZATION, START};
+use crate::happens_before::variable::Variable;
 use crate::{races, schedule};
 
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
@@ -89,10 +89,8 @@ impl Watcher for Probes {
         }
         actor::with(|actor| {
             if let Some(Pending { shadow, variable, is_opaque }) = actor.pending.take() {
-                shadow.add_clock_to(
-                    variable,
-                    if is_opaque { &mut actor.until_acquire_fence } else { &mut actor.clock },
-                );
+                let clock = if is_opaque { &mut actor.until_acquire_fence } else { &mut actor.clock };
+                shadow.add_clock_to(variable, clock);
             }
             actor.stale.take().unwrap_or(result)
         })
@@ -143,10 +141,12 @@ impl Probe for Site {
                 races::note_owner(cx, holder, operands.object(cx, 1).is_some());
             } else if counts(cx) {
                 let variable = Variable { holder, field: Some(field), index };
-                actor::with(|actor| self.access(cx, actor, variable, field.offset as usize, mode, *is_write));
+                actor::with(|actor| self.access(cx, actor, variable, mode, *is_write));
             }
         } else if let Action::Mount = self.action {
-            operands.object(cx, 1).into_iter().for_each(|thread| actor::switch_to(cx, thread));
+            if let Some(thread) = operands.object(cx, 1) {
+                actor::switch_to(cx, thread);
+            }
         } else {
             schedule::step(cx, self.origin);
             if counts(cx) {
@@ -162,18 +162,11 @@ impl Site {
         let number = |slot| usize::try_from(operands.get::<i32>(slot)).ok();
         let elements = |slot, count: usize| {
             let (holder, index) = (operands.object(cx, slot)?, number(slot + 1)?);
-            (holder.class().is_array() && index + count <= holder.length()).then_some(Variable {
-                holder,
-                field: None,
-                index,
-            })
+            let is_within = holder.class().is_array() && index + count <= holder.length();
+            is_within.then_some(Variable { holder, field: None, index })
         };
         match self.action {
-            Action::Element { is_write, mode } => {
-                let variable = elements(0, 1)?;
-                let offset = ELEMENTS_OFFSET + (variable.index << variable.holder.class().element_shift());
-                self.access(cx, actor, variable, offset, mode, is_write);
-            }
+            Action::Element { is_write, mode } => self.access(cx, actor, elements(0, 1)?, mode, is_write),
             Action::ArrayCopy => {
                 let count = number(4)?;
                 let (source, target) = (elements(0, count)?, elements(2, count)?);
@@ -187,7 +180,7 @@ impl Site {
                     let Some(mode) = mode else { continue };
                     let variable = holder
                         .filter(|_| mode != Mode::Volatile)
-                        .and_then(|holder| variable_at(holder, offset));
+                        .and_then(|holder| Variable::at(holder, offset));
                     match (variable.filter(|_| self.origin != Origin::Concurrent), mode) {
                         (Some(variable), Mode::Plain) => {
                             races::check(cx, actor, Origin::Accessor, variable, 1, is_write)
@@ -215,15 +208,7 @@ impl Site {
     }
 
     #[inline]
-    fn access(
-        &self,
-        cx: &Thread,
-        actor: &mut Actor,
-        variable: Variable<'_>,
-        offset: usize,
-        mode: Mode,
-        is_write: bool,
-    ) {
+    fn access(&self, cx: &Thread, actor: &mut Actor, variable: Variable<'_>, mode: Mode, is_write: bool) {
         let holder = variable.holder;
         if self.origin == Origin::Program
             && variable.field.is_some_and(Field::is_static)
@@ -243,7 +228,7 @@ impl Site {
             Mode::Final if is_write => shadow::of(holder).constructed.set(actor.epoch().unwrap_or_default()),
             Mode::Final => follow_finals(cx, actor, variable, true),
             Mode::Start => actor.release(shadow::of(holder), START),
-            _ => synchronize(actor, Some(holder), offset, mode, is_write),
+            _ => synchronize(actor, Some(holder), variable.offset(), mode, is_write),
         }
     }
 }
@@ -252,10 +237,11 @@ fn synchronize(actor: &mut Actor, holder: Option<Object<'_>>, variable: usize, m
     let shadow = holder.map_or_else(|| Arc::clone(&shadow::OUTSIDE), shadow::shared);
     match (mode, is_write) {
         (_, false) => actor.pending = Some(Pending { shadow, variable, is_opaque: mode == Mode::Opaque }),
-        (Mode::Opaque, _) => actor
-            .at_release_fence
-            .iter()
-            .for_each(|clock| shadow.notes.lock().clocks.entry(variable).or_default().join(clock)),
+        (Mode::Opaque, _) => {
+            if let Some(clock) = &actor.at_release_fence {
+                shadow.release(variable, clock);
+            }
+        }
         _ => actor.release(&shadow, variable),
     }
 }
@@ -270,17 +256,4 @@ fn follow_finals(cx: &Thread, actor: &Actor, variable: Variable<'_>, is_final: b
     {
         shadow::of(cx.get(target)).frozen.set(epoch);
     }
-}
-
-/// The element, or the field of one of the program's classes, at `offset`.
-fn variable_at(holder: Object<'_>, offset: usize) -> Option<Variable<'_>> {
-    if holder.class().is_array() {
-        let index = offset.checked_sub(ELEMENTS_OFFSET)? >> holder.class().element_shift();
-        return (index < holder.length()).then_some(Variable { holder, field: None, index });
-    }
-    let is_static = holder.class().name == "java/lang/Class";
-    let class = if is_static { Class::of_mirror(holder) } else { holder.class() };
-    let mut fields = class.ancestry().take_while(|class| !class.loader.is_boot()).flat_map(Class::fields);
-    let field = fields.find(|field| field.offset as usize == offset && field.is_static() == is_static)?;
-    Some(Variable { holder, field: Some(field), index: Variable::index_of(field) })
 }
