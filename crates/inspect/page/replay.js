@@ -5,9 +5,10 @@
  * second slot of a long or double.
  * @typedef {string | [text: string, object: number] | 0 | 1} Value
  * @typedef {[name: string, value: Value][]} Fields
- * @typedef {[call: number, pc: number, stack: Value[], locals: Value[]]} Step
+ * @typedef {[call: number, pc: number, stack: Value[]]} Step
  * @typedef {[title: string, pc: number | null]} Untraced A native frame has no pc.
- * @typedef {[thread: number, method: number, callerStep: number | null, between: Untraced[]]} Call
+ * @typedef {[origin: [thread: number, method: number, callerStep: number | null, between: Untraced[]],
+ *   locals: Timeline<Value>[]]} Call
  * @typedef {[pc: number, mnemonic: string, operands: string, line: number | null,
  *   poolIndex: number | null, argumentSlots: number | null]} Op
  * @typedef {{title: string, class: number, file: string, source: number | null, code: Op[],
@@ -55,7 +56,7 @@ const stays = Object.entries(objects).flatMap(([number, { places }]) =>
 
 /** @type {number[][]} */
 const stepsByThread = threads.map(() => []);
-steps.forEach(([call], step) => stepsByThread[calls[call][0]].push(step));
+steps.forEach(([call], step) => stepsByThread[calls[call][0][0]].push(step));
 
 let now = 0;
 let player = 0;
@@ -95,8 +96,9 @@ const at = (timeline, step = now) => timeline[lastUpTo(timeline, step, (entry) =
 
 /** @param {number} step */
 function frameAt(step) {
-  const [call, pc, stack, locals] = steps[step];
-  const [thread, number, callerStep, between] = calls[call];
+  const [call, pc, stack] = steps[step];
+  const [[thread, number, callerStep, between], slots] = calls[call];
+  const locals = slots.map((timeline) => at(timeline, step) ?? 0);
   const method = methods[number];
   const index = lastUpTo(method.code, pc, ([offset]) => offset);
   return { call, pc, stack, locals, thread, callerStep, between, method, index, op: method.code[index] };

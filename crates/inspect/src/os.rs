@@ -35,9 +35,9 @@ pub fn reset_signals() {
 /// `outputs`, and is ended after `seconds` or with its parent.
 ///
 /// # Safety
-/// The process must have no other thread.
+/// No other thread may hold a lock, or be needed by the child.
 pub unsafe fn fork(outputs: &[File; 2], seconds: u32) -> io::Result<Option<i32>> {
-    // SAFETY: with one thread, the child inherits no lock that another holds.
+    // SAFETY: the caller's promise.
     if let child @ 1.. = checked(unsafe { libc::fork() })? {
         return Ok(Some(child));
     }

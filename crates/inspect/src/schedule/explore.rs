@@ -36,7 +36,7 @@ impl Exploration {
     /// Returns in each child process, with the seed for it to run. This process prints the tally and ends.
     ///
     /// # Safety
-    /// The process must have no other thread.
+    /// As for [`os::fork`].
     pub unsafe fn fork_seeds(self, first: u64) -> u64 {
         let mut outcomes = FxHashMap::default();
         // SAFETY: the caller's promise.
@@ -54,7 +54,7 @@ impl Exploration {
     }
 
     /// # Safety
-    /// As for [`Self::fork_seeds`].
+    /// As for [`os::fork`].
     unsafe fn run_all(self, first: u64, outcomes: &mut FxHashMap<u64, Outcome>) -> io::Result<Option<u64>> {
         os::reset_signals();
         let cores = std::thread::available_parallelism()?.get();

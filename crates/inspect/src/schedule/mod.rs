@@ -79,8 +79,8 @@ impl Seeded {
     fn start(&'static self, cx: &Thread) {
         static START: Once = Once::new();
         START.call_once(|| {
-            // SAFETY: starting a thread has so far only added to `deferred`, and `install` refuses to
-            // explore with the tools that have threads of their own.
+            // SAFETY: Java threads are still in `deferred`, and tools with threads cannot be combined with
+            // exploring. The one other thread waits for signals, which a child does not hand to it.
             let seed = self.exploration.map_or(self.seed, |runs| unsafe { runs.fork_seeds(self.seed) });
             cx.peer.os_id.store(std::process::id() as i32, Relaxed);
             self.turns.lock().start(cx, seed);

@@ -28,6 +28,13 @@ struct ClassRecord {
     statics: History,
 }
 
+struct CallRecord {
+    /// Its thread, its method, its caller's step, and the untraced frames between the two.
+    origin: [Value; 4],
+    /// By slot. A step changes one or two at most.
+    locals: Vec<History>,
+}
+
 struct OpenCall {
     call: usize,
     last_step: usize,
@@ -50,7 +57,7 @@ pub struct Replay {
     document: Option<Document>,
     /// JSON already, since there are many.
     steps: Vec<String>,
-    calls: Vec<Value>,
+    calls: Vec<CallRecord>,
     methods: Vec<Value>,
     /// Holding a listing keeps its address from being used again.
     method_numbers: FxHashMap<usize, (usize, Arc<Listing>)>,
@@ -144,7 +151,10 @@ impl Replay {
         let method = self.method_number(&call.listing);
         let open = &mut self.threads[track.number].open;
         let caller_step = open.last().map(|outer| outer.last_step);
-        self.calls.push(json!([track.number, method, caller_step, untraced.collect::<Value>()]));
+        self.calls.push(CallRecord {
+            origin: [track.number.into(), method.into(), caller_step.into(), untraced.collect()],
+            locals: call.listing.variables.iter().map(|_| History::default()).collect(),
+        });
         open.push(OpenCall { call: self.calls.len() - 1, last_step: 0, touched: Vec::new() });
         self.look_at_statics(cx, call.listing.method.class());
     }
@@ -162,9 +172,12 @@ impl Replay {
             (class["resolved"], class["statics"]) = (json!(resolved), json!(statics.0));
             class
         });
+        let calls = self.calls.iter().map(|CallRecord { origin, locals }| {
+            json!([origin, locals.iter().map(|slot| &slot.0).collect::<Vec<_>>()])
+        });
         let threads = self.threads.iter().map(|thread| json!({ "name": thread.name, "tlab": thread.tlab.0 }));
         let rest = json!({
-            "calls": self.calls,
+            "calls": calls.collect::<Value>(),
             "methods": self.methods,
             "classes": classes.collect::<Value>(),
             "sources": self.sources.iter().map(|lines| json!(**lines)).collect::<Value>(),
@@ -209,7 +222,7 @@ impl Sink for Replay {
                 true => self.objects.value(cx, *value),
                 false => json!(u8::from(is_second_half(index))),
             };
-            slots.iter().enumerate().map(slot).collect::<Value>()
+            slots.iter().enumerate().map(slot).collect::<Vec<_>>()
         });
 
         let thread = &mut self.threads[track.number];
@@ -226,7 +239,10 @@ impl Sink for Replay {
         if std::mem::replace(&mut thread.tlab_end, tlab.end) != tlab.end || now == 0 {
             self.sample_heap();
         }
-        self.steps.push(format!("[{call},{},{stack_slots},{local_slots}]", step.frame.pc));
+        for (history, value) in self.calls[call].locals.iter_mut().zip(local_slots) {
+            history.set(now, value);
+        }
+        self.steps.push(format!("[{call},{},{}]", step.frame.pc, Value::from(stack_slots)));
     }
 
     fn event(&mut self, track: Option<&Track>, event: &Event) {
