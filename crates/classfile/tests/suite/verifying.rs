@@ -4,7 +4,9 @@ use std::path::Path;
 
 use minijvm_classfile::Instruction::*;
 use minijvm_classfile::writer::{ClassWriter, CodeWriter};
-use minijvm_classfile::{Access, BasicType, ClassFile, Condition, InvokeKind, Kind, Shuffle, verify};
+use minijvm_classfile::{
+    Access, BasicType, ClassFile, Condition, Hierarchy, InvokeKind, Kind, LoadFailed, Shuffle, verify,
+};
 
 use crate::hierarchy::{World, error_class, verdict};
 use crate::jdk::{Classes, Subject, classes_in, jdks, run, samples, scratch, setting};
@@ -118,6 +120,35 @@ fn loads_only_the_classes_that_names_cannot_decide() {
     let mut world = World::new(&class, &jdks()[0], &none);
     assert_eq!(verify(&class, &mut world), Ok(()));
     assert_eq!(world.loaded, ["java/util/List", "java/lang/Number", "java/lang/Long"]);
+}
+
+#[test]
+fn merging_stops_at_a_superclass_whose_name_means_another_class() {
+    /// `A` extends `B`, which extends another loader's `A`.
+    struct Namesakes;
+    impl Hierarchy for Namesakes {
+        fn is_interface(&mut self, _: &str) -> Result<bool, LoadFailed> {
+            Ok(false)
+        }
+        fn is_subclass(&mut self, class: &str, ancestor: &str) -> Result<bool, LoadFailed> {
+            Ok((class, ancestor) == ("A", "B"))
+        }
+        fn super_name(&mut self, class: &str) -> Result<Option<String>, LoadFailed> {
+            Ok(Some(if class == "A" { "B" } else { "A" }.into()))
+        }
+        fn is_protected_elsewhere(&mut self, _: &str, _: &str, _: &str) -> Result<bool, LoadFailed> {
+            Ok(false)
+        }
+        fn is_superclass_of_current(&mut self, _: &str) -> bool {
+            false
+        }
+    }
+    let bytes = class_with(49, |code| {
+        let end = code.label();
+        code.emit(Null).with_class(CheckCast, "A").load("I", 0).emit(If(Condition::Eq, end));
+        code.with_class(CheckCast, "C").bind(end);
+    });
+    assert_eq!(verify(&ClassFile::parse(&bytes).unwrap(), &mut Namesakes), Ok(()));
 }
 
 #[test]
