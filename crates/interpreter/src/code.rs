@@ -5,6 +5,7 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
+use classfile::ExceptionHandler;
 use runtime::{Frame, Method};
 
 use crate::frame::HEADER_SLOTS;
@@ -32,13 +33,25 @@ impl Tier {
 /// Where in the bytecode an instruction stands. The frame is then as before the bytecode at `pc`.
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
-    /// Bytes from the start of the code.
-    pub offset: u32,
     pub pc: u16,
     /// 0 in the method itself, else an inlined call's number.
     pub scope: u16,
     /// A bit for each entry of the scope's operand stack that has been folded away, and is not in its slot.
     pub unwritten: u32,
+}
+
+/// Which of 32 words start an instruction that has a site, and how many sites come before them.
+#[derive(Clone, Copy)]
+pub struct SiteGroup {
+    pub starts: u32,
+    pub before: u32,
+}
+
+/// An entry of a scope's exception table, and the instruction offset of its handler.
+pub struct Catch {
+    pub scope: u16,
+    pub entry: ExceptionHandler,
+    pub offset: u32,
 }
 
 /// An inlined call.
@@ -67,10 +80,12 @@ pub struct Code {
     pub words: Box<[AtomicU64]>,
     /// In order of offset.
     pub sites: Box<[Site]>,
+    pub site_groups: Box<[SiteGroup]>,
     pub scopes: Box<[Scope]>,
-    /// Where execution may come in from outside: exception handlers, loop heads and subroutines'
-    /// return points. Each is a scope and bytecode offset, in their order, and an instruction offset.
-    pub entries: Box<[((u16, u16), u32)]>,
+    /// In the order in which they are searched.
+    pub catches: Box<[Catch]>,
+    /// The bytecode and instruction offsets of the method's own loop heads and return points, in order.
+    pub entries: Box<[(u16, u32)]>,
     /// In baseline code, the bytecode and instruction offsets of its calls, which hold counts.
     pub calls: Box<[(u16, u32)]>,
     /// In optimized code, the baseline code that it replaces.
@@ -126,6 +141,8 @@ impl Code {
     /// Hands the code to its class's arena.
     pub fn install(self) -> &'static Code {
         let tables = size_of_val(&*self.sites)
+            + size_of_val(&*self.site_groups)
+            + size_of_val(&*self.catches)
             + size_of_val(&*self.scopes)
             + size_of_val(&*self.entries)
             + size_of_val(&*self.calls);
@@ -153,14 +170,16 @@ impl Code {
         (HEADER_SLOTS + usize::from(self.locked_from.is_some())) as isize
     }
 
+    #[inline]
     pub fn site_at(&self, ip: Ip) -> &Site {
-        let offset = (ip.0 - self.start().0.0) as u32;
-        let index = self.sites.binary_search_by_key(&offset, |site| site.offset);
-        &self.sites[index
-            .unwrap_or_else(|_| panic!("{:?} stopped at offset {offset}, which has no site", self.method))]
+        let word = (ip.0 - self.start().0.0) / 8;
+        let (group, bit) = (self.site_groups[word / 32], 1 << (word % 32));
+        assert!(group.starts & bit != 0, "{:?} stopped at word {word}, which has no site", self.method);
+        &self.sites[(group.before + (group.starts & (bit - 1)).count_ones()) as usize]
     }
 
     /// The Java frames at `site`, innermost first, each with the number of its scope.
+    #[inline]
     pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = (Frame, u16)> + use<'_> {
         let chain = std::iter::successors(Some((site.scope, site.pc)), |(scope, _)| {
             self.inlined(*scope).map(|inlined| (inlined.caller, inlined.caller_pc))
@@ -171,6 +190,7 @@ impl Code {
         })
     }
 
+    #[inline]
     fn inlined(&self, scope: u16) -> Option<&Scope> {
         scope.checked_sub(1).map(|index| &self.scopes[index as usize])
     }
@@ -194,11 +214,21 @@ impl Code {
     }
 
     pub fn entry_at(&self, pc: u32) -> Option<Ip> {
-        self.entry_in(0, pc)
+        self.find(&self.entries, pc)
     }
 
-    pub fn entry_in(&self, scope: u16, pc: u32) -> Option<Ip> {
-        let index = self.entries.binary_search_by_key(&(scope, pc as u16), |entry| entry.0).ok()?;
-        Some(self.start().0.offset(self.entries[index].1 as i32))
+    pub fn call_at(&self, pc: u32) -> Option<Ip> {
+        self.find(&self.calls, pc)
+    }
+
+    fn find(&self, table: &[(u16, u32)], pc: u32) -> Option<Ip> {
+        let index = table.binary_search_by_key(&pc, |row| row.0.into()).ok()?;
+        Some(self.at(table[index].1))
+    }
+
+    /// The instruction `offset` bytes from the start.
+    #[inline]
+    pub fn at(&self, offset: u32) -> Ip {
+        self.start().0.offset(offset as i32)
     }
 }

@@ -155,7 +155,7 @@ impl Activation {
     pub fn monitor(self) -> Option<Fp> {
         let code = self.fp.start()?.code();
         code.locked_from
-            .filter(|&offset| self.ip >= code.start().0.offset(offset as i32))
+            .filter(|&offset| self.ip >= code.at(offset))
             .map(|_| self.fp.slot(HEADER_SLOTS as isize))
     }
 }

@@ -70,13 +70,6 @@ fn resolve(cx: &mut Thread, _: u64) -> Throws<u64> {
             patch(cx, 0);
             return Ok(produce_object(cx, object));
         }
-        Bytecode::NewMultiArray(index, dimensions) => {
-            let lengths: Vec<i32> =
-                (0..dimensions).map(|index| top.fp.get(top.ip.b() + isize::from(index)) as i32).collect();
-            let array_class = cx.resolve_class(class, index)?;
-            let array = cx.new_multi_array(array_class, &lengths)?;
-            return Ok(produce_object(cx, array));
-        }
         // Null passes without the class being resolved.
         Bytecode::CheckCast(_) | Bytecode::InstanceOf(_) if top.fp.get(top.ip.b()) as i32 == 0 => {
             return Ok(top.produce(cx, 2, 0));
@@ -105,7 +98,9 @@ fn resolve_operand(cx: &mut Thread, class: &'static Class, bytecode: Bytecode) -
             let component = cx.resolve_class(class, index)?;
             cx.array_class(component).map(drop)
         }
-        Bytecode::CheckCast(index) | Bytecode::InstanceOf(index) => cx.resolve_class(class, index).map(drop),
+        Bytecode::CheckCast(index) | Bytecode::InstanceOf(index) | Bytecode::NewMultiArray(index, _) => {
+            cx.resolve_class(class, index).map(drop)
+        }
         _ => unreachable!("{bytecode:?} needs no resolution"),
     }
 }

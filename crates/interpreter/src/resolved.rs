@@ -13,7 +13,7 @@ use crate::observer;
 use crate::ops::call::{Call, CallLeaf, CallVirtual};
 use crate::ops::memory::{get_field, put_field};
 use crate::ops::method_handle::{self, CallLinked, HandleOffsets};
-use crate::ops::object::{CheckCast, InstanceOf, New, NewArray};
+use crate::ops::object::{CheckCast, InstanceOf, New, NewArray, NewMultiArray};
 use crate::ops::pick;
 use crate::ops::source::{Acc, B, Move, Operand, Root, Wide};
 
@@ -98,7 +98,7 @@ impl Resolved {
             Bytecode::NewReferenceArray(index) => {
                 class.resolved_class(index)?.existing_array().map(Resolved::Class)
             }
-            Bytecode::CheckCast(index) | Bytecode::InstanceOf(index) => {
+            Bytecode::CheckCast(index) | Bytecode::InstanceOf(index) | Bytecode::NewMultiArray(index, _) => {
                 class.resolved_class(index).map(Resolved::Class)
             }
             Bytecode::Invoke(InvokeKind::Dynamic, index) => site.linkage(index).map(Resolved::Linked),
@@ -191,6 +191,9 @@ impl Resolved {
                 bits,
             ),
             Resolved::Root(root) => (op::<Move<i64, Root>>(), 0, address(root)),
+            Resolved::Class(class) if let Bytecode::NewMultiArray(_, dimensions) = bytecode => {
+                (op::<NewMultiArray>(), class.word() as i32, dimensions.into())
+            }
             Resolved::Class(class) => {
                 let op = pick!(first, S: { Operand::Acc(_) => Acc, _ => B } match bytecode {
                     Bytecode::New(_) => op::<New>(),

@@ -2,6 +2,7 @@
 
 use runtime::{Frame, Handle, Thread, Thrown};
 
+use crate::code::{Catch, Code};
 use crate::frame::{Activation, Fp};
 use crate::machine::object;
 
@@ -11,18 +12,17 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
     let mut throwable = cx.catch(thrown);
     runtime::notify(|listener| listener.thrown(cx, throwable));
     // A loop may consist of nothing but throwing and catching.
-    cx.poll();
+    if cx.stack.is_poll_due() {
+        cx.poll();
+    }
     let mut activation = Activation::top(cx);
     while !activation.is_entry() {
         let code = activation.fp.code();
         for (frame, scope) in code.scopes_at(activation.site()) {
-            if !code.entries.is_empty()
-                && let Some(pc) = find_handler(cx, frame, &mut throwable)
-            {
-                runtime::notify(|listener| listener.caught(cx, throwable, frame, pc));
+            if let Some(catch) = find_handler(cx, code, scope, frame, &mut throwable) {
+                runtime::notify(|listener| listener.caught(cx, throwable, frame, catch.entry.handler));
                 activation.fp.set(code.slots_of(scope).1, cx.get(throwable).to_ref().bits().into());
-                let ip = code.entry_in(scope, pc).expect("a translated handler");
-                return Activation { ip, ..activation }.resume(cx);
+                return Activation { ip: code.at(catch.offset), ..activation }.resume(cx);
             }
             runtime::notify(|listener| listener.unwound(cx, throwable, frame));
             if scope > 0 {
@@ -44,6 +44,7 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
 }
 
 /// Exits an ending frame's monitors. If they were unbalanced, that error takes the place of `throwable`.
+#[inline]
 fn unlock(cx: &mut Thread, of_method: Option<Handle>, taker: Fp, throwable: &mut Handle) {
     let exited = of_method.map_or(Ok(()), |monitor| cx.exit_monitor(monitor));
     if let Err(thrown) = cx.check_unlocked(taker.0).and(exited) {
@@ -52,18 +53,24 @@ fn unlock(cx: &mut Thread, of_method: Option<Handle>, taker: Fp, throwable: &mut
 }
 
 /// If a catch type cannot be resolved, that error takes the place of `throwable`.
-fn find_handler(cx: &mut Thread, frame: Frame, throwable: &mut Handle) -> Option<u32> {
-    let covering =
-        frame.method.code()?.handlers().filter(|entry| (entry.start..entry.end).contains(&frame.pc));
-    for entry in covering {
-        if entry.catch_type == 0 {
-            return Some(entry.handler);
-        }
-        match cx.resolve_class(frame.method.class(), entry.catch_type) {
-            Ok(class) if cx.class_of(*throwable).is_subtype_of(class) => return Some(entry.handler),
-            Ok(_) => {}
-            Err(thrown) => *throwable = cx.catch(thrown),
-        }
-    }
-    None
+#[inline]
+fn find_handler<'a>(
+    cx: &mut Thread,
+    code: &'a Code,
+    scope: u16,
+    frame: Frame,
+    throwable: &mut Handle,
+) -> Option<&'a Catch> {
+    let mut covering =
+        code.catches.iter().filter(|catch| catch.scope == scope && catch.entry.covers(frame.pc));
+    covering.find(|catch| match catch.entry.catch_type {
+        0 => true,
+        index => match cx.resolve_class(frame.method.class(), index) {
+            Ok(class) => cx.class_of(*throwable).is_subtype_of(class),
+            Err(thrown) => {
+                *throwable = cx.catch(thrown);
+                false
+            }
+        },
+    })
 }

@@ -1,4 +1,4 @@
-//! Branches and switches. Targets are byte offsets from the instruction, in `c` or in a table.
+//! Branches. A target is a byte offset from the instruction, in `c`.
 //!
 //! Invariant: every cycle in the code has a jump that polls for safepoints.
 
@@ -151,36 +151,6 @@ impl Test {
             Operand::Constant(_) => op::<Branch<T, P, L, Wide, POLL>>(),
             _ => op::<Branch<T, P, L, B, POLL>>(),
         })
-    }
-}
-
-/// Switches on `S`, whose lowest case is `c`. The table is: count, default, one target per case.
-pub struct TableSwitch<S>(PhantomData<S>);
-
-impl<S: Source> Instruction for TableSwitch<S> {
-    #[inline(always)]
-    fn run(r: &mut Registers) -> Flow {
-        let case = S::get::<i32>(r).wrapping_sub(r.ip.c()) as u32;
-        let entry = if case < r.ip.table(0) as u32 { case as usize + 2 } else { 1 };
-        r.jump(r.ip.offset(r.ip.table(entry)))
-    }
-}
-
-/// Switches on `A`. The table is: count, default, then a key and a target per case, ascending.
-pub struct LookupSwitch;
-
-impl Instruction for LookupSwitch {
-    #[inline(always)]
-    fn run(r: &mut Registers) -> Flow {
-        let key: i32 = A::get(r);
-        let (mut case, mut count) = (0, r.ip.table(0) as usize);
-        while count > 1 {
-            let middle = case + count / 2;
-            case = std::hint::select_unpredictable(r.ip.table(2 + 2 * middle) <= key, middle, case);
-            count -= count / 2;
-        }
-        let entry = if r.ip.table(2 + 2 * case) == key { 3 + 2 * case } else { 1 };
-        r.jump(r.ip.offset(r.ip.table(entry)))
     }
 }
 

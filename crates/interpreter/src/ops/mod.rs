@@ -12,6 +12,7 @@ pub mod monitor;
 pub mod object;
 pub mod source;
 pub mod superinstructions;
+pub mod switch;
 
 /// `pick!(value, T: { pattern => Type, .. } body)`: evaluates `body` with `T` naming the type that
 /// `value` selects.

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use runtime::{Handle, Primitive, Thread, Throws, exception};
+use smallvec::SmallVec;
 
 use super::non_null;
 use super::source::{A, B, Source};
@@ -73,6 +74,26 @@ fn new_array_slowly(cx: &mut Thread, length: u64) -> Throws<u64> {
     let array =
         cx.new_array(Activation::top(cx).ip.class().component().expect("an array class"), length as i32)?;
     Ok(produce_object(cx, array))
+}
+
+/// `a = new` array of the class `c`. `wide` says how many lengths there are, from slot `b` on.
+pub struct NewMultiArray;
+
+impl Instruction for NewMultiArray {
+    const WORDS: usize = 3;
+
+    #[inline(always)]
+    fn run(_: &mut Registers) -> Flow {
+        Flow::Slow(new_multi_array, 0)
+    }
+}
+
+fn new_multi_array(cx: &mut Thread, _: u64) -> Throws<u64> {
+    let top = Activation::top(cx);
+    let lengths: SmallVec<[i32; 4]> =
+        (top.ip.b()..).take(top.ip.wide() as usize).map(|slot| top.fp.read(slot)).collect();
+    let array = cx.new_multi_array(top.ip.class(), &lengths)?;
+    Ok(top.produce(cx, NewMultiArray::WORDS, cx.get(array).to_ref().bits().into()))
 }
 
 /// `a = (c) S`, where `b` names the operand's slot.

@@ -17,6 +17,7 @@ use super::method_handle::*;
 use super::monitor::*;
 use super::object::*;
 use super::source::*;
+use super::switch::*;
 use crate::machine::{Op, Then, op};
 
 const LONGEST: usize = 4;

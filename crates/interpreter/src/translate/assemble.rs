@@ -3,39 +3,28 @@
 use std::sync::atomic::AtomicU64;
 
 use super::{Instruction, Item, Label, Switch, Translator};
-use crate::code::{Code, PREFIX_WORDS, Site, Tier};
+use crate::code::{Catch, Code, PREFIX_WORDS, SiteGroup, Tier};
 use crate::machine::op;
-use crate::ops::branch::{Goto, LookupSwitch, TableSwitch};
+use crate::ops::branch::Goto;
 use crate::ops::source::{A, Acc, Operand};
 use crate::ops::superinstructions;
-
-/// Stands among the entries for the instruction that enters a synchronized method's monitor. No
-/// bytecode can have this offset.
-pub const LOCKED_FROM: (u16, u16) = (u16::MAX, u16::MAX);
+use crate::ops::switch::{LookupSwitch, TableSwitch, table_from};
 
 impl Switch {
     /// The lowest case, if a table indexed from it would not be much larger than the list of cases.
     fn lowest(&self) -> Option<i32> {
         let (lowest, highest) = (self.cases[0].0, self.cases[self.cases.len() - 1].0);
-        (highest.abs_diff(lowest) as usize <= 128 + 4 * self.cases.len()).then_some(lowest)
+        (highest.abs_diff(lowest) as usize <= 128 + 8 * self.cases.len()).then_some(lowest)
     }
 
     /// The entries that follow the instruction, given how to turn a label into an offset.
     fn table(&self, offset_of: impl Fn(Label) -> i32) -> Vec<i32> {
         let default = offset_of(self.default);
-        let mut table = vec![self.cases.len() as i32, default];
-        for &(case, label) in &self.cases {
-            match self.lowest() {
-                Some(lowest) => {
-                    table.resize(2 + case.abs_diff(lowest) as usize, default);
-                    table[0] = table.len() as i32 - 1;
-                }
-                None => table.push(case),
-            }
-            table.push(offset_of(label));
+        let cases = self.cases.iter().map(|&(case, label)| (case, offset_of(label)));
+        match self.lowest() {
+            Some(lowest) => table_from(lowest, default, cases),
+            None => LookupSwitch::table(default, cases),
         }
-        table.resize(table.len().next_multiple_of(2), 0);
-        table
     }
 }
 
@@ -83,7 +72,7 @@ impl Translator<'_> {
         let mut offsets = vec![0; self.labels as usize];
         let (mut sites, mut jumps, mut switches, mut ops) =
             (Vec::with_capacity(self.items.len()), Vec::new(), Vec::new(), Vec::new());
-        let (mut calls, mut indices) = (Vec::new(), Vec::new());
+        let (mut site_groups, mut calls, mut indices) = (Vec::new(), Vec::new(), Vec::new());
         for item in &self.items {
             let (index, offset) = (words.len(), 8 * (words.len() - PREFIX_WORDS) as i32);
             let Some(Instruction { op, a, b, c, wide, target, site, is_call, .. }) = item.instruction()
@@ -97,11 +86,16 @@ impl Translator<'_> {
             let operands = u64::from(a as u16) | u64::from(b as u16) << 16 | u64::from(c as u32) << 32;
             words.extend([op.handler as usize as u64, operands, wide]);
             words.truncate(index + op.words);
-            sites.extend(site.map(|site| Site { offset: offset as u32, ..site }));
+            if let Some(site) = site {
+                let word = index - PREFIX_WORDS;
+                site_groups.resize(word / 32 + 1, SiteGroup { starts: 0, before: sites.len() as u32 });
+                site_groups[word / 32].starts |= 1 << (word % 32);
+                sites.push(site);
+            }
             jumps.extend(target.map(|target| (index, offset, target)));
             if let Item::Switch(switch) = item {
                 switches.push((index, offset, switch));
-                words.resize(words.len() + switch.table(|_| 0).len() / 2, 0);
+                words.resize(words.len() + switch.table(|_| 1).len() / 2, 0);
             }
             if let Some(site) = site.filter(|_| is_call && self.tier == Tier::Baseline) {
                 calls.push((site.pc, offset as u32));
@@ -124,8 +118,9 @@ impl Translator<'_> {
             words[index] = superinstructions::longest(&ops[first..]).handler as usize as u64;
         }
 
-        let mut entries: Vec<_> =
-            self.entries.iter().map(|(pc, label)| (*pc, offsets[label.0 as usize] as u32)).collect();
+        let offset_of = |label: Label| offsets[label.0 as usize] as u32;
+        let catch = |&(scope, entry, label)| Catch { scope, entry, offset: offset_of(label) };
+        let mut entries: Vec<_> = self.entries.iter().map(|&(pc, label)| (pc, offset_of(label))).collect();
         entries.sort_unstable();
         entries.dedup();
         calls.sort_unstable();
@@ -135,9 +130,11 @@ impl Translator<'_> {
             tier: self.tier,
             locals: self.source.map_or_else(|| self.method.argument_slots(), |code| code.max_locals.into()),
             extent: self.extent(),
-            locked_from: entries.pop_if(|(pc, _)| *pc == LOCKED_FROM).map(|(_, offset)| offset),
+            locked_from: self.locked_from.map(offset_of),
+            catches: self.catches.iter().map(catch).collect(),
             words: words.into_iter().map(AtomicU64::new).collect(),
             sites: sites.into(),
+            site_groups: site_groups.into(),
             scopes: self.scopes.into(),
             entries: entries.into(),
             calls: calls.into(),

@@ -179,14 +179,13 @@ impl Body {
 impl Translator<'_> {
     /// Translates all that is reachable from the method's start or from its exception handlers.
     pub(super) fn blocks(&mut self, body: &mut Body) {
-        let handlers: Vec<u32> =
-            body.code.iter().flat_map(Code::handlers).map(|entry| entry.handler).collect();
+        let handlers = body.code.expect("bytecode").handlers();
         let reach_handlers = |translator: &mut Self, body: &mut Body| {
-            for &pc in &handlers {
-                translator.entries.push(((body.scope, pc as u16), body.reach(pc, 1)));
+            for entry in body.code.expect("bytecode").handlers() {
+                translator.catches.push((body.scope, entry, body.reach(entry.handler, 1)));
             }
         };
-        let Some(exit) = body.exit.as_mut().filter(|_| !handlers.is_empty()) else {
+        let Some(exit) = body.exit.as_mut().filter(|_| handlers.len() > 0) else {
             reach_handlers(self, body);
             self.run_from(body, 0, false);
             return self.pending_blocks(body);
@@ -194,7 +193,7 @@ impl Translator<'_> {
         // An inlined method's handlers go out of line, and return by a jump.
         exit.is_joined = true;
         self.check_receiver();
-        handlers.iter().for_each(|pc| body.points[*pc as usize].is_reached_later = true);
+        handlers.for_each(|entry| body.points[entry.handler as usize].is_reached_later = true);
         let entered = self.state.clone();
         self.run_from(body, 0, false);
         self.pending_blocks(body);
@@ -287,7 +286,7 @@ impl Translator<'_> {
         if !body.points[pc as usize].is_loop_head || body.exit.is_some() || !self.tier.is_fused() {
             return true;
         }
-        self.entries.push(((0, pc as u16), body.label(pc)));
+        self.entries.push((pc as u16, body.label(pc)));
         let site = Some(Site { pc: pc as u16, ..self.site(body) });
         if self.tier == Tier::Baseline {
             self.emit(Instruction { site, ..Instruction::new(op::<LoopHeat>()) });

@@ -142,7 +142,7 @@ impl Translator<'_> {
     pub(super) fn jsr(&mut self, body: &mut Body, target: u32) -> Option<u32> {
         let flow = self.flow.get_or_insert_with(|| crate::frame_map::analyze(body.method).expect("bytecode"));
         if let Some(after) = flow.at(body.method.class().pool(), &body.code.expect("bytecode"), body.next) {
-            self.entries.push(((0, body.next as u16), body.reach(body.next, after.stack.len())));
+            self.entries.push((body.next as u16, body.reach(body.next, after.stack.len())));
         }
         self.push_constant(Kind::Int, body.next.into());
         self.flush(self.floor..self.depth());

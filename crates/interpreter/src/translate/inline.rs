@@ -15,7 +15,7 @@ use super::members::Call;
 use super::stack::Entry;
 use super::{Instruction, Item, Label, Translator};
 use crate::code::{Code, Scope, Start, Tier};
-use crate::machine::{Ip, class_of_word, op};
+use crate::machine::{class_of_word, op};
 use crate::observer;
 use crate::ops::guard::{Guard, ReceiverProfile, SecondGuard};
 use crate::ops::source::{Move, Root};
@@ -49,12 +49,6 @@ impl Profile {
 
     fn invocations(&self) -> u32 {
         self.baseline.map_or(0, |code| code.start().0.c_cell().load(Relaxed) as u32)
-    }
-
-    fn call_at(&self, pc: u32) -> Option<Ip> {
-        let code = self.baseline?;
-        let index = code.calls.binary_search_by_key(&pc, |call| call.0.into()).ok()?;
-        Some(code.start().0.offset(code.calls[index].1 as i32))
     }
 }
 
@@ -141,7 +135,7 @@ impl Translator<'_> {
 
     /// The method that the call reaches, the guard that it needs, and how often it has been made.
     fn target_of(&self, body: &Body, call: Call) -> Option<(&'static Method, Option<Expected>, u32)> {
-        let counted = body.profile.call_at(body.pc);
+        let counted = body.profile.baseline.and_then(|code| code.call_at(body.pc));
         match call.resolved? {
             Resolved::Direct(method) => Some((method, None, counted?.c_cell().load(Relaxed) as u32)),
             Resolved::Linked(linkage) => Some((linkage.method, None, body.profile.invocations())),

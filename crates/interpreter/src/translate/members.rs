@@ -116,7 +116,8 @@ impl Translator<'_> {
                 (self.home(first), NO_OPERANDS)
             }
         };
-        let instruction = self.bound(body, bytecode, self.resolved(body, bytecode), operands, 2);
+        let words = if let Bytecode::NewMultiArray(..) = bytecode { 3 } else { 2 };
+        let instruction = self.bound(body, bytecode, self.resolved(body, bytecode), operands, words);
         let is_non_null = match bytecode {
             Bytecode::CheckCast(_) => self.is_non_null(b),
             _ => result == BasicType::Reference,

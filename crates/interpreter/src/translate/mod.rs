@@ -16,7 +16,7 @@ mod stack;
 mod values;
 mod watched;
 
-use classfile::{Access, BasicType, Instruction as Bytecode, Kind};
+use classfile::{Access, BasicType, ExceptionHandler, Instruction as Bytecode, Kind};
 use runtime::{Method, Thread, VmStack};
 use smallvec::SmallVec;
 
@@ -108,8 +108,10 @@ struct Translator<'a> {
     cold: Vec<Item>,
     is_cold: bool,
     labels: u32,
-    /// The labels at which execution may come in from outside, by scope and bytecode offset.
-    entries: Vec<((u16, u16), Label)>,
+    /// As in [`Code`], with labels for offsets.
+    entries: Vec<(u16, Label)>,
+    catches: Vec<(u16, ExceptionHandler, Label)>,
+    locked_from: Option<Label>,
     scopes: Vec<Scope>,
     /// The slot of stack position 0.
     base: usize,
@@ -159,6 +161,8 @@ impl<'a> Translator<'a> {
             is_cold: false,
             labels: 0,
             entries: Vec::new(),
+            catches: Vec::new(),
+            locked_from: None,
             scopes: Vec::new(),
             base: HEADER_SLOTS + usize::from(method.is(Access::SYNCHRONIZED)),
             floor: 0,
@@ -225,7 +229,7 @@ impl<'a> Translator<'a> {
                 Instruction { c: first_local, ..Instruction::new(op::<MonitorEnter<C, true>>()) }
             };
             let locked_from = self.new_label();
-            self.entries.push((assemble::LOCKED_FROM, locked_from));
+            self.locked_from = Some(locked_from);
             self.place(locked_from);
             self.emit(Instruction { site, ..enter });
         }

@@ -127,7 +127,9 @@ impl Translator<'_> {
 
     fn drop_unreachable(&mut self) {
         let mut is_used = vec![false; self.labels as usize];
-        self.entries.iter().for_each(|(_, label)| is_used[label.0 as usize] = true);
+        let entries =
+            self.entries.iter().map(|entry| entry.1).chain(self.catches.iter().map(|catch| catch.2));
+        entries.chain(self.locked_from).for_each(|label| is_used[label.0 as usize] = true);
         self.items
             .iter_mut()
             .for_each(|item| item.for_each_target(|target| is_used[target.0 as usize] = true));

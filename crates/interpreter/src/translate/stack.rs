@@ -203,7 +203,7 @@ impl Translator<'_> {
             .take(DEFERRABLE)
             .map(|entry| u32::from(*entry != Entry::Home));
         let unwritten = away.enumerate().fold(0, |bits, (position, bit)| bits | bit << position);
-        Site { offset: 0, pc: body.pc as u16, scope: body.scope, unwritten }
+        Site { pc: body.pc as u16, scope: body.scope, unwritten }
     }
 
     pub(super) fn append(&mut self, item: Item) {

@@ -8,8 +8,12 @@ use crate::{Class, Field, Method, Thread, Thrown, Throws, exception, vm};
 impl Thread {
     /// Resolves the `CONSTANT_Class` entry `index` of `class`.
     pub fn resolve_class(&mut self, class: &'static Class, index: u16) -> Throws<&'static Class> {
-        let name = class.pool().class_name(index);
+        let Constant::Class(name) = class.pool().get(index) else {
+            panic!("entry {index} of {class} is not a class")
+        };
         self.resolve_entry(class, index, |cx| {
+            let name = class.pool().utf8(name);
+
             // A hidden class can be named only by itself.
             if name == class.file().name() {
                 return Ok(class);

@@ -5,7 +5,7 @@ use classfile::Access;
 use crate::Class;
 
 /// Classes this close to `Object` are found by their depth.
-const DISPLAY: usize = 8;
+const DISPLAY: usize = 16;
 
 pub(crate) struct Supertypes {
     /// The class words of the class's ancestors, `Object` first, and of the class itself.
@@ -60,39 +60,47 @@ impl Class {
     /// Whether a value of this class may be assigned to `target`, as `checkcast` defines it.
     #[inline]
     pub fn is_subtype_of(&self, target: &Class) -> bool {
-        self.quick_subtype_of(target).unwrap_or_else(|| self.slow_subtype_of(target))
+        self.quick_subtype_of(target).unwrap_or_else(|| self.is_deep_subclass_of(target))
     }
 
-    /// The cases that need no call.
+    /// The same without a call, or `None` if the target's element class lies too deep for that.
     #[inline(always)]
     pub fn quick_subtype_of(&self, target: &Class) -> Option<bool> {
-        if self == target {
-            Some(true)
-        } else if let Some(ancestor) = self.supertypes.display.get(target.supertypes.depth as usize) {
-            Some(*ancestor == target.word())
-        } else if target.is_interface() {
-            // No iterator adapters: if one were not inlined, it would cost a handler its tail call.
-            let mut candidates =
-                if self.supertypes.filter & target.supertypes.bit == 0 { &[] } else { self.all_interfaces() };
-            while let [rest @ .., last] = candidates {
-                if *last == target {
-                    return Some(true);
-                }
-                candidates = rest;
+        let (mut own, mut target) = (self, target);
+        loop {
+            if own == target {
+                return Some(true);
+            } else if let Some(ancestor) = own.supertypes.display.get(target.supertypes.depth as usize) {
+                return Some(*ancestor == target.word());
+            } else if target.is_interface() {
+                return Some(own.implements(target));
             }
-            Some(false)
-        } else {
-            (target.is_array() && !self.is_array()).then_some(false)
+            std::hint::cold_path();
+            target = target.component()?;
+            let Some(component) = own.component() else { return Some(false) };
+            own = component;
         }
     }
 
+    #[inline(always)]
+    fn implements(&self, interface: &Class) -> bool {
+        // No iterator adapters: if one were not inlined, it would cost a handler its tail call.
+        let mut candidates =
+            if self.supertypes.filter & interface.supertypes.bit == 0 { &[] } else { self.all_interfaces() };
+        while let [rest @ .., last] = candidates {
+            if *last == interface {
+                return true;
+            }
+            candidates = rest;
+        }
+        false
+    }
+
     #[inline(never)]
-    fn slow_subtype_of(&self, target: &Class) -> bool {
+    fn is_deep_subclass_of(&self, target: &Class) -> bool {
         match (self.component(), target.component()) {
-            (Some(own), Some(wanted)) => own.is_subtype_of(wanted),
-            _ => self
-                .superclass
-                .is_some_and(|superclass| superclass.ancestry().any(|ancestor| ancestor == target)),
+            (Some(own), Some(wanted)) => own.is_deep_subclass_of(wanted),
+            _ => self.superclass.is_some_and(|superclass| superclass.ancestry().any(|class| class == target)),
         }
     }
 }

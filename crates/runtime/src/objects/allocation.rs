@@ -114,15 +114,20 @@ impl Thread {
             return Err(self.throw(exception::NEGATIVE_ARRAY_SIZE, negative));
         }
         let component = class.component().expect("an array class");
-        let array = self.new_array(component, lengths[0])?;
-        if lengths.len() > 1 {
-            for index in 0..lengths[0] as usize {
-                self.scope(|cx| {
-                    let row = cx.new_multi_array(component, &lengths[1..])?;
-                    cx.get(array).set_element(index, Some(cx.get(row)));
-                    Ok(())
-                })?;
+        let (count, inner) = (lengths[0], &lengths[1..]);
+        let array = self.new_array(component, count)?;
+        for index in 0..if inner.is_empty() { 0 } else { count as usize } {
+            if let [length] = inner
+                && let Some(row) = self.array_in_tlab(component, *length as usize)
+            {
+                self.get(array).set_element(index, Some(row));
+                continue;
             }
+            self.scope(|cx| {
+                let row = cx.new_multi_array(component, inner)?;
+                cx.get(array).set_element(index, Some(cx.get(row)));
+                Ok(())
+            })?;
         }
         Ok(array)
     }

@@ -103,7 +103,7 @@ impl MonitorTable {
 const SPINS: u32 = 10;
 
 impl Thread {
-    /// Enters a monitor that is free or was this thread's last, if the lock stack has room.
+    /// Enters a monitor that is free or among this thread's last few, if the lock stack has room.
     #[inline(always)]
     pub fn try_enter_monitor(&mut self, object: Ref, taker: usize) -> bool {
         // SAFETY: callers pass a current reference, and nothing here collects.
@@ -114,7 +114,9 @@ impl Thread {
         let word = locked.mark().load(Relaxed);
         let recursive = word & LOCKED != 0;
         let entered = match recursive {
-            true => self.locks.last().is_some_and(|record| record.object.get() == object),
+            true => {
+                matches!(&self.locks[..], [.., record] | [.., record, _] | [.., record, _, _] if record.object.get() == object)
+            }
             false => locked.mark().compare_exchange(word, word | LOCKED, Acquire, Relaxed).is_ok(),
         };
         if entered {
@@ -199,6 +201,7 @@ impl Thread {
     }
 
     /// For a frame that is ending: exits the monitors that it still holds, and throws if there were any.
+    #[inline]
     pub fn check_unlocked(&mut self, taker: usize) -> Throws<()> {
         let held = self.locks.len();
         while let Some(record) = self.locks.pop_if(|record| record.taker == taker) {

@@ -1,6 +1,7 @@
 //! The memory of a thread's VM stack. The engine lays the frames out.
 
 use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Reservation;
 
@@ -24,6 +25,12 @@ impl VmStack {
     /// The bytes left above the innermost frame.
     pub fn room(&self) -> usize {
         self.end.saturating_sub(self.frame)
+    }
+
+    /// Whether another thread has asked this one to poll.
+    #[inline]
+    pub fn is_poll_due(&self) -> bool {
+        self.limit.load(Relaxed) == 0
     }
 
     /// Reserves a stack, whose pages are committed as it grows.
