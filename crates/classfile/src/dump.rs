@@ -189,9 +189,9 @@ pub fn constant(pool: &ConstantPool, index: u16) -> String {
         Constant::Unusable => format!("<no constant #{index}>"),
         Constant::Utf8 => escaped(pool.utf8(index)),
         Constant::Integer(value) => value.to_string(),
-        Constant::Float(value) => format!("{value:?}f"),
+        Constant::Float(value) => format!("{value:?}f").replace("inf", "Infinity"),
         Constant::Long(value) => format!("{value}L"),
-        Constant::Double(value) => format!("{value:?}"),
+        Constant::Double(value) => format!("{value:?}").replace("inf", "Infinity"),
         Constant::String(text) => format!("\"{}\"", part(text).replace('"', "\\\"")),
         Constant::Class(text)
         | Constant::MethodType(text)
