@@ -67,7 +67,8 @@ pub(crate) trait Tracer {
             for reference in live {
                 self.trace(reference.slot(layout.referent));
             }
-            for reference in dead {
+            // The pending list grows at its head. This order finalizes the newest first, as HotSpot does.
+            for reference in dead.into_iter().rev() {
                 if strength == Strength::Final {
                     self.trace(reference.slot(layout.referent));
                     store(reference.slot(layout.next), reference.reference());

@@ -62,8 +62,6 @@ pub struct Vm {
     pub class_space: ClassSpace,
     /// `-verbose:class`, which a management bean can switch.
     pub verbose_class: AtomicBool,
-    /// Called after each collection, with the world still stopped.
-    pub on_collection: OnceLock<fn()>,
     pub(crate) arenas: Mutex<Vec<&'static Arena>>,
     /// The arenas' roots that may point into the young generation.
     pub(crate) young_roots: Mutex<Vec<&'static Slot>>,
@@ -96,7 +94,6 @@ impl Vm {
         let class_space = ClassSpace::new()?;
         Ok(VM.get_or_init(|| Vm {
             verbose_class: options.verbose_class.into(),
-            on_collection: OnceLock::new(),
             options,
             heap,
             engine,

@@ -1,6 +1,7 @@
 //! The crate's tests against real classes and against HotSpot, in one executable.
 
 mod bytecodes;
+mod damage;
 mod exercise;
 mod format;
 mod hierarchy;
@@ -11,3 +12,5 @@ mod null_messages;
 mod reading;
 mod subroutines;
 mod verifying;
+
+use minijvm_classfile::ClassFile;

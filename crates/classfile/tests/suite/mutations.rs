@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use minijvm_classfile::ClassFile;
 
+use crate::damage::mutate;
 use crate::hierarchy::{error_class, verdict};
 use crate::jdk::{Subject, jdks, samples, scratch, setting};
 use crate::{exercise, subroutines};
@@ -16,34 +17,6 @@ fn seeds() -> Vec<Vec<u8>> {
         seeds.extend(older.iter().chain(&[61]).map(|&major| [&bytes[..7], &[major], &bytes[8..]].concat()));
     }
     seeds
-}
-
-/// Changes a few bytes, mostly in code and stack maps, where damage is hardest to notice.
-fn mutate(seed: &[u8], random: &mut Rng) -> Vec<u8> {
-    let class = ClassFile::parse(seed).unwrap();
-    let mut parts = vec![seed];
-    for code in class.methods().filter_map(|method| method.code(&class.pool)) {
-        parts
-            .extend([code.bytecode; 2].into_iter().chain(code.attributes.find(&class.pool, "StackMapTable")));
-    }
-    let part = if random.u8(..3) == 0 { seed } else { parts[random.usize(..parts.len())] };
-    let start = part.as_ptr().addr() - seed.as_ptr().addr();
-    let mut bytes = seed.to_vec();
-    for _ in 0..[1, 1, 1, 2, 3][random.usize(..5)] {
-        let [at, other] = [(); 2].map(|()| start + random.usize(..part.len()));
-        bytes[at] = match random.u8(..6) {
-            0 => random.u8(..),
-            1 => random.u8(..10),
-            2 => bytes[at] ^ 1 << random.u8(..8),
-            3 => bytes[at].wrapping_add_signed(random.i8(-4..=4)),
-            4 => bytes[other],
-            _ => {
-                bytes.swap(at, other);
-                continue;
-            }
-        };
-    }
-    bytes
 }
 
 #[test]

@@ -84,7 +84,7 @@ impl Translator<'_> {
             };
             let c = if target.is_some() { 0 } else { c };
             let operands = u64::from(a as u16) | u64::from(b as u16) << 16 | u64::from(c as u32) << 32;
-            words.extend([op.handler as usize as u64, operands, wide]);
+            words.extend_from_slice(&[op.handler as usize as u64, operands, wide]);
             words.truncate(index + op.words);
             if let Some(site) = site {
                 let word = index - PREFIX_WORDS;

@@ -30,6 +30,7 @@ pub enum Entry {
 /// Only this many of a method's own entries may be away from home: one per bit of [`Site::unwritten`].
 const DEFERRABLE: usize = 32;
 
+#[inline]
 fn bank(kind: Kind) -> usize {
     match kind {
         Kind::Float => 1,
@@ -195,14 +196,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn site(&self, body: &Body) -> Site {
-        let away = self
-            .state
-            .stack
-            .iter()
-            .skip(self.floor)
-            .take(DEFERRABLE)
-            .map(|entry| u32::from(*entry != Entry::Home));
-        let unwritten = away.enumerate().fold(0, |bits, (position, bit)| bits | bit << position);
+        let (end, mut unwritten) = (self.depth().min(self.floor + DEFERRABLE), 0);
+        for entry in self.state.stack[self.floor.min(end)..end].iter().rev() {
+            unwritten = unwritten << 1 | u32::from(!matches!(entry, Entry::Home));
+        }
         Site { pc: body.pc as u16, scope: body.scope, unwritten }
     }
 

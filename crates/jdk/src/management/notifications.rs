@@ -4,7 +4,7 @@
 use std::sync::{OnceLock, mpsc};
 
 use heap::{CollectorStatistics, Usage};
-use runtime::{Handle, Thread, Throws, Value, class, field, method, vm};
+use runtime::{Handle, LISTENERS, Listener, Thread, Throws, Value, World, class, field, method, vm};
 
 use super::gc_info::new_gc_info;
 use super::memory::{Manager, POOLS, new_usage};
@@ -33,21 +33,28 @@ const COLLECTORS: [(Manager, &str); 2] =
 /// Events that a slow listener has not yet taken; later ones are dropped.
 const BACKLOG: usize = 1024;
 
-static EVENTS: OnceLock<mpsc::SyncSender<Event>> = OnceLock::new();
-
 fn event() -> Event {
     COLLECTORS.map(|(manager, _)| manager.record())
 }
 
-fn post() {
-    if let Some(events) = EVENTS.get() {
-        _ = events.try_send(event());
+struct Poster(mpsc::SyncSender<Event>);
+
+impl Poster {
+    fn post(&self) {
+        _ = self.0.try_send(event());
+    }
+}
+
+impl Listener for Poster {
+    fn collected(&self, _: &Thread, _: &World) {
+        self.post();
     }
 }
 
 fn start(cx: &mut Thread) -> Throws<()> {
+    static POSTER: OnceLock<Poster> = OnceLock::new();
     let (sender, events) = mpsc::sync_channel(BACKLOG);
-    if EVENTS.set(sender).is_ok() {
+    if POSTER.set(Poster(sender)).is_ok() {
         let mut seen = event();
         let run = move || {
             let Some(mut cx) = threads::attach_to_system_group("Notification Thread") else { return };
@@ -60,9 +67,9 @@ fn start(cx: &mut Thread) -> Throws<()> {
         std::thread::Builder::new()
             .spawn(run)
             .map_err(|_| cx.throw_out_of_memory("unable to create native thread"))?;
-        vm().on_collection.get_or_init(|| post);
+        LISTENERS.add(POSTER.get().expect("set above"));
     }
-    post();
+    POSTER.get().expect("set above").post();
     Ok(())
 }
 

@@ -15,6 +15,12 @@ pub fn name_thread(name: &str) {
     }
 }
 
+/// The kernel's number for the calling thread.
+pub fn thread_id() -> i32 {
+    // SAFETY: `gettid` has no preconditions.
+    unsafe { libc::gettid() }
+}
+
 /// The processor time that a thread of this process has used.
 pub fn thread_cpu_time(os_id: i32, user_only: bool) -> Option<Duration> {
     // The kernel's encoding, which unlike `pthread_getcpuclockid` is safe once the thread has ended.

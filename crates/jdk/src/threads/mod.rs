@@ -61,6 +61,7 @@ pub(crate) fn current() -> Option<NonNull<Thread>> {
 
 /// Makes `cx` the [`current`] thread, which it must outlive or be detached through this module.
 pub(crate) fn adopt(cx: &mut Thread) {
+    cx.peer.os_id.store(process::thread_id(), std::sync::atomic::Ordering::Relaxed);
     CURRENT.set(Some(cx.into()));
 }
 

@@ -121,7 +121,7 @@ impl Thread {
         Ok(())
     }
 
-    pub fn new_backtrace(&mut self, frames: &[Frame]) -> Throws<Handle> {
+    pub(crate) fn new_backtrace(&mut self, frames: &[Frame]) -> Throws<Handle> {
         let mut classes: Vec<&Class> = frames
             .iter()
             .map(|frame| frame.method.class())

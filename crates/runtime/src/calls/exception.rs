@@ -74,7 +74,7 @@ impl Thread {
         self.throw_with(class, None, None)
     }
 
-    pub fn throw_with(&mut self, class: &str, message: Option<&str>, cause: Option<Handle>) -> Thrown {
+    pub(crate) fn throw_with(&mut self, class: &str, message: Option<&str>, cause: Option<Handle>) -> Thrown {
         log::debug!("throwing {class}: {}", message.unwrap_or_default());
         self.throw_made(|cx| {
             let class = cx.load_class(vm().boot_loader, class)?;

@@ -69,7 +69,7 @@ impl Thread {
     }
 
     /// Whether `from` may use a member of `declaring` that has `access`, named through `referenced`.
-    pub fn can_access_member(
+    pub(crate) fn can_access_member(
         &mut self,
         from: &'static Class,
         referenced: &Class,

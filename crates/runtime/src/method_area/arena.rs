@@ -101,7 +101,7 @@ impl Arena {
     }
 
     /// Keeps `other` loaded for as long as this arena is.
-    pub fn depend_on(&'static self, cx: &Thread, other: &'static Arena) {
+    pub(crate) fn depend_on(&'static self, cx: &Thread, other: &'static Arena) {
         if !self.is_outlived_by(other)
             && self.contents.lock().dependencies.insert(std::ptr::from_ref(other) as usize)
         {

@@ -78,9 +78,13 @@ const ANNOTATIONS_READ: u8 = 1 << 7;
 
 impl Method {
     pub(crate) fn new(class: &'static Class, index: usize, mut member: Member<'static>) -> Method {
-        member.access.set(Access::STATIC, member.is_static(class.pool()));
+        let name = class.pool().utf8(member.name);
+        if name == "<clinit>" {
+            // Its flags are ignored (JVMS 4.6).
+            member.access = Access::STATIC;
+        }
         Method {
-            name: class.pool().utf8(member.name),
+            name,
             descriptor: class.pool().utf8(member.descriptor),
             member,
             translation: AtomicPtr::default(),

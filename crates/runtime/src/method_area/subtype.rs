@@ -53,7 +53,7 @@ impl Supertypes {
 
 impl Class {
     #[inline]
-    pub fn all_interfaces(&self) -> &[&'static Class] {
+    pub(crate) fn all_interfaces(&self) -> &[&'static Class] {
         &self.supertypes.interfaces
     }
 

@@ -95,7 +95,6 @@ impl World<'_> {
         // SAFETY: the world is stopped and the TLABs are retired.
         let allocated = unsafe { vm().heap.collect(cause, &mut roots) };
         super::references::wake_handler();
-        vm().on_collection.get().inspect(|listener| listener());
         crate::notify(|listener| listener.collected(cx, self));
         allocated
     }

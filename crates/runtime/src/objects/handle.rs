@@ -155,7 +155,7 @@ impl Thread {
     }
 
     /// Like [`Thread::scope`], but the resulting handle moves to the enclosing scope.
-    pub fn scope_returning(
+    pub(crate) fn scope_returning(
         &mut self,
         body: impl FnOnce(&mut Thread) -> Throws<Option<Handle>>,
     ) -> Throws<Option<Handle>> {

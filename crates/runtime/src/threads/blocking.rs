@@ -58,7 +58,7 @@ impl Thread {
     }
 
     /// [`Thread::block_until`], showing `status` meanwhile.
-    pub fn block_as(
+    pub(crate) fn block_as(
         &mut self,
         status: ThreadStatus,
         timeout: Option<Duration>,
@@ -75,13 +75,13 @@ impl Thread {
     }
 
     /// The platform thread's interrupt flag. A virtual thread passes its interrupts on to its carrier.
-    pub fn is_interrupted(&self) -> bool {
+    pub(crate) fn is_interrupted(&self) -> bool {
         self.object_in(&self.peer.object)
             .is_some_and(|thread| thread.get(field!("java/lang/Thread", "interrupted", bool)))
     }
 
     /// If the thread is interrupted, clears the flag and throws `InterruptedException`.
-    pub fn check_interrupt(&mut self, message: Option<&str>) -> Throws<()> {
+    pub(crate) fn check_interrupt(&mut self, message: Option<&str>) -> Throws<()> {
         let Some(thread) = self.object_in(&self.peer.object).filter(|_| self.is_interrupted()) else {
             return Ok(());
         };

@@ -54,7 +54,7 @@ impl World<'_> {
     }
 
     /// Makes the heap parsable, for a collection or a walk.
-    pub fn retire_tlabs(&self) {
+    pub(crate) fn retire_tlabs(&self) {
         for peer in self.0 {
             // SAFETY: as in `threads`; nothing else refers to the TLAB.
             vm().heap.retire(unsafe { &mut (*peer.thread.load(Relaxed)).tlab });

@@ -54,7 +54,7 @@ pub struct Peer {
     pub id: u64,
     /// The platform thread's `java.lang.Thread`; null once it has detached.
     pub object: Slot,
-    /// The kernel's number for the thread; 0 until it runs.
+    /// The kernel's number for the thread, once the library has noted it; else 0.
     pub os_id: AtomicI32,
     /// Whether the thread has called C code, and has yet to return from that.
     pub is_in_c: AtomicBool,
@@ -92,8 +92,6 @@ impl Unstarted {
         let mut thread = self.0;
         thread.native_limit =
             native_stack_pointer().saturating_sub(native_room) + NATIVE_RESERVE.min(native_room / 2);
-        // SAFETY: `gettid` has no preconditions.
-        thread.peer.os_id.store(unsafe { libc::gettid() }, Relaxed);
         thread.peer.os_thread.get_or_init(std::thread::current);
         // Whoever found no OS thread to wake has made its condition true before this.
         fence(SeqCst);
@@ -170,7 +168,7 @@ impl Thread {
 
     /// Throws `StackOverflowError` if Rust code has recursed too deeply.
     #[inline]
-    pub fn check_native_stack(&mut self) -> Throws<()> {
+    pub(crate) fn check_native_stack(&mut self) -> Throws<()> {
         if native_stack_pointer() < self.native_limit { Err(self.throw_stack_overflow()) } else { Ok(()) }
     }
 
