@@ -22,6 +22,7 @@ mod format;
 mod instruction;
 mod module_info;
 mod null_message;
+#[expect(unsafe_code)]
 mod pool;
 mod reader;
 pub mod text;

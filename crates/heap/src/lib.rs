@@ -22,8 +22,6 @@
 //!
 //! Only the modules that own raw memory are `unsafe`. The collectors go through their types.
 
-#![deny(unsafe_code)]
-
 mod bitmap;
 #[expect(unsafe_code)]
 mod cards;

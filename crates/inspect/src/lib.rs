@@ -18,6 +18,7 @@ mod datum;
 mod event;
 mod happens_before;
 mod listing;
+#[expect(unsafe_code)]
 mod os;
 mod output;
 mod pattern;
@@ -25,6 +26,7 @@ mod probes;
 mod profile;
 mod program;
 mod races;
+#[expect(unsafe_code)]
 mod schedule;
 mod source;
 mod stats;

@@ -4,13 +4,18 @@
 //! what they do, and [`translate`] for how bytecode becomes them.
 
 #[cfg(feature = "census")]
+#[expect(unsafe_code)]
 mod census;
+#[expect(unsafe_code)]
 mod code;
+#[expect(unsafe_code)]
 mod continuation;
 mod entry;
+#[expect(unsafe_code)]
 mod frame;
 mod frame_map;
 mod linkage;
+#[expect(unsafe_code)]
 mod machine;
 mod observer;
 mod ops;

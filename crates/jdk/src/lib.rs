@@ -3,18 +3,23 @@
 mod boot;
 mod boot_classes;
 mod boot_layer;
+#[expect(unsafe_code)]
 mod class_path;
 mod config;
+#[expect(unsafe_code)]
 pub mod crash;
 pub mod files;
+#[expect(unsafe_code)]
 mod foreign;
 mod intrinsics;
 mod invoke;
+#[expect(unsafe_code)]
 mod jni;
 pub mod launcher;
 mod library;
 mod management;
 mod natives;
+#[expect(unsafe_code)]
 mod platform;
 mod reflect;
 mod signals;

@@ -1,5 +1,7 @@
 //! Tests of the heap through its public interface, driven by a mock VM.
 
+#![expect(unsafe_code)]
+
 mod collectors;
 mod model;
 mod sizes;

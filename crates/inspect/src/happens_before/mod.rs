@@ -11,6 +11,7 @@
 pub mod actor;
 pub mod clock;
 pub mod policy;
+#[expect(unsafe_code)]
 pub mod shadow;
 pub mod variable;
 

@@ -4,7 +4,6 @@ use classfile::BasicType;
 use runtime::{Arguments, Class, Object, Thread};
 
 use super::reference;
-use crate::natives::array_copy::move_elements;
 use crate::natives::lang::is_cloneable;
 use crate::table::leaves;
 
@@ -61,6 +60,6 @@ fn copy_of(cx: &Thread, original: Object<'_>, start: usize, end: usize, mirror: 
         return None;
     }
     let copy = cx.array_in_tlab(class, end - start)?;
-    move_elements(original, start, copy, 0, count)?;
+    copy.copy_elements(0, original, start, count)?;
     reference(copy)
 }

@@ -49,8 +49,7 @@ fn set_call_site_target(cx: &mut Thread, site: Handle, target: Handle) {
 
 /// The method that a `ResolvedMethodName` stands for.
 pub(crate) fn resolved_target(resolved: Object<'_>) -> &'static Method {
-    // SAFETY: only `new_resolved_method` makes these objects, and each keeps its method loaded.
-    unsafe { &*(resolved.get(field!(RESOLVED, "vmtarget", i64)) as *const Method) }
+    resolved.record(field!(RESOLVED, "vmtarget", &'static Method)).expect("set when the object was made")
 }
 
 /// The method that a `MemberName` has been resolved to.
@@ -61,7 +60,7 @@ pub(crate) fn target(member: Object<'_>) -> Option<&'static Method> {
 pub(crate) fn new_resolved_method(cx: &mut Thread, method: &'static Method) -> Throws<Handle> {
     let class = class!(RESOLVED).get(cx)?;
     let resolved = cx.new_instance(class)?;
-    cx.get(resolved).set(field!(RESOLVED, "vmtarget", i64), std::ptr::from_ref(method) as i64);
+    cx.get(resolved).set_record(field!(RESOLVED, "vmtarget", &'static Method), method);
     cx.write(resolved, field!(RESOLVED, "vmholder"), cx.mirror(method.class()));
     Ok(resolved)
 }

@@ -110,16 +110,11 @@ fn fields_size(class: &'static Class) -> u32 {
 
 /// Appends the value at `offset` in `object`.
 fn put_value(bytes: &mut Vec<u8>, object: Object<'_>, offset: usize, basic_type: BasicType) {
-    assert!(offset + basic_type.size() <= object.size());
-    let address = object.address() + offset;
-    // SAFETY: the value lies within the object, has this type, and cannot change while the world is stopped.
-    unsafe {
-        match basic_type {
-            BasicType::Reference => put!(bytes, id(Object::load(address))),
-            _ => {
-                bytes.extend(std::slice::from_raw_parts(address as *const u8, basic_type.size()).iter().rev())
-            }
+    match (basic_type, &object.bytes()[offset..][..basic_type.size()]) {
+        (BasicType::Reference, &[a, b, c, d]) => {
+            put!(bytes, (heap::Ref::from_bits(u32::from_ne_bytes([a, b, c, d])).address() as u64))
         }
+        (_, value) => bytes.extend(value.iter().rev()),
     }
 }
 

@@ -4,7 +4,7 @@
 use std::sync::{OnceLock, mpsc};
 
 use heap::{CollectorStatistics, Usage};
-use runtime::{Handle, LISTENERS, Listener, Thread, Throws, Value, World, class, field, method, vm};
+use runtime::{Handle, LISTENERS, Listener, Thread, Throws, Value, World, class, field, method};
 
 use super::gc_info::new_gc_info;
 use super::memory::{Manager, POOLS, new_usage};

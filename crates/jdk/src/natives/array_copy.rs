@@ -9,32 +9,12 @@ pub(super) fn leaf<'a>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> 
     if source.class() != target.class() && !is_assignable(source, target) {
         return None;
     }
-    move_elements(source, arguments.size(1)?, target, arguments.size(3)?, arguments.size(4)?).map(|()| 0)
+    target.copy_elements(arguments.size(3)?, source, arguments.size(1)?, arguments.size(4)?).map(|()| 0)
 }
 
 #[cold]
 fn is_assignable(source: Object<'_>, target: Object<'_>) -> bool {
     source.class().is_subtype_of(target.class())
-}
-
-/// Declines unless both are arrays that store their elements alike, and have these.
-#[inline(always)]
-pub(crate) fn move_elements(
-    source: Object<'_>,
-    from: usize,
-    target: Object<'_>,
-    to: usize,
-    count: usize,
-) -> Option<()> {
-    let element = source.class().element_type()?;
-    let (from, to) = (source.elements_at(element, from, count)?, target.elements_at(element, to, count)?);
-    let bytes = count << source.class().element_shift();
-    // SAFETY: `elements_at` has checked both ranges; `copy` allows overlap.
-    unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
-    if element == BasicType::Reference {
-        heap::write_barrier_range(to, bytes);
-    }
-    Some(())
 }
 
 /// The whole method, with HotSpot's messages.
@@ -67,7 +47,7 @@ pub(super) fn native(
     let (from, to, count) = (from as usize, to as usize, count as usize);
     let (source, target) = (cx.get(source), cx.get(target));
     if source_class.is_subtype_of(target_class) {
-        move_elements(source, from, target, to, count).expect("types and bounds were checked");
+        target.copy_elements(to, source, from, count).expect("types and bounds were checked");
         return Ok(());
     }
     let [held, wanted] = [source_class, target_class].map(|class| class.component().expect("an array"));

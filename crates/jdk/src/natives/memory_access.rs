@@ -1,4 +1,4 @@
-//! `Unsafe`'s loads, stores and atomic updates. Every one is a method of [`Place`].
+//! `Unsafe`'s native memory, and its loads, stores and atomic updates, each of which is a method of [`Place`].
 //!
 //! A place may lie in a mapped file that has shrunk. An access then gives `None`, so its leaf declines.
 
@@ -8,7 +8,7 @@ use std::sync::atomic::fence;
 
 use runtime::{Arguments, Object, Primitive, Thread};
 
-use crate::platform::faults;
+use crate::platform::{faults, memory};
 use crate::table::leaves;
 
 /// An offset into an object, or an address outside the heap. Whoever calls `Unsafe` promises that it
@@ -146,6 +146,17 @@ fn copy<'a>(cx: &'a Thread, arguments: Arguments<'a>, unit: u64) -> Option<u64> 
     target.copy_from(source, arguments.get::<u64>(7) as usize, unit as usize).map(|()| 0)
 }
 
+fn reallocate(address: u64, size: u64) -> Option<u64> {
+    // SAFETY: the Java caller passes 0 or an address from `allocateMemory`.
+    Some(unsafe { memory::reallocate(address as usize, size as usize) } as u64)
+}
+
+fn free<'a>(_: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
+    // SAFETY: the Java caller passes an address from `allocateMemory`.
+    unsafe { memory::free(arguments.get::<u64>(1) as usize) };
+    Some(0)
+}
+
 #[inline(always)]
 fn fenced(order: Ordering) -> Option<u64> {
     fence(order);
@@ -180,6 +191,9 @@ leaves! {
         "copyMemory0" => |cx, a| copy(cx, a, 1),
         "copySwapMemory0" => |cx, a| copy(cx, a, a.get(9)),
         "setMemory0" => |cx, a| Place::at(cx, a, 1).fill(a.get::<u64>(VALUE) as usize, a.get(VALUE + 2)).map(|()| 0),
+        "allocateMemory0" => |_, a| reallocate(0, a.get(1)),
+        "reallocateMemory0" => |_, a| reallocate(a.get(1), a.get(3)),
+        "freeMemory0" => free,
         "loadFence" => |_, _| fenced(Acquire),
         "storeFence" => |_, _| fenced(Release),
         "fullFence" => |_, _| fenced(SeqCst),

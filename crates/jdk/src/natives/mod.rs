@@ -3,12 +3,14 @@
 //!
 //! Those that can neither block nor allocate are [`Leaf`] functions, which run without a frame.
 
-pub(crate) mod array_copy;
+mod array_copy;
+#[expect(unsafe_code)]
 mod class_loader;
 mod counters;
 pub(crate) mod image;
 pub(crate) mod lang;
 mod leaves;
+#[expect(unsafe_code)]
 pub(crate) mod memory_access;
 mod module;
 mod security;

@@ -1,11 +1,11 @@
-//! The rest of `Unsafe`: layout, classes, native memory and parking.
+//! The rest of `Unsafe`: layout, classes and parking.
 
 use std::time::Duration;
 
 use runtime::{Class, Handle, Thread, Throws, exception, vm};
 
 use super::{class_loader, nothing, thread};
-use crate::platform::{memory, process};
+use crate::platform::process;
 use crate::table::natives;
 use crate::{jni, reflect};
 
@@ -34,10 +34,6 @@ natives! {
         "throwException" => |cx: &mut Thread, _: Handle, throwable: Handle| -> Throws<()> {
             Err(cx.throw_object(throwable))
         },
-        "allocateMemory0" => |_: &mut Thread, _: Handle, size: i64| reallocate(0, size),
-        "reallocateMemory0" => |_: &mut Thread, _: Handle, address: i64, size: i64| reallocate(address, size),
-        // SAFETY: the Java caller passes an address from `allocateMemory`.
-        "freeMemory0" => |_: &mut Thread, _: Handle, address: i64| unsafe { memory::free(address as usize) },
         "park" => park,
         "unpark" => |cx: &mut Thread, _: Handle, thread: Option<Handle>| thread::unpark(cx, thread),
         "getLoadAverage0" => |cx: &mut Thread, _: Handle, array: Handle, count: i32| {
@@ -61,11 +57,6 @@ fn offset_of(cx: &mut Thread, field: Handle, is_static: bool) -> Throws<i64> {
 fn element_size(cx: &mut Thread, class: &Class) -> Throws<i32> {
     let size = class.element_type().map(|element| element.size() as i32);
     size.ok_or_else(|| cx.throw(exception::ILLEGAL_ARGUMENT, format_args!("{class} is not an array class")))
-}
-
-fn reallocate(address: i64, size: i64) -> i64 {
-    // SAFETY: the Java caller passes 0 or an address from `allocateMemory`.
-    unsafe { memory::reallocate(address as usize, size as usize) as i64 }
 }
 
 /// `time` is a deadline in milliseconds since 1970, or else nanoseconds, of which 0 means for ever.

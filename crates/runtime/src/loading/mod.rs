@@ -3,6 +3,7 @@
 
 pub mod access;
 pub mod constraints;
+#[expect(unsafe_code)]
 pub mod definition;
 pub mod initialization;
 pub mod linking;

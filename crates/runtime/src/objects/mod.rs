@@ -1,11 +1,16 @@
 //! How Rust code reaches the heap: objects, the roots that hold them, allocation and collection.
 
+#[expect(unsafe_code)]
 pub mod allocation;
+#[expect(unsafe_code)]
 pub mod collection;
 mod critical;
 pub mod global;
+#[expect(unsafe_code)]
 pub mod handle;
+#[expect(unsafe_code)]
 pub mod object;
 pub mod references;
 pub mod strings;
+#[expect(unsafe_code)]
 pub mod value;

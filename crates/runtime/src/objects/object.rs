@@ -311,6 +311,27 @@ impl<'a> Object<'a> {
         (basic_type, self.elements_at(basic_type, index, 1).expect("an element within the array"))
     }
 
+    /// Copies `count` elements from `source`, unless either array lacks them or they are stored unlike.
+    /// The caller has made any array store check.
+    #[inline(always)]
+    pub fn copy_elements(self, to: usize, source: Object<'_>, from: usize, count: usize) -> Option<()> {
+        let element = source.class().element_type()?;
+        let (from, to) = (source.elements_at(element, from, count)?, self.elements_at(element, to, count)?);
+        let bytes = count << source.class().element_shift();
+        // SAFETY: `elements_at` has checked both ranges; `copy` allows overlap.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+        if element == BasicType::Reference {
+            heap::write_barrier_range(to, bytes);
+        }
+        Some(())
+    }
+
+    /// The whole object as it lies in the heap, for a dump.
+    pub fn bytes(self) -> &'a [u8] {
+        // SAFETY: the object is current, and has this size.
+        unsafe { std::slice::from_raw_parts(self.address() as *const u8, self.size()) }
+    }
+
     /// Copies all but the header from an object of the same class and size.
     pub fn copy_from(self, source: Object<'_>) {
         assert!(self.class() == source.class() && self.size() == source.size());

@@ -1,10 +1,13 @@
 //! Threads: their own memory areas, and how they stop, block and lock.
 
 pub mod blocking;
+#[expect(unsafe_code)]
 pub mod monitor;
+#[expect(unsafe_code)]
 pub mod safepoint;
 pub mod scheduler;
 pub mod stack;
 pub mod status;
+#[expect(unsafe_code)]
 pub mod thread;
 pub mod virtual_thread;

@@ -53,6 +53,7 @@ impl VmStack {
 }
 
 #[cfg(test)]
+#[expect(unsafe_code)]
 mod tests {
     use super::VmStack;
 
