@@ -12,8 +12,10 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
     let mut throwable = cx.catch(thrown);
     runtime::notify(|listener| listener.thrown(cx, throwable));
     // A loop may consist of nothing but throwing and catching.
-    if cx.stack.is_poll_due() {
-        cx.poll();
+    if cx.stack.is_poll_due()
+        && let Err(stopped) = cx.poll()
+    {
+        throwable = cx.catch(stopped);
     }
     let mut activation = Activation::top(cx);
     while !activation.is_entry() {

@@ -72,7 +72,7 @@ impl<const POLL: bool> Instruction for Goto<POLL> {
 }
 
 fn poll_and_jump(cx: &mut Thread, _: u64) -> Throws<u64> {
-    cx.poll();
+    cx.poll()?;
     let top = Activation::top(cx);
     Activation { ip: top.ip.offset(top.ip.c()), ..top }.resume(cx);
     Ok(0)
@@ -162,7 +162,7 @@ impl Instruction for Ret {
     fn run(r: &mut Registers) -> Flow {
         Flow::Slow(
             |cx, pc| {
-                cx.poll();
+                cx.poll()?;
                 let top = Activation::top(cx);
                 Activation { ip: top.fp.code().entry_at(pc as u32).expect("a return point"), ..top }
                     .resume(cx);

@@ -53,7 +53,7 @@ fn stop(cx: &mut Thread, fp: u64) -> Throws<u64> {
     if fp as usize > cx.stack.end {
         return Err(cx.throw_stack_overflow());
     }
-    cx.poll();
+    cx.poll()?;
     Ok(0)
 }
 

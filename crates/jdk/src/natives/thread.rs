@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
-use runtime::{Frame, Handle, Thread, Throws, class, exception, vm};
+use runtime::{Frame, Handle, Thread, Throws, class, vm};
 
 use super::lang::timeout;
 use super::nothing;
@@ -36,11 +36,8 @@ natives! {
         // Asked only after HotSpot has erased a thread's bindings, which this VM never does.
         "findScopedValueBindings" => |_: &mut Thread| None::<Handle>,
         "stop0" => stop,
-        // No thread is ever suspended, and `Thread.stop` resumes its target first.
-        "resume0" => nothing,
-        "suspend0" => |cx: &mut Thread| -> Throws<()> {
-            Err(cx.throw(exception::UNSUPPORTED_OPERATION, "minijvm cannot suspend a thread"))
-        },
+        "suspend0" => suspend::<true>,
+        "resume0" => suspend::<false>,
     }
     "java/lang/VirtualThread" {
         "registerNatives" => nothing,
@@ -74,11 +71,13 @@ pub(super) fn unpark(cx: &Thread, thread: Option<Handle>) {
 }
 
 fn stop(cx: &mut Thread, this: Handle, throwable: Handle) -> Throws<()> {
-    match threads::peer_of(cx.get(this)) {
-        None => Ok(()),
-        Some(peer) if peer.id == cx.peer.id => Err(cx.throw_object(throwable)),
-        Some(_) => Err(cx.throw(exception::UNSUPPORTED_OPERATION, "minijvm cannot stop another thread")),
-    }
+    threads::peer_of(cx.get(this)).inspect(|peer| cx.order_stop(peer, throwable));
+    cx.obey_orders()
+}
+
+fn suspend<const IS_SUSPENDED: bool>(cx: &mut Thread, this: Handle) -> Throws<()> {
+    threads::peer_of(cx.get(this)).inspect(|peer| cx.order_suspension(peer, IS_SUSPENDED));
+    cx.obey_orders()
 }
 
 fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {

@@ -75,13 +75,17 @@ impl Thread {
     }
 
     /// The platform thread's interrupt flag. A virtual thread passes its interrupts on to its carrier.
+    /// An order to stop ends a wait in the same way.
     pub(crate) fn is_interrupted(&self) -> bool {
-        self.object_in(&self.peer.object)
-            .is_some_and(|thread| thread.get(field!("java/lang/Thread", "interrupted", bool)))
+        self.must_stop()
+            || self
+                .object_in(&self.peer.object)
+                .is_some_and(|thread| thread.get(field!("java/lang/Thread", "interrupted", bool)))
     }
 
     /// If the thread is interrupted, clears the flag and throws `InterruptedException`.
     pub(crate) fn check_interrupt(&mut self, message: Option<&str>) -> Throws<()> {
+        self.obey_orders()?;
         let Some(thread) = self.object_in(&self.peer.object).filter(|_| self.is_interrupted()) else {
             return Ok(());
         };

@@ -3,6 +3,7 @@
 pub mod blocking;
 #[expect(unsafe_code)]
 pub mod monitor;
+pub mod orders;
 #[expect(unsafe_code)]
 pub mod safepoint;
 pub mod scheduler;

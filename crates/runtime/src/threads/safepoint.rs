@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use parking_lot::RwLock;
 
-use crate::{Peer, Thread, Vm, vm};
+use crate::{Peer, Thread, Throws, Vm, vm};
 
 #[derive(Default)]
 pub(crate) struct Safepoints {
@@ -98,11 +98,12 @@ impl Thread {
         result
     }
 
-    /// Stops here if another thread is stopping the world.
-    pub fn poll(&mut self) {
+    /// Stops here if another thread is stopping the world. Only `Thread.stop` makes it throw.
+    pub fn poll(&mut self) -> Throws<()> {
         self.stack.limit.store(self.stack.end, SeqCst);
         self.in_safe_region(|| ());
         crate::notify(|listener| listener.polled(self));
+        self.obey_orders()
     }
 
     /// Runs `body` while no other thread is running. It may make handles, but must not allocate.

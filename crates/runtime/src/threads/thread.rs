@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 use heap::{Slot, Tlab};
 
 use super::monitor::LockRecord;
+use super::orders::Orders;
 use crate::objects::handle::HandleStack;
 use crate::{Contention, Handle, Throws, VmStack, field, vm};
 
@@ -34,6 +35,7 @@ pub struct Thread {
     pub chores: Cell<u32>,
     pub peer: Arc<Peer>,
     pub(crate) exception: Slot,
+    pub(crate) orders: Orders,
     pub(crate) handles: HandleStack,
     /// The classes whose supertypes this thread is loading, to detect circularity.
     pub(crate) defining: Vec<(u64, String)>,
@@ -132,6 +134,7 @@ impl Thread {
                 status: AtomicU8::new(0),
             }),
             exception: Slot::default(),
+            orders: Orders::default(),
             handles: HandleStack::default(),
             defining: Vec::new(),
             initializing: 0,
@@ -211,8 +214,14 @@ impl Thread {
     }
 
     pub fn visit_roots(&self, visit: &mut dyn FnMut(&Slot)) {
-        let own =
-            [&self.current, &self.peer.object, &self.scoped_value_cache, &self.blocked_on, &self.exception];
+        let own = [
+            &self.current,
+            &self.peer.object,
+            &self.scoped_value_cache,
+            &self.blocked_on,
+            &self.exception,
+            &self.orders.stop,
+        ];
         own.into_iter().chain(self.locks.iter().map(|record| &record.object)).for_each(&mut *visit);
         self.handles.visit(visit);
         vm().engine.roots(self, visit);
