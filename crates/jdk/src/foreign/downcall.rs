@@ -88,29 +88,31 @@ fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
     // SAFETY: `make` made it, and the frame keeps its owner alive.
     let downcall = unsafe { &*(address as *const Downcall) };
 
-    let mut words = Words::new(downcall.stacked);
-    let (mut function, mut buffer, mut captured) = (0, 0, 0);
-    for &Move { slot, has_base, to } in &downcall.moves {
-        let base = has_base.then(|| arguments.object(cx, slot)).flatten().map_or(0, |array| array.address());
-        let value = arguments.get::<i64>(slot + usize::from(has_base)).wrapping_add(base as i64) as u64;
-        match to {
-            Storage::Word(word) => words.0[word] = value,
-            Storage::TargetAddress => function = value,
-            Storage::ReturnBuffer => buffer = value,
-            Storage::CapturedState => captured = value,
-            Storage::VectorCount => {}
+    Words::with(downcall.stacked, |words| {
+        let (mut function, mut buffer, mut captured) = (0, 0, 0);
+        for &Move { slot, has_base, to } in &downcall.moves {
+            let base =
+                has_base.then(|| arguments.object(cx, slot)).flatten().map_or(0, |array| array.address());
+            let value = arguments.get::<i64>(slot + usize::from(has_base)).wrapping_add(base as i64) as u64;
+            match to {
+                Storage::Word(word) => words.0[word] = value,
+                Storage::TargetAddress => function = value,
+                Storage::ReturnBuffer => buffer = value,
+                Storage::CapturedState => captured = value,
+                Storage::VectorCount => {}
+            }
         }
-    }
-    // SAFETY: the program vouched for the function's type, and the linker checked the segments.
-    let call = || unsafe {
-        let mut results = words.call(function as usize);
-        if captured != 0 {
-            (captured as *mut i32).write(std::io::Error::last_os_error().raw_os_error().unwrap_or(0));
-        }
-        for (register, word) in ResultRegister::in_buffer(&downcall.results).filter(|_| buffer != 0) {
-            (buffer as *mut u64).add(word).write_unaligned(*register.of(&mut results));
-        }
-        downcall.results.first().map_or(0, |register| *register.of(&mut results))
-    };
-    if downcall.enters_safe_region { jni::in_native_code(cx, false, call) } else { call() }
+        // SAFETY: the program vouched for the function's type, and the linker checked the segments.
+        let call = || unsafe {
+            let mut results = words.call(function as usize);
+            if captured != 0 {
+                (captured as *mut i32).write(std::io::Error::last_os_error().raw_os_error().unwrap_or(0));
+            }
+            for (register, word) in ResultRegister::in_buffer(&downcall.results).filter(|_| buffer != 0) {
+                (buffer as *mut u64).add(word).write_unaligned(*register.of(&mut results));
+            }
+            downcall.results.first().map_or(0, |register| *register.of(&mut results))
+        };
+        if downcall.enters_safe_region { jni::in_native_code(cx, false, call) } else { call() }
+    })
 }

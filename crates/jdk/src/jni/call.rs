@@ -38,30 +38,35 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
     let is_jdk = class.loader.is_boot();
 
     Box::new(move |cx, arguments| {
-        let mut words = Words::new(placement.stacked);
-        let word = words.0.as_mut_slice();
-        word[env_word] = Env::of(cx).bits();
-        if let Some(index) = class_word {
-            word[index] = Reference::local(Some(cx.mirror(class))).bits();
-        }
-        for step in &moves {
-            word[step.word as usize] = match step.is_reference {
-                true => Reference::local(arguments.object(cx, step.slot.into()).map(|o| cx.handle(o))).bits(),
-                false => arguments.get::<i64>(step.slot.into()) as u64,
-            };
-        }
-        // SAFETY: JNI makes the function's parameters those of the method.
-        let results = locals::in_native_code(cx, is_jdk, || unsafe { words.call(function) });
-        cx.check_exception()?;
-        let bits = if is_float(returns) { results.floats[0] } else { results.integers[0] };
-        // SAFETY: the function's result is of the method's type.
-        Ok(unsafe { value_of(cx, returns, bits) }.to_slot(cx))
+        Words::with(placement.stacked, |words| {
+            let word = &mut *words.0;
+            word[env_word] = Env::of(cx).bits();
+            if let Some(index) = class_word {
+                word[index] = Reference::local(Some(cx.mirror(class))).bits();
+            }
+            for step in &moves {
+                word[step.word as usize] = match step.is_reference {
+                    true => {
+                        Reference::local(arguments.object(cx, step.slot.into()).map(|o| cx.handle(o))).bits()
+                    }
+                    false => arguments.get::<i64>(step.slot.into()) as u64,
+                };
+            }
+            // SAFETY: JNI makes the function's parameters those of the method.
+            let bits = locals::in_native_code(cx, is_jdk, || match unsafe { words.call(function) } {
+                results if is_float(returns) => results.floats[0],
+                results => results.integers[0],
+            });
+            cx.check_exception()?;
+            // SAFETY: the function's result is of the method's type.
+            Ok(unsafe { value_of(cx, returns, bits) }.to_slot(cx))
+        })
     })
 }
 
 /// # Safety
 /// C code gave `bits` as a `jvalue` of `basic_type`.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn value_of(cx: &runtime::Thread, basic_type: BasicType, bits: u64) -> Value {
     // SAFETY: the caller's promise.
     unsafe {

@@ -8,13 +8,11 @@
 
 use std::arch::naked_asm;
 
-use smallvec::SmallVec;
-
 pub(super) const FIRST_FLOAT: usize = 6;
 pub(super) const FIRST_STACKED: usize = 14;
 
 /// The words of one call.
-pub struct Words(pub SmallVec<[u64; 24]>);
+pub struct Words<'a>(pub &'a mut [u64]);
 
 /// The registers that may hold a result.
 #[repr(C)]
@@ -102,12 +100,15 @@ impl Placement {
     }
 }
 
-impl Words {
-    /// Zeroes, with `stacked` words for the stack.
-    #[inline]
-    pub fn new(stacked: usize) -> Words {
-        let length = FIRST_STACKED + stacked;
-        Words(if length <= 24 { SmallVec::from_buf_and_len([0; 24], length) } else { vec![0; length].into() })
+impl Words<'_> {
+    /// Gives `body` zeroes, with `stacked` words for the stack.
+    #[inline(always)]
+    pub fn with<R>(stacked: usize, body: impl FnOnce(Words<'_>) -> R) -> R {
+        let (mut few, mut many) = ([0; FIRST_STACKED + 4], Vec::new());
+        body(Words(few.get_mut(..FIRST_STACKED + stacked).unwrap_or_else(|| {
+            many.resize(FIRST_STACKED + stacked, 0);
+            &mut many
+        })))
     }
 
     /// # Safety

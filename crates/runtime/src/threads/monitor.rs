@@ -113,10 +113,9 @@ impl Thread {
         }
         let word = locked.mark().load(Relaxed);
         let recursive = word & LOCKED != 0;
+        let holds = |record: &LockRecord| record.object.get() == object;
         let entered = match recursive {
-            true => {
-                matches!(&self.locks[..], [.., record] | [.., record, _] | [.., record, _, _] if record.object.get() == object)
-            }
+            true => matches!(&self.locks[..], [.., last] | [.., last, _] | [.., last, _, _] if holds(last)),
             false => locked.mark().compare_exchange(word, word | LOCKED, Acquire, Relaxed).is_ok(),
         };
         if entered {
