@@ -58,7 +58,11 @@ public class RunMutants extends ClassLoader {
             return "refused";
         }
         CRC32 printed = new CRC32();
-        System.setOut(new PrintStream(new CheckedOutputStream(OutputStream.nullOutputStream(), printed)));
+        System.setOut(new PrintStream(new CheckedOutputStream(OutputStream.nullOutputStream(), printed)) {
+            /** Leaves out identity hashes, such as the loader's in an error message. */
+            @Override
+            public void print(String text) { super.print(String.valueOf(text).replaceAll("@\\p{XDigit}+", "")); }
+        });
         try {
             Object arguments = Arrays.copyOfRange(command, 1, command.length);
             loadClass(command[0]).getMethod("main", String[].class).invoke(null, arguments);

@@ -33,12 +33,12 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
         }
         let monitor = activation.monitor().and_then(|slot| object(slot.get(0) as i32));
         let monitor = monitor.map(|monitor| cx.handle(monitor));
+        unlock(cx, monitor, activation.fp, &mut throwable);
         // An entry frame takes the frame's place. It hides from the collector the arguments, which
         // the caller's frame map still covers although the callee may have overwritten them.
         let (caller, placeholder) = (activation.fp.caller(), activation.bottom());
         placeholder.link(caller, None);
         Activation { fp: placeholder, ..activation }.resume(cx);
-        unlock(cx, monitor, activation.fp, &mut throwable);
         activation = caller;
     }
     cx.throw_object(throwable);

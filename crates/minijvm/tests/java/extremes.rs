@@ -212,7 +212,7 @@ fn irreducible_loop(class: &mut ClassWriter, _: &Path) {
     });
 }
 
-/// Counts the ways of breaking structured locking that throw, and those that leave the lock held.
+/// Tells which ways of breaking structured locking throw, from how deep, and whether the lock stays held.
 fn unbalanced_monitors(class: &mut ClassWriter, _: &Path) {
     const LOCK: Instruction = Load(Kind::Reference, 0);
     let callees: [(&str, &[Instruction]); 4] = [
@@ -232,7 +232,14 @@ fn unbalanced_monitors(class: &mut ClassWriter, _: &Path) {
             code.catch(start, handler, handler, Some("java/lang/IllegalMonitorStateException")).bind(start);
             code.emit(LOCK).invoke(InvokeKind::Static, "Main", name, "(Ljava/lang/Object;)V");
             code.emit(Goto(next)).bind(handler);
-            emit(code, &[Shuffle(classfile::Shuffle::Pop), Increment(1, 2 << bit)]).bind(next);
+            code.invoke(
+                InvokeKind::Virtual,
+                "java/lang/Throwable",
+                "getStackTrace",
+                "()[Ljava/lang/StackTraceElement;",
+            );
+            emit(code, &[ArrayLength, Int(2 << (4 * bit)), Binary(Kind::Int, BinaryOp::Mul)]);
+            emit(code, &[Load(Kind::Int, 1), ADD, Store(Kind::Int, 1)]).bind(next);
         }
         emit(code, &[LOCK, MonitorExit, LOCK]);
         code.invoke(InvokeKind::Static, "java/lang/Thread", "holdsLock", "(Ljava/lang/Object;)Z");

@@ -39,8 +39,10 @@ fn originals(folder: &Path, seed: u32) -> Vec<(String, PathBuf)> {
     generate.arg(folder).run().success();
 
     let mut cases = support::java_files_in("core");
-    // These would reach from one mutant to the next.
-    let is_contained = |text: String| !text.contains("System.exit") && !text.contains(".intern()");
+    // Two of these would reach from one mutant to the next, and the depth of an overflow is the VM's own.
+    let is_contained = |text: String| {
+        !["System.exit", ".intern()", "StackOverflowError"].iter().any(|word| text.contains(word))
+    };
     cases.retain(|source| is_contained(fs::read_to_string(source).unwrap()));
     let cases: Vec<_> = cases.iter().map(|source| support::stem(source)).collect();
     let command = |class: &Path| {

@@ -139,7 +139,10 @@ impl Thread {
             });
             let incompatibility = match (implemented, target.is_interface()) {
                 (false, true) => Some(format!("has interface {target} as super class")),
-                (true, false) => Some(format!("can not implement {target}, because it is not an interface")),
+                (true, false) => Some(format!(
+                    "can not implement {target}, because it is not an interface ({target} is in {})",
+                    target.location(self)
+                )),
                 _ if target.access.contains(Access::FINAL) => {
                     Some(format!("cannot inherit from final class {target}"))
                 }
