@@ -67,8 +67,7 @@ pub(crate) trait Tracer {
             for reference in live {
                 self.trace(reference.slot(layout.referent));
             }
-            // The pending list grows at its head. This order finalizes the newest first, as HotSpot does.
-            for reference in dead.into_iter().rev() {
+            for reference in dead {
                 if strength == Strength::Final {
                     self.trace(reference.slot(layout.referent));
                     store(reference.slot(layout.next), reference.reference());

@@ -76,7 +76,10 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     let asked = setting!(cx.get(thread), "stackSize", i64).map_or(0, |(holder, field)| holder.get(field));
     let size = if asked > 0 { asked as usize } else { vm().options.stack_size };
     let native_size = size.saturating_add(NATIVE_HEADROOM);
-    let (sender, receiver) = mpsc::sync_channel::<Unstarted>(1);
+    // As on HotSpot, `start` waits for the OS thread, so threads tend to begin in the order of their starts.
+    // The JDK's own daemons would only slow start-up by that, and a scheduler spawns when it chooses.
+    let waits = !is_daemon(cx.get(thread)) && runtime::SCHEDULER.get().is_none();
+    let (sender, receiver) = mpsc::sync_channel::<Unstarted>(usize::from(!waits));
     let body =
         move || run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)));
     let spawn = move || std::thread::Builder::new().stack_size(native_size).spawn(body).map(drop);
@@ -95,7 +98,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     };
     live::enlist(cx, cx.get(thread), unstarted.peer());
     runtime::notify(|listener| listener.thread_starting(cx, unstarted.peer()));
-    sender.send(unstarted).expect("the new thread waits for this");
+    cx.in_safe_region(|| sender.send(unstarted)).expect("the new thread waits for this");
     Ok(())
 }
 

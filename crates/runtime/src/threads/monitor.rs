@@ -61,12 +61,24 @@ struct Queues {
     waiting: VecDeque<Arc<Waiter>>,
     /// False only if no platform thread is entering.
     has_platform: bool,
+    /// How many at the front of `entering` have their turn fixed.
+    admitted: usize,
 }
 
 impl Queues {
     fn enqueue(&mut self, waiter: Arc<Waiter>) {
         self.has_platform |= matches!(waiter.sleeper, Sleeper::Platform(_));
         self.entering.push_back(waiter);
+    }
+
+    /// The order is HotSpot's. Before JDK 25, that admits newcomers in batches, the latest first.
+    fn next_to_enter(&mut self) -> Option<Arc<Waiter>> {
+        if self.admitted == 0 && vm().options.java_version < 25 {
+            self.entering.make_contiguous().reverse();
+            self.admitted = self.entering.len();
+        }
+        self.admitted = self.admitted.saturating_sub(1);
+        self.entering.pop_front()
     }
 }
 
@@ -90,6 +102,7 @@ impl MonitorTable {
                 entering: VecDeque::new(),
                 waiting: VecDeque::new(),
                 has_platform: false,
+                admitted: 0,
             });
         let result = body(entry.get_mut());
         if entry.get().entering.is_empty() && entry.get().waiting.is_empty() {
@@ -275,7 +288,7 @@ impl Thread {
             return;
         }
         let next = vm().monitors.with(self, object, |queues| {
-            let first = queues.entering.pop_front();
+            let first = queues.next_to_enter();
             // A virtual thread may find every carrier blocked on this very monitor, so one of those goes too.
             let is_platform = |waiter: &Arc<Waiter>| matches!(waiter.sleeper, Sleeper::Platform(_));
             let other = (queues.has_platform && !first.iter().any(is_platform))
@@ -356,6 +369,11 @@ impl Thread {
                     }
                 }
                 queues.enqueue(waiter);
+                // With nobody admitted, a notified thread goes first.
+                if queues.admitted == 0 && vm().options.java_version < 25 {
+                    queues.entering.rotate_right(1);
+                    queues.admitted = 1;
+                }
                 object.mark().fetch_or(CONTENDED, SeqCst);
             }
         });
