@@ -55,7 +55,8 @@ public class RunMutants extends ClassLoader {
             // Asking for its fields links the class.
             loadClass(damagedName).getFields();
         } catch (ClassNotFoundException | LinkageError | SecurityException error) {
-            return "refused";
+            // This is no verdict on the class: HotSpot has verified it, but cannot make its frame maps.
+            return String.valueOf(error.getMessage()).startsWith("Illegal class file encountered") ? "unfinished" : "refused";
         }
         CRC32 printed = new CRC32();
         System.setOut(new PrintStream(new CheckedOutputStream(OutputStream.nullOutputStream(), printed)) {

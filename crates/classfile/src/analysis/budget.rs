@@ -1,5 +1,5 @@
 //! The bound on an analysis's time and memory. Code can be built to take the square of its size or
-//! more; no compiler's output comes near.
+//! more; no real program comes near.
 //!
 //! A step is a nanosecond or two of work, or half a byte of memory. Whatever is not bounded by the
 //! size of the class spends steps, and the loops around it give up once none are left.
