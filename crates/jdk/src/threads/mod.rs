@@ -79,15 +79,21 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     // As on HotSpot, `start` waits for the OS thread, so threads tend to begin in the order of their starts.
     // The JDK's own daemons would only slow start-up by that, and a scheduler spawns when it chooses.
     let waits = !is_daemon(cx.get(thread)) && runtime::SCHEDULER.get().is_none();
-    let (sender, receiver) = mpsc::sync_channel::<Unstarted>(usize::from(!waits));
-    let body =
-        move || run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)));
+    let ((sender, receiver), (ready, is_ready)) = (mpsc::channel::<Unstarted>(), mpsc::channel());
+    // It sleeps again after it has woken the starter, who would otherwise wait behind it for a processor.
+    let body = move || {
+        _ = ready.send(());
+        run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)))
+    };
     let spawn = move || std::thread::Builder::new().stack_size(native_size).spawn(body).map(drop);
     let started = cx.in_safe_region(|| {
         let stack = new_stack(size)?;
         match runtime::SCHEDULER.get() {
             Some(scheduler) => scheduler.spawn(Box::new(spawn))?,
             None => spawn()?,
+        }
+        if waits {
+            _ = is_ready.recv();
         }
         std::io::Result::Ok(Unstarted::new(stack))
     });
@@ -98,7 +104,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     };
     live::enlist(cx, cx.get(thread), unstarted.peer());
     runtime::notify(|listener| listener.thread_starting(cx, unstarted.peer()));
-    cx.in_safe_region(|| sender.send(unstarted)).expect("the new thread waits for this");
+    sender.send(unstarted).expect("the new thread waits for this");
     Ok(())
 }
 
