@@ -38,8 +38,14 @@ impl<'a> Attributes<'a> {
 
     /// The bodies of all the attributes called `name`.
     #[inline]
-    pub(crate) fn find_all(&self, pool: &ConstantPool, name: &str) -> impl Iterator<Item = &'a [u8]> {
-        self.iter().filter(move |&(index, _)| pool.try_utf8(index) == Some(name)).map(|(_, body)| body)
+    pub(crate) fn find_all(
+        &self,
+        pool: &ConstantPool,
+        name: &str,
+    ) -> impl Iterator<Item = &'a [u8]> {
+        self.iter()
+            .filter(move |&(index, _)| pool.try_utf8(index) == Some(name))
+            .map(|(_, body)| body)
     }
 
     #[inline]
@@ -52,7 +58,10 @@ impl<'a> Attributes<'a> {
         &self,
         pool: &'p ConstantPool,
     ) -> impl Iterator<Item = &'p str> + use<'a, 'p> {
-        let mut reader = Reader::new(self.find(pool, "RuntimeVisibleAnnotations").unwrap_or_default());
+        let mut reader = Reader::new(
+            self.find(pool, "RuntimeVisibleAnnotations")
+                .unwrap_or_default(),
+        );
         (0..reader.u16().unwrap_or(0)).map_while(move |_| {
             let descriptor = pool.try_utf8(reader.u16().ok()?)?;
             skip_element_pairs(&mut reader).ok().map(|()| descriptor)
@@ -126,7 +135,11 @@ impl<'a> RecordComponent<'a> {
     pub(crate) fn read_all(reader: &mut Reader<'a>) -> Result<Vec<Self>, Truncated> {
         let count = reader.u16()?;
         let mut read = || {
-            Ok(Self { name: reader.u16()?, descriptor: reader.u16()?, attributes: Attributes::read(reader)? })
+            Ok(Self {
+                name: reader.u16()?,
+                descriptor: reader.u16()?,
+                attributes: Attributes::read(reader)?,
+            })
         };
         (0..count).map(|_| read()).collect()
     }
@@ -141,7 +154,10 @@ pub struct MethodParameter {
 
 impl BootstrapMethod {
     pub(crate) fn read(reader: &mut Reader) -> Result<Self, Truncated> {
-        Ok(Self { handle: reader.u16()?, arguments: rows(reader.table(2)?).map(|[index]| index).collect() })
+        Ok(Self {
+            handle: reader.u16()?,
+            arguments: rows(reader.table(2)?).map(|[index]| index).collect(),
+        })
     }
 }
 
@@ -152,17 +168,24 @@ fn indices(body: &[u8]) -> Vec<u16> {
 impl<'a> ClassFile<'a> {
     /// An attribute of this class or of one of its parts, if this version defines it.
     pub fn attribute(&self, attributes: Attributes<'a>, name: &str) -> Option<&'a [u8]> {
-        attributes.find(&self.pool, name).filter(|_| self.major >= first_version(name))
+        attributes
+            .find(&self.pool, name)
+            .filter(|_| self.major >= first_version(name))
     }
 
     pub(crate) fn bootstrap_table(&self) -> &[u32] {
         self.bootstrap_methods.get_or_init(|| {
-            let mut reader =
-                Reader::new(self.attribute(self.attributes, "BootstrapMethods").unwrap_or_default());
+            let mut reader = Reader::new(
+                self.attribute(self.attributes, "BootstrapMethods")
+                    .unwrap_or_default(),
+            );
             let count = reader.u16().unwrap_or(0);
             let mut skip_entry = || {
                 let offset = reader.rest.as_ptr().addr() - self.bytes.as_ptr().addr();
-                reader.u16().and_then(|_handle| reader.table(2)).map(|_| offset as u32)
+                reader
+                    .u16()
+                    .and_then(|_handle| reader.table(2))
+                    .map(|_| offset as u32)
             };
             (0..count).map_while(|_| skip_entry().ok()).collect()
         })
@@ -170,11 +193,16 @@ impl<'a> ClassFile<'a> {
 
     pub fn bootstrap_method(&self, index: u16) -> BootstrapMethod {
         let entry = &self.bytes[self.bootstrap_table()[usize::from(index)] as usize..];
-        BootstrapMethod::read(&mut Reader::new(entry)).expect("the entry was read when the table was made")
+        BootstrapMethod::read(&mut Reader::new(entry))
+            .expect("the entry was read when the table was made")
     }
 
     pub fn source_file(&self) -> Option<&str> {
-        self.pool.try_utf8(Reader::new(self.attribute(self.attributes, "SourceFile")?).u16().ok()?)
+        self.pool.try_utf8(
+            Reader::new(self.attribute(self.attributes, "SourceFile")?)
+                .u16()
+                .ok()?,
+        )
     }
 
     /// The class's generic signature.
@@ -184,31 +212,43 @@ impl<'a> ClassFile<'a> {
 
     /// The generic signature of the field, method or record component that has these attributes.
     pub fn signature_in(&self, attributes: Attributes<'a>) -> Option<&str> {
-        self.pool.try_utf8(Reader::new(self.attribute(attributes, "Signature")?).u16().ok()?)
+        self.pool.try_utf8(
+            Reader::new(self.attribute(attributes, "Signature")?)
+                .u16()
+                .ok()?,
+        )
     }
 
     pub fn nest_host(&self) -> Option<u16> {
-        Reader::new(self.attribute(self.attributes, "NestHost")?).u16().ok()
+        Reader::new(self.attribute(self.attributes, "NestHost")?)
+            .u16()
+            .ok()
     }
 
     pub fn nest_members(&self) -> Vec<u16> {
-        self.attribute(self.attributes, "NestMembers").map(indices).unwrap_or_default()
+        self.attribute(self.attributes, "NestMembers")
+            .map(indices)
+            .unwrap_or_default()
     }
 
     /// `None` unless the class is sealed.
     pub fn permitted_subclasses(&self) -> Option<Vec<u16>> {
-        self.attribute(self.attributes, "PermittedSubclasses").map(indices)
+        self.attribute(self.attributes, "PermittedSubclasses")
+            .map(indices)
     }
 
     pub fn inner_classes(&self) -> Vec<InnerClass> {
-        counted_rows(self.attribute(self.attributes, "InnerClasses").unwrap_or_default())
-            .map(|[inner, outer, name, access]| InnerClass {
-                inner,
-                outer,
-                name,
-                access: Access::from_bits_retain(access),
-            })
-            .collect()
+        counted_rows(
+            self.attribute(self.attributes, "InnerClasses")
+                .unwrap_or_default(),
+        )
+        .map(|[inner, outer, name, access]| InnerClass {
+            inner,
+            outer,
+            name,
+            access: Access::from_bits_retain(access),
+        })
+        .collect()
     }
 
     pub fn enclosing_method(&self) -> Option<EnclosingMethod> {
@@ -231,15 +271,19 @@ impl<'a> Member<'a> {
     /// A static field's initial value. On other fields the attribute means nothing.
     #[inline]
     pub fn constant_value(&self, pool: &ConstantPool) -> Option<u16> {
-        let body =
-            self.attributes.find(pool, "ConstantValue").filter(|_| self.access.contains(Access::STATIC))?;
+        let body = self
+            .attributes
+            .find(pool, "ConstantValue")
+            .filter(|_| self.access.contains(Access::STATIC))?;
         Reader::new(body).u16().ok()
     }
 
     /// The `Class` constants of a method's `throws` clause.
     pub fn exceptions(&self, pool: &ConstantPool) -> Vec<u16> {
         let body = self.attributes.find(pool, "Exceptions").unwrap_or_default();
-        parser::exceptions_attribute_parser(body).map(|(_, found)| found.exception_table).unwrap_or_default()
+        parser::exceptions_attribute_parser(body)
+            .map(|(_, found)| found.exception_table)
+            .unwrap_or_default()
     }
 
     /// `None` unless the method has a `MethodParameters` attribute.

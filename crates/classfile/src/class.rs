@@ -57,7 +57,9 @@ impl From<Truncated> for FormatError {
 pub(crate) fn read_version(reader: &mut Reader) -> Result<(u16, u16), FormatError> {
     match (reader.u32()?, reader.u16()?, reader.u16()?) {
         (MAGIC, minor, major) => Ok((minor, major)),
-        (magic, ..) => Err(FormatError::Malformed(format!("Incompatible magic value {magic} in class file"))),
+        (magic, ..) => Err(FormatError::Malformed(format!(
+            "Incompatible magic value {magic} in class file"
+        ))),
     }
 }
 
@@ -99,7 +101,9 @@ impl<'a> ClassFile<'a> {
         };
         let Some(name) = class.pool.try_class_name(class.this_class) else {
             let index = class.this_class;
-            return malformed(format!("Invalid this class index {index} in constant pool in class file"));
+            return malformed(format!(
+                "Invalid this class index {index} in constant pool in class file"
+            ));
         };
         if !reader.rest.is_empty() {
             return malformed(format!("Extra bytes at the end of class file {name}"));
@@ -169,7 +173,10 @@ struct Members<'a> {
 
 impl<'a> Members<'a> {
     fn read(reader: &mut Reader<'a>) -> Result<Self, Truncated> {
-        let members = Self { left: reader.u16()?, reader: *reader };
+        let members = Self {
+            left: reader.u16()?,
+            reader: *reader,
+        };
         for _ in 0..members.left {
             Member::read(reader)?;
         }

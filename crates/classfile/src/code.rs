@@ -80,7 +80,9 @@ impl<'a> Code<'a> {
     /// The offsets at which source lines start, with their numbers, in no particular order.
     pub fn line_numbers(&self, pool: &ConstantPool) -> impl Iterator<Item = (u32, u16)> {
         let tables = self.attributes.find_all(pool, "LineNumberTable");
-        tables.flat_map(counted_rows).map(|[start, line]| (start.into(), line))
+        tables
+            .flat_map(counted_rows)
+            .map(|[start, line]| (start.into(), line))
     }
 
     pub fn line_number(&self, pool: &ConstantPool, pc: u32) -> Option<u16> {

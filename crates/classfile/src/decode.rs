@@ -35,12 +35,28 @@ impl From<Truncated> for DecodeError {
 
 use BasicType as T;
 
-pub(crate) const ARRAY_ELEMENTS: [BasicType; 8] =
-    [T::Int, T::Long, T::Float, T::Double, T::Reference, T::Byte, T::Char, T::Short];
+pub(crate) const ARRAY_ELEMENTS: [BasicType; 8] = [
+    T::Int,
+    T::Long,
+    T::Float,
+    T::Double,
+    T::Reference,
+    T::Byte,
+    T::Char,
+    T::Short,
+];
 
 /// The operands of `newarray`, from 4.
-pub(crate) const NEW_ARRAY_TYPES: [BasicType; 8] =
-    [T::Boolean, T::Char, T::Float, T::Double, T::Byte, T::Short, T::Int, T::Long];
+pub(crate) const NEW_ARRAY_TYPES: [BasicType; 8] = [
+    T::Boolean,
+    T::Char,
+    T::Float,
+    T::Double,
+    T::Byte,
+    T::Short,
+    T::Int,
+    T::Long,
+];
 
 const SHUFFLES: [Shuffle; 9] = {
     use Shuffle::*;
@@ -117,7 +133,10 @@ pub fn decode(bytecode: &[u8], pc: u32) -> Result<(Instruction<'_>, u32), Decode
         133..=144 => {
             // Each of the four numeric kinds converts to the other three.
             let (from, other) = (nth(133) / 3, nth(133) % 3);
-            Convert(Kind::ALL[from], ARRAY_ELEMENTS[other + usize::from(other >= from)])
+            Convert(
+                Kind::ALL[from],
+                ARRAY_ELEMENTS[other + usize::from(other >= from)],
+            )
         }
         145..=147 => Convert(Kind::Int, ARRAY_ELEMENTS[5 + nth(145)]),
         149..=152 => Compare(Kind::ALL[2 + nth(149) / 2], [-1, 1][nth(149) % 2]),
@@ -141,13 +160,20 @@ fn switch<'a>(code: &mut Reader<'a>, pc: u32, is_table: bool) -> Result<Switch<'
     let start = *code;
     code.u32()?;
     let first = i64::from(code.u32()? as i32);
-    let (cases, least, case_size) =
-        if is_table { (i64::from(code.u32()? as i32) - first + 1, 1, 4) } else { (first, 0, 8) };
+    let (cases, least, case_size) = if is_table {
+        (i64::from(code.u32()? as i32) - first + 1, 1, 4)
+    } else {
+        (first, 0, 8)
+    };
     if cases < least {
         return Err(DecodeError::SwitchSize);
     }
     code.take(usize::try_from(cases * case_size).map_err(|_| Truncated)?)?;
-    Ok(Switch { pc, is_table, operands: code.since(start) })
+    Ok(Switch {
+        pc,
+        is_table,
+        operands: code.since(start),
+    })
 }
 
 /// The name of the opcode at `pc`. For a `wide` instruction it is that of the opcode it widens.

@@ -37,7 +37,9 @@ impl<'a> Iterator for Parameters<'a> {
 
 #[inline]
 pub fn parameters(descriptor: &str) -> Parameters<'_> {
-    Parameters { rest: descriptor.get(1..).unwrap_or_default() }
+    Parameters {
+        rest: descriptor.get(1..).unwrap_or_default(),
+    }
 }
 
 #[inline]
@@ -48,24 +50,36 @@ pub fn return_type(descriptor: &str) -> &str {
 /// The slots that the parameters take, not counting a receiver.
 #[inline]
 pub fn parameter_slots(descriptor: &str) -> usize {
-    parameters(descriptor).map(|parameter| BasicType::of(parameter).slots()).sum()
+    parameters(descriptor)
+        .map(|parameter| BasicType::of(parameter).slots())
+        .sum()
 }
 
 /// The kinds of a method's arguments, starting with the receiver unless it is static.
 pub fn argument_kinds(descriptor: &str, is_static: bool) -> impl Iterator<Item = Kind> {
     let kinds = parameters(descriptor).filter_map(|parameter| BasicType::of(parameter).kind());
-    (!is_static).then_some(Kind::Reference).into_iter().chain(kinds)
+    (!is_static)
+        .then_some(Kind::Reference)
+        .into_iter()
+        .chain(kinds)
 }
 
 /// `Lp/C;` becomes `p/C`. An array's descriptor is its class name already.
 #[inline]
 pub fn class_name(field_descriptor: &str) -> &str {
-    field_descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(field_descriptor)
+    field_descriptor
+        .strip_prefix('L')
+        .and_then(|name| name.strip_suffix(';'))
+        .unwrap_or(field_descriptor)
 }
 
 /// The inverse of [`class_name`].
 pub(crate) fn of_class(class_name: &str) -> String {
-    if class_name.starts_with('[') { class_name.to_owned() } else { format!("L{class_name};") }
+    if class_name.starts_with('[') {
+        class_name.to_owned()
+    } else {
+        format!("L{class_name};")
+    }
 }
 
 /// The type as Java source spells it: `java.lang.String[]`.
@@ -80,6 +94,13 @@ pub fn external(field_descriptor: &str) -> String {
 
 /// The method as linkage errors spell it: `void p.C.m(int, long)`.
 pub fn external_method(class: &str, name: &str, descriptor: &str) -> String {
-    let parameters = parameters(descriptor).map(external).collect::<Vec<_>>().join(", ");
-    format!("{} {}.{name}({parameters})", external(return_type(descriptor)), class.replace('/', "."))
+    let parameters = parameters(descriptor)
+        .map(external)
+        .collect::<Vec<_>>()
+        .join(", ");
+    format!(
+        "{} {}.{name}({parameters})",
+        external(return_type(descriptor)),
+        class.replace('/', ".")
+    )
 }

@@ -37,7 +37,10 @@ impl Instruction<'_> {
     #[inline]
     pub(crate) fn effect_with<'p>(&self, type_of: impl Fn(u16) -> &'p str) -> Effect {
         use Kind::{Int, Reference};
-        let effect = |pops: &[Kind], push| Effect { pops: SmallVec::from_slice(pops), push };
+        let effect = |pops: &[Kind], push| Effect {
+            pops: SmallVec::from_slice(pops),
+            push,
+        };
         let kind_of = |descriptor: &str| BasicType::of(descriptor).kind();
         let storing = |pops: &[Kind], value: Option<Kind>| {
             let mut effect = effect(pops, None);
@@ -83,9 +86,10 @@ impl Instruction<'_> {
                 call
             }
             Self::NewArray(_) | Self::NewReferenceArray(_) => effect(&[Int], Some(Reference)),
-            Self::NewMultiArray(_, dimensions) => {
-                Effect { pops: SmallVec::from_elem(Int, dimensions.into()), push: Some(Reference) }
-            }
+            Self::NewMultiArray(_, dimensions) => Effect {
+                pops: SmallVec::from_elem(Int, dimensions.into()),
+                push: Some(Reference),
+            },
             Self::ArrayLength | Self::InstanceOf(_) => effect(&[Reference], Some(Int)),
             Self::CheckCast(_) => effect(&[Reference], Some(Reference)),
         }

@@ -29,8 +29,15 @@ impl FrameKinds {
             None => SlotKind::Unusable,
         };
         let mut locals = vec![SlotKind::Unusable; code.max_locals.into()];
-        frame.locals.for_each(|index, _| locals[index] = kind(frame.load(index)));
-        Self { locals, stack: (0..frame.depth).map(|index| kind(frame.stack.get(index))).collect() }
+        frame
+            .locals
+            .for_each(|index, _| locals[index] = kind(frame.load(index)));
+        Self {
+            locals,
+            stack: (0..frame.depth)
+                .map(|index| kind(frame.stack.get(index)))
+                .collect(),
+        }
     }
 }
 
@@ -85,9 +92,10 @@ impl Flow {
         let mut state = self.state_at(pool, code, pc)?;
         while let Some(entry) = state.subroutines.pop() {
             let mut holder = None;
-            for (slots, base) in
-                [(&state.frame.locals, 0), (&state.frame.stack, usize::from(code.max_locals))]
-            {
+            for (slots, base) in [
+                (&state.frame.locals, 0),
+                (&state.frame.stack, usize::from(code.max_locals)),
+            ] {
                 slots.for_each(|index, slot| {
                     if slot.subroutine() == Some(entry) {
                         holder = Some(base + index);
@@ -107,9 +115,12 @@ impl Flow {
         let (mut at, state) = self.0.block_of(pc)?;
         let (mut state, budget) = (state.clone(), &Budget::unlimited());
         while at < pc {
-            let (instruction, next) =
-                decode(code.bytecode, at).ok().filter(|(found, _)| found.falls_through())?;
-            state.step(&mut Kinds { pool, budget }, budget, at, instruction).ok()?;
+            let (instruction, next) = decode(code.bytecode, at)
+                .ok()
+                .filter(|(found, _)| found.falls_through())?;
+            state
+                .step(&mut Kinds { pool, budget }, budget, at, instruction)
+                .ok()?;
             at = next;
         }
         (at == pc).then_some(state)
@@ -134,7 +145,8 @@ impl Semantics for Kinds<'_> {
                 frame.store(local.into(), value);
             }
             _ => {
-                let effect = instruction.effect_with(|index| self.budget.read(self.pool.type_of(index)));
+                let effect =
+                    instruction.effect_with(|index| self.budget.read(self.pool.type_of(index)));
                 frame.discard(effect.popped_slots());
                 if let Instruction::Store(kind, local) = instruction {
                     frame.store(local.into(), Type::of(kind));

@@ -73,7 +73,10 @@ impl Instruction<'_> {
 
     /// Like [`Self::for_each_target`], up to the first error.
     #[inline]
-    pub(crate) fn try_for_each_target<E>(&self, mut f: impl FnMut(u32) -> Result<(), E>) -> Result<(), E> {
+    pub(crate) fn try_for_each_target<E>(
+        &self,
+        mut f: impl FnMut(u32) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut result = Ok(());
         self.for_each_target(|target| {
             if result.is_ok() {
@@ -112,7 +115,12 @@ impl Instruction<'_> {
     pub fn falls_through(&self) -> bool {
         !matches!(
             self,
-            Self::Goto(_) | Self::Jsr(_) | Self::Ret(_) | Self::Switch(_) | Self::Return(_) | Self::Throw
+            Self::Goto(_)
+                | Self::Jsr(_)
+                | Self::Ret(_)
+                | Self::Switch(_)
+                | Self::Return(_)
+                | Self::Throw
         )
     }
 }
@@ -239,12 +247,22 @@ impl<'a> Switch<'a> {
     pub fn cases(&self) -> impl ExactSizeIterator<Item = (i32, u32)> + use<'a> {
         let switch = *self;
         let length = self.operands.len();
-        let count = if self.is_table { (length - 12) / 4 } else { (length - 8) / 8 };
+        let count = if self.is_table {
+            (length - 12) / 4
+        } else {
+            (length - 8) / 8
+        };
         (0..count).map(move |case| {
             if switch.is_table {
-                (i32_at(switch.operands, 4) + case as i32, switch.target_at(12 + 4 * case))
+                (
+                    i32_at(switch.operands, 4) + case as i32,
+                    switch.target_at(12 + 4 * case),
+                )
             } else {
-                (i32_at(switch.operands, 8 + 8 * case), switch.target_at(12 + 8 * case))
+                (
+                    i32_at(switch.operands, 8 + 8 * case),
+                    switch.target_at(12 + 8 * case),
+                )
             }
         })
     }

@@ -18,11 +18,14 @@ impl ClassFile<'_> {
             Constant::Package(name) => self.pool.try_utf8(name),
             _ => None,
         };
-        let (version, exports) = version_and_exports(self.attribute(self.attributes, "Module")?).ok()?;
+        let (version, exports) =
+            version_and_exports(self.attribute(self.attributes, "Module")?).ok()?;
         let packages = counted_rows(self.attribute(self.attributes, "ModulePackages")?);
         Some(ModuleInfo {
             version: self.pool.try_utf8(version),
-            packages: packages.map(|[index]| package(index)).collect::<Option<_>>()?,
+            packages: packages
+                .map(|[index]| package(index))
+                .collect::<Option<_>>()?,
             exports: exports.into_iter().map(package).collect::<Option<_>>()?,
         })
     }
@@ -30,7 +33,12 @@ impl ClassFile<'_> {
 
 fn version_and_exports(attribute: &[u8]) -> Result<(u16, Vec<u16>), Truncated> {
     let mut reader = Reader::new(attribute);
-    let (_name, _flags, version, _requires) = (reader.u16()?, reader.u16()?, reader.u16()?, reader.table(6)?);
+    let (_name, _flags, version, _requires) = (
+        reader.u16()?,
+        reader.u16()?,
+        reader.u16()?,
+        reader.table(6)?,
+    );
     let mut exports = Vec::new();
     for _ in 0..reader.u16()? {
         let (package, _flags, targets) = (reader.u16()?, reader.u16()?, reader.table(2)?);

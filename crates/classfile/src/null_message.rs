@@ -8,7 +8,9 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Budget, Frame, Type};
-use crate::{BasicType, ClassFile, Code, ConstantPool, Instruction, InvokeKind, Kind, LocalVariable, Member};
+use crate::{
+    BasicType, ClassFile, Code, ConstantPool, Instruction, InvokeKind, Kind, LocalVariable, Member,
+};
 use crate::{decode, descriptor};
 
 /// How many steps of `a.b[i].c` are spelt out.
@@ -23,19 +25,37 @@ pub fn null_pointer_message(class: &ClassFile, method: &Member, pc: u32) -> Opti
     let (instruction, _) = decode(code.bytecode, pc).ok()?;
     let action = failed_action(pool, instruction)?;
     let (origins, variables) = (find_origins(pool, &code, pc), code.local_variables(pool));
-    let mut expression = Expression { pool, method, code, origins, variables, parts_left: MOST_PARTS };
+    let mut expression = Expression {
+        pool,
+        method,
+        code,
+        origins,
+        variables,
+        parts_left: MOST_PARTS,
+    };
     // The null is always the deepest operand.
     let slot = instruction.effect(pool).popped_slots() - 1;
-    let is_result = matches!(expression.origin(pc, slot), Some((_, Instruction::Invoke(..))));
+    let is_result = matches!(
+        expression.origin(pc, slot),
+        Some((_, Instruction::Invoke(..)))
+    );
     Some(match expression.describe(pc, slot, DETAIL) {
-        Some(call) if is_result => format!("{action} because the return value of \"{call}\" is null"),
+        Some(call) if is_result => {
+            format!("{action} because the return value of \"{call}\" is null")
+        }
         Some(value) => format!("{action} because \"{value}\" is null"),
         None => action,
     })
 }
 
 fn failed_action(pool: &ConstantPool, instruction: Instruction) -> Option<String> {
-    let array = |element: BasicType| if element == BasicType::Byte { "byte/boolean" } else { element.name() };
+    let array = |element: BasicType| {
+        if element == BasicType::Byte {
+            "byte/boolean"
+        } else {
+            element.name()
+        }
+    };
     Some(match instruction {
         Instruction::ArrayLoad(element) => format!("Cannot load from {} array", array(element)),
         Instruction::ArrayStore(element) => format!("Cannot store to {} array", array(element)),
@@ -43,9 +63,15 @@ fn failed_action(pool: &ConstantPool, instruction: Instruction) -> Option<String
         Instruction::Throw => "Cannot throw exception".into(),
         Instruction::MonitorEnter => "Cannot enter synchronized block".into(),
         Instruction::MonitorExit => "Cannot exit synchronized block".into(),
-        Instruction::GetField(field) => format!("Cannot read field \"{}\"", pool.member_name(field)),
-        Instruction::PutField(field) => format!("Cannot assign field \"{}\"", pool.member_name(field)),
-        Instruction::Invoke(kind, method) if kind.has_receiver() && pool.member_name(method) != "<init>" => {
+        Instruction::GetField(field) => {
+            format!("Cannot read field \"{}\"", pool.member_name(field))
+        }
+        Instruction::PutField(field) => {
+            format!("Cannot assign field \"{}\"", pool.member_name(field))
+        }
+        Instruction::Invoke(kind, method)
+            if kind.has_receiver() && pool.member_name(method) != "<init>" =>
+        {
             format!("Cannot invoke \"{}\"", method_name(pool, method))
         }
         _ => return None,
@@ -63,13 +89,19 @@ fn qualified_name(pool: &ConstantPool, index: u16) -> String {
 }
 
 fn method_name(pool: &ConstantPool, index: u16) -> String {
-    let parameters = descriptor::parameters(pool.descriptor(index)).map(descriptor::external).map(|name| {
-        let short = name
-            .strip_prefix("java.lang.")
-            .filter(|rest| rest.starts_with("Object") || rest.starts_with("String"));
-        short.unwrap_or(&name).to_owned()
-    });
-    format!("{}({})", qualified_name(pool, index), parameters.collect::<Vec<_>>().join(", "))
+    let parameters = descriptor::parameters(pool.descriptor(index))
+        .map(descriptor::external)
+        .map(|name| {
+            let short = name
+                .strip_prefix("java.lang.")
+                .filter(|rest| rest.starts_with("Object") || rest.starts_with("String"));
+            short.unwrap_or(&name).to_owned()
+        });
+    format!(
+        "{}({})",
+        qualified_name(pool, index),
+        parameters.collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// The state before an instruction.
@@ -92,16 +124,26 @@ fn find_origins(pool: &ConstantPool, code: &Code, goal: u32) -> FxHashMap<u32, O
     }
     let mut pending: BTreeSet<u32> = states.keys().copied().collect();
     let (mut next, budget) = (0, Budget::full());
-    while let Some(&pc) = pending.range(next..).next().or(pending.first()).filter(|&&pc| pc != goal) {
+    while let Some(&pc) = pending
+        .range(next..)
+        .next()
+        .or(pending.first())
+        .filter(|&&pc| pc != goal)
+    {
         pending.remove(&pc);
-        let Ok((instruction, after)) = decode(code.bytecode, pc) else { break };
+        let Ok((instruction, after)) = decode(code.bytecode, pc) else {
+            break;
+        };
         let mut state = states[&pc].clone();
         state.step(pool, pc, instruction);
         let mut flow_to = |target| match states.get_mut(&target) {
             _ if budget.is_spent() => {}
             Some(known) => {
                 known.assigned |= state.assigned;
-                known.frame.stack.merge(&state.frame.stack, &budget, |_, _, _| Type::TOP);
+                known
+                    .frame
+                    .stack
+                    .merge(&state.frame.stack, &budget, |_, _, _| Type::TOP);
             }
             None => {
                 states.insert(target, state.clone());
@@ -114,7 +156,11 @@ fn find_origins(pool: &ConstantPool, code: &Code, goal: u32) -> FxHashMap<u32, O
         }
         next = after;
     }
-    if budget.is_spent() { FxHashMap::default() } else { states }
+    if budget.is_spent() {
+        FxHashMap::default()
+    } else {
+        states
+    }
 }
 
 impl Origins {
@@ -122,9 +168,10 @@ impl Origins {
         match instruction {
             Instruction::Shuffle(shuffle) => return self.frame.shuffle(shuffle),
             Instruction::CheckCast(_) => return,
-            Instruction::Store(..) => {
-                instruction.locals().filter(|&local| local < 64).for_each(|local| self.assigned |= 1 << local)
-            }
+            Instruction::Store(..) => instruction
+                .locals()
+                .filter(|&local| local < 64)
+                .for_each(|local| self.assigned |= 1 << local),
             _ => {}
         }
         let effect = instruction.effect(pool);
@@ -146,7 +193,10 @@ impl<'a> Expression<'a> {
     /// What pushed the operand that lies `slot` below the top before the instruction at `pc`.
     fn origin(&self, pc: u32, slot: usize) -> Option<(u32, Instruction<'a>)> {
         let frame = &self.origins.get(&pc)?.frame;
-        let origin = frame.stack.get(frame.depth.checked_sub(slot + 1)?).object_number()? as u32;
+        let origin = frame
+            .stack
+            .get(frame.depth.checked_sub(slot + 1)?)
+            .object_number()? as u32;
         Some((origin, decode(self.code.bytecode, origin).ok()?.0))
     }
 
@@ -162,8 +212,15 @@ impl<'a> Expression<'a> {
                 self.variable(origin, local, is_argument)
             }
             Instruction::ArrayLoad(BasicType::Int | BasicType::Reference) => {
-                let (array, index) = (self.describe(origin, 1, less), self.describe(origin, 0, detail));
-                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
+                let (array, index) = (
+                    self.describe(origin, 1, less),
+                    self.describe(origin, 0, detail),
+                );
+                format!(
+                    "{}[{}]",
+                    array.as_deref().unwrap_or("<array>"),
+                    index.as_deref().unwrap_or("...")
+                )
             }
             Instruction::GetStatic(field) => qualified_name(self.pool, field),
             Instruction::GetField(field) => {

@@ -86,11 +86,15 @@ impl<'a> ConstantPool<'a> {
     /// Reads the pool at `reader`, a cursor into the class file `bytes`.
     pub(crate) fn parse(bytes: &'a [u8], reader: &mut Reader<'a>) -> Result<Self, FormatError> {
         if bytes.len() >= DECODED as usize {
-            return Err(FormatError::Malformed("Class file is larger than 2 GB".into()));
+            return Err(FormatError::Malformed(
+                "Class file is larger than 2 GB".into(),
+            ));
         }
         let count = usize::from(reader.u16()?);
         if count == 0 {
-            return Err(FormatError::Malformed("Illegal constant pool size 0 in class file".into()));
+            return Err(FormatError::Malformed(
+                "Illegal constant pool size 0 in class file".into(),
+            ));
         }
         let mut offsets = vec![0; count].into_boxed_slice();
         let mut decoded = Vec::new();
@@ -102,7 +106,10 @@ impl<'a> ConstantPool<'a> {
                     let raw = reader.table(1)?;
                     if !raw.is_ascii() && str::from_utf8(raw).is_err() {
                         offsets[index] |= DECODED;
-                        decoded.push((index as u16, text::name_of_utf16(&text::utf16_of_modified(raw))));
+                        decoded.push((
+                            index as u16,
+                            text::name_of_utf16(&text::utf16_of_modified(raw)),
+                        ));
                     }
                     0
                 }
@@ -115,13 +122,19 @@ impl<'a> ConstantPool<'a> {
                     return Err(FormatError::Malformed(message));
                 }
                 tag => {
-                    return Err(FormatError::Malformed(format!("Unknown constant tag {tag} in class file")));
+                    return Err(FormatError::Malformed(format!(
+                        "Unknown constant tag {tag} in class file"
+                    )));
                 }
             };
             reader.take(size)?;
             index += 1 + size / 8;
         }
-        Ok(Self { bytes, offsets, decoded })
+        Ok(Self {
+            bytes,
+            offsets,
+            decoded,
+        })
     }
 
     /// `constant_pool_count`: one more than the last index.
@@ -133,7 +146,9 @@ impl<'a> ConstantPool<'a> {
 
     #[inline]
     fn offset(&self, index: u16) -> usize {
-        self.offsets.get(usize::from(index)).map_or(0, |offset| offset & !DECODED) as usize
+        self.offsets
+            .get(usize::from(index))
+            .map_or(0, |offset| offset & !DECODED) as usize
     }
 
     /// The byte that starts the entry, if it is usable.
@@ -165,10 +180,19 @@ impl<'a> ConstantPool<'a> {
             METHODREF => Constant::Methodref(first(), second()),
             INTERFACE_METHODREF => Constant::InterfaceMethodref(first(), second()),
             NAME_AND_TYPE => Constant::NameAndType(first(), second()),
-            METHOD_HANDLE => Constant::MethodHandle { kind: body[0], reference: u16_at(body, 1) },
+            METHOD_HANDLE => Constant::MethodHandle {
+                kind: body[0],
+                reference: u16_at(body, 1),
+            },
             METHOD_TYPE => Constant::MethodType(first()),
-            DYNAMIC => Constant::Dynamic { bootstrap: first(), name_and_type: second() },
-            INVOKE_DYNAMIC => Constant::InvokeDynamic { bootstrap: first(), name_and_type: second() },
+            DYNAMIC => Constant::Dynamic {
+                bootstrap: first(),
+                name_and_type: second(),
+            },
+            INVOKE_DYNAMIC => Constant::InvokeDynamic {
+                bootstrap: first(),
+                name_and_type: second(),
+            },
             MODULE => Constant::Module(first()),
             PACKAGE => Constant::Package(first()),
             _ => Constant::Unusable,
@@ -178,7 +202,9 @@ impl<'a> ConstantPool<'a> {
     #[inline]
     fn raw_utf8(&self, index: u16) -> Option<&'a [u8]> {
         match self.bytes[self.offset(index)..] {
-            [UTF8, high, low, ref rest @ ..] => rest.get(..usize::from(u16::from_be_bytes([high, low]))),
+            [UTF8, high, low, ref rest @ ..] => {
+                rest.get(..usize::from(u16::from_be_bytes([high, low])))
+            }
             _ => None,
         }
     }
@@ -202,7 +228,10 @@ impl<'a> ConstantPool<'a> {
 
     #[cold]
     fn decoded_utf8(&self, index: u16) -> Option<&str> {
-        let position = self.decoded.binary_search_by_key(&index, |entry| entry.0).ok()?;
+        let position = self
+            .decoded
+            .binary_search_by_key(&index, |entry| entry.0)
+            .ok()?;
         Some(&self.decoded[position].1)
     }
 
@@ -220,12 +249,19 @@ impl<'a> ConstantPool<'a> {
     /// Like [`Self::class_name`], for an index that nothing has checked.
     #[inline]
     pub fn try_class_name(&self, index: u16) -> Option<&str> {
-        if self.tag(index) == CLASS { self.try_utf8(self.field(index, 0)) } else { None }
+        if self.tag(index) == CLASS {
+            self.try_utf8(self.field(index, 0))
+        } else {
+            None
+        }
     }
 
     #[inline]
     pub fn name_and_type(&self, index: u16) -> (&str, &str) {
-        (self.utf8(self.field(index, 0)), self.utf8(self.field(index, 1)))
+        (
+            self.utf8(self.field(index, 0)),
+            self.utf8(self.field(index, 1)),
+        )
     }
 
     /// A `Fieldref`, `Methodref` or `InterfaceMethodref`.
@@ -233,7 +269,12 @@ impl<'a> ConstantPool<'a> {
     pub fn member(&self, index: u16) -> MemberRef<'_> {
         let (name, descriptor) = self.name_and_type(self.field(index, 1));
         let is_interface = self.tag(index) == INTERFACE_METHODREF;
-        MemberRef { class: self.field(index, 0), name, descriptor, is_interface }
+        MemberRef {
+            class: self.field(index, 0),
+            name,
+            descriptor,
+            is_interface,
+        }
     }
 
     /// The descriptor of a member reference, a `Dynamic` or an `InvokeDynamic`.
@@ -261,7 +302,8 @@ impl<'a> ConstantPool<'a> {
     /// The descriptor of a member reference, a call site or a loadable constant.
     #[inline]
     pub(crate) fn type_of(&self, index: u16) -> &str {
-        self.loadable_type(index).unwrap_or_else(|| self.descriptor(index))
+        self.loadable_type(index)
+            .unwrap_or_else(|| self.descriptor(index))
     }
 
     /// The field descriptor of what `ldc` pushes for this entry, if it is loadable.

@@ -63,8 +63,12 @@ pub(crate) fn i32_at(bytes: &[u8], offset: usize) -> i32 {
 
 /// Reads rows of `N` 16-bit columns.
 #[inline]
-pub(crate) fn rows<const N: usize>(bytes: &[u8]) -> impl ExactSizeIterator<Item = [u16; N]> + Clone {
-    bytes.chunks_exact(2 * N).map(|row| std::array::from_fn(|column| u16_at(row, 2 * column)))
+pub(crate) fn rows<const N: usize>(
+    bytes: &[u8],
+) -> impl ExactSizeIterator<Item = [u16; N]> + Clone {
+    bytes
+        .chunks_exact(2 * N)
+        .map(|row| std::array::from_fn(|column| u16_at(row, 2 * column)))
 }
 
 /// The rows of an attribute that holds a 16-bit count and then a table.

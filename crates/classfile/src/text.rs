@@ -39,12 +39,17 @@ pub fn modified_of_utf16(units: &[u16]) -> Vec<u8> {
 }
 
 pub fn name_of_utf16(units: &[u16]) -> String {
-    let escape = |surrogate: u16| char::from_u32(u32::from(surrogate) - FIRST_SURROGATE + FIRST_ESCAPE);
+    let escape =
+        |surrogate: u16| char::from_u32(u32::from(surrogate) - FIRST_SURROGATE + FIRST_ESCAPE);
     let mut name = String::with_capacity(units.len());
     for decoded in char::decode_utf16(units.iter().copied()) {
         match decoded {
             Ok(c) if u32::from(c) < FIRST_ESCAPE => name.push(c),
-            Ok(c) => name.extend(c.encode_utf16(&mut [0; 2]).iter().filter_map(|&unit| escape(unit))),
+            Ok(c) => name.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .filter_map(|&unit| escape(unit)),
+            ),
             Err(lone) => name.extend(escape(lone.unpaired_surrogate())),
         }
     }

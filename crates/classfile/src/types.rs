@@ -12,7 +12,13 @@ pub enum Kind {
 
 impl Kind {
     /// In the order in which typed opcodes such as `iload` to `aload` are numbered.
-    pub const ALL: [Kind; 5] = [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference];
+    pub const ALL: [Kind; 5] = [
+        Kind::Int,
+        Kind::Long,
+        Kind::Float,
+        Kind::Double,
+        Kind::Reference,
+    ];
 
     #[inline]
     pub const fn slots(self) -> usize {
@@ -95,18 +101,36 @@ impl BasicType {
 
     /// The Java keyword, or `object`.
     pub const fn name(self) -> &'static str {
-        ["boolean", "byte", "char", "short", "int", "long", "float", "double", "object", "void"]
-            [self as usize]
+        [
+            "boolean", "byte", "char", "short", "int", "long", "float", "double", "object", "void",
+        ][self as usize]
     }
 
     pub const fn descriptor(self) -> &'static str {
-        ["Z", "B", "C", "S", "I", "J", "F", "D", "Ljava/lang/Object;", "V"][self as usize]
+        [
+            "Z",
+            "B",
+            "C",
+            "S",
+            "I",
+            "J",
+            "F",
+            "D",
+            "Ljava/lang/Object;",
+            "V",
+        ][self as usize]
     }
 }
 
 impl From<Kind> for BasicType {
     #[inline]
     fn from(kind: Kind) -> Self {
-        [Self::Int, Self::Long, Self::Float, Self::Double, Self::Reference][kind as usize]
+        [
+            Self::Int,
+            Self::Long,
+            Self::Float,
+            Self::Double,
+            Self::Reference,
+        ][kind as usize]
     }
 }

@@ -18,7 +18,10 @@ pub(crate) struct Bitmap {
 
 impl Bitmap {
     pub fn new(addresses: Range<usize>) -> io::Result<Bitmap> {
-        Ok(Bitmap { base: addresses.start, blocks: Table::new(addresses.len() / BLOCK_SIZE + 1)? })
+        Ok(Bitmap {
+            base: addresses.start,
+            blocks: Table::new(addresses.len() / BLOCK_SIZE + 1)?,
+        })
     }
 
     pub fn clear(&mut self) {
@@ -50,7 +53,10 @@ impl Bitmap {
     pub fn set_range(&mut self, address: usize, size: usize) {
         let last_word = address + size - WORD;
         let (first, last) = (self.block_of(address), self.block_of(last_word));
-        let (head, tail) = (u64::MAX << bit_of(address), u64::MAX >> (63 - bit_of(last_word)));
+        let (head, tail) = (
+            u64::MAX << bit_of(address),
+            u64::MAX >> (63 - bit_of(last_word)),
+        );
         if first == last {
             self.blocks[first] |= head & tail;
         } else {
@@ -68,7 +74,9 @@ impl Bitmap {
         while address < addresses.end {
             let bits = (self.blocks[self.block_of(address)] ^ flip) >> bit_of(address);
             if bits != 0 {
-                return addresses.end.min(address + bits.trailing_zeros() as usize * WORD);
+                return addresses
+                    .end
+                    .min(address + bits.trailing_zeros() as usize * WORD);
             }
             address = address / BLOCK_SIZE * BLOCK_SIZE + BLOCK_SIZE;
         }
@@ -84,7 +92,8 @@ impl Bitmap {
     /// The marked bytes that precede `address` in its block.
     #[inline(always)]
     pub fn marked_before(&self, address: usize) -> usize {
-        (self.blocks[self.block_of(address)] & !(u64::MAX << bit_of(address))).count_ones() as usize * WORD
+        (self.blocks[self.block_of(address)] & !(u64::MAX << bit_of(address))).count_ones() as usize
+            * WORD
     }
 }
 

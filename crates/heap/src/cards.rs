@@ -38,7 +38,9 @@ pub fn write_barrier(slot_address: usize) {
 #[inline]
 pub fn write_barrier_range(address: usize, bytes: usize) {
     if bytes != 0 {
-        cards_of(address..address + bytes).iter().for_each(|card| card.store(DIRTY, Relaxed));
+        cards_of(address..address + bytes)
+            .iter()
+            .for_each(|card| card.store(DIRTY, Relaxed));
     }
 }
 
@@ -53,7 +55,9 @@ pub(crate) fn is_dirty(address: usize) -> bool {
 
 /// Cleans the cards of `addresses`.
 pub(crate) fn clean(addresses: Range<usize>) {
-    cards_of(addresses).iter().for_each(|card| card.store(CLEAN, Relaxed));
+    cards_of(addresses)
+        .iter()
+        .for_each(|card| card.store(CLEAN, Relaxed));
 }
 
 /// Cleans the cards of a whole heap that is going away, without touching the pages that it never used.
@@ -64,17 +68,30 @@ pub(crate) fn release(addresses: Range<usize>) {
     unsafe { os::discard(start..start + cards.len()) };
     let edge = cards.len().min(64 << 10);
     // Where pages are larger than 4 KiB, the ends may not have been whole pages.
-    cards[..edge].iter().chain(&cards[cards.len() - edge..]).for_each(|card| card.store(CLEAN, Relaxed));
+    cards[..edge]
+        .iter()
+        .chain(&cards[cards.len() - edge..])
+        .for_each(|card| card.store(CLEAN, Relaxed));
 }
 
 /// Finds the first dirty card of `addresses`, cleans it and returns the address that it covers.
 /// The world must be stopped.
 #[inline]
 pub(crate) fn take_dirty(addresses: Range<usize>) -> Option<usize> {
-    let (mut index, end) = (addresses.start / CARD_SIZE, addresses.end.div_ceil(CARD_SIZE));
+    let (mut index, end) = (
+        addresses.start / CARD_SIZE,
+        addresses.end.div_ceil(CARD_SIZE),
+    );
     while index < end {
         // SAFETY: nothing writes cards now, and a heap ends far more than a stride below the table's end.
-        let words = unsafe { CARDS.0.as_ptr().add(index).cast::<[u64; STRIDE / 8]>().read_unaligned() };
+        let words = unsafe {
+            CARDS
+                .0
+                .as_ptr()
+                .add(index)
+                .cast::<[u64; STRIDE / 8]>()
+                .read_unaligned()
+        };
         if words.iter().fold(0, |all, word| all | word) == 0 {
             index += STRIDE;
             continue;

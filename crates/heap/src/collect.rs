@@ -55,8 +55,19 @@ enum Effort {
 }
 
 /// Does the work of [`Heap::collect`].
-pub(crate) fn collect(world: World, heap: &Heap, cause: Cause, roots: &mut dyn Roots) -> Option<Ref> {
-    let mut collector = Collector { world, heap, state: &mut heap.state.lock(), roots, cause };
+pub(crate) fn collect(
+    world: World,
+    heap: &Heap,
+    cause: Cause,
+    roots: &mut dyn Roots,
+) -> Option<Ref> {
+    let mut collector = Collector {
+        world,
+        heap,
+        state: &mut heap.state.lock(),
+        roots,
+        cause,
+    };
     collector.verify_under_stress();
     let stress_full =
         heap.config.stress.is_some() && (heap.collections() + 1).is_multiple_of(STRESS_FULL_PERIOD);
@@ -81,8 +92,8 @@ impl Collector<'_> {
     fn make_room(&mut self, size: usize, skip_young: bool) -> Option<Ref> {
         let pretenured = self.heap.is_pretenured(size);
         let State { sizing, spaces, .. } = &mut *self.state;
-        let young_helps =
-            (!pretenured && sizing.admit_to_eden(spaces, size)) || sizing.old_has_room(spaces, size);
+        let young_helps = (!pretenured && sizing.admit_to_eden(spaces, size))
+            || sizing.old_has_room(spaces, size);
         if !skip_young
             && young_helps
             && self.try_young()
@@ -104,7 +115,9 @@ impl Collector<'_> {
     /// Unless this returns true, a full collection must follow.
     fn try_young(&mut self) -> bool {
         let State { sizing, spaces, .. } = &*self.state;
-        let promotion = spaces.young_used().min(sizing.promotion + sizing.promotion / 4);
+        let promotion = spaces
+            .young_used()
+            .min(sizing.promotion + sizing.promotion / 4);
         spaces.to.used() == 0
             && sizing.old_has_room(spaces, 0)
             && spaces.old.available() >= promotion
@@ -112,65 +125,149 @@ impl Collector<'_> {
     }
 
     fn young(&mut self) -> bool {
-        self.pause(Collection::Young, |Collector { world, heap, state, roots, .. }| {
-            let State { spaces, sizing, layout, log, crowded, .. } = &mut **state;
-            let survival =
-                young::collect(*world, spaces, *roots, &heap.pending, *layout, sizing.tenuring_threshold);
-            if survival.failed {
-                log.promotion_failed();
-            } else {
-                sizing.after_young(spaces, &survival);
-                log.ages(&survival.ages, sizing, spaces);
-                *crowded = false;
-            }
-            !survival.failed
-        })
+        self.pause(
+            Collection::Young,
+            |Collector {
+                 world,
+                 heap,
+                 state,
+                 roots,
+                 ..
+             }| {
+                let State {
+                    spaces,
+                    sizing,
+                    layout,
+                    log,
+                    crowded,
+                    ..
+                } = &mut **state;
+                let survival = young::collect(
+                    *world,
+                    spaces,
+                    *roots,
+                    &heap.pending,
+                    *layout,
+                    sizing.tenuring_threshold,
+                );
+                if survival.failed {
+                    log.promotion_failed();
+                } else {
+                    sizing.after_young(spaces, &survival);
+                    log.ages(&survival.ages, sizing, spaces);
+                    *crowded = false;
+                }
+                !survival.failed
+            },
+        )
     }
 
     fn full(&mut self, effort: Effort) {
-        self.pause(Collection::Full, |Collector { world, heap, state, roots, cause }| {
-            let State { spaces, sizing, marks, layout, log, crowded, .. } = &mut **state;
-            let request = if let Cause::Allocation(size) = *cause { Some(size) } else { None };
-            let sweep = effort == Effort::Usual && heap.config.old_generation == OldGeneration::Sweep;
-            let short_of_memory = request.is_some() && *crowded && !sweep;
-            let discovery = Discovery::new(*layout, effort == Effort::ClearSoft || short_of_memory);
-            let mark = || marks.mark(*world, *roots, &heap.pending, discovery);
-            let live = log.phase("Phase 1: Mark live objects", mark);
+        self.pause(
+            Collection::Full,
+            |Collector {
+                 world,
+                 heap,
+                 state,
+                 roots,
+                 cause,
+             }| {
+                let State {
+                    spaces,
+                    sizing,
+                    marks,
+                    layout,
+                    log,
+                    crowded,
+                    ..
+                } = &mut **state;
+                let request = if let Cause::Allocation(size) = *cause {
+                    Some(size)
+                } else {
+                    None
+                };
+                let sweep =
+                    effort == Effort::Usual && heap.config.old_generation == OldGeneration::Sweep;
+                let short_of_memory = request.is_some() && *crowded && !sweep;
+                let discovery =
+                    Discovery::new(*layout, effort == Effort::ClearSoft || short_of_memory);
+                let mark = || marks.mark(*world, *roots, &heap.pending, discovery);
+                let live = log.phase("Phase 1: Mark live objects", mark);
 
-            // A little dead space is cheaper to keep than to slide everything over, while there is room.
-            let spare = spaces.old.region.maximum().saturating_sub(live + request.unwrap_or(0));
-            let tolerated = if effort == Effort::Usual { (live / 64).min(spare / 8) } else { 0 };
-            let (how, phase) = match sweep {
-                true => (Reclaim::Sweep, "Phase 2: Sweep"),
-                false => (Reclaim::Compact { tolerated }, "Phase 2: Move objects and adjust pointers"),
-            };
-            let reclaim = || compact::reclaim(*world, spaces, marks, *roots, &heap.pending, *layout, how);
-            let promoted = log.phase(phase, reclaim);
-            sizing.after_full(spaces, promoted, *cause == Cause::Explicit);
-            *crowded = live > spaces.old.region.maximum();
-            true
-        });
+                // A little dead space is cheaper to keep than to slide everything over, while there is room.
+                let spare = spaces
+                    .old
+                    .region
+                    .maximum()
+                    .saturating_sub(live + request.unwrap_or(0));
+                let tolerated = if effort == Effort::Usual {
+                    (live / 64).min(spare / 8)
+                } else {
+                    0
+                };
+                let (how, phase) = match sweep {
+                    true => (Reclaim::Sweep, "Phase 2: Sweep"),
+                    false => (
+                        Reclaim::Compact { tolerated },
+                        "Phase 2: Move objects and adjust pointers",
+                    ),
+                };
+                let reclaim =
+                    || compact::reclaim(*world, spaces, marks, *roots, &heap.pending, *layout, how);
+                let promoted = log.phase(phase, reclaim);
+                sizing.after_full(spaces, promoted, *cause == Cause::Explicit);
+                *crowded = live > spaces.old.region.maximum();
+                true
+            },
+        );
         self.verify_under_stress();
     }
 
     /// Runs `work` as one logged and counted collection, and passes on its result.
     fn pause(&mut self, collection: Collection, work: impl FnOnce(&mut Self) -> bool) -> bool {
-        let State { spaces, statistics, log, .. } = &mut *self.state;
+        let State {
+            spaces,
+            statistics,
+            log,
+            ..
+        } = &mut *self.state;
         let (start, before) = (log.uptime(), statistics.refresh(spaces));
         let former_tops = spaces.regions().map(Region::top);
-        log.begin(self.heap.collections(), collection, self.cause, &self.heap.tlab_totals, spaces);
+        log.begin(
+            self.heap.collections(),
+            collection,
+            self.cause,
+            &self.heap.tlab_totals,
+            spaces,
+        );
 
         let method_area = self.roots.method_area();
         let result = work(self);
         self.roots.finished(collection);
 
-        let State { spaces, statistics, log, last_collection, .. } = &mut *self.state;
+        let State {
+            spaces,
+            statistics,
+            log,
+            last_collection,
+            ..
+        } = &mut *self.state;
         if self.heap.config.stress.is_some() {
-            spaces.regions().iter().zip(former_tops).for_each(|(region, top)| region.poison(top));
+            spaces
+                .regions()
+                .iter()
+                .zip(former_tops)
+                .for_each(|(region, top)| region.poison(top));
         }
         spaces.release(self.cause == Cause::Explicit);
         let (cause, after) = (self.cause, statistics.refresh(spaces));
-        let pause = Pause { cause, start, duration: log.uptime() - start, before, after };
+        let pause = Pause {
+            cause,
+            start,
+            duration: log.uptime() - start,
+            before,
+            after,
+        };
         log.end(collection, &pause, [method_area, self.roots.method_area()]);
         statistics.record(collection, pause);
         *last_collection = collection;

@@ -51,16 +51,30 @@ pub(crate) fn reclaim(
     let old_end = assign_destinations(marks, &sources[..1], prefix_end);
     let end = assign_destinations(marks, &sources[1..], old_end);
 
-    let mut plan =
-        Plan { world, marks, layout, prefix_end, young_start: spaces.eden.start, spills: Vec::new() };
+    let mut plan = Plan {
+        world,
+        marks,
+        layout,
+        prefix_end,
+        young_start: spaces.eden.start,
+        spills: Vec::new(),
+    };
     let tops = plan.spill(spaces, &sources[1..], old_end..end);
-    roots.retain(Collection::Full, &|object| marks.is_live(object).then(|| plan.forward(object)));
+    roots.retain(Collection::Full, &|object| {
+        marks.is_live(object).then(|| plan.forward(object))
+    });
     pending.set(plan.forward(pending.get()));
-    roots.strong(Collection::Full, &mut |slot| slot.set(plan.forward(slot.get())));
+    roots.strong(Collection::Full, &mut |slot| {
+        slot.set(plan.forward(slot.get()))
+    });
     plan.update_prefix(&spaces.old);
     plan.slide(&mut spaces.old, &sources);
 
-    spaces.regions().iter().zip(tops).for_each(|(region, top)| region.set_top(top));
+    spaces
+        .regions()
+        .iter()
+        .zip(tops)
+        .for_each(|(region, top)| region.set_top(top));
     spaces.settle_survivors();
     marks.clear();
     end - old_end
@@ -73,7 +87,10 @@ fn sweep_prefix(old: &mut OldSpace, marks: &Marks, how: Reclaim) -> usize {
         Reclaim::Compact { tolerated } => (tolerated, false),
     };
     old.clear_holes();
-    let Range { start: mut address, end: top } = old.region.occupied();
+    let Range {
+        start: mut address,
+        end: top,
+    } = old.region.occupied();
     loop {
         let dead = marks.live.find(false, address..top);
         address = marks.live.find(true, dead..top);
@@ -113,7 +130,12 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     /// Finds room for the young objects, which have `positions`, and returns the new top of each space.
-    fn spill(&mut self, spaces: &Spaces, young: &[Range<usize>], positions: Range<usize>) -> [usize; 4] {
+    fn spill(
+        &mut self,
+        spaces: &Spaces,
+        young: &[Range<usize>],
+        positions: Range<usize>,
+    ) -> [usize; 4] {
         let regions = spaces.regions();
         let mut tops = regions.map(|region| region.start);
         if positions.end <= regions[0].limit {
@@ -184,7 +206,8 @@ impl Plan<'_> {
 
     fn update_prefix(&self, old: &OldSpace) {
         let stretches = (old.region.start..self.prefix_end).step_by(STRETCH_SIZE);
-        for stretch in stretches.filter(|&stretch| self.marks.reach_of(stretch) >= self.prefix_end) {
+        for stretch in stretches.filter(|&stretch| self.marks.reach_of(stretch) >= self.prefix_end)
+        {
             let mut first = stretch;
             if self.marks.live.get(stretch) && old.start_covering(stretch) < stretch {
                 // A live object covers that card, so the card's entry names it.

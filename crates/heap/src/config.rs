@@ -95,7 +95,8 @@ pub(crate) struct Limits {
 impl Limits {
     /// The size of Eden, and of each survivor space, in a young generation of `young` bytes.
     pub fn split_young(&self, young: usize) -> (usize, usize) {
-        let survivor = align_down(young / self.survivor_ratio.saturating_add(2)).max(SPACE_ALIGNMENT);
+        let survivor =
+            align_down(young / self.survivor_ratio.saturating_add(2)).max(SPACE_ALIGNMENT);
         (young - 2 * survivor, survivor)
     }
 }
@@ -103,17 +104,34 @@ impl Limits {
 impl Config {
     pub(crate) fn check(&self) -> Result<(), HeapError> {
         Err(match *self {
-            Config { maximum: Some(..HEAP_ALIGNMENT), .. } => HeapError::MaximumTooSmall,
-            Config { initial: Some(1..MB), .. } => HeapError::InitialTooSmall,
-            Config { initial: Some(initial), maximum: Some(maximum), .. } if initial > maximum => {
-                HeapError::InitialAboveMaximum
-            }
-            Config { new_ratio: Some(0), .. } => HeapError::NewRatio,
-            Config { survivor_ratio: Some(0), .. } => HeapError::SurvivorRatio,
-            Config { max_tenuring_threshold: Some(age), .. } if age > MAX_AGE + 1 => {
-                HeapError::TenuringThreshold(age)
-            }
-            Config { tlab_size: Some(size @ 1..SMALLEST_TLAB), .. } => HeapError::TlabTooSmall(size),
+            Config {
+                maximum: Some(..HEAP_ALIGNMENT),
+                ..
+            } => HeapError::MaximumTooSmall,
+            Config {
+                initial: Some(1..MB),
+                ..
+            } => HeapError::InitialTooSmall,
+            Config {
+                initial: Some(initial),
+                maximum: Some(maximum),
+                ..
+            } if initial > maximum => HeapError::InitialAboveMaximum,
+            Config {
+                new_ratio: Some(0), ..
+            } => HeapError::NewRatio,
+            Config {
+                survivor_ratio: Some(0),
+                ..
+            } => HeapError::SurvivorRatio,
+            Config {
+                max_tenuring_threshold: Some(age),
+                ..
+            } if age > MAX_AGE + 1 => HeapError::TenuringThreshold(age),
+            Config {
+                tlab_size: Some(size @ 1..SMALLEST_TLAB),
+                ..
+            } => HeapError::TlabTooSmall(size),
             _ => match self.least_maximum() {
                 ..=LARGEST_HEAP => return Ok(()),
                 bytes => HeapError::TooLarge(bytes),
@@ -124,18 +142,24 @@ impl Config {
     /// The maximum heap size if there is a flag for it, or else the least that the other flags need.
     pub(crate) fn least_maximum(&self) -> usize {
         let around_young = self.young.unwrap_or(0).saturating_add(HEAP_ALIGNMENT);
-        self.maximum.unwrap_or(around_young.max(self.initial.unwrap_or(0)))
+        self.maximum
+            .unwrap_or(around_young.max(self.initial.unwrap_or(0)))
     }
 
     pub(crate) fn limits(&self, maximum: usize) -> Limits {
         let young_of = |heap: usize| {
-            let young = self.young.unwrap_or(heap / self.new_ratio.unwrap_or(2).saturating_add(1));
+            let young = self
+                .young
+                .unwrap_or(heap / self.new_ratio.unwrap_or(2).saturating_add(1));
             align_down(young).max(SMALLEST_YOUNG)
         };
         let maximum = maximum.next_multiple_of(HEAP_ALIGNMENT);
         let largest_young = young_of(maximum).min(maximum - SPACE_ALIGNMENT);
         let largest_old = maximum - largest_young;
-        let (young, old) = match self.initial.map(|initial| initial.next_multiple_of(HEAP_ALIGNMENT)) {
+        let (young, old) = match self
+            .initial
+            .map(|initial| initial.next_multiple_of(HEAP_ALIGNMENT))
+        {
             Some(initial @ 1..) => (young_of(initial), initial.saturating_sub(young_of(initial))),
             _ => (self.young.map_or(FIRST_YOUNG, |_| largest_young), FIRST_OLD),
         };

@@ -66,7 +66,8 @@ impl Heap {
         Ok(Heap {
             config: Config {
                 pretenure_threshold: set(config.pretenure_threshold),
-                tlab_size: set(config.tlab_size).map(|size| size.min(spaces.eden.maximum()) / WORD * WORD),
+                tlab_size: set(config.tlab_size)
+                    .map(|size| size.min(spaces.eden.maximum()) / WORD * WORD),
                 stress: config.stress.filter(|&period| period > 0),
                 ..config.clone()
             },
@@ -109,7 +110,11 @@ impl Heap {
             tlab.refill(&self.eden, buffer);
             return tlab.bump(size);
         }
-        let block = if pretenured { None } else { claim(&self.eden, size) };
+        let block = if pretenured {
+            None
+        } else {
+            claim(&self.eden, size)
+        };
         let block = block.or_else(|| self.state.lock().allocate(size, pretenured))?;
         tlab.count_outside(size);
         Some(block)
@@ -117,11 +122,15 @@ impl Heap {
 
     /// Like [`Heap::allocate`], for when a collection is due but cannot happen. `None` if the heap is full.
     pub fn allocate_anywhere(&self, size: usize) -> Option<Ref> {
-        self.state.lock().allocate_anywhere(size, self.is_pretenured(size))
+        self.state
+            .lock()
+            .allocate_anywhere(size, self.is_pretenured(size))
     }
 
     pub(crate) fn is_pretenured(&self, size: usize) -> bool {
-        self.config.pretenure_threshold.is_some_and(|threshold| size >= threshold)
+        self.config
+            .pretenure_threshold
+            .is_some_and(|threshold| size >= threshold)
     }
 
     /// Empties `tlab`. Every thread's must be retired before a collection or a walk, and when it exits.
@@ -190,7 +199,11 @@ impl Heap {
     }
 
     pub fn set_verbose(&self, verbose: bool) {
-        self.state.lock().log.detail = if verbose { self.config.log.max(GcLog::Brief) } else { GcLog::Off };
+        self.state.lock().log.detail = if verbose {
+            self.config.log.max(GcLog::Brief)
+        } else {
+            GcLog::Off
+        };
     }
 
     /// Ends the detailed log with a summary of the spaces. For when the VM exits.
@@ -206,7 +219,13 @@ impl State {
         if !pretenured && self.sizing.admit_to_eden(&self.spaces, size) {
             let block = claim(&self.spaces.eden, size);
             // Collecting a crowded heap frees little, so every last byte is used first.
-            block.or_else(|| if self.crowded { self.allocate_anywhere(size, false) } else { None })
+            block.or_else(|| {
+                if self.crowded {
+                    self.allocate_anywhere(size, false)
+                } else {
+                    None
+                }
+            })
         } else if self.sizing.old_has_room(&self.spaces, size) {
             self.allocate_old(size)
         } else {
@@ -217,7 +236,11 @@ impl State {
     /// Allocates wherever there is room, growing as far as the limits allow.
     pub fn allocate_anywhere(&mut self, size: usize, pretenured: bool) -> Option<Ref> {
         let young = !pretenured && self.sizing.admit_to_eden(&self.spaces, size);
-        let block = if young { claim(&self.spaces.eden, size) } else { None };
+        let block = if young {
+            claim(&self.spaces.eden, size)
+        } else {
+            None
+        };
         block.or_else(|| self.allocate_old(size)).or_else(|| {
             if size > self.spaces.eden.maximum() {
                 return None;
@@ -238,17 +261,21 @@ impl State {
 }
 
 fn claim(region: &Region, size: usize) -> Option<Ref> {
-    region.claim(size, size).map(|block| Ref::from_address(block.start))
+    region
+        .claim(size, size)
+        .map(|block| Ref::from_address(block.start))
 }
 
 /// Reserves the heap and its side tables. A default maximum is halved until the address space has room.
 fn reserve(config: &Config) -> Result<(Limits, Spaces, Marks), HeapError> {
     let least = config.least_maximum();
-    let mut bytes = config.maximum.unwrap_or_else(|| (os::machine_memory() / 4).clamp(least, LARGEST_HEAP));
+    let mut bytes = config
+        .maximum
+        .unwrap_or_else(|| (os::machine_memory() / 4).clamp(least, LARGEST_HEAP));
     loop {
         let limits = config.limits(bytes);
-        let attempt: io::Result<_> =
-            Spaces::reserve(&limits).and_then(|spaces| Ok((Marks::new(spaces.addresses())?, spaces)));
+        let attempt: io::Result<_> = Spaces::reserve(&limits)
+            .and_then(|spaces| Ok((Marks::new(spaces.addresses())?, spaces)));
         match attempt {
             Ok((marks, spaces)) => return Ok((limits, spaces, marks)),
             Err(_) if bytes > least.max(16 * MB) => bytes = least.max(bytes / 2),

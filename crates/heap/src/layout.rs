@@ -128,15 +128,30 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(kind: ShapeKind, size: u32, references: Box<[u32]>, holder: Option<&'static Slot>) -> Shape {
+    pub fn new(
+        kind: ShapeKind,
+        size: u32,
+        references: Box<[u32]>,
+        holder: Option<&'static Slot>,
+    ) -> Shape {
         let (fixed, unit) = match kind {
             ShapeKind::Instance | ShapeKind::Reference(_) => (0, 0),
             ShapeKind::Mirror => (0, 1),
-            ShapeKind::PrimitiveArray { element_shift } => (ELEMENTS_OFFSET as u8, 1 << element_shift),
+            ShapeKind::PrimitiveArray { element_shift } => {
+                (ELEMENTS_OFFSET as u8, 1 << element_shift)
+            }
             ShapeKind::ReferenceArray => (ELEMENTS_OFFSET as u8, SLOT_SIZE as u8),
         };
         let plain = matches!(kind, ShapeKind::Instance | ShapeKind::PrimitiveArray { .. });
-        Shape { kind, size: size.next_multiple_of(WORD as u32), references, holder, fixed, unit, plain }
+        Shape {
+            kind,
+            size: size.next_multiple_of(WORD as u32),
+            references,
+            holder,
+            fixed,
+            unit,
+            plain,
+        }
     }
 }
 

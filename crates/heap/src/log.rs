@@ -33,12 +33,19 @@ impl Log {
         let output: Box<dyn Write + Send> = match &config.log_file {
             // Opening it anew would truncate a file that standard error goes to.
             Some(path) if path == "/dev/stderr" => Box::new(io::stderr()),
-            Some(path) => Box::new(
-                File::create(path).map_err(|cause| HeapError::LogFile { path: path.clone(), cause })?,
-            ),
+            Some(path) => Box::new(File::create(path).map_err(|cause| HeapError::LogFile {
+                path: path.clone(),
+                cause,
+            })?),
             None => Box::new(io::stdout()),
         };
-        Ok(Log { detail: config.log, output, started: Instant::now(), collection: None, widths: (0, 0) })
+        Ok(Log {
+            detail: config.log,
+            output,
+            started: Instant::now(),
+            collection: None,
+            widths: (0, 0),
+        })
     }
 
     pub fn uptime(&self) -> Duration {
@@ -46,13 +53,27 @@ impl Log {
     }
 
     fn line(&mut self, level: &str, tags: &str, message: Arguments) {
-        if self.detail < if tags == "gc" { GcLog::Brief } else { GcLog::Detailed } {
+        if self.detail
+            < if tags == "gc" {
+                GcLog::Brief
+            } else {
+                GcLog::Detailed
+            }
+        {
             return;
         }
-        self.widths = (self.widths.0.max(level.len()), self.widths.1.max(tags.len()));
+        self.widths = (
+            self.widths.0.max(level.len()),
+            self.widths.1.max(tags.len()),
+        );
         let (seconds, (level_width, tags_width)) = (self.uptime().as_secs_f64(), self.widths);
-        let number = self.collection.map(|number| format!("GC({number}) ")).unwrap_or_default();
-        let line = format!("[{seconds:.3}s][{level:level_width$}][{tags:tags_width$}] {number}{message}\n");
+        let number = self
+            .collection
+            .map(|number| format!("GC({number}) "))
+            .unwrap_or_default();
+        let line = format!(
+            "[{seconds:.3}s][{level:level_width$}][{tags:tags_width$}] {number}{message}\n"
+        );
         if let Err(error) = self.output.write_all(line.as_bytes()) {
             // The program goes on without its log. A reader that has gone away needs no telling.
             self.detail = GcLog::Off;
@@ -67,13 +88,26 @@ impl Log {
     }
 
     pub fn start_up(&mut self, spaces: &Spaces) {
-        let total = |size: fn(&Region) -> usize| spaces.regions().map(size).iter().sum::<usize>() / MB;
+        let total =
+            |size: fn(&Region) -> usize| spaces.regions().map(size).iter().sum::<usize>() / MB;
         self.info("gc,init", format_args!("CardTable entry size: {CARD_SIZE}"));
         self.info("gc", format_args!("Using Serial"));
-        self.info("gc,init", format_args!("Compressed Oops: Enabled (Zero based)"));
-        self.info("gc,init", format_args!("Heap Min Capacity: {}M", total(Region::capacity)));
-        self.info("gc,init", format_args!("Heap Initial Capacity: {}M", total(Region::capacity)));
-        self.info("gc,init", format_args!("Heap Max Capacity: {}M", total(Region::maximum)));
+        self.info(
+            "gc,init",
+            format_args!("Compressed Oops: Enabled (Zero based)"),
+        );
+        self.info(
+            "gc,init",
+            format_args!("Heap Min Capacity: {}M", total(Region::capacity)),
+        );
+        self.info(
+            "gc,init",
+            format_args!("Heap Initial Capacity: {}M", total(Region::capacity)),
+        );
+        self.info(
+            "gc,init",
+            format_args!("Heap Max Capacity: {}M", total(Region::maximum)),
+        );
     }
 
     /// Opens a collection, and starts the TLAB totals afresh.
@@ -86,19 +120,35 @@ impl Log {
         spaces: &Spaces,
     ) {
         self.collection = Some(number);
-        self.info("gc,start", format_args!("Pause {kind:?} ({})", cause.name()));
-        let [threads, refills, outside, wasted] =
-            [&tlabs.threads, &tlabs.refills, &tlabs.outside, &tlabs.wasted].map(|n| n.swap(0, Relaxed));
+        self.info(
+            "gc,start",
+            format_args!("Pause {kind:?} ({})", cause.name()),
+        );
+        let [threads, refills, outside, wasted] = [
+            &tlabs.threads,
+            &tlabs.refills,
+            &tlabs.outside,
+            &tlabs.wasted,
+        ]
+        .map(|n| n.swap(0, Relaxed));
         let waste = 100.0 * wasted as f64 / spaces.eden.used().max(1) as f64;
-        let use_of_tlabs = format_args!("thrds: {threads}  refills: {refills} slow allocs: {outside}");
-        self.line("debug", "gc,tlab", format_args!("TLAB totals: {use_of_tlabs} waste: {waste:4.1}%"));
+        let use_of_tlabs =
+            format_args!("thrds: {threads}  refills: {refills} slow allocs: {outside}");
+        self.line(
+            "debug",
+            "gc,tlab",
+            format_args!("TLAB totals: {use_of_tlabs} waste: {waste:4.1}%"),
+        );
     }
 
     pub fn phase<T>(&mut self, name: &str, work: impl FnOnce() -> T) -> T {
         self.info("gc,phases,start", format_args!("{name}"));
         let start = Instant::now();
         let result = work();
-        self.info("gc,phases", format_args!("{name} {:.3}ms", milliseconds(start.elapsed())));
+        self.info(
+            "gc,phases",
+            format_args!("{name} {:.3}ms", milliseconds(start.elapsed())),
+        );
         result
     }
 
@@ -107,48 +157,92 @@ impl Log {
     }
 
     pub fn ages(&mut self, ages: &AgeTable, sizing: &Sizing, spaces: &Spaces) {
-        let Sizing { tenuring_threshold: new, max_tenuring_threshold: max, .. } = sizing;
+        let Sizing {
+            tenuring_threshold: new,
+            max_tenuring_threshold: max,
+            ..
+        } = sizing;
         let desired = format_args!("Desired survivor size {} bytes", spaces.from.capacity() / 2);
-        self.line("debug", "gc,age", format_args!("{desired}, new threshold {new} (max threshold {max})"));
+        self.line(
+            "debug",
+            "gc,age",
+            format_args!("{desired}, new threshold {new} (max threshold {max})"),
+        );
         self.line("trace", "gc,age", format_args!("Age table:"));
         let mut total = 0;
         for (age, bytes) in ages.iter().enumerate().filter(|&(_, &bytes)| bytes > 0) {
             total += bytes;
-            self.line("trace", "gc,age", format_args!("- age {age:3}: {bytes:10} bytes, {total:10} total"));
+            self.line(
+                "trace",
+                "gc,age",
+                format_args!("- age {age:3}: {bytes:10} bytes, {total:10} total"),
+            );
         }
     }
 
     pub fn end(&mut self, kind: Collection, pause: &Pause, method_area: [(usize, usize); 2]) {
-        let Pause { before, after, cause, duration, .. } = pause;
+        let Pause {
+            before,
+            after,
+            cause,
+            duration,
+            ..
+        } = pause;
         if self.detail == GcLog::Detailed {
             let change = |pools: std::ops::Range<usize>| {
                 let size = |pools| {
-                    let Usage { used, committed, .. } = Usage::sum(pools);
+                    let Usage {
+                        used, committed, ..
+                    } = Usage::sum(pools);
                     format!("{}K({}K)", used / KB, committed / KB)
                 };
                 format!("{}->{}", size(&before[pools.clone()]), size(&after[pools]))
             };
             let [young, eden, from, old] = [0..2, 0..1, 1..2, 2..3].map(change);
-            self.info("gc,heap", format_args!("DefNew: {young} Eden: {eden} From: {from}"));
+            self.info(
+                "gc,heap",
+                format_args!("DefNew: {young} Eden: {eden} From: {from}"),
+            );
             self.info("gc,heap", format_args!("Tenured: {old}"));
             let [all, other, classes] = [0, 1, 2].map(|part| {
                 let [before, after] =
                     method_area.map(|(all, classes)| [all, all - classes, classes][part] / KB);
                 format!("{before}K({before}K)->{after}K({after}K)")
             });
-            self.info("gc,metaspace", format_args!("Metaspace: {all} NonClass: {other} Class: {classes}"));
+            self.info(
+                "gc,metaspace",
+                format_args!("Metaspace: {all} NonClass: {other} Class: {classes}"),
+            );
         }
         let (before, after) = (Usage::sum(before), Usage::sum(after));
-        let sizes = format_args!("{}M->{}M({}M)", before.used / MB, after.used / MB, after.committed / MB);
+        let sizes = format_args!(
+            "{}M->{}M({}M)",
+            before.used / MB,
+            after.used / MB,
+            after.committed / MB
+        );
         let (cause, time) = (cause.name(), milliseconds(*duration));
-        self.info("gc", format_args!("Pause {kind:?} ({cause}) {sizes} {time:.3}ms"));
+        self.info(
+            "gc",
+            format_args!("Pause {kind:?} ({cause}) {sizes} {time:.3}ms"),
+        );
         self.collection = None;
     }
 
     pub fn exit(&mut self, spaces: &Spaces) {
-        let Spaces { eden, from, to, old, .. } = spaces;
+        let Spaces {
+            eden,
+            from,
+            to,
+            old,
+            ..
+        } = spaces;
         self.info("gc,exit", format_args!("Heap"));
-        self.exit_generation("DefNew", eden.capacity() + from.capacity(), spaces.young_used());
+        self.exit_generation(
+            "DefNew",
+            eden.capacity() + from.capacity(),
+            spaces.young_used(),
+        );
         self.exit_space("eden", eden);
         self.exit_space("from", from);
         self.exit_space("to", to);
@@ -157,14 +251,24 @@ impl Log {
     }
 
     fn exit_generation(&mut self, name: &str, total: usize, used: usize) {
-        self.info("gc,exit", format_args!(" {name:10} total {}K, used {}K", total / KB, used / KB));
+        self.info(
+            "gc,exit",
+            format_args!(" {name:10} total {}K, used {}K", total / KB, used / KB),
+        );
     }
 
     fn exit_space(&mut self, name: &str, region: &Region) {
         let (start, capacity) = (region.start, region.capacity());
-        let bounds = format_args!("[{start:#018x}, {:#018x}, {:#018x})", region.top(), start + capacity);
+        let bounds = format_args!(
+            "[{start:#018x}, {:#018x}, {:#018x})",
+            region.top(),
+            start + capacity
+        );
         let (size, percent) = (capacity / KB, region.used() * 100 / capacity);
-        self.info("gc,exit", format_args!("  {name:4} space {size}K, {percent:3}% used {bounds}"));
+        self.info(
+            "gc,exit",
+            format_args!("  {name:4} space {size}K, {percent:3}% used {bounds}"),
+        );
     }
 }
 

@@ -75,7 +75,15 @@ impl Marks {
         let mut found = vec![pending.get()];
         roots.strong(Collection::Full, &mut |slot| found.push(slot.get()));
         let (stack, arrays) = Default::default();
-        let mut marker = Marker { world, marks: self, roots, stack, arrays, discovery, live_bytes: 0 };
+        let mut marker = Marker {
+            world,
+            marks: self,
+            roots,
+            stack,
+            arrays,
+            discovery,
+            live_bytes: 0,
+        };
         found.into_iter().for_each(|root| marker.mark(root));
         marker.process_references(pending);
         marker.live_bytes
@@ -134,7 +142,10 @@ impl Marker<'_> {
         if let Some(holder) = shape.holder {
             self.mark(holder.get());
         }
-        self.mark_all(object, shape.references.iter().map(|&offset| object.slot(offset)));
+        self.mark_all(
+            object,
+            shape.references.iter().map(|&offset| object.slot(offset)),
+        );
         match shape.kind {
             _ if shape.plain => {}
             ShapeKind::Reference(strength) => {
@@ -185,7 +196,9 @@ impl Tracer for Marker<'_> {
         let mut found = Vec::new();
         loop {
             self.drain();
-            let more = self.roots.dependent(&|object| self.marks.is_live(object), &mut found);
+            let more = self
+                .roots
+                .dependent(&|object| self.marks.is_live(object), &mut found);
             if !more && found.is_empty() {
                 return;
             }

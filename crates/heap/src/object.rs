@@ -1,8 +1,8 @@
 //! Reading and writing the memory of one object, as [`layout`](crate::layout) draws it.
 
 use crate::layout::{
-    CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, MARK_OFFSET, MIRROR_REFERENCES_OFFSET, Ref, SLOT_SIZE,
-    Shape, ShapeKind, Slot, WORD,
+    CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, MARK_OFFSET, MIRROR_REFERENCES_OFFSET, Ref,
+    SLOT_SIZE, Shape, ShapeKind, Slot, WORD,
 };
 
 const FILLER_CLASS: u32 = 0;
@@ -113,7 +113,12 @@ impl Object {
     /// The address after this object or filler.
     #[inline(always)]
     pub fn end(self) -> usize {
-        self.0 + if self.is_filler() { self.mark() as usize * WORD } else { self.size(self.shape()) }
+        self.0
+            + if self.is_filler() {
+                self.mark() as usize * WORD
+            } else {
+                self.size(self.shape())
+            }
     }
 
     #[inline(always)]
@@ -126,7 +131,10 @@ impl Object {
     pub fn trailing_slots(self, shape: &Shape) -> &'static [Slot] {
         let (offset, count) = match shape.kind {
             ShapeKind::ReferenceArray => (ELEMENTS_OFFSET, self.length()),
-            ShapeKind::Mirror => (shape.size as usize, self.read(MIRROR_REFERENCES_OFFSET) as usize),
+            ShapeKind::Mirror => (
+                shape.size as usize,
+                self.read(MIRROR_REFERENCES_OFFSET) as usize,
+            ),
             _ => return &[],
         };
         // SAFETY: the object's own length says that these slots lie inside it.
@@ -137,8 +145,9 @@ impl Object {
     #[inline(always)]
     pub fn trailing_slots_within(self, shape: &Shape, start: usize, end: usize) -> &'static [Slot] {
         let slots = self.trailing_slots(shape);
-        let index =
-            |address: usize| (address.saturating_sub(slots.as_ptr() as usize) / SLOT_SIZE).min(slots.len());
+        let index = |address: usize| {
+            (address.saturating_sub(slots.as_ptr() as usize) / SLOT_SIZE).min(slots.len())
+        };
         &slots[index(start)..index(end)]
     }
 
@@ -170,8 +179,10 @@ impl Object {
             let last = size - std::mem::size_of::<T>();
             // SAFETY: the object is no smaller than `T`, so both pieces lie inside it and inside its new place.
             unsafe {
-                let (head, tail) =
-                    (from.cast::<T>().read_unaligned(), from.add(last).cast::<T>().read_unaligned());
+                let (head, tail) = (
+                    from.cast::<T>().read_unaligned(),
+                    from.add(last).cast::<T>().read_unaligned(),
+                );
                 to.cast::<T>().write_unaligned(head);
                 to.add(last).cast::<T>().write_unaligned(tail);
             }

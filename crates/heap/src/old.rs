@@ -29,7 +29,13 @@ pub(crate) struct OldSpace {
 impl OldSpace {
     pub fn new(region: Region) -> io::Result<OldSpace> {
         let starts = Table::new(region.maximum() / CARD_SIZE)?;
-        Ok(OldSpace { region, starts, free_lists: [const { Vec::new() }; _], free: 0, dead: 0 })
+        Ok(OldSpace {
+            region,
+            starts,
+            free_lists: [const { Vec::new() }; _],
+            free: 0,
+            dead: 0,
+        })
     }
 
     /// The bytes in objects.
@@ -45,7 +51,11 @@ impl OldSpace {
     /// Takes `size` bytes, not zeroed, growing up to the limit.
     #[inline(always)]
     pub fn allocate(&mut self, size: usize) -> Option<usize> {
-        let hole = if self.free == 0 { None } else { self.take_hole(size) };
+        let hole = if self.free == 0 {
+            None
+        } else {
+            self.take_hole(size)
+        };
         let address = hole.or_else(|| self.region.bump(size, self.region.limit))?;
         self.record(address, size);
         Some(address)
@@ -54,10 +64,17 @@ impl OldSpace {
     #[inline(never)]
     fn take_hole(&mut self, size: usize) -> Option<usize> {
         let searched = 1 + size / BYTES_PER_PROBE;
-        let hole = self.free_lists.get_mut(size.ilog2() as usize..)?.iter_mut().find_map(|list| {
-            let index = (0..list.len()).rev().take(searched).find(|&i| extent(&list[i]).len() >= size)?;
-            Some(extent(&list.swap_remove(index)))
-        })?;
+        let hole = self
+            .free_lists
+            .get_mut(size.ilog2() as usize..)?
+            .iter_mut()
+            .find_map(|list| {
+                let index = (0..list.len())
+                    .rev()
+                    .take(searched)
+                    .find(|&i| extent(&list[i]).len() >= size)?;
+                Some(extent(&list.swap_remove(index)))
+            })?;
         self.free -= hole.len();
         if hole.len() > size {
             self.add_hole(hole.start + size..hole.end, true);
@@ -77,7 +94,8 @@ impl OldSpace {
         // The cards wholly inside a hole are never dirty, so only the last one needs its entry.
         let last_card = (hole.end - 1) / CARD_SIZE * CARD_SIZE;
         if last_card >= hole.start {
-            self.starts[(last_card - self.region.start) / CARD_SIZE] = Ref::from_address(hole.start).bits();
+            self.starts[(last_card - self.region.start) / CARD_SIZE] =
+                Ref::from_address(hole.start).bits();
         }
         if reusable {
             self.free_lists[hole.len().ilog2() as usize]

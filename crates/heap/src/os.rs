@@ -47,11 +47,23 @@ impl Reservation {
     fn map(start: usize, len: usize, flags: i32) -> io::Result<Self> {
         let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: without MAP_FIXED, a new mapping replaces nothing.
-        let start = unsafe { libc::mmap(start as _, len, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        let start = unsafe {
+            libc::mmap(
+                start as _,
+                len,
+                libc::PROT_READ | libc::PROT_WRITE,
+                flags,
+                -1,
+                0,
+            )
+        };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        Ok(Self { start: start as usize, len })
+        Ok(Self {
+            start: start as usize,
+            len,
+        })
     }
 
     #[inline]
@@ -67,7 +79,10 @@ impl Reservation {
 
     /// Gives back the whole pages among these bytes. They read as zero afterwards.
     pub fn discard(&self, offset: usize, bytes: usize) {
-        assert!(offset <= self.len && bytes <= self.len - offset, "discarding outside the reservation");
+        assert!(
+            offset <= self.len && bytes <= self.len - offset,
+            "discarding outside the reservation"
+        );
         // SAFETY: the pages are this reservation's, which lends out only addresses.
         unsafe { discard(self.start + offset..self.start + offset + bytes) }
     }
@@ -89,7 +104,10 @@ pub(crate) struct Table<T> {
 impl<T: Into<u64>> Table<T> {
     pub fn new(entries: usize) -> io::Result<Self> {
         let bytes = (entries * size_of::<T>()).next_multiple_of(page_size());
-        Ok(Self { memory: Reservation::anywhere(bytes)?, entry: PhantomData })
+        Ok(Self {
+            memory: Reservation::anywhere(bytes)?,
+            entry: PhantomData,
+        })
     }
 
     /// Zeroes the table by giving its memory back.
@@ -112,7 +130,9 @@ impl<T: Into<u64>> DerefMut for Table<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `deref`.
-        unsafe { slice::from_raw_parts_mut(self.memory.start as _, self.memory.len / size_of::<T>()) }
+        unsafe {
+            slice::from_raw_parts_mut(self.memory.start as _, self.memory.len / size_of::<T>())
+        }
     }
 }
 
@@ -127,7 +147,10 @@ fn page_size() -> usize {
 /// They must be private anonymous memory whose contents nobody needs.
 pub(crate) unsafe fn discard(addresses: Range<usize>) {
     let page = page_size();
-    let (start, end) = (addresses.start.next_multiple_of(page), addresses.end / page * page);
+    let (start, end) = (
+        addresses.start.next_multiple_of(page),
+        addresses.end / page * page,
+    );
     // SAFETY: the caller's promise. The call fails on locked pages, which are then zeroed by hand.
     unsafe {
         if start < end && libc::madvise(start as _, end - start, libc::MADV_DONTNEED) != 0 {
@@ -147,7 +170,8 @@ pub fn machine_memory() -> usize {
     // SAFETY: sysconf only reads.
     let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * page_size();
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    container_limit(&groups, Path::new("/sys/fs/cgroup")).map_or(physical, |limit| limit.min(physical))
+    container_limit(&groups, Path::new("/sys/fs/cgroup"))
+        .map_or(physical, |limit| limit.min(physical))
 }
 
 /// The lowest memory limit on the listed control groups (version 1 or 2) and their ancestors.
@@ -160,7 +184,10 @@ fn container_limit(groups: &str, root: &Path) -> Option<usize> {
             _ => return None,
         };
         let read = |group| fs::read_to_string(root.join(controllers).join(group).join(file)).ok();
-        Path::new(group).ancestors().filter_map(|group| read(group)?.trim().parse().ok()).min()
+        Path::new(group)
+            .ancestors()
+            .filter_map(|group| read(group)?.trim().parse().ok())
+            .min()
     });
     limits.min()
 }
@@ -211,7 +238,10 @@ mod tests {
         }
         assert_eq!(container_limit("0::/pod/app\n", &root), Some(2048));
         assert_eq!(container_limit("0::/\n", &root), Some(4096));
-        assert_eq!(container_limit("3:cpu:/x\n2:memory:/docker/x\n", &root), Some(1024));
+        assert_eq!(
+            container_limit("3:cpu:/x\n2:memory:/docker/x\n", &root),
+            Some(1024)
+        );
         assert_eq!(container_limit("", &root), None);
         fs::remove_dir_all(root).unwrap();
     }

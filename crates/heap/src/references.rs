@@ -19,7 +19,12 @@ pub struct ReferenceLayout {
 impl ReferenceLayout {
     /// Visits every reference slot of `object`, a referent included.
     #[inline(always)]
-    pub(crate) fn for_each_slot(&self, object: Object, shape: &Shape, mut visit: impl FnMut(&'static Slot)) {
+    pub(crate) fn for_each_slot(
+        &self,
+        object: Object,
+        shape: &Shape,
+        mut visit: impl FnMut(&'static Slot),
+    ) {
         object.for_each_strong_slot(shape, &mut visit);
         if let ShapeKind::Reference(_) = shape.kind {
             visit(object.slot(self.referent));
@@ -39,7 +44,12 @@ pub(crate) trait Tracer {
     /// Discovers `reference`, or else traces its referent like any other field.
     #[inline(never)]
     fn discover(&mut self, reference: Object, strength: Strength) {
-        let Discovery { layout, open, clear_soft, .. } = *self.discovery();
+        let Discovery {
+            layout,
+            open,
+            clear_soft,
+            ..
+        } = *self.discovery();
         let referent = reference.slot(layout.referent);
         let active = match strength {
             Strength::Soft => clear_soft,
@@ -59,11 +69,17 @@ pub(crate) trait Tracer {
         // What only a finalizer can still reach is kept whole.
         self.discovery().open = false;
         let layout = self.discovery().layout;
-        for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
+        for strength in [
+            Strength::Soft,
+            Strength::Weak,
+            Strength::Final,
+            Strength::Phantom,
+        ] {
             let list = std::mem::take(&mut self.discovery().lists[strength as usize]);
             // Decide all before tracing any: one finalizable object does not keep another from finalizing.
-            let (live, dead): (Vec<_>, Vec<_>) =
-                list.into_iter().partition(|reference| self.is_live(reference.slot(layout.referent).get()));
+            let (live, dead): (Vec<_>, Vec<_>) = list
+                .into_iter()
+                .partition(|reference| self.is_live(reference.slot(layout.referent).get()));
             for reference in live {
                 self.trace(reference.slot(layout.referent));
             }
@@ -92,7 +108,12 @@ pub(crate) struct Discovery {
 
 impl Discovery {
     pub fn new(layout: ReferenceLayout, clear_soft: bool) -> Discovery {
-        Discovery { layout, lists: Default::default(), open: true, clear_soft }
+        Discovery {
+            layout,
+            lists: Default::default(),
+            open: true,
+            clear_soft,
+        }
     }
 }
 

@@ -26,7 +26,13 @@ pub(crate) struct Region {
 
 impl Region {
     pub fn new(start: usize, maximum: usize) -> Region {
-        Region { start, limit: start + maximum, top: start.into(), end: start.into(), touched: start.into() }
+        Region {
+            start,
+            limit: start + maximum,
+            top: start.into(),
+            end: start.into(),
+            touched: start.into(),
+        }
     }
 
     #[inline(always)]
@@ -57,7 +63,10 @@ impl Region {
 
     /// Moves `end`, but not past the limit nor below the objects.
     pub fn set_capacity(&self, bytes: usize) {
-        self.end.store(self.start + bytes.clamp(self.used(), self.maximum()), Relaxed);
+        self.end.store(
+            self.start + bytes.clamp(self.used(), self.maximum()),
+            Relaxed,
+        );
     }
 
     pub fn set_top(&self, top: usize) {
@@ -96,7 +105,9 @@ impl Region {
     /// Turns a block of this region that holds nothing live into a filler.
     #[inline]
     pub fn fill(&self, block: Range<usize>) {
-        debug_assert!(self.start <= block.start && block.start < block.end && block.end <= self.limit);
+        debug_assert!(
+            self.start <= block.start && block.start < block.end && block.end <= self.limit
+        );
         // SAFETY: the block lies inside the region, and its owner has given it up.
         unsafe { Object::fill(block.start, block.len()) };
     }
@@ -104,12 +115,16 @@ impl Region {
     /// Overwrites what a collection has just freed, up to `former_top`, so that a stale reference fails fast.
     pub fn poison(&self, former_top: usize) {
         // SAFETY: nothing lives above `top`.
-        unsafe { (self.top() as *mut u8).write_bytes(POISON, former_top.saturating_sub(self.top())) };
+        unsafe {
+            (self.top() as *mut u8).write_bytes(POISON, former_top.saturating_sub(self.top()))
+        };
     }
 
     /// Gives back the free pages beyond the first `keep` bytes. The world must be stopped.
     pub fn release_beyond(&self, keep: usize) {
-        let start = (self.start + keep).max(self.top()).next_multiple_of(HUGE_PAGE);
+        let start = (self.start + keep)
+            .max(self.top())
+            .next_multiple_of(HUGE_PAGE);
         let touched = self.touched.fetch_min(start, Relaxed);
         // SAFETY: nothing lives above `top`, and each region is padded to a huge page.
         unsafe { os::discard(start..touched.next_multiple_of(HUGE_PAGE)) };

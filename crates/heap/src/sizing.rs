@@ -58,7 +58,9 @@ impl Sizing {
         if size > self.limits.split_young(ceiling).0 {
             return false;
         }
-        self.young = self.young.max(size.next_power_of_two().saturating_mul(5).min(ceiling));
+        self.young = self
+            .young
+            .max(size.next_power_of_two().saturating_mul(5).min(ceiling));
         self.apply(spaces);
         true
     }
@@ -73,7 +75,8 @@ impl Sizing {
         self.promotion = self.promotion.midpoint(survival.promoted);
         // What is copied again is left out: ageing, not a larger Eden, is the cure for that.
         let copied = survival.ages.iter().sum::<usize>() + survival.promoted - survival.recopied;
-        let cost = copied + survival.visits * VISIT_COST + spaces.old.region.used() / CLEAN_BYTES_PER_COST;
+        let cost =
+            copied + survival.visits * VISIT_COST + spaces.old.region.used() / CLEAN_BYTES_PER_COST;
         self.resize_young(spaces, cost);
         self.apply(spaces);
 
@@ -83,7 +86,9 @@ impl Sizing {
             total += bytes;
             total > spaces.from.capacity() / 2
         });
-        self.tenuring_threshold = age.map_or(MAX_AGE + 1, |age| age as u32).min(self.max_tenuring_threshold);
+        self.tenuring_threshold = age
+            .map_or(MAX_AGE + 1, |age| age as u32)
+            .min(self.max_tenuring_threshold);
     }
 
     /// `promoted` is the live bytes that were young. `System.gc()` is `asked_for`.
@@ -108,10 +113,20 @@ impl Sizing {
 
     fn resize_young(&mut self, spaces: &Spaces, cost: usize) {
         let eden = spaces.eden.capacity();
-        self.cheap_streak = if cost < eden / 1024 { self.cheap_streak + 1 } else { 0 };
+        self.cheap_streak = if cost < eden / 1024 {
+            self.cheap_streak + 1
+        } else {
+            0
+        };
         if cost > eden / 64 {
-            let factor = 2 << [8, 2].into_iter().filter(|share| cost > eden / share).count();
-            self.young = self.young.max(self.young_ceiling(spaces).min(self.young * factor));
+            let factor = 2
+                << [8, 2]
+                    .into_iter()
+                    .filter(|share| cost > eden / share)
+                    .count();
+            self.young = self
+                .young
+                .max(self.young_ceiling(spaces).min(self.young * factor));
         } else if self.cheap_streak == CHEAP_STREAK {
             self.halve_young();
         }
@@ -123,7 +138,9 @@ impl Sizing {
     }
 
     fn young_ceiling(&self, spaces: &Spaces) -> usize {
-        let ceiling = YOUNG_CEILING.max(align_down(spaces.old.used() / 4)).max(self.young);
+        let ceiling = YOUNG_CEILING
+            .max(align_down(spaces.old.used() / 4))
+            .max(self.young);
         ceiling.min(self.limits.young.end)
     }
 

@@ -61,7 +61,11 @@ impl Spaces {
     /// The spaces in address order.
     pub fn regions(&self) -> [&Region; 4] {
         let (from, to) = (&self.from, &self.to);
-        let (lower, upper) = if from.start < to.start { (from, to) } else { (to, from) };
+        let (lower, upper) = if from.start < to.start {
+            (from, to)
+        } else {
+            (to, from)
+        };
         [&self.old.region, &self.eden, lower, upper]
     }
 
@@ -73,9 +77,15 @@ impl Spaces {
     /// generation. The world must be stopped.
     pub fn release(&self, eagerly: bool) {
         let [old, young @ ..] = self.regions();
-        young.iter().for_each(|region| region.release_beyond(region.capacity()));
+        young
+            .iter()
+            .for_each(|region| region.release_beyond(region.capacity()));
         // The promotion that makes a full collection due overshoots the capacity, and will do so again.
-        old.release_beyond(if eagerly { 0 } else { old.capacity() + old.capacity() / 8 });
+        old.release_beyond(if eagerly {
+            0
+        } else {
+            old.capacity() + old.capacity() / 8
+        });
     }
 
     /// Makes the emptier survivor space the one that the next young collection copies to.

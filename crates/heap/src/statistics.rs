@@ -85,19 +85,43 @@ impl Statistics {
         statistics.refresh(spaces);
         for pool in &mut statistics.pools {
             pool.usage.initial = pool.usage.committed;
-            pool.after_collection = Usage { committed: 0, ..pool.usage };
+            pool.after_collection = Usage {
+                committed: 0,
+                ..pool.usage
+            };
         }
         statistics
     }
 
     /// Measures the spaces anew, and returns their usage.
     pub(crate) fn refresh(&mut self, spaces: &Spaces) -> [Usage; 3] {
-        let Spaces { eden, from, old, .. } = spaces;
-        let measured = [(&**eden, eden.used()), (from, from.used()), (&old.region, old.used())];
+        let Spaces {
+            eden, from, old, ..
+        } = spaces;
+        let measured = [
+            (&**eden, eden.used()),
+            (from, from.used()),
+            (&old.region, old.used()),
+        ];
         for (pool, (region, used)) in self.pools.iter_mut().zip(measured) {
-            let usage = Usage { used, committed: region.capacity(), max: region.maximum(), ..pool.usage };
-            let (used, committed) = (used.max(pool.peak.used), usage.committed.max(pool.peak.committed));
-            (pool.usage, pool.peak) = (usage, Usage { used, committed, ..usage });
+            let usage = Usage {
+                used,
+                committed: region.capacity(),
+                max: region.maximum(),
+                ..pool.usage
+            };
+            let (used, committed) = (
+                used.max(pool.peak.used),
+                usage.committed.max(pool.peak.committed),
+            );
+            (pool.usage, pool.peak) = (
+                usage,
+                Usage {
+                    used,
+                    committed,
+                    ..usage
+                },
+            );
             (pool.start, pool.top) = (region.start, region.top());
         }
         self.usages()
@@ -113,7 +137,9 @@ impl Statistics {
             Collection::Young => (&mut self.young, &mut self.pools[..Space::Old as usize]),
             Collection::Full => (&mut self.full, &mut self.pools[..]),
         };
-        covered.iter_mut().for_each(|pool| pool.after_collection = pool.usage);
+        covered
+            .iter_mut()
+            .for_each(|pool| pool.after_collection = pool.usage);
         collector.count += 1;
         collector.time += pause.duration;
         collector.last = Some(pause);

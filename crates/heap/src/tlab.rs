@@ -62,7 +62,8 @@ impl Tlab {
 
     /// The size for the next buffer, which doubles as the thread shows that it allocates.
     pub(crate) fn next_size(&self) -> usize {
-        SMALLEST_TLAB << (self.refills + self.outside).min((LARGEST_TLAB / SMALLEST_TLAB).ilog2() as usize)
+        SMALLEST_TLAB
+            << (self.refills + self.outside).min((LARGEST_TLAB / SMALLEST_TLAB).ilog2() as usize)
     }
 
     /// Continues in a new zeroed buffer. If that follows the present one, nothing is wasted.
@@ -85,7 +86,10 @@ impl Tlab {
             totals.outside.fetch_add(self.outside, Relaxed);
             totals.wasted.fetch_add(self.wasted, Relaxed);
         }
-        *self = Tlab { earlier: self.allocated(), ..Tlab::default() };
+        *self = Tlab {
+            earlier: self.allocated(),
+            ..Tlab::default()
+        };
     }
 
     fn abandon(&mut self, eden: &Region) {

@@ -15,21 +15,31 @@ use crate::roots::Roots;
 use crate::world::World;
 
 pub(crate) fn verify(world: World, state: &mut State, roots: &mut dyn Roots, pending: &Slot) {
-    let State { spaces, marks, layout, last_collection, .. } = state;
+    let State {
+        spaces,
+        marks,
+        layout,
+        last_collection,
+        ..
+    } = state;
     let (starts, young_start) = (&mut marks.live, spaces.eden.start);
     let occupied = spaces.regions().map(Region::occupied);
     for addresses in occupied.clone() {
         world.for_each_object(addresses.clone(), |object| {
             if let Some(fault) = misplaced(object, addresses.end, &spaces.old) {
-                panic!("heap verification: the object at {:#x} {fault}", object.address());
+                panic!(
+                    "heap verification: the object at {:#x} {fault}",
+                    object.address()
+                );
             }
             starts.set(object.address());
         });
     }
 
     let heap = spaces.addresses();
-    let is_valid =
-        |target: Ref| target.is_null() || (heap.contains(&target.address()) && starts.get(target.address()));
+    let is_valid = |target: Ref| {
+        target.is_null() || (heap.contains(&target.address()) && starts.get(target.address()))
+    };
     let mut check_root = |slot: &Slot| {
         let (root, target) = (slot.address(), slot.get().address());
         assert!(
@@ -44,12 +54,17 @@ pub(crate) fn verify(world: World, state: &mut State, roots: &mut dyn Roots, pen
         let (address, target) = (object.address(), slot.get().address());
         let fault = if !is_valid(slot.get()) {
             "not an object"
-        } else if address < young_start && target >= young_start && !cards::is_dirty(slot.address()) {
+        } else if address < young_start && target >= young_start && !cards::is_dirty(slot.address())
+        {
             "a young object, but its card is clean"
         } else {
             return;
         };
-        let (offset, class, kind) = (slot.address() - address, object.class(), object.shape().kind);
+        let (offset, class, kind) = (
+            slot.address() - address,
+            object.class(),
+            object.shape().kind,
+        );
         panic!(
             "heap verification: offset {offset} of the object at {address:#x} (class {class:#x}, {kind:?}) \
              holds {target:#x}, {fault}"

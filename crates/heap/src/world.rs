@@ -69,7 +69,10 @@ impl World {
             if !object.is_filler() {
                 visit(object);
             }
-            assert!(object.end() > address, "the block at {address:#x} has no header");
+            assert!(
+                object.end() > address,
+                "the block at {address:#x} has no header"
+            );
             address = object.end();
         }
     }

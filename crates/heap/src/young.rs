@@ -85,7 +85,12 @@ pub(crate) fn collect(
         copier.forwarded(object)
     });
 
-    let Copier { to_top, stayed, mut survival, .. } = copier;
+    let Copier {
+        to_top,
+        stayed,
+        mut survival,
+        ..
+    } = copier;
     survival.visits += weak_entries.get();
     survival.promoted = spaces.old.used() - old_used;
     survival.failed = !stayed.is_empty();
@@ -165,7 +170,11 @@ impl Copier<'_> {
         } else {
             return self.stay(object, shape);
         };
-        self.survival.recopied += if object.address() >= self.eden_limit { size } else { 0 };
+        self.survival.recopied += if object.address() >= self.eden_limit {
+            size
+        } else {
+            0
+        };
         object.set_header(copy.reference().bits(), FORWARDED);
         self.source = object.address();
         self.scan(copy, shape);
@@ -206,7 +215,9 @@ impl Copier<'_> {
     #[inline(always)]
     fn next_slot(&mut self) -> Option<&'static Slot> {
         self.near.pop().or_else(|| {
-            self.far.get(PREFETCH_DISTANCE).inspect(|slot| prefetch_object(slot.get().address()));
+            self.far
+                .get(PREFETCH_DISTANCE)
+                .inspect(|slot| prefetch_object(slot.get().address()));
             self.far.pop_front()
         })
     }
@@ -222,7 +233,9 @@ impl Copier<'_> {
             }
             for &card in &batch {
                 prefetch(self.old.start_covering(card));
-                (card..card + CARD_SIZE).step_by(LINE_SIZE).for_each(prefetch);
+                (card..card + CARD_SIZE)
+                    .step_by(LINE_SIZE)
+                    .for_each(prefetch);
             }
             self.survival.visits += batch.len();
             batch.drain(..).for_each(|card| self.scan_card(card));
@@ -233,16 +246,23 @@ impl Copier<'_> {
     #[inline(always)]
     fn scan_card(&mut self, card: usize) {
         // Most of a dirty card, and often all of it, holds nothing that even looks like a young reference.
-        let young = Ref::from_address(self.young_start).bits()..Ref::from_address(self.heap_end).bits();
+        let young =
+            Ref::from_address(self.young_start).bits()..Ref::from_address(self.heap_end).bits();
         let lines = (0..CARD_SIZE / LINE_SIZE).fold(0u32, |lines, line| {
             let words = self.world.line(card + line * LINE_SIZE);
             let is_young = |word: &u32| word.wrapping_sub(young.start) < young.end - young.start;
             lines | u32::from(words.iter().fold(false, |any, word| any | is_young(word))) << line
         });
-        let Some(last_line) = lines.checked_ilog2() else { return };
+        let Some(last_line) = lines.checked_ilog2() else {
+            return;
+        };
         let start = card + lines.trailing_zeros() as usize * LINE_SIZE;
         // The present top: cleaning the card also wiped the marks of objects promoted onto it just now.
-        let end = self.old.region.top().min(card + (last_line as usize + 1) * LINE_SIZE);
+        let end = self
+            .old
+            .region
+            .top()
+            .min(card + (last_line as usize + 1) * LINE_SIZE);
         let mut address = self.old.start_covering(card);
         while address < end {
             let object = self.world.object(address);
@@ -256,7 +276,10 @@ impl Copier<'_> {
                 _ if shape.plain => {}
                 // An old reference is not known to be live, so it must not be made pending.
                 ShapeKind::Reference(_) => self.trace(object.slot(self.discovery.layout.referent)),
-                _ => object.trailing_slots_within(shape, start, end).iter().for_each(|slot| self.trace(slot)),
+                _ => object
+                    .trailing_slots_within(shape, start, end)
+                    .iter()
+                    .for_each(|slot| self.trace(slot)),
             }
         }
     }
@@ -300,7 +323,9 @@ impl Tracer for Copier<'_> {
                     write_barrier(slot.address());
                 }
             }
-            let Some(rest) = self.arrays.pop() else { return };
+            let Some(rest) = self.arrays.pop() else {
+                return;
+            };
             self.scan_slots(rest);
         }
     }

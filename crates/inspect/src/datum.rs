@@ -40,20 +40,37 @@ impl<'a> Datum<'a> {
 
     /// The object's nearest instance field of this name.
     pub fn named(cx: &'a Thread, object: Object<'_>, name: &str) -> Option<Datum<'a>> {
-        let field = object.class().ancestry().find_map(|class| class.field_named(name));
-        field.filter(|field| !field.is_static()).map(|field| Datum::field(cx, object, field))
+        let field = object
+            .class()
+            .ancestry()
+            .find_map(|class| class.field_named(name));
+        field
+            .filter(|field| !field.is_static())
+            .map(|field| Datum::field(cx, object, field))
     }
 
     pub fn element(cx: &'a Thread, array: Object<'_>, index: usize) -> Datum<'a> {
-        Datum::of(cx, array.element_value(cx, index), array.class().element_type().expect("an array"))
+        Datum::of(
+            cx,
+            array.element_value(cx, index),
+            array.class().element_type().expect("an array"),
+        )
     }
 
     pub fn object(self) -> Option<Object<'a>> {
-        if let SlotView::Reference(object) = self.0 { object } else { None }
+        if let SlotView::Reference(object) = self.0 {
+            object
+        } else {
+            None
+        }
     }
 
     pub fn int(self) -> Option<i32> {
-        if let SlotView::Int(value) = self.0 { Some(value) } else { None }
+        if let SlotView::Int(value) = self.0 {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// False for an unset local, and for the second slot of a `long` or `double`.
@@ -77,11 +94,17 @@ impl<'a> Datum<'a> {
             Datum(SlotView::Int(value @ (0 | 1)), BasicType::Boolean) => {
                 out.push_str(if value == 1 { "true" } else { "false" })
             }
-            Datum(SlotView::Int(value @ 0..0x10000), BasicType::Char) => quote(out, '\'', &[value as u16]),
+            Datum(SlotView::Int(value @ 0..0x10000), BasicType::Char) => {
+                quote(out, '\'', &[value as u16])
+            }
             Datum(SlotView::Int(value), _) => out.push_str(itoa::Buffer::new().format(value)),
             Datum(SlotView::Long(value), _) => out.extend([itoa::Buffer::new().format(value), "L"]),
-            Datum(SlotView::Float(value), _) if !value.is_finite() => out.push_str(non_finite(value.into())),
-            Datum(SlotView::Double(value), _) if !value.is_finite() => out.push_str(non_finite(value)),
+            Datum(SlotView::Float(value), _) if !value.is_finite() => {
+                out.push_str(non_finite(value.into()))
+            }
+            Datum(SlotView::Double(value), _) if !value.is_finite() => {
+                out.push_str(non_finite(value))
+            }
             Datum(SlotView::Float(value), _) => _ = write!(out, "{value:?}f"),
             Datum(SlotView::Double(value), _) => _ = write!(out, "{value:?}"),
             Datum(SlotView::ReturnAddress(pc), _) => _ = write!(out, "@{pc}"),
@@ -118,14 +141,22 @@ fn write_object(cx: &Thread, out: &mut String, object: Object<'_>) {
 pub fn write_literal(cx: &Thread, out: &mut String, object: Object<'_>) -> bool {
     let class = object.class();
     // A constant with a body is of a subclass of its enum.
-    let is_enum =
-        |class: &&Class| class.superclass.is_some_and(|superclass| superclass.name == "java/lang/Enum");
+    let is_enum = |class: &&Class| {
+        class
+            .superclass
+            .is_some_and(|superclass| superclass.name == "java/lang/Enum")
+    };
     if is_string(object) {
         write_string(out, object, BRIEF_TEXT);
     } else if class.name == "java/lang/Class" {
         out.extend([&simple_name(Class::of_mirror(object).name), ".class"]);
     } else if let Some(value) = unboxed(cx, object) {
-        out.extend([&class.name["java/lang/".len()..], "(", &value.brief(cx), ")"]);
+        out.extend([
+            &class.name["java/lang/".len()..],
+            "(",
+            &value.brief(cx),
+            ")",
+        ]);
     } else if let Some(class) = class.ancestry().take(2).find(is_enum)
         && let Some(name) = object.reference(runtime::field!("java/lang/Enum", "name"))
     {
@@ -148,7 +179,14 @@ fn write_type(out: &mut String, object: Object<'_>) {
     write_simple_name(out, class.element_class().name);
     if class.is_array() {
         out.extend(["[", itoa::Buffer::new().format(object.length()), "]"]);
-        out.extend(class.name.bytes().skip(1).take_while(|byte| *byte == b'[').map(|_| "[]"));
+        out.extend(
+            class
+                .name
+                .bytes()
+                .skip(1)
+                .take_while(|byte| *byte == b'[')
+                .map(|_| "[]"),
+        );
     }
 }
 
@@ -159,14 +197,23 @@ pub fn is_string(object: Object<'_>) -> bool {
 /// The value in an `Integer` or one of its kin.
 pub fn unboxed<'a>(cx: &'a Thread, object: Object<'_>) -> Option<Datum<'a>> {
     let name = object.class().name.strip_prefix("java/lang/")?;
-    matches!(name, "Boolean" | "Byte" | "Character" | "Short" | "Integer" | "Long" | "Float" | "Double")
-        .then(|| Datum::named(cx, object, "value"))?
+    matches!(
+        name,
+        "Boolean" | "Byte" | "Character" | "Short" | "Integer" | "Long" | "Float" | "Double"
+    )
+    .then(|| Datum::named(cx, object, "value"))?
 }
 
 /// The first `limit` code units of a string's or a string builder's bytes.
 pub fn units_of((bytes, is_utf16): (&[u8], bool), limit: usize) -> Vec<u16> {
     match is_utf16 {
-        true => bytes.as_chunks().0.iter().take(limit).map(|unit| u16::from_ne_bytes(*unit)).collect(),
+        true => bytes
+            .as_chunks()
+            .0
+            .iter()
+            .take(limit)
+            .map(|unit| u16::from_ne_bytes(*unit))
+            .collect(),
         false => bytes.iter().take(limit).map(|&byte| byte.into()).collect(),
     }
 }
@@ -210,8 +257,14 @@ fn write_simple_name(out: &mut String, name: &str) {
     if name.starts_with('[') {
         return out.push_str(&simple_type(name));
     }
-    let simple = &name[name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..];
-    match simple.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'$') {
+    let simple = &name[name
+        .bytes()
+        .rposition(|byte| byte == b'/')
+        .map_or(0, |slash| slash + 1)..];
+    match simple
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'$')
+    {
         true => out.push_str(simple),
         false => out.push_str(&escaped(simple.split("+0x").next().unwrap_or(simple))),
     }
@@ -219,21 +272,40 @@ fn write_simple_name(out: &mut String, name: &str) {
 
 /// `String[]` for `[Ljava/lang/String;`.
 pub fn simple_type(field_descriptor: &str) -> String {
-    escaped(descriptor::external(field_descriptor).rsplit('.').next().unwrap_or_default())
+    escaped(
+        descriptor::external(field_descriptor)
+            .rsplit('.')
+            .next()
+            .unwrap_or_default(),
+    )
 }
 
 /// A class's instance fields, its superclasses' first.
 pub fn instance_fields(class: &'static Class) -> impl Iterator<Item = &'static Field> {
     let classes: Vec<_> = class.ancestry().collect();
-    classes.into_iter().rev().flat_map(Class::fields).filter(|field| !field.is_static())
+    classes
+        .into_iter()
+        .rev()
+        .flat_map(Class::fields)
+        .filter(|field| !field.is_static())
 }
 
 /// Those, less the inner workings of strings, threads, exceptions and the like.
 pub fn telling_fields(class: &'static Class) -> impl Iterator<Item = &'static Field> {
-    const OPAQUE: [&str; 6] =
-        ["String", "Thread", "VirtualThread", "ClassLoader", "Throwable", "invoke/MethodHandle"];
+    const OPAQUE: [&str; 6] = [
+        "String",
+        "Thread",
+        "VirtualThread",
+        "ClassLoader",
+        "Throwable",
+        "invoke/MethodHandle",
+    ];
     instance_fields(class).filter(|field| {
-        !field.class().name.strip_prefix("java/lang/").is_some_and(|name| OPAQUE.contains(&name))
+        !field
+            .class()
+            .name
+            .strip_prefix("java/lang/")
+            .is_some_and(|name| OPAQUE.contains(&name))
             || matches!(field.name, "name" | "detailMessage" | "cause")
     })
 }

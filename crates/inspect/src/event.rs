@@ -19,26 +19,54 @@ pub struct Event {
 
 impl Event {
     pub fn new(kind: &'static str, text: String, details: serde_json::Value) -> Event {
-        Event { kind, text, details }
+        Event {
+            kind,
+            text,
+            details,
+        }
     }
 
     pub fn stale_read(cx: &Thread, variable: &str, seen: Value, latest: Value) -> Event {
-        let [seen, latest] = [seen, latest].map(|value| Datum::of(cx, value, BasicType::Int).brief(cx));
-        let text = format!("stale read: {} gave {seen}, but the latest value is {latest}", escaped(variable));
-        Event::new("stale", text, json!({ "variable": variable, "seen": seen, "latest": latest }))
+        let [seen, latest] =
+            [seen, latest].map(|value| Datum::of(cx, value, BasicType::Int).brief(cx));
+        let text = format!(
+            "stale read: {} gave {seen}, but the latest value is {latest}",
+            escaped(variable)
+        );
+        Event::new(
+            "stale",
+            text,
+            json!({ "variable": variable, "seen": seen, "latest": latest }),
+        )
     }
 
     pub fn last_collection() -> Event {
         let statistics = vm().heap.statistics();
-        let pauses = [("young", statistics.young.last), ("full", statistics.full.last)];
-        let pauses = pauses.into_iter().filter_map(|(kind, pause)| Some((kind, pause?)));
-        let (kind, pause) = pauses.max_by_key(|(_, pause)| pause.start).expect("a collection");
-        let [before, after] = [pause.before, pause.after].map(|spaces| spaces.map(|usage| usage.used));
+        let pauses = [
+            ("young", statistics.young.last),
+            ("full", statistics.full.last),
+        ];
+        let pauses = pauses
+            .into_iter()
+            .filter_map(|(kind, pause)| Some((kind, pause?)));
+        let (kind, pause) = pauses
+            .max_by_key(|(_, pause)| pause.start)
+            .expect("a collection");
+        let [before, after] =
+            [pause.before, pause.after].map(|spaces| spaces.map(|usage| usage.used));
         let changes = [Space::Eden, Space::Survivor, Space::Old].map(|space| {
-            format!("{space:?} {} → {}", bytes(before[space as usize]), bytes(after[space as usize]))
+            format!(
+                "{space:?} {} → {}",
+                bytes(before[space as usize]),
+                bytes(after[space as usize])
+            )
         });
         let cause = pause.cause.name();
         let text = format!("{kind} collection ({cause}): {}", changes.join(", "));
-        Event::new("gc", text, json!({ "kind": kind, "cause": cause, "before": before, "after": after }))
+        Event::new(
+            "gc",
+            text,
+            json!({ "kind": kind, "cause": cause, "before": before, "after": after }),
+        )
     }
 }

@@ -53,19 +53,36 @@ pub struct Variable {
 
 /// For each slot, the variables that the class file names, and then one that stands in everywhere else.
 fn variables_of(method: &Method, code: Code<'_>) -> Vec<Vec<Variable>> {
-    let (pool, mut slots) = (method.class().pool(), vec![Vec::new(); code.max_locals.into()]);
+    let (pool, mut slots) = (
+        method.class().pool(),
+        vec![Vec::new(); code.max_locals.into()],
+    );
     for named in code.local_variables(pool) {
-        let (name, declared) = (escaped(pool.utf8(named.name)), BasicType::of(pool.utf8(named.descriptor)));
+        let (name, declared) = (
+            escaped(pool.utf8(named.name)),
+            BasicType::of(pool.utf8(named.descriptor)),
+        );
         if let Some(slot) = slots.get_mut(usize::from(named.slot)) {
-            slot.push(Variable { name, is_named: true, declared, scope: named.start..named.end });
+            slot.push(Variable {
+                name,
+                is_named: true,
+                declared,
+                scope: named.start..named.end,
+            });
         }
     }
     let receiver = (!method.is_static()).then_some(BasicType::Reference);
-    let parameters = receiver.into_iter().chain(descriptor::parameters(method.descriptor).map(BasicType::of));
+    let parameters = receiver
+        .into_iter()
+        .chain(descriptor::parameters(method.descriptor).map(BasicType::of));
     let mut types = parameters.flat_map(|declared| repeat_n(declared, declared.slots()));
     for (number, slot) in slots.iter_mut().enumerate() {
         let is_named = number == 0 && receiver.is_some();
-        let name = if is_named { "this".into() } else { format!("local{number}") };
+        let name = if is_named {
+            "this".into()
+        } else {
+            format!("local{number}")
+        };
         slot.push(Variable {
             name,
             is_named,
@@ -84,7 +101,10 @@ impl Listing {
             let mut listing = Listing {
                 method,
                 title: title(method),
-                file: class.file().source_file().map_or_else(|| simple_name(class.name), escaped),
+                file: class
+                    .file()
+                    .source_file()
+                    .map_or_else(|| simple_name(class.name), escaped),
                 source: source::of(class),
                 code,
                 variables: variables_of(method, code),
@@ -103,12 +123,20 @@ impl Listing {
     #[inline]
     pub fn op(&self, pc: u32) -> &Op {
         self.ops[pc as usize].get_or_init(|| {
-            let (instruction, next) = classfile::decode(self.code.bytecode, pc).expect("an instruction");
+            let (instruction, next) =
+                classfile::decode(self.code.bytecode, pc).expect("an instruction");
             let target = match instruction {
                 // A variable's scope starts after its first store, and may end with its last.
                 Instruction::Store(_, slot) | Instruction::Increment(slot, _) => {
                     let after = self.variable(slot, next);
-                    Some(if after.is_named { after } else { self.variable(slot, pc) }.clone())
+                    Some(
+                        if after.is_named {
+                            after
+                        } else {
+                            self.variable(slot, pc)
+                        }
+                        .clone(),
+                    )
                 }
                 _ => None,
             };
@@ -124,12 +152,20 @@ impl Listing {
     }
 
     pub fn source_line(&self, line: u16) -> Option<&str> {
-        self.source.as_ref()?.get(usize::from(line).checked_sub(1)?).map(|text| text.trim())
+        self.source
+            .as_ref()?
+            .get(usize::from(line).checked_sub(1)?)
+            .map(|text| text.trim())
     }
 
     /// Whether the method has variables, and its class was compiled without their names.
     pub fn lacks_names(&self) -> bool {
-        let mut bodies = self.method.class().methods().iter().filter_map(Method::code);
+        let mut bodies = self
+            .method
+            .class()
+            .methods()
+            .iter()
+            .filter_map(Method::code);
         self.variables.len() > usize::from(!self.method.is_static())
             && self.variables.iter().all(|slot| slot.len() == 1)
             && bodies.all(|code| code.local_variables(self.pool()).is_empty())
@@ -146,13 +182,17 @@ impl Listing {
         pc: u32,
         slots: impl Iterator<Item = SlotView<'a>>,
     ) -> impl Iterator<Item = (&Variable, Datum<'a>)> {
-        self.variables_at(pc).zip(slots).map(|(variable, slot)| (variable, Datum(slot, variable.declared)))
+        self.variables_at(pc)
+            .zip(slots)
+            .map(|(variable, slot)| (variable, Datum(slot, variable.declared)))
     }
 
     #[inline]
     fn variable(&self, slot: u16, pc: u32) -> &Variable {
         let mut variables = self.variables[usize::from(slot)].iter();
-        variables.find(|variable| variable.scope.contains(&pc)).expect("the last is everywhere")
+        variables
+            .find(|variable| variable.scope.contains(&pc))
+            .expect("the last is everywhere")
     }
 
     fn operands(&self, pc: u32, instruction: Instruction, target: Option<&Variable>) -> String {
@@ -161,9 +201,9 @@ impl Listing {
         match (instruction, instruction.constant()) {
             (Instruction::Load(_, slot), _) => name(self.variable(slot, pc)).unwrap_or_else(plain),
             (Instruction::Store(..), _) => target.and_then(name).unwrap_or_else(plain),
-            (Instruction::Increment(_, by), _) => {
-                target.and_then(name).map_or_else(plain, |name| format!("{name}, {by}"))
-            }
+            (Instruction::Increment(_, by), _) => target
+                .and_then(name)
+                .map_or_else(plain, |name| format!("{name}, {by}")),
             (Instruction::NewMultiArray(class, count), _) => {
                 format!("{}, {count}", constant(self.pool(), class))
             }
@@ -175,16 +215,22 @@ impl Listing {
     /// One pass in the order of the code. Where paths merge, the last one decides.
     fn infer_stack_types(&self) -> FxHashMap<u32, Box<[BasicType]>> {
         use Instruction::*;
-        let (mut found, mut at_targets, mut stack) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
+        let (mut found, mut at_targets, mut stack) =
+            (FxHashMap::default(), FxHashMap::default(), Vec::new());
         for (pc, instruction) in self.code.instructions() {
             stack = at_targets.remove(&pc).unwrap_or(stack);
-            if stack.iter().any(|declared| matches!(declared, BasicType::Boolean | BasicType::Char)) {
+            if stack
+                .iter()
+                .any(|declared| matches!(declared, BasicType::Boolean | BasicType::Char))
+            {
                 found.insert(pc, stack.as_slice().into());
             }
             let declared = match instruction {
                 Load(Kind::Int, slot) => self.variable(slot, pc).declared,
                 GetField(index) | GetStatic(index) => BasicType::of(self.pool().descriptor(index)),
-                Invoke(_, index) => BasicType::of(descriptor::return_type(self.pool().descriptor(index))),
+                Invoke(_, index) => {
+                    BasicType::of(descriptor::return_type(self.pool().descriptor(index)))
+                }
                 ArrayLoad(declared) | Convert(_, declared) => declared,
                 InstanceOf(_) => BasicType::Boolean,
                 _ => BasicType::Int,
@@ -212,28 +258,48 @@ impl Op {
         &self,
         slots: impl Iterator<Item = SlotView<'a>>,
     ) -> impl Iterator<Item = Datum<'a>> {
-        let types = self.stack_types.iter().copied().chain(repeat(BasicType::Int));
-        slots.zip(types).map(|(slot, declared)| Datum(slot, declared))
+        let types = self
+            .stack_types
+            .iter()
+            .copied()
+            .chain(repeat(BasicType::Int));
+        slots
+            .zip(types)
+            .map(|(slot, declared)| Datum(slot, declared))
     }
 }
 
 pub fn title(method: &Method) -> String {
-    format!("{}.{}", simple_name(method.class().name), escaped(method.name))
+    format!(
+        "{}.{}",
+        simple_name(method.class().name),
+        escaped(method.name)
+    )
 }
 
 /// A constant as Java source would name it, without packages.
 pub fn constant(pool: &ConstantPool, index: u16) -> String {
     let call = |name, method_descriptor| {
-        let parameters: Vec<_> = descriptor::parameters(method_descriptor).map(simple_type).collect();
+        let parameters: Vec<_> = descriptor::parameters(method_descriptor)
+            .map(simple_type)
+            .collect();
         format!("{}({})", escaped(name), parameters.join(", "))
     };
     match pool.get(index) {
         Constant::Class(_) => simple_name(pool.class_name(index)),
         Constant::Fieldref(class, _) => {
-            format!("{}.{}", constant(pool, class), escaped(pool.member(index).name))
+            format!(
+                "{}.{}",
+                constant(pool, class),
+                escaped(pool.member(index).name)
+            )
         }
         Constant::Methodref(class, _) | Constant::InterfaceMethodref(class, _) => {
-            format!("{}.{}", constant(pool, class), call(pool.member(index).name, pool.descriptor(index)))
+            format!(
+                "{}.{}",
+                constant(pool, class),
+                call(pool.member(index).name, pool.descriptor(index))
+            )
         }
         Constant::InvokeDynamic { name_and_type, .. } => {
             call(pool.name_and_type(name_and_type).0, pool.descriptor(index))
@@ -249,7 +315,10 @@ pub fn symbolic_entries(class: &Class) -> impl Iterator<Item = u16> {
     use Constant::*;
     (1..class.pool().len() as u16).filter(|&index| {
         let entry = class.pool().get(index);
-        !matches!(entry, Unusable | Utf8 | NameAndType(..) | Integer(_) | Long(_) | Float(_) | Double(_))
+        !matches!(
+            entry,
+            Unusable | Utf8 | NameAndType(..) | Integer(_) | Long(_) | Float(_) | Double(_)
+        )
     })
 }
 
@@ -258,22 +327,41 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
     let text = if let Some(class) = class.resolved_class(index) {
         format!("class {class}")
     } else if let Some(field) = class.resolved_field(index) {
-        format!("{}field {field} at offset {}", if field.is_static() { "static " } else { "" }, field.offset)
+        format!(
+            "{}field {field} at offset {}",
+            if field.is_static() { "static " } else { "" },
+            field.offset
+        )
     } else if let Some(method) = class.resolved_method(index) {
-        format!("{}method {method}", if method.is_native() { "native " } else { "" })
+        format!(
+            "{}method {method}",
+            if method.is_native() { "native " } else { "" }
+        )
     } else if let Constant::InvokeDynamic { .. } = class.pool().get(index) {
         let uses = |method: &'static Method| {
-            let instructions = method.code().into_iter().flat_map(|code| code.instructions());
+            let instructions = method
+                .code()
+                .into_iter()
+                .flat_map(|code| code.instructions());
             instructions
                 .filter(|(_, found)| found.constant() == Some(index))
                 .map(move |(pc, _)| runtime::Frame { method, pc })
         };
-        class.methods().iter().flat_map(uses).find_map(|site| site.linkage(index))?;
+        class
+            .methods()
+            .iter()
+            .flat_map(uses)
+            .find_map(|site| site.linkage(index))?;
         "a linked call site".into()
     } else {
         class.resolved_constant(index)?;
         let is_string = matches!(class.pool().get(index), Constant::String(_));
-        if is_string { "an interned string" } else { "an object" }.into()
+        if is_string {
+            "an interned string"
+        } else {
+            "an object"
+        }
+        .into()
     };
     Some(escaped(&text))
 }

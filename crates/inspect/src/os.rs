@@ -8,7 +8,11 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 fn checked(result: i32) -> io::Result<i32> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(result)
+    }
 }
 
 /// Runs `body`, during which Java's handlers cannot run, such that `kill` still ends the process.
@@ -58,15 +62,29 @@ fn redirect(descriptor: RawFd, file: &File) -> io::Result<()> {
 
 /// Processes would otherwise move each other's position in a jar, or take each other's input.
 fn reopen_inputs() -> io::Result<()> {
-    let paths: Vec<_> = fs::read_dir("/proc/self/fd")?.flatten().map(|entry| entry.path()).collect();
+    let paths: Vec<_> = fs::read_dir("/proc/self/fd")?
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     for path in paths {
-        let descriptor: Option<RawFd> = path.file_name().and_then(|name| name.to_str()?.parse().ok());
-        let Some(descriptor) = descriptor else { continue };
+        let descriptor: Option<RawFd> = path
+            .file_name()
+            .and_then(|name| name.to_str()?.parse().ok());
+        let Some(descriptor) = descriptor else {
+            continue;
+        };
         // SAFETY: these only ask about the descriptor.
-        let (flags, position) =
-            unsafe { (libc::fcntl(descriptor, libc::F_GETFL), libc::lseek(descriptor, 0, libc::SEEK_CUR)) };
+        let (flags, position) = unsafe {
+            (
+                libc::fcntl(descriptor, libc::F_GETFL),
+                libc::lseek(descriptor, 0, libc::SEEK_CUR),
+            )
+        };
         if path.is_file() && flags & libc::O_ACCMODE == libc::O_RDONLY {
-            let mut file = File::options().read(true).custom_flags(flags & !libc::O_NOFOLLOW).open(&path)?;
+            let mut file = File::options()
+                .read(true)
+                .custom_flags(flags & !libc::O_NOFOLLOW)
+                .open(&path)?;
             file.seek(SeekFrom::Start(position as u64))?;
             redirect(descriptor, &file)?;
         } else if descriptor == libc::STDIN_FILENO {
@@ -81,13 +99,18 @@ pub fn wait() -> io::Result<(i32, Option<ExitStatus>)> {
     let mut status = 0;
     // SAFETY: it writes only `status`.
     let child = checked(unsafe { libc::wait(&mut status) })?;
-    Ok((child, Some(ExitStatus::from_raw(status)).filter(|status| status.signal() != Some(libc::SIGALRM))))
+    Ok((
+        child,
+        Some(ExitStatus::from_raw(status)).filter(|status| status.signal() != Some(libc::SIGALRM)),
+    ))
 }
 
 /// Whether the thread sleeps in the kernel. Waiting for a disk, or for whoever reads the program's
 /// output, does not count.
 pub fn is_blocked(thread_id: i32) -> bool {
-    let read = |name| fs::read_to_string(format!("/proc/self/task/{thread_id}/{name}")).unwrap_or_default();
+    let read = |name| {
+        fs::read_to_string(format!("/proc/self/task/{thread_id}/{name}")).unwrap_or_default()
+    };
     let is_printing = |call: String| {
         [libc::STDOUT_FILENO, libc::STDERR_FILENO]
             .iter()

@@ -25,13 +25,19 @@ pub struct Document {
 
 impl Document {
     pub fn create(path: &Path) -> Result<Document> {
-        Ok(Document { file: create(path)?, path: path.into() })
+        Ok(Document {
+            file: create(path)?,
+            path: path.into(),
+        })
     }
 
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
         let mut out = BufWriter::new(&self.file);
         if let Err(error) = write(&mut out).and_then(|()| out.flush()) {
-            report(format_args!("warning: cannot write {}: {error}", self.path.display()));
+            report(format_args!(
+                "warning: cannot write {}: {error}",
+                self.path.display()
+            ));
         }
     }
 }

@@ -18,8 +18,14 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(text: &str) -> Pattern {
         let dotted = text.replace("::", ".").replace('/', ".");
-        let names = dotted.split(',').map(str::trim).map(|name| (name.into(), WildMatch::new(name)));
-        Pattern { text: text.into(), names: names.collect() }
+        let names = dotted
+            .split(',')
+            .map(str::trim)
+            .map(|name| (name.into(), WildMatch::new(name)));
+        Pattern {
+            text: text.into(),
+            names: names.collect(),
+        }
     }
 
     pub fn names_class(&self, class: &Class) -> bool {
@@ -44,7 +50,9 @@ impl Pattern {
         self.names.iter().any(|(name, glob)| {
             glob.matches(&full)
                 || glob.matches(simple)
-                || in_source.strip_suffix(name.as_str()).is_some_and(|rest| rest.ends_with('.'))
+                || in_source
+                    .strip_suffix(name.as_str())
+                    .is_some_and(|rest| rest.ends_with('.'))
         })
     }
 }

@@ -90,8 +90,10 @@ impl Profiler {
         let Samples { names, counts } = &*self.samples.lock();
         let line = |((stack, label), count): (&(Vec<u32>, Option<&str>), &u64)| {
             let cut = (stack.len() == MOST_FRAMES).then_some("[deeper]");
-            let frames =
-                cut.into_iter().chain(stack.iter().rev().map(|name| &*names[*name as usize])).chain(*label);
+            let frames = cut
+                .into_iter()
+                .chain(stack.iter().rev().map(|name| &*names[*name as usize]))
+                .chain(*label);
             format!("{} {count}", frames.collect::<Vec<_>>().join(";"))
         };
         let mut lines: Vec<_> = counts.iter().map(line).collect();
@@ -104,7 +106,12 @@ impl Profiler {
         if lines.is_empty() {
             report("warning: the program ended before the profiler's first sample");
             Ok(())
-        } else if self.document.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg")) {
+        } else if self
+            .document
+            .path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("svg"))
+        {
             let mut options = flamegraph::Options::default();
             options.title = "minijvm profile".into();
             options.deterministic = true;
@@ -124,7 +131,8 @@ impl Listener for Profiler {
     }
 
     fn collecting(&self, _: &World) {
-        self.collecting_since.store(self.ticks.load(Relaxed), Relaxed);
+        self.collecting_since
+            .store(self.ticks.load(Relaxed), Relaxed);
     }
 
     fn collected(&self, cx: &Thread, _: &World) {

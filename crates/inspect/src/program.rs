@@ -9,25 +9,41 @@ use runtime::{Class, Frame, Listener, Method, Thread, field, vm};
 pub fn is_own(class: &Class) -> bool {
     !class.loader.is_boot()
         && !class.is_hidden()
-        && !class.module.location.get().is_some_and(|location| location.starts_with("jrt:"))
-        && !["jdk/internal/reflect/", "sun/reflect/"].iter().any(|package| class.name.starts_with(package))
-        && class.superclass.is_none_or(|superclass| superclass.name != "java/lang/reflect/Proxy")
+        && !class
+            .module
+            .location
+            .get()
+            .is_some_and(|location| location.starts_with("jrt:"))
+        && !["jdk/internal/reflect/", "sun/reflect/"]
+            .iter()
+            .any(|package| class.name.starts_with(package))
+        && class
+            .superclass
+            .is_none_or(|superclass| superclass.name != "java/lang/reflect/Proxy")
 }
 
 /// The loaded classes that have class files, which arrays and primitive types do not.
 pub fn classes(cx: &Thread) -> impl Iterator<Item = &'static Class> + use<> {
-    vm().classes(cx).into_iter().filter(|class| class.file.is_some())
+    vm().classes(cx)
+        .into_iter()
+        .filter(|class| class.file.is_some())
 }
 
 /// The thread's innermost frame of the program's own code, with its depth.
 pub fn own_frame(thread: &Thread) -> Option<(usize, Frame)> {
     let mut depths = 0..;
-    thread.find_frame(|frame| depths.next().zip(is_own(frame.method.class()).then_some(frame)))
+    thread.find_frame(|frame| {
+        depths
+            .next()
+            .zip(is_own(frame.method.class()).then_some(frame))
+    })
 }
 
 /// The id of the current `java.lang.Thread`, which follows a virtual thread from carrier to carrier.
 pub fn thread_id(thread: &Thread) -> i64 {
-    thread.object_in(&thread.current).map_or(0, |object| object.get(field!("java/lang/Thread", "tid", i64)))
+    thread.object_in(&thread.current).map_or(0, |object| {
+        object.get(field!("java/lang/Thread", "tid", i64))
+    })
 }
 
 /// Whether the method only compiles and starts a source file.

@@ -61,7 +61,9 @@ impl Stats {
                 Instruction::New(class) | Instruction::NewMultiArray(class, _) => {
                     Some((pc, listing::constant(pool, class)))
                 }
-                Instruction::NewReferenceArray(class) => Some((pc, listing::constant(pool, class) + "[]")),
+                Instruction::NewReferenceArray(class) => {
+                    Some((pc, listing::constant(pool, class) + "[]"))
+                }
                 Instruction::NewArray(element) => Some((pc, format!("{}[]", element.name()))),
                 _ => None,
             };
@@ -82,17 +84,28 @@ impl Stats {
             [(); 4].map(|()| FxHashMap::<&str, u64>::default());
         let methods = self.methods.lock();
         for counts in methods.iter() {
-            let by_method = if counts.is_own { &mut own } else { &mut library };
-            let executed = counts.by_pc.iter().map(|count| count.load(Relaxed)).zip(0..);
+            let by_method = if counts.is_own {
+                &mut own
+            } else {
+                &mut library
+            };
+            let executed = counts
+                .by_pc
+                .iter()
+                .map(|count| count.load(Relaxed))
+                .zip(0..);
             for (count, pc) in executed.filter(|(count, _)| *count > 0) {
-                *opcodes.entry(classfile::mnemonic(&counts.bytecode, pc)).or_default() += count;
+                *opcodes
+                    .entry(classfile::mnemonic(&counts.bytecode, pc))
+                    .or_default() += count;
                 *by_method.entry(&counts.name).or_default() += count;
             }
             for (pc, made) in &counts.allocations {
                 *types.entry(made).or_default() += counts.by_pc[*pc as usize].load(Relaxed);
             }
         }
-        let [total, in_own, objects] = [&opcodes, &own, &types].map(|table| table.values().sum::<u64>());
+        let [total, in_own, objects] =
+            [&opcodes, &own, &types].map(|table| table.values().sum::<u64>());
         let mut out = String::new();
         table(&mut out, "Bytecodes by opcode", opcodes, total);
         table(&mut out, "Bytecodes by method, in the program", own, total);
@@ -100,14 +113,31 @@ impl Stats {
         table(&mut out, "Objects made by bytecodes", types, objects);
         let (now, earlier) = (collections(), *self.earlier.lock());
         let [young, full] = [0, 1].map(|kind| {
-            format!("{} in {} ms", now[kind].0 - earlier[kind].0, (now[kind].1 - earlier[kind].1).as_millis())
+            format!(
+                "{} in {} ms",
+                now[kind].0 - earlier[kind].0,
+                (now[kind].1 - earlier[kind].1).as_millis()
+            )
         });
-        let [library, own] = self.classes.each_ref().map(|count| HumanCount(count.load(Relaxed)));
+        let [library, own] = self
+            .classes
+            .each_ref()
+            .map(|count| HumanCount(count.load(Relaxed)));
         let [total, in_own] = [total, in_own].map(HumanCount);
-        _ = writeln!(out, "\nBytecodes:       {total}, of which {in_own} in the program");
-        _ = writeln!(out, "Allocated:       {}", bytes(self.allocated.load(Relaxed) as usize));
+        _ = writeln!(
+            out,
+            "\nBytecodes:       {total}, of which {in_own} in the program"
+        );
+        _ = writeln!(
+            out,
+            "Allocated:       {}",
+            bytes(self.allocated.load(Relaxed) as usize)
+        );
         _ = writeln!(out, "Collections:     young {young}, full {full}");
-        _ = write!(out, "Classes loaded:  {own} of the program, {library} of the JDK");
+        _ = write!(
+            out,
+            "Classes loaded:  {own} of the program, {library} of the JDK"
+        );
         out
     }
 }
@@ -118,14 +148,21 @@ fn table(out: &mut String, title: &str, counts: FxHashMap<&str, u64>, total: u64
     rows.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
     if rows.len() > ROWS + 1 {
         let rest = rows.split_off(ROWS);
-        rows.push((format!("({} others)", rest.len()), rest.iter().map(|(_, count)| count).sum()));
+        rows.push((
+            format!("({} others)", rest.len()),
+            rest.iter().map(|(_, count)| count).sum(),
+        ));
     }
     if !rows.is_empty() {
         _ = writeln!(out, "\n{title}");
     }
     for (name, count) in rows {
         let share = 100.0 * count as f64 / total as f64;
-        _ = writeln!(out, "{:>15} {share:>5.1}%  {name}", HumanCount(count).to_string());
+        _ = writeln!(
+            out,
+            "{:>15} {share:>5.1}%  {name}",
+            HumanCount(count).to_string()
+        );
     }
 }
 
@@ -169,7 +206,10 @@ impl Listener for Stats {
 }
 
 /// The bytecodes that all threads run during `call`. From then on, every method runs slowly.
-pub fn count_bytecodes(cx: &mut Thread, call: impl FnOnce(&mut Thread) -> Throws<()>) -> Throws<u64> {
+pub fn count_bytecodes(
+    cx: &mut Thread,
+    call: impl FnOnce(&mut Thread) -> Throws<()>,
+) -> Throws<u64> {
     struct Counter(AtomicU64);
 
     impl Observer for Counter {

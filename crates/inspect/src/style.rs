@@ -54,7 +54,8 @@ impl Style {
 /// Appends up to 80 spaces.
 #[inline]
 pub fn pad(out: &mut String, count: usize) {
-    const SPACES: &str = "                                                                                ";
+    const SPACES: &str =
+        "                                                                                ";
     out.push_str(&SPACES[..count.min(SPACES.len())]);
 }
 

@@ -31,15 +31,29 @@ pub fn number_of(object: Object<'_>) -> u64 {
 }
 
 pub fn numbered(cx: &Thread, number: u64) -> Option<Object<'_>> {
-    let reference = *NUMBERS.lock().of.iter().find(|(_, other)| **other == number)?.0;
+    let reference = *NUMBERS
+        .lock()
+        .of
+        .iter()
+        .find(|(_, other)| **other == number)?
+        .0;
     cx.object_in(&Slot::new(reference))
 }
 
 /// The method's note of type `T`, which `make` supplies the first time.
-pub fn note_on<T: Any + Send + Sync>(method: &'static Method, make: impl FnOnce() -> Arc<T>) -> Arc<T> {
+pub fn note_on<T: Any + Send + Sync>(
+    method: &'static Method,
+    make: impl FnOnce() -> Arc<T>,
+) -> Arc<T> {
     let mut notes = NOTES.lock();
     let key = (std::ptr::from_ref(method) as usize, TypeId::of::<T>());
-    notes.entry(key).or_insert_with(|| (method, make())).1.clone().downcast().expect("keyed by type")
+    notes
+        .entry(key)
+        .or_insert_with(|| (method, make()))
+        .1
+        .clone()
+        .downcast()
+        .expect("keyed by type")
 }
 
 /// The note of the method that stepped last, which spares most steps a lock and a look-up.
@@ -52,13 +66,18 @@ impl<T> LastNote<T> {
     pub fn get(&mut self, frame: Frame, find: impl FnOnce() -> Arc<T>) -> &T {
         let method = std::ptr::from_ref(frame.method) as usize;
         // A new call may be of a method that has taken the place of an unloaded one.
-        self.0.take_if(|(other, _)| *other != method || frame.pc == 0);
+        self.0
+            .take_if(|(other, _)| *other != method || frame.pc == 0);
         &self.0.get_or_insert_with(|| (method, find())).1
     }
 }
 
 /// Where a collection has put an object, or `None` if it died.
-pub fn moved(collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>, object: Ref) -> Option<Ref> {
+pub fn moved(
+    collection: Collection,
+    forward: &dyn Fn(Ref) -> Option<Ref>,
+    object: Ref,
+) -> Option<Ref> {
     if collection == Collection::Young && !vm().heap.is_young(object) {
         Some(object)
     } else {
@@ -76,7 +95,9 @@ impl Listener for Upkeep {
             .filter_map(|(object, number)| Some((moved(collection, forward, object)?, number)))
             .collect();
         if collection == Collection::Full {
-            NOTES.lock().retain(|_, (method, _)| !method.class().arena.is_dead(forward));
+            NOTES
+                .lock()
+                .retain(|_, (method, _)| !method.class().arena.is_dead(forward));
         }
     }
 }

@@ -38,22 +38,33 @@ impl Program {
                 program.fall_throughs.push(through.parse()?);
             }
         }
-        program.runs.iter_mut().chain(&mut program.fall_throughs).for_each(|count| *count /= total);
+        program
+            .runs
+            .iter_mut()
+            .chain(&mut program.fall_throughs)
+            .for_each(|count| *count /= total);
         Ok(program)
     }
 
     /// The share of executions that reach `index + length` from `index`.
     fn survival(&self, index: usize, length: usize) -> f64 {
-        (index..index + length).map(|at| (self.fall_throughs[at] / self.runs[at]).min(1.0)).product()
+        (index..index + length)
+            .map(|at| (self.fall_throughs[at] / self.runs[at]).min(1.0))
+            .product()
     }
 
     /// The dispatches that remain with `table`, and what each further sequence would save.
     fn simulate(&self, table: &FxHashSet<&[u16]>) -> (f64, HashMap<&[u16], f64>) {
         let end = self.ops.len();
-        let sequences =
-            |index: usize| (2..=LONGEST.min(end - index)).map(move |length| &self.ops[index..index + length]);
+        let sequences = |index: usize| {
+            (2..=LONGEST.min(end - index)).map(move |length| &self.ops[index..index + length])
+        };
         let fused = |index: usize| {
-            sequences(index).filter(|ops| table.contains(ops)).map(<[_]>::len).max().unwrap_or(1)
+            sequences(index)
+                .filter(|ops| table.contains(ops))
+                .map(<[_]>::len)
+                .max()
+                .unwrap_or(1)
         };
         let fused: Vec<usize> = (0..end).map(fused).collect();
         // The dispatches from an instruction on until the next jump.
@@ -63,11 +74,16 @@ impl Program {
         }
         let (mut dispatched, mut savings) = (vec![0.0; end + 1], HashMap::default());
         for index in 0..end {
-            let jumps_in =
-                self.runs[index] - index.checked_sub(1).map_or(0.0, |before| self.fall_throughs[before]);
+            let jumps_in = self.runs[index]
+                - index
+                    .checked_sub(1)
+                    .map_or(0.0, |before| self.fall_throughs[before]);
             dispatched[index] += jumps_in.max(0.0);
-            dispatched[index + fused[index]] += dispatched[index] * self.survival(index, fused[index]);
-            for ops in sequences(index).filter(|ops| dispatched[index] > 1e-6 && ops.len() > fused[index]) {
+            dispatched[index + fused[index]] +=
+                dispatched[index] * self.survival(index, fused[index]);
+            for ops in
+                sequences(index).filter(|ops| dispatched[index] > 1e-6 && ops.len() > fused[index])
+            {
                 let with = 1.0 + self.survival(index, ops.len()) * cost[index + ops.len()];
                 *savings.entry(ops).or_insert(0.0) += dispatched[index] * (cost[index] - with);
             }
@@ -78,13 +94,21 @@ impl Program {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
-    let rows: usize = arguments.next().ok_or("give the number of rows, then census files")?.parse()?;
+    let rows: usize = arguments
+        .next()
+        .ok_or("give the number of rows, then census files")?
+        .parse()?;
     let mut names = Vec::new();
-    let programs = arguments.map(|path| Program::read(&path, &mut names)).collect::<Result<Vec<_>, _>>()?;
+    let programs = arguments
+        .map(|path| Program::read(&path, &mut names))
+        .collect::<Result<Vec<_>, _>>()?;
     let mut table = FxHashSet::default();
     while table.len() < rows {
         let mut savings: HashMap<&[u16], Vec<f64>> = HashMap::default();
-        for (ops, saved) in programs.iter().flat_map(|program| program.simulate(&table).1) {
+        for (ops, saved) in programs
+            .iter()
+            .flat_map(|program| program.simulate(&table).1)
+        {
             savings.entry(ops).or_default().push(saved);
         }
         let worth = |ops: &[u16], saved: &[f64]| {
@@ -100,8 +124,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // Sequences that overlap claim the same savings, so one round takes only one of them.
         let mut taken: Vec<&[u16]> = Vec::new();
         for (_, ops) in ranked.into_iter().take(4 * PER_ROUND) {
-            let overlaps =
-                |other: &&[u16]| other.windows(2).any(|pair| ops.windows(2).any(|own| own == pair));
+            let overlaps = |other: &&[u16]| {
+                other
+                    .windows(2)
+                    .any(|pair| ops.windows(2).any(|own| own == pair))
+            };
             if taken.len() < PER_ROUND && !taken.iter().any(overlaps) {
                 taken.push(ops);
             }
@@ -112,9 +139,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         table.extend(taken);
     }
     println!("superinstructions! {{");
-    let row =
-        |ops: &&[u16]| ops.iter().map(|op| names[*op as usize].as_str()).collect::<Vec<_>>().join(" | ");
-    table.iter().map(row).collect::<BTreeSet<_>>().iter().for_each(|row| println!("    {row};"));
+    let row = |ops: &&[u16]| {
+        ops.iter()
+            .map(|op| names[*op as usize].as_str())
+            .collect::<Vec<_>>()
+            .join(" | ")
+    };
+    table
+        .iter()
+        .map(row)
+        .collect::<BTreeSet<_>>()
+        .iter()
+        .for_each(|row| println!("    {row};"));
     println!("}}");
     for program in &programs {
         eprintln!(

@@ -17,7 +17,8 @@ use crate::translate::short_name;
 
 /// Indexed by address, and so large that two instructions hardly ever share an entry.
 const ENTRIES: usize = 1 << 25;
-static COUNTS: [[AtomicU64; 2]; ENTRIES] = [const { [AtomicU64::new(0), AtomicU64::new(0)] }; ENTRIES];
+static COUNTS: [[AtomicU64; 2]; ENTRIES] =
+    [const { [AtomicU64::new(0), AtomicU64::new(0)] }; ENTRIES];
 static OPS: LazyLock<Mutex<FxHashMap<u64, Op>>> = LazyLock::new(Mutex::default);
 static CODES: Mutex<Vec<&'static Code>> = Mutex::new(Vec::new());
 
@@ -36,7 +37,9 @@ pub fn note_code(code: &'static Code) {
     static AT_EXIT: Once = Once::new();
     // SAFETY: `report` may run at any time.
     AT_EXIT.call_once(|| _ = unsafe { libc::atexit(report) });
-    CODES.lock().extend(Some(code).filter(|code| code.method.class().arena.is_permanent()));
+    CODES
+        .lock()
+        .extend(Some(code).filter(|code| code.method.class().arena.is_permanent()));
 }
 
 extern "C" fn report() {
@@ -47,10 +50,17 @@ extern "C" fn report() {
         // Only the first word of an instruction is ever the address of a handler.
         for word in &code.words {
             let [runs, through] = &COUNTS[word.as_ptr() as usize / 16 % ENTRIES];
-            if let Some(op) = ops.get(&word.load(Relaxed)).filter(|_| runs.load(Relaxed) > 0) {
+            if let Some(op) = ops
+                .get(&word.load(Relaxed))
+                .filter(|_| runs.load(Relaxed) > 0)
+            {
                 let name = short_name((op.name)());
-                writeln!(out, "{:?}\t{runs:?}\t{through:?}\t{name}\t{}", code.tier, code.method)
-                    .expect("room on disk");
+                writeln!(
+                    out,
+                    "{:?}\t{runs:?}\t{through:?}\t{name}\t{}",
+                    code.tier, code.method
+                )
+                .expect("room on disk");
             }
         }
     }

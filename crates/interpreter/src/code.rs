@@ -147,7 +147,11 @@ impl Code {
             + size_of_val(&*self.entries)
             + size_of_val(&*self.calls);
         let bytes = size_of_val(&*self.words) + tables;
-        let code = self.method.class().arena.own_as(runtime::Content::Code, self, bytes);
+        let code = self
+            .method
+            .class()
+            .arena
+            .own_as(runtime::Content::Code, self, bytes);
         code.words[0].store(std::ptr::from_ref(code) as u64, Relaxed);
         code.words[2].store(8 * code.locals as u64, Relaxed);
         #[cfg(feature = "census")]
@@ -157,7 +161,9 @@ impl Code {
 
     /// Makes this the code that calls of its method find.
     pub fn publish(&self) {
-        self.method.translation.store(self.start().0.0 as *mut (), Release);
+        self.method
+            .translation
+            .store(self.start().0.0 as *mut (), Release);
     }
 
     #[inline]
@@ -174,7 +180,11 @@ impl Code {
     pub fn site_at(&self, ip: Ip) -> &Site {
         let word = (ip.0 - self.start().0.0) / 8;
         let (group, bit) = (self.site_groups[word / 32], 1 << (word % 32));
-        assert!(group.starts & bit != 0, "{:?} stopped at word {word}, which has no site", self.method);
+        assert!(
+            group.starts & bit != 0,
+            "{:?} stopped at word {word}, which has no site",
+            self.method
+        );
         &self.sites[(group.before + (group.starts & (bit - 1)).count_ones()) as usize]
     }
 
@@ -182,23 +192,35 @@ impl Code {
     #[inline]
     pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = (Frame, u16)> + use<'_> {
         let chain = std::iter::successors(Some((site.scope, site.pc)), |(scope, _)| {
-            self.inlined(*scope).map(|inlined| (inlined.caller, inlined.caller_pc))
+            self.inlined(*scope)
+                .map(|inlined| (inlined.caller, inlined.caller_pc))
         });
         chain.map(|(scope, pc)| {
-            let method = self.inlined(scope).map_or(self.method, |inlined| inlined.method);
-            (Frame { method, pc: pc.into() }, scope)
+            let method = self
+                .inlined(scope)
+                .map_or(self.method, |inlined| inlined.method);
+            (
+                Frame {
+                    method,
+                    pc: pc.into(),
+                },
+                scope,
+            )
         })
     }
 
     #[inline]
     fn inlined(&self, scope: u16) -> Option<&Scope> {
-        scope.checked_sub(1).map(|index| &self.scopes[index as usize])
+        scope
+            .checked_sub(1)
+            .map(|index| &self.scopes[index as usize])
     }
 
     /// Whether `slot` holds at `site` what the bytecode says it does.
     pub fn is_written(&self, site: &Site, slot: isize) -> bool {
         let mut masks = std::iter::successors(Some((site.scope, site.unwritten)), |(scope, _)| {
-            self.inlined(*scope).map(|inlined| (inlined.caller, inlined.unwritten))
+            self.inlined(*scope)
+                .map(|inlined| (inlined.caller, inlined.unwritten))
         });
         !masks.any(|(scope, mask)| {
             let position = slot - self.slots_of(scope).1;
@@ -208,7 +230,9 @@ impl Code {
 
     /// The slots of a scope's first local and of the bottom of its operand stack.
     pub fn slots_of(&self, scope: u16) -> (isize, isize) {
-        let Some(inlined) = self.inlined(scope) else { return (-(self.locals as isize), self.stack_base()) };
+        let Some(inlined) = self.inlined(scope) else {
+            return (-(self.locals as isize), self.stack_base());
+        };
         let locals = self.stack_base() + inlined.base as isize;
         (locals, locals + inlined.locals as isize)
     }

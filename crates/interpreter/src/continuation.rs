@@ -69,7 +69,9 @@ impl Mount {
 
     /// The innermost mount, if the frames above it can be frozen; else the reason why not.
     fn find(cx: &Thread) -> Result<Mount, u64> {
-        let ends = |activation: &Activation| activation.is_entry() || is_mount(activation.fp.code().method);
+        let ends = |activation: &Activation| {
+            activation.is_entry() || is_mount(activation.fp.code().method)
+        };
         let mount = Activation::all(cx)
             .find(ends)
             .filter(|found| !found.is_entry())
@@ -77,13 +79,16 @@ impl Mount {
             .ok_or(NATIVE_FRAME)?;
         match () {
             _ if cx.pins.get() > 0 => Err(CRITICAL_SECTION),
-            _ if cx.locks.len() > mount.outer_locks() && vm().options.java_version < 25 => Err(MONITOR),
+            _ if cx.locks.len() > mount.outer_locks() && vm().options.java_version < 25 => {
+                Err(MONITOR)
+            }
             _ => Ok(mount),
         }
     }
 
     fn frames(self, top: Activation) -> impl Iterator<Item = Activation> {
-        top.and_callers().take_while(move |activation| activation.fp != self.0.fp)
+        top.and_callers()
+            .take_while(move |activation| activation.fp != self.0.fp)
     }
 }
 
@@ -107,8 +112,15 @@ impl Preamble {
     const LENGTH: usize = 6;
 
     fn pack(self) -> [i64; Preamble::LENGTH] {
-        [self.first_slot.0, self.top.fp.0, self.top.ip.0, self.locks, self.advance, self.suspension]
-            .map(|word| word as i64)
+        [
+            self.first_slot.0,
+            self.top.fp.0,
+            self.top.ip.0,
+            self.locks,
+            self.advance,
+            self.suspension,
+        ]
+        .map(|word| word as i64)
     }
 
     fn of(slots: &[i64]) -> Preamble {
@@ -116,7 +128,10 @@ impl Preamble {
             std::array::from_fn(|index| slots[index] as usize);
         Preamble {
             first_slot: Fp(first_slot),
-            top: Activation { fp: Fp(fp), ip: Ip(ip) },
+            top: Activation {
+                fp: Fp(fp),
+                ip: Ip(ip),
+            },
             locks,
             advance,
             suspension,
@@ -127,9 +142,14 @@ impl Preamble {
     fn activations_in(self, copy: Fp) -> impl Iterator<Item = Activation> {
         let moved = move |activation: Activation| {
             let offset = activation.fp.0.checked_sub(self.first_slot.0)?;
-            Some(Activation { fp: Fp(copy.0 + offset), ..activation })
+            Some(Activation {
+                fp: Fp(copy.0 + offset),
+                ..activation
+            })
         };
-        std::iter::successors(moved(self.top), move |activation| moved(activation.fp.caller()))
+        std::iter::successors(moved(self.top), move |activation| {
+            moved(activation.fp.caller())
+        })
     }
 }
 
@@ -137,7 +157,10 @@ fn enter(cx: &mut Thread, _: u64) -> Throws<u64> {
     let mount = Mount(Activation::top(cx));
     mount.0.bottom().set(2, cx.locks.len() as u64);
     // The frames above return to the native call, and so skip it.
-    let resting = Mount(Activation { ip: mount.0.ip.after(CALL_WORDS), ..mount.0 });
+    let resting = Mount(Activation {
+        ip: mount.0.ip.after(CALL_WORDS),
+        ..mount.0
+    });
     if mount.0.bottom().get(1) as i32 != 0 {
         return thaw(cx, resting);
     }
@@ -155,7 +178,9 @@ fn is_pinned(cx: &mut Thread, _: u64) -> Throws<u64> {
 }
 
 fn yield_(cx: &mut Thread, _: u64) -> Throws<u64> {
-    let Ok(mount) = Mount::find(cx) else { return is_pinned(cx, 0) };
+    let Ok(mount) = Mount::find(cx) else {
+        return is_pinned(cx, 0);
+    };
     let top = Activation::top(cx);
     top.fp.set(top.ip.a(), 0);
     Ok(Freezer::new(cx, mount)?.freeze(cx, PAST_NATIVE_CALL, None))
@@ -164,9 +189,12 @@ fn yield_(cx: &mut Thread, _: u64) -> Throws<u64> {
 /// `Object.wait`, which unmounts a virtual thread if it can.
 fn wait(cx: &mut Thread, _: u64) -> Throws<u64> {
     let top = Activation::top(cx);
-    let Some(freezer) = Freezer::for_blocking(cx) else { return Ok(top.finish(cx, CALL_WORDS)) };
+    let Some(freezer) = Freezer::for_blocking(cx) else {
+        return Ok(top.finish(cx, CALL_WORDS));
+    };
     let monitor = cx.handle(object(top.bottom().get(0) as i32).expect("the receiver"));
-    let suspension = cx.begin_unmounted_wait(monitor, Duration::from_millis(top.bottom().get(1)))?;
+    let suspension =
+        cx.begin_unmounted_wait(monitor, Duration::from_millis(top.bottom().get(1)))?;
     Ok(freezer.freeze(cx, PAST_NATIVE_CALL, Some(suspension)))
 }
 
@@ -198,7 +226,9 @@ impl Freezer {
     fn for_blocking(cx: &mut Thread) -> Option<Freezer> {
         let mount = cx.can_unmount_to_block().then(|| Mount::find(cx).ok())??;
         // Without memory to freeze into, the thread can still block where it is.
-        Freezer::new(cx, mount).map_err(|_| cx.clear_exception()).ok()
+        Freezer::new(cx, mount)
+            .map_err(|_| cx.clear_exception())
+            .ok()
     }
 
     fn new(cx: &mut Thread, mount: Mount) -> Throws<Freezer> {
@@ -207,38 +237,64 @@ impl Freezer {
         if mount.continuation().reference(tail).is_none() {
             let chunk_class = class!("jdk/internal/vm/StackChunk").get(cx)?;
             let chunk = cx.new_instance(chunk_class)?;
-            mount.continuation().set_reference(tail, Some(cx.get(chunk)));
+            mount
+                .continuation()
+                .set_reference(tail, Some(cx.get(chunk)));
         }
         let top = Activation::top(cx);
-        let mut count = cx.locks.len() - mount.outer_locks() + unloadable(mount.frames(top)).count();
+        let mut count =
+            cx.locks.len() - mount.outer_locks() + unloadable(mount.frames(top)).count();
         for_each_reference(mount.frames(top), |_| count += 1);
         let length = Preamble::LENGTH + (top.end().0 - mount.first_slot().0) / 8;
         let slots = cx.new_array(vm().primitive(classfile::BasicType::Long), length as i32)?;
         let object_class = class!("java/lang/Object").get(cx)?;
-        Ok(Freezer { mount, slots, references: cx.new_array(object_class, count as i32)? })
+        Ok(Freezer {
+            mount,
+            slots,
+            references: cx.new_array(object_class, count as i32)?,
+        })
     }
 
     /// Moves the frames to the heap, and returns from `enterSpecial`.
     fn freeze(self, cx: &mut Thread, advance: usize, suspension: Option<Suspension>) -> u64 {
         let (mount, top) = (self.mount, Activation::top(cx));
         let locks = cx.locks.split_off(mount.outer_locks());
-        let suspension = suspension.map_or(0, |suspension| Box::into_raw(Box::new(suspension)) as usize);
+        let suspension =
+            suspension.map_or(0, |suspension| Box::into_raw(Box::new(suspension)) as usize);
         let (slots, references) = (cx.get(self.slots), cx.get(self.references));
         let first_slot = mount.first_slot();
-        slots
-            .write_elements(0, &Preamble { first_slot, top, locks: locks.len(), advance, suspension }.pack());
+        slots.write_elements(
+            0,
+            &Preamble {
+                first_slot,
+                top,
+                locks: locks.len(),
+                advance,
+                suspension,
+            }
+            .pack(),
+        );
         let frozen = &slots.cells::<u64>().expect("a long[]")[Preamble::LENGTH..];
-        (0..).zip(frozen).for_each(|(index, slot)| slot.set(first_slot.get(index)));
+        (0..)
+            .zip(frozen)
+            .for_each(|(index, slot)| slot.set(first_slot.get(index)));
 
         let mut indices = 0..;
         let mut keep = |reference: Ref| {
-            references.set_element(indices.next().expect("endless"), object(reference.bits() as i32))
+            references.set_element(
+                indices.next().expect("endless"),
+                object(reference.bits() as i32),
+            )
         };
         locks.iter().for_each(|record| keep(record.object.get()));
-        for_each_reference(mount.frames(top), |slot| keep(Ref::from_bits(slot.get(0) as u32)));
+        for_each_reference(mount.frames(top), |slot| {
+            keep(Ref::from_bits(slot.get(0) as u32))
+        });
         unloadable(mount.frames(top)).for_each(&mut keep);
         mount.continuation().set_reference(&SLOTS, Some(slots));
-        mount.continuation().set_reference(&REFERENCES, Some(references));
+        mount
+            .continuation()
+            .set_reference(&REFERENCES, Some(references));
         mount.0.finish(cx, CALL_WORDS)
     }
 }
@@ -246,21 +302,34 @@ impl Freezer {
 /// The mirrors of these frames' classes that could be unloaded.
 fn unloadable(frames: impl Iterator<Item = Activation>) -> impl Iterator<Item = Ref> {
     let classes = frames.map(|activation| activation.fp.code().method.class());
-    classes.filter(|class| !class.arena.is_permanent()).map(|class| class.mirror_root().get())
+    classes
+        .filter(|class| !class.arena.is_permanent())
+        .map(|class| class.mirror_root().get())
 }
 
 fn thaw(cx: &mut Thread, mount: Mount) -> Throws<u64> {
     let continuation = mount.continuation();
-    let (slots, references) =
-        continuation.reference(&SLOTS).zip(continuation.reference(&REFERENCES)).expect("frozen");
+    let (slots, references) = continuation
+        .reference(&SLOTS)
+        .zip(continuation.reference(&REFERENCES))
+        .expect("frozen");
     let preamble = Preamble::of(slots.elements());
-    let (frozen, first_slot) = (&slots.elements::<i64>()[Preamble::LENGTH..], mount.first_slot());
+    let (frozen, first_slot) = (
+        &slots.elements::<i64>()[Preamble::LENGTH..],
+        mount.first_slot(),
+    );
     if first_slot.0 + preamble.top.fp.0 - preamble.first_slot.0 > cx.stack.end {
         return Err(cx.throw_stack_overflow());
     }
-    (0..).zip(frozen).for_each(|(index, slot)| first_slot.set(index, *slot as u64));
-    let activations: smallvec::SmallVec<[Activation; 32]> = preamble.activations_in(first_slot).collect();
-    for (activation, caller) in activations.iter().zip(activations[1..].iter().chain([&mount.0])) {
+    (0..)
+        .zip(frozen)
+        .for_each(|(index, slot)| first_slot.set(index, *slot as u64));
+    let activations: smallvec::SmallVec<[Activation; 32]> =
+        preamble.activations_in(first_slot).collect();
+    for (activation, caller) in activations
+        .iter()
+        .zip(activations[1..].iter().chain([&mount.0]))
+    {
         activation.fp.link(*caller, activation.fp.start());
     }
     let mut kept = (0..).map(|index| references.element(index));
@@ -268,10 +337,19 @@ fn thaw(cx: &mut Thread, mount: Mount) -> Throws<u64> {
         .take(preamble.locks)
         .for_each(|monitor| cx.adopt_lock(monitor.expect("a monitor").to_ref()));
     for_each_reference(activations.iter().copied(), |slot| {
-        slot.set(0, kept.next().flatten().map_or(0, |object| object.to_ref().bits().into()));
+        slot.set(
+            0,
+            kept.next()
+                .flatten()
+                .map_or(0, |object| object.to_ref().bits().into()),
+        );
     });
     activations[0].resume(cx);
-    let freezer = Freezer { mount, slots: cx.handle(slots), references: cx.handle(references) };
+    let freezer = Freezer {
+        mount,
+        slots: cx.handle(slots),
+        references: cx.handle(references),
+    };
     continuation.set_reference(&SLOTS, None);
     continuation.set_reference(&REFERENCES, None);
 
@@ -287,9 +365,15 @@ fn thaw(cx: &mut Thread, mount: Mount) -> Throws<u64> {
 
 /// The frames of a continuation that is not mounted, innermost first.
 pub fn frozen_frames(continuation: Object<'_>) -> Vec<Frame> {
-    let Some(slots) = continuation.reference(&SLOTS).map(Object::elements::<i64>) else { return Vec::new() };
+    let Some(slots) = continuation.reference(&SLOTS).map(Object::elements::<i64>) else {
+        return Vec::new();
+    };
     let copy = Fp(slots[Preamble::LENGTH..].as_ptr() as usize);
-    let frames = Preamble::of(slots).activations_in(copy).flat_map(Activation::frames);
+    let frames = Preamble::of(slots)
+        .activations_in(copy)
+        .flat_map(Activation::frames);
     // To the library, a continuation that has yielded has already left `doYield`.
-    frames.skip_while(|frame| frame.method.is_native() && frame.method.name == "doYield").collect()
+    frames
+        .skip_while(|frame| frame.method.is_native() && frame.method.name == "doYield")
+        .collect()
 }

@@ -20,7 +20,13 @@ impl Instruction for Exit {
 
 /// What an entry frame runs: the operands of a call, to return to, and then the way out.
 static ENTRY_CODE: LazyLock<[u64; 5]> = LazyLock::new(|| {
-    [0, HEADER_SLOTS as u64 | (HEADER_SLOTS as u64) << 16, 0, op::<Exit>().handler as usize as u64, 0]
+    [
+        0,
+        HEADER_SLOTS as u64 | (HEADER_SLOTS as u64) << 16,
+        0,
+        op::<Exit>().handler as usize as u64,
+        0,
+    ]
 });
 
 pub fn invoke(cx: &mut Thread, method: &'static Method, values: &[Value]) -> Throws<Value> {
@@ -32,7 +38,11 @@ pub fn invoke(cx: &mut Thread, method: &'static Method, values: &[Value]) -> Thr
     }
     let start = start_of(cx, method)?;
     let outer = Activation::top(cx);
-    let fp = if outer.fp.0 == 0 { Fp(cx.stack.start) } else { outer.end() };
+    let fp = if outer.fp.0 == 0 {
+        Fp(cx.stack.start)
+    } else {
+        outer.end()
+    };
     let callee = Fp(fp.slot(HEADER_SLOTS as isize).0 + start.locals_bytes());
     if callee.0 > cx.stack.end {
         return Err(cx.throw_stack_overflow());
@@ -42,11 +52,31 @@ pub fn invoke(cx: &mut Thread, method: &'static Method, values: &[Value]) -> Thr
         fp.set(slot, value.to_slot(cx));
         slot += value.kind().map_or(0, |kind| kind.slots()) as isize;
     }
-    debug_assert_eq!(slot as usize - HEADER_SLOTS, method.argument_slots(), "arguments of {method:?}");
+    debug_assert_eq!(
+        slot as usize - HEADER_SLOTS,
+        method.argument_slots(),
+        "arguments of {method:?}"
+    );
     fp.link(outer, None);
-    callee.link(Activation { fp, ip: Ip(ENTRY_CODE.as_ptr() as usize) }, Some(start));
-    machine::run(cx, Activation { fp: callee, ip: start.0 });
+    callee.link(
+        Activation {
+            fp,
+            ip: Ip(ENTRY_CODE.as_ptr() as usize),
+        },
+        Some(start),
+    );
+    machine::run(
+        cx,
+        Activation {
+            fp: callee,
+            ip: start.0,
+        },
+    );
     outer.resume(cx);
     cx.check_exception()?;
-    Ok(value_in(cx, fp.slot(HEADER_SLOTS as isize), method.return_type()))
+    Ok(value_in(
+        cx,
+        fp.slot(HEADER_SLOTS as isize),
+        method.return_type(),
+    ))
 }

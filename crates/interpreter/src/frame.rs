@@ -41,7 +41,12 @@ impl Fp {
     /// Reads no more of the slot than `T` needs.
     #[inline(always)]
     pub fn read<T: Word>(self, index: isize) -> T {
-        const { assert!(cfg!(target_endian = "little"), "a narrow value is the low half of its slot") };
+        const {
+            assert!(
+                cfg!(target_endian = "little"),
+                "a narrow value is the low half of its slot"
+            )
+        };
         // SAFETY: as in `get`; any bits are a valid number.
         unsafe { (self.slot(index).0 as *const T).read() }
     }
@@ -62,7 +67,10 @@ impl Fp {
 
     #[inline(always)]
     pub fn caller(self) -> Activation {
-        Activation { ip: Ip(self.get(0) as usize), fp: Fp(self.get(1) as usize) }
+        Activation {
+            ip: Ip(self.get(0) as usize),
+            fp: Fp(self.get(1) as usize),
+        }
     }
 
     /// `None` for an entry frame.
@@ -89,7 +97,10 @@ impl Activation {
     /// Where the thread stands. This is current only in Rust code, not in handlers.
     #[inline(always)]
     pub fn top(thread: &Thread) -> Activation {
-        Activation { fp: Fp(thread.stack.frame), ip: Ip(thread.stack.instruction) }
+        Activation {
+            fp: Fp(thread.stack.frame),
+            ip: Ip(thread.stack.instruction),
+        }
     }
 
     #[inline(always)]
@@ -99,7 +110,11 @@ impl Activation {
 
     /// Ends a slow path by moving on past an instruction of `words`.
     pub fn finish(self, cx: &mut Thread, words: usize) -> u64 {
-        Activation { ip: self.ip.after(words), ..self }.resume(cx);
+        Activation {
+            ip: self.ip.after(words),
+            ..self
+        }
+        .resume(cx);
         0
     }
 
@@ -132,7 +147,10 @@ impl Activation {
 
     /// The Java frames that this activation stands for: any inlined ones, then its method's own.
     pub fn frames(self) -> impl Iterator<Item = Frame> {
-        let scopes = self.fp.start().map(|start| start.code().scopes_at(self.site()));
+        let scopes = self
+            .fp
+            .start()
+            .map(|start| start.code().scopes_at(self.site()));
         scopes.into_iter().flatten().map(|(frame, _)| frame)
     }
 
@@ -143,12 +161,21 @@ impl Activation {
 
     /// The frame's first local.
     pub fn bottom(self) -> Fp {
-        self.fp.slot(-self.fp.start().map_or(0, |start| start.code().locals as isize))
+        self.fp.slot(
+            -self
+                .fp
+                .start()
+                .map_or(0, |start| start.code().locals as isize),
+        )
     }
 
     /// The first slot past the frame.
     pub fn end(self) -> Fp {
-        self.fp.slot(self.fp.start().map_or(HEADER_SLOTS + 1, |start| start.code().extent) as isize)
+        self.fp.slot(
+            self.fp
+                .start()
+                .map_or(HEADER_SLOTS + 1, |start| start.code().extent) as isize,
+        )
     }
 
     /// The slot with the monitor of a synchronized method, once it has one.

@@ -27,7 +27,12 @@ struct Cache {
 }
 
 pub fn analyze(method: &Method) -> Option<Flow> {
-    Some(Flow::analyze(method.class().pool(), &method.code()?, method.descriptor, method.is_static()))
+    Some(Flow::analyze(
+        method.class().pool(),
+        &method.code()?,
+        method.descriptor,
+        method.is_static(),
+    ))
 }
 
 /// One Java frame of an activation. Slots count from the frame pointer; one that was not written
@@ -43,7 +48,11 @@ impl Activation {
         let code = self.fp.code();
         code.maps.0.get_or_init(|| {
             let flow = analyze(code.method);
-            Box::new(Cache { flow, references: Mutex::default(), kinds: OnceLock::new() })
+            Box::new(Cache {
+                flow,
+                references: Mutex::default(),
+                kinds: OnceLock::new(),
+            })
         })
     }
 
@@ -51,9 +60,15 @@ impl Activation {
     pub fn kinds_at(self, pc: u32) -> &'static FrameKinds {
         let (method, cache) = (self.fp.code().method, self.cache());
         let body = || method.code().expect("bytecode");
-        let by_pc = cache.kinds.get_or_init(|| body().bytecode.iter().map(|_| OnceLock::new()).collect());
+        let by_pc = cache
+            .kinds
+            .get_or_init(|| body().bytecode.iter().map(|_| OnceLock::new()).collect());
         by_pc[pc as usize].get_or_init(|| {
-            cache.flow.as_ref().and_then(|flow| flow.at(method.class().pool(), &body(), pc)).expect("reached")
+            cache
+                .flow
+                .as_ref()
+                .and_then(|flow| flow.at(method.class().pool(), &body(), pc))
+                .expect("reached")
         })
     }
 
@@ -68,11 +83,18 @@ impl Activation {
                 Some(position) => self.fp.get(stack + position as isize) as u32,
                 None => self.fp.get(locals + slot as isize) as u32,
             };
-            let kinds = match inlined_flow.as_ref().or(self.cache().flow.as_ref()).zip(frame.method.code()) {
-                Some((flow, body)) => {
-                    flow.at_running(frame.method.class().pool(), &body, frame.pc, return_pc).expect("reached")
-                }
-                None => FrameKinds { locals: parameter_kinds(frame.method), stack: Vec::new() },
+            let kinds = match inlined_flow
+                .as_ref()
+                .or(self.cache().flow.as_ref())
+                .zip(frame.method.code())
+            {
+                Some((flow, body)) => flow
+                    .at_running(frame.method.class().pool(), &body, frame.pc, return_pc)
+                    .expect("reached"),
+                None => FrameKinds {
+                    locals: parameter_kinds(frame.method),
+                    stack: Vec::new(),
+                },
             };
             let place = |first: isize, kinds: Vec<SlotKind>| {
                 (first..ceiling)
@@ -80,8 +102,11 @@ impl Activation {
                     .map(|(slot, kind)| (slot, code.is_written(site, slot).then_some(kind)))
                     .collect()
             };
-            let layout =
-                Layout { frame, locals: place(locals, kinds.locals), stack: place(stack, kinds.stack) };
+            let layout = Layout {
+                frame,
+                locals: place(locals, kinds.locals),
+                stack: place(stack, kinds.stack),
+            };
             ceiling = locals;
             layout
         };
@@ -90,8 +115,10 @@ impl Activation {
 
     fn for_each_reference(self, mut visit: impl FnMut(Fp)) {
         let work_out = || {
-            let slots =
-                self.layouts().into_iter().flat_map(|layout| layout.locals.into_iter().chain(layout.stack));
+            let slots = self
+                .layouts()
+                .into_iter()
+                .flat_map(|layout| layout.locals.into_iter().chain(layout.stack));
             slots
                 .filter(|(_, kind)| *kind == Some(SlotKind::Value(Kind::Reference)))
                 .map(|(slot, _)| slot as i32)
@@ -103,19 +130,32 @@ impl Activation {
         if cache.flow.as_ref().is_some_and(Flow::has_subroutines) {
             known.clear();
         }
-        let slots = known.entry((self.ip.0 - self.fp.code().start().0.0) as u32).or_insert_with(work_out);
-        slots.iter().map(|slot| self.fp.slot(*slot as isize)).chain(self.monitor()).for_each(&mut visit);
+        let slots = known
+            .entry((self.ip.0 - self.fp.code().start().0.0) as u32)
+            .or_insert_with(work_out);
+        slots
+            .iter()
+            .map(|slot| self.fp.slot(*slot as isize))
+            .chain(self.monitor())
+            .for_each(&mut visit);
     }
 }
 
 fn parameter_kinds(method: &Method) -> Vec<SlotKind> {
     descriptor::argument_kinds(method.descriptor, method.is_static())
-        .flat_map(|kind| [SlotKind::Value(kind), SlotKind::Unusable].into_iter().take(kind.slots()))
+        .flat_map(|kind| {
+            [SlotKind::Value(kind), SlotKind::Unusable]
+                .into_iter()
+                .take(kind.slots())
+        })
         .collect()
 }
 
 /// Visits the slots that hold references in consecutive activations, given innermost first.
-pub fn for_each_reference(activations: impl Iterator<Item = Activation>, mut visit: impl FnMut(Fp)) {
+pub fn for_each_reference(
+    activations: impl Iterator<Item = Activation>,
+    mut visit: impl FnMut(Fp),
+) {
     let mut ceiling = Fp(usize::MAX);
     for activation in activations {
         if !activation.is_entry() {
@@ -130,7 +170,10 @@ pub fn for_each_reference(activations: impl Iterator<Item = Activation>, mut vis
 }
 
 /// Lets the collector read and update those slots.
-pub fn visit_references(activations: impl Iterator<Item = Activation>, visit: &mut dyn FnMut(&Slot)) {
+pub fn visit_references(
+    activations: impl Iterator<Item = Activation>,
+    visit: &mut dyn FnMut(&Slot),
+) {
     for_each_reference(activations, |slot| {
         let root = Slot::new(Ref::from_bits(slot.get(0) as u32));
         visit(&root);

@@ -61,15 +61,27 @@ impl Interpreter {
 }
 
 impl Engine for Interpreter {
-    fn invoke(&self, cx: &mut Thread, method: &'static Method, arguments: &[Value]) -> Throws<Value> {
+    fn invoke(
+        &self,
+        cx: &mut Thread,
+        method: &'static Method,
+        arguments: &[Value],
+    ) -> Throws<Value> {
         entry::invoke(cx, method, arguments)
     }
 
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
-        _ = frame::Activation::all(thread).flat_map(|activation| activation.frames()).try_for_each(visit);
+        _ = frame::Activation::all(thread)
+            .flat_map(|activation| activation.frames())
+            .try_for_each(visit);
     }
 
-    fn reference_in_local<'a>(&self, thread: &'a Thread, depth: usize, index: usize) -> Option<Object<'a>> {
+    fn reference_in_local<'a>(
+        &self,
+        thread: &'a Thread,
+        depth: usize,
+        index: usize,
+    ) -> Option<Object<'a>> {
         match frame_views(thread).nth(depth)?.locals.get(index)? {
             SlotView::Reference(object) => *object,
             _ => None,
@@ -86,6 +98,8 @@ impl Engine for Interpreter {
 
     fn stack_top(&self, thread: &Thread) -> usize {
         // A small frame may end below its caller's operand stack, but nothing there is in use.
-        frame::Activation::all(thread).next().map_or(0, |top| top.end().0)
+        frame::Activation::all(thread)
+            .next()
+            .map_or(0, |top| top.end().0)
     }
 }

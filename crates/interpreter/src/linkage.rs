@@ -32,8 +32,17 @@ impl<const WORDS: usize> Instruction for Unresolved<WORDS> {
 fn current_bytecode(cx: &Thread) -> (Frame, Bytecode<'static>) {
     let top = Activation::top(cx);
     let (site, code) = (top.frame(), top.fp.code());
-    let source = if site.method == code.method { code.source } else { site.method.code() };
-    (site, decode(source.expect("bytecode").bytecode, site.pc).expect("verified").0)
+    let source = if site.method == code.method {
+        code.source
+    } else {
+        site.method.code()
+    };
+    (
+        site,
+        decode(source.expect("bytecode").bytecode, site.pc)
+            .expect("verified")
+            .0,
+    )
 }
 
 /// Resolves, links and initialises what the instruction needs, in the specified order. Then turns
@@ -44,8 +53,9 @@ fn resolve(cx: &mut Thread, _: u64) -> Throws<u64> {
     let (class, code) = (site.method.class(), top.fp.code());
     let patch = |cx: &Thread, end: i32| {
         let resolved = Resolved::of(cx, site, bytecode, code.tier);
-        let bound = resolved
-            .and_then(|resolved| resolved.bind(code.method, bytecode, code.tier, [Operand::Slot(0); 2], end));
+        let bound = resolved.and_then(|resolved| {
+            resolved.bind(code.method, bytecode, code.tier, [Operand::Slot(0); 2], end)
+        });
         bound.map(|Bound { op, c, wide }| {
             top.ip.c_cell().store(c, Relaxed);
             if op.words > 2 {
@@ -61,7 +71,11 @@ fn resolve(cx: &mut Thread, _: u64) -> Throws<u64> {
         | Bytecode::PutStatic(index) => {
             let field = prepare_field(cx, site, bytecode, index)?;
             if patch(cx, 0).is_none() {
-                return Ok(access_static(cx, field, matches!(bytecode, Bytecode::PutStatic(_))));
+                return Ok(access_static(
+                    cx,
+                    field,
+                    matches!(bytecode, Bytecode::PutStatic(_)),
+                ));
             }
         }
         Bytecode::New(index) => {
@@ -79,7 +93,10 @@ fn resolve(cx: &mut Thread, _: u64) -> Throws<u64> {
             let slots = descriptor::parameter_slots(class.pool().descriptor(index))
                 + usize::from(kind.has_receiver());
             if patch(cx, top.ip.b() as i32 + slots as i32).is_none() {
-                return enter_slowly(cx, direct.expect("a static method of a class being initialised"));
+                return enter_slowly(
+                    cx,
+                    direct.expect("a static method of a class being initialised"),
+                );
             }
         }
         _ => {
@@ -98,17 +115,24 @@ fn resolve_operand(cx: &mut Thread, class: &'static Class, bytecode: Bytecode) -
             let component = cx.resolve_class(class, index)?;
             cx.array_class(component).map(drop)
         }
-        Bytecode::CheckCast(index) | Bytecode::InstanceOf(index) | Bytecode::NewMultiArray(index, _) => {
-            cx.resolve_class(class, index).map(drop)
-        }
+        Bytecode::CheckCast(index)
+        | Bytecode::InstanceOf(index)
+        | Bytecode::NewMultiArray(index, _) => cx.resolve_class(class, index).map(drop),
         _ => unreachable!("{bytecode:?} needs no resolution"),
     }
 }
 
 /// Does all that must come before `bytecode` uses the field at pool entry `index`.
-pub fn prepare_field(cx: &mut Thread, site: Frame, bytecode: Bytecode, index: u16) -> Throws<&'static Field> {
+pub fn prepare_field(
+    cx: &mut Thread,
+    site: Frame,
+    bytecode: Bytecode,
+    index: u16,
+) -> Throws<&'static Field> {
     let field = cx.resolve_field(site.method.class(), index)?;
-    field.check_use(site.method, bytecode).map_err(|(error, message)| cx.throw(error, message))?;
+    field
+        .check_use(site.method, bytecode)
+        .map_err(|(error, message)| cx.throw(error, message))?;
     if field.is_static() {
         cx.initialize(field.class())?;
     }
@@ -119,7 +143,11 @@ fn access_static(cx: &mut Thread, field: &Field, is_put: bool) -> u64 {
     let top = Activation::top(cx);
     let mirror = cx.object_in(field.class().mirror_root()).expect("a mirror");
     if is_put {
-        let kind = if field.basic_type == BasicType::Boolean { BasicType::Int } else { field.basic_type };
+        let kind = if field.basic_type == BasicType::Boolean {
+            BasicType::Int
+        } else {
+            field.basic_type
+        };
         mirror.set_field(cx, field, value_in(cx, top.fp.slot(top.ip.b()), kind));
         top.finish(cx, 3)
     } else {
@@ -140,7 +168,9 @@ fn resolve_call(
         return cx.link_site(site, index).map(|_| None);
     }
     let method = cx.resolve_method(class, index)?;
-    method.check_use(kind).map_err(|(error, message)| cx.throw(error, message))?;
+    method
+        .check_use(kind)
+        .map_err(|(error, message)| cx.throw(error, message))?;
     if method.is_signature_polymorphic() {
         match method_handle::op_for(method) {
             Some(_) => HandleOffsets::prepare(cx)?,
@@ -164,7 +194,9 @@ fn resolve_call(
 
 /// Calls the method whose intrinsic has declined.
 pub fn call_resolved(cx: &mut Thread, _: u64) -> Throws<u64> {
-    let (site, Bytecode::Invoke(kind, index)) = current_bytecode(cx) else { unreachable!("a call") };
+    let (site, Bytecode::Invoke(kind, index)) = current_bytecode(cx) else {
+        unreachable!("a call")
+    };
     let Some(Resolved::Direct(method)) = Resolved::call(site, kind, index) else {
         unreachable!("a direct call")
     };
@@ -177,11 +209,16 @@ pub fn select(cx: &mut Thread, member: u64) -> Throws<u64> {
     let (referenced, resolved) = match (member, current_bytecode(cx)) {
         (0, (site, Bytecode::Invoke(_, index))) => {
             let class = site.method.class();
-            (referenced_class(class, index), class.resolved_method(index).expect("resolved"))
+            (
+                referenced_class(class, index),
+                class.resolved_method(index).expect("resolved"),
+            )
         }
         _ => (method_at(member).class(), method_at(member)),
     };
-    let receiver = object(top.fp.get(top.ip.b()) as i32).expect("checked by the handler").class();
+    let receiver = object(top.fp.get(top.ip.b()) as i32)
+        .expect("checked by the handler")
+        .class();
     let selected = cx.select(receiver, referenced, resolved)?;
     let start = start_of(cx, selected)?;
     receiver.remember_dispatch(resolved.selector(referenced), start.bits() as usize);

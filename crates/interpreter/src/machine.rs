@@ -151,7 +151,9 @@ pub fn load<T: Primitive>(address: usize, order: Ordering) -> T {
     unsafe {
         match T::TYPE {
             // The same machine instruction, but straight into a floating-point register.
-            BasicType::Float | BasicType::Double if order == Relaxed => (address as *const T).read_volatile(),
+            BasicType::Float | BasicType::Double if order == Relaxed => {
+                (address as *const T).read_volatile()
+            }
             _ => T::load(address, order),
         }
     }
@@ -316,7 +318,11 @@ pub struct Op {
 
 #[inline]
 pub fn op<I: Instruction>() -> Op {
-    let op = Op { handler: handler::<I>, words: I::WORDS, name: std::any::type_name::<I> };
+    let op = Op {
+        handler: handler::<I>,
+        words: I::WORDS,
+        name: std::any::type_name::<I>,
+    };
     #[cfg(feature = "census")]
     crate::census::note_op(op);
     op
@@ -347,12 +353,22 @@ fn handler<I: Instruction>(
     float: (f32, f32),
     double: (f64, f64),
 ) -> Outcome {
-    let mut r = Registers { ip, fp, cx, integer, float, double };
+    let mut r = Registers {
+        ip,
+        fp,
+        cx,
+        integer,
+        float,
+        double,
+    };
     let flow = I::run(&mut r);
     #[cfg(feature = "census")]
     crate::census::count(ip, matches!(flow, Flow::Next));
     match flow {
-        Flow::Next => dispatch(Registers { ip: r.ip.after(I::WORDS), ..r }),
+        Flow::Next => dispatch(Registers {
+            ip: r.ip.after(I::WORDS),
+            ..r
+        }),
         Flow::Jump => dispatch(r),
         Flow::Slow(path, detail) => {
             std::hint::cold_path();

@@ -27,7 +27,11 @@ pub static OBSERVERS: Registry<dyn Observer> = Registry::empty();
 
 /// One bit for each observer of the method.
 pub(crate) fn observers_of(method: &'static Method) -> i16 {
-    OBSERVERS.iter().enumerate().map(|(bit, observer)| i16::from(observer.observes(method)) << bit).sum()
+    OBSERVERS
+        .iter()
+        .enumerate()
+        .map(|(bit, observer)| i16::from(observer.observes(method)) << bit)
+        .sum()
 }
 
 pub(crate) fn observes(method: &'static Method) -> bool {
@@ -35,7 +39,9 @@ pub(crate) fn observes(method: &'static Method) -> bool {
 }
 
 pub(crate) fn allows_inlining(method: &'static Method) -> bool {
-    OBSERVERS.iter().all(|observer| !observer.may_observe_more() && !observer.observes(method))
+    OBSERVERS
+        .iter()
+        .all(|observer| !observer.may_observe_more() && !observer.observes(method))
 }
 
 /// Shows the bytecode at offset `c` to the observers in `a`.
@@ -47,9 +53,17 @@ impl Instruction for Observe {
         Flow::Slow(
             |cx, _| {
                 let top = Activation::top(cx);
-                let step = Step { frame: Frame { method: top.fp.code().method, pc: top.ip.c() as u32 }, top };
-                for (_, observer) in
-                    OBSERVERS.iter().enumerate().filter(|(bit, _)| top.ip.a() >> bit & 1 != 0)
+                let step = Step {
+                    frame: Frame {
+                        method: top.fp.code().method,
+                        pc: top.ip.c() as u32,
+                    },
+                    top,
+                };
+                for (_, observer) in OBSERVERS
+                    .iter()
+                    .enumerate()
+                    .filter(|(bit, _)| top.ip.a() >> bit & 1 != 0)
                 {
                     observer.step(cx, step)?;
                 }
@@ -75,12 +89,22 @@ impl Step {
     }
 
     /// One entry per JVM slot.
-    pub fn locals(self, cx: &Thread) -> impl DoubleEndedIterator<Item = SlotView<'_>> + ExactSizeIterator {
-        self.view(cx, self.top.bottom(), &self.top.kinds_at(self.frame.pc).locals)
+    pub fn locals(
+        self,
+        cx: &Thread,
+    ) -> impl DoubleEndedIterator<Item = SlotView<'_>> + ExactSizeIterator {
+        self.view(
+            cx,
+            self.top.bottom(),
+            &self.top.kinds_at(self.frame.pc).locals,
+        )
     }
 
     /// One entry per JVM slot, bottom first.
-    pub fn stack(self, cx: &Thread) -> impl DoubleEndedIterator<Item = SlotView<'_>> + ExactSizeIterator {
+    pub fn stack(
+        self,
+        cx: &Thread,
+    ) -> impl DoubleEndedIterator<Item = SlotView<'_>> + ExactSizeIterator {
         let first = self.top.fp.slot(self.top.fp.code().stack_base());
         self.view(cx, first, &self.top.kinds_at(self.frame.pc).stack)
     }
@@ -92,7 +116,10 @@ impl Step {
         kinds: &'static [SlotKind],
     ) -> impl DoubleEndedIterator<Item = SlotView<'a>> + ExactSizeIterator {
         assert_eq!(Activation::top(cx), self.top, "a step that is over");
-        kinds.iter().enumerate().map(move |(slot, kind)| SlotView::of(*kind, first.get(slot as isize)))
+        kinds
+            .iter()
+            .enumerate()
+            .map(move |(slot, kind)| SlotView::of(*kind, first.get(slot as isize)))
     }
 }
 
@@ -126,13 +153,21 @@ pub fn frame_views(thread: &Thread) -> impl Iterator<Item = FrameView<'_>> {
     Activation::all(thread).flat_map(move |activation| {
         let ceiling = std::mem::replace(&mut ceiling, activation.bottom());
         let view = move |slots: Vec<(isize, Option<SlotKind>)>| {
-            let own = slots.into_iter().filter(|(slot, _)| activation.fp.slot(*slot) < ceiling);
+            let own = slots
+                .into_iter()
+                .filter(|(slot, _)| activation.fp.slot(*slot) < ceiling);
             own.map(|(slot, kind)| {
-                kind.map_or(SlotView::Unknown, |kind| SlotView::of(kind, activation.fp.get(slot)))
+                kind.map_or(SlotView::Unknown, |kind| {
+                    SlotView::of(kind, activation.fp.get(slot))
+                })
             })
             .collect()
         };
-        let layouts = if activation.is_entry() { Vec::new() } else { activation.layouts() };
+        let layouts = if activation.is_entry() {
+            Vec::new()
+        } else {
+            activation.layouts()
+        };
         layouts.into_iter().map(move |layout| FrameView {
             frame: layout.frame,
             address: activation.fp.0,

@@ -47,12 +47,17 @@ fn is_ready(class: &Class, method: &Method) -> bool {
 }
 
 pub fn prelude_of(method: &'static Method) -> Option<runtime::Prelude> {
-    method.class().loader.is_boot().then(|| vm().library.prelude(method))?
+    method
+        .class()
+        .loader
+        .is_boot()
+        .then(|| vm().library.prelude(method))?
 }
 
 /// The plain engine is the reference, so it runs whatever has bytecode. So must watched code.
 pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
-    let is_for_speed = crate::MODE.get() != Some(&crate::Mode::Plain) && !crate::watch::watches_accesses();
+    let is_for_speed =
+        crate::MODE.get() != Some(&crate::Mode::Plain) && !crate::watch::watches_accesses();
     (method.class().loader.is_boot() && !observer::observes(method))
         .then(|| vm().library.intrinsic(method, is_for_speed))?
 }
@@ -73,12 +78,12 @@ impl Resolved {
                 let is_constant = field.basic_type != BasicType::Reference
                     && matches!(bytecode, Bytecode::GetStatic(_))
                     && is_constant(field, tier);
-                let mirror = cx.object_in(field.class().mirror_root()).filter(|_| is_constant);
-                Some(
-                    mirror.map_or(Resolved::Field(field), |mirror| {
-                        Resolved::number(cx, mirror.field(cx, field))
-                    }),
-                )
+                let mirror = cx
+                    .object_in(field.class().mirror_root())
+                    .filter(|_| is_constant);
+                Some(mirror.map_or(Resolved::Field(field), |mirror| {
+                    Resolved::number(cx, mirror.field(cx, field))
+                }))
             }
             Bytecode::Ldc(index) => {
                 let root = class.resolved_constant(index)?;
@@ -87,21 +92,30 @@ impl Resolved {
                 let Some(boxed) = cx.object_in(root).filter(|_| is_boxed) else {
                     return Some(Resolved::Root(root));
                 };
-                Some(Resolved::number(cx, boxed.field(cx, boxed.class().field_named("value")?)))
+                Some(Resolved::number(
+                    cx,
+                    boxed.field(cx, boxed.class().field_named("value")?),
+                ))
             }
             Bytecode::New(index) => {
                 let new = class.resolved_class(index)?;
                 let is_concrete = !new.access.intersects(Access::ABSTRACT | Access::INTERFACE);
                 (is_concrete && is_ready(new, site.method)).then_some(Resolved::Class(new))
             }
-            Bytecode::NewArray(element) => vm().primitive(element).existing_array().map(Resolved::Class),
-            Bytecode::NewReferenceArray(index) => {
-                class.resolved_class(index)?.existing_array().map(Resolved::Class)
+            Bytecode::NewArray(element) => vm()
+                .primitive(element)
+                .existing_array()
+                .map(Resolved::Class),
+            Bytecode::NewReferenceArray(index) => class
+                .resolved_class(index)?
+                .existing_array()
+                .map(Resolved::Class),
+            Bytecode::CheckCast(index)
+            | Bytecode::InstanceOf(index)
+            | Bytecode::NewMultiArray(index, _) => class.resolved_class(index).map(Resolved::Class),
+            Bytecode::Invoke(InvokeKind::Dynamic, index) => {
+                site.linkage(index).map(Resolved::Linked)
             }
-            Bytecode::CheckCast(index) | Bytecode::InstanceOf(index) | Bytecode::NewMultiArray(index, _) => {
-                class.resolved_class(index).map(Resolved::Class)
-            }
-            Bytecode::Invoke(InvokeKind::Dynamic, index) => site.linkage(index).map(Resolved::Linked),
             Bytecode::Invoke(kind, index) => Resolved::call(site, kind, index),
             _ => None,
         }
@@ -118,7 +132,9 @@ impl Resolved {
                     && field.class().name != "java/lang/System" =>
             {
                 cx.object_in(field.class().mirror_root())
-                    .is_some_and(|mirror| load::<i32>(mirror.address() + field.offset as usize, Relaxed) != 0)
+                    .is_some_and(|mirror| {
+                        load::<i32>(mirror.address() + field.offset as usize, Relaxed) != 0
+                    })
             }
             _ => false,
         }
@@ -126,7 +142,14 @@ impl Resolved {
 
     fn number(cx: &Thread, value: Value) -> Resolved {
         let (kind, bits) = (value.kind().expect("a number"), value.to_slot(cx));
-        Resolved::Number(kind, if kind.slots() == 1 { bits as i32 as u64 } else { bits })
+        Resolved::Number(
+            kind,
+            if kind.slots() == 1 {
+                bits as i32 as u64
+            } else {
+                bits
+            },
+        )
     }
 
     pub fn call(site: Frame, kind: InvokeKind, index: u16) -> Option<Resolved> {
@@ -141,13 +164,20 @@ impl Resolved {
         let referenced = || referenced_class(class, index);
         let is_callable = |selected: &&Method| {
             !selected.is(Access::ABSTRACT)
-                && selected.class().tie_loaders(method.class(), method.descriptor).is_ok()
+                && selected
+                    .class()
+                    .tie_loaders(method.class(), method.descriptor)
+                    .is_ok()
         };
         match kind {
-            InvokeKind::Static => is_ready(method.class(), site.method).then_some(Resolved::Direct(method)),
-            InvokeKind::Special => {
-                class.select_special(referenced(), method).ok().filter(is_callable).map(Resolved::Direct)
+            InvokeKind::Static => {
+                is_ready(method.class(), site.method).then_some(Resolved::Direct(method))
             }
+            InvokeKind::Special => class
+                .select_special(referenced(), method)
+                .ok()
+                .filter(is_callable)
+                .map(Resolved::Direct),
             InvokeKind::Virtual if method.is_statically_bound() => Some(Resolved::Direct(method)),
             InvokeKind::Virtual if referenced().access.contains(Access::FINAL) => Some(
                 referenced()
@@ -183,7 +213,11 @@ impl Resolved {
                         Some(first).filter(|_| !field.is_static()),
                     ),
                 };
-                (op, field.offset as i32, address(field.class().mirror_root()))
+                (
+                    op,
+                    field.offset as i32,
+                    address(field.class().mirror_root()),
+                )
             }
             Resolved::Number(kind, bits) => (
                 pick!(kind, T: { Kind::Float => f32, Kind::Double => f64, _ => i64 } op::<Move<T, Wide>>()),
@@ -191,9 +225,11 @@ impl Resolved {
                 bits,
             ),
             Resolved::Root(root) => (op::<Move<i64, Root>>(), 0, address(root)),
-            Resolved::Class(class) if let Bytecode::NewMultiArray(_, dimensions) = bytecode => {
-                (op::<NewMultiArray>(), class.word() as i32, dimensions.into())
-            }
+            Resolved::Class(class) if let Bytecode::NewMultiArray(_, dimensions) = bytecode => (
+                op::<NewMultiArray>(),
+                class.word() as i32,
+                dimensions.into(),
+            ),
             Resolved::Class(class) => {
                 let op = pick!(first, S: { Operand::Acc(_) => Acc, _ => B } match bytecode {
                     Bytecode::New(_) => op::<New>(),
@@ -212,13 +248,25 @@ impl Resolved {
                 (None, false, false) => (op::<Call<true, false>>(), 0, Start::of(method)?.bits()),
             },
             Resolved::Virtual(referenced, method) => {
-                let op = if counted { op::<CallVirtual<true>>() } else { op::<CallVirtual<false>>() };
+                let op = if counted {
+                    op::<CallVirtual<true>>()
+                } else {
+                    op::<CallVirtual<false>>()
+                };
                 (op, method.selector(referenced).0 as i32, 0)
             }
             Resolved::Linked(linkage) => {
                 let is_dynamic = matches!(bytecode, Bytecode::Invoke(InvokeKind::Dynamic, _));
-                let op = if is_dynamic { op::<CallLinked<false>>() } else { op::<CallLinked<true>>() };
-                (op, end, std::ptr::from_ref(owner.class().arena.own(linkage, 0)) as u64)
+                let op = if is_dynamic {
+                    op::<CallLinked<false>>()
+                } else {
+                    op::<CallLinked<true>>()
+                };
+                (
+                    op,
+                    end,
+                    std::ptr::from_ref(owner.class().arena.own(linkage, 0)) as u64,
+                )
             }
             Resolved::Handle(op) => (op, end - 1, HandleOffsets::packed()?),
         };
@@ -233,7 +281,8 @@ fn is_constant(field: &Field, tier: Tier) -> bool {
     field.access.contains(Access::STATIC | Access::FINAL)
         && tier.is_fused()
         && class.is_initialized()
-        && (!class.may_set_finals_late() || tier == Tier::Optimized && !class.sets_static_finals_late())
+        && (!class.may_set_finals_late()
+            || tier == Tier::Optimized && !class.sets_static_finals_late())
 }
 
 /// The class that a resolved method reference names.
@@ -243,5 +292,7 @@ pub fn referenced_class(class: &Class, index: u16) -> &'static Class {
     else {
         unreachable!("entry {index} of {class} resolved to a method")
     };
-    class.resolved_class(referenced).expect("resolved with the method")
+    class
+        .resolved_class(referenced)
+        .expect("resolved with the method")
 }

@@ -51,8 +51,14 @@ pub fn fold_stack(cx: &Thread, mut extend: impl FnMut(u32, Position) -> u32) -> 
         let lowest_new = LOWEST_NEW.replace(usize::MAX);
         let mut path = smallvec::SmallVec::<[Activation; 16]>::new();
         let mut fold = 0;
-        for activation in top.and_callers().filter(|activation| !activation.is_entry()) {
-            while folded.pop_if(|(fp, _)| *fp >= lowest_new || *fp > activation.fp.0).is_some() {}
+        for activation in top
+            .and_callers()
+            .filter(|activation| !activation.is_entry())
+        {
+            while folded
+                .pop_if(|(fp, _)| *fp >= lowest_new || *fp > activation.fp.0)
+                .is_some()
+            {}
             path.push(activation);
             if let Some((_, known)) = folded.pop_if(|(fp, _)| *fp == activation.fp.0) {
                 fold = known;

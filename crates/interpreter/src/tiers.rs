@@ -44,8 +44,9 @@ fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
     cx.link(method.class())?;
     let tier = first_tier(method);
     let Some(code) = translate(cx, method, tier, false) else {
-        let message =
-            format_args!("the operand stack of {method} is deeper than minijvm's limit of 32,760 slots");
+        let message = format_args!(
+            "the operand stack of {method} is deeper than minijvm's limit of 32,760 slots"
+        );
         return Err(cx.throw("java/lang/StackOverflowError", message));
     };
     let _changing = CHANGING.lock();
@@ -60,8 +61,15 @@ fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
 /// affects their future calls, but neither running frames nor copies that were inlined.
 pub fn reconsider_observed(cx: &Thread) {
     let _changing = CHANGING.lock();
-    let classes = runtime::vm().classes(cx).into_iter().filter(|class| class.file.is_some());
-    for old in classes.flat_map(|class| class.methods()).filter_map(Start::of).map(Start::code) {
+    let classes = runtime::vm()
+        .classes(cx)
+        .into_iter()
+        .filter(|class| class.file.is_some());
+    for old in classes
+        .flat_map(|class| class.methods())
+        .filter_map(Start::of)
+        .map(Start::code)
+    {
         let tier = first_tier(old.method);
         if [tier, old.tier].contains(&Tier::Observed)
             && let Some(code) = translate(cx, old.method, tier, false)
@@ -87,11 +95,16 @@ impl<const AMOUNT: u64> Instruction for Heat<AMOUNT> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         // Threads may lose each other's counts, which does not matter.
-        r.ip.c_cell().store(r.ip.c_cell().load(Relaxed).wrapping_add(1), Relaxed);
+        r.ip.c_cell()
+            .store(r.ip.c_cell().load(Relaxed).wrapping_add(1), Relaxed);
         let heat = Start::from_bits(r.fp.get(2)).heat();
         let now = heat.load(Relaxed) + AMOUNT;
         heat.store(now, Relaxed);
-        if now < HOT { Flow::Next } else { Flow::Slow(promote, 0) }
+        if now < HOT {
+            Flow::Next
+        } else {
+            Flow::Slow(promote, 0)
+        }
     }
 }
 
@@ -105,13 +118,28 @@ fn promote(cx: &mut Thread, _: u64) -> Throws<u64> {
         let may_omit = baseline.optimizations.fetch_add(1, Relaxed) < MAX_OPTIMIZATIONS;
         let code = translate(cx, baseline.method, Tier::Optimized, may_omit);
         if let Some(code) = code.filter(|code| code.extent * 8 < VmStack::SLACK) {
-            log::trace!("optimized {:?}: {} words", baseline.method, code.words.len());
-            replace(baseline, Code { baseline: Some(baseline), ..code }.install());
+            log::trace!(
+                "optimized {:?}: {} words",
+                baseline.method,
+                code.words.len()
+            );
+            replace(
+                baseline,
+                Code {
+                    baseline: Some(baseline),
+                    ..code
+                }
+                .install(),
+            );
         }
     }
     let current = Start::of(baseline.method).expect("translated").code();
     let is_call = top.ip == baseline.start().0;
-    match if is_call { Some(current.start().0) } else { current.entry_at(top.site().pc.into()) } {
+    match if is_call {
+        Some(current.start().0)
+    } else {
+        current.entry_at(top.site().pc.into())
+    } {
         Some(ip) if current.tier == Tier::Optimized => return Ok(switch(cx, current, ip)),
         None if baseline.optimizations.load(Relaxed) <= MAX_OPTIMIZATIONS => demote(current),
         _ => baseline.start().heat().store(0, Relaxed),
@@ -120,8 +148,9 @@ fn promote(cx: &mut Thread, _: u64) -> Throws<u64> {
 }
 
 fn demote(optimized: &'static Code) {
-    if let Some(baseline) =
-        optimized.baseline.filter(|_| Start::of(optimized.method) == Some(optimized.start()))
+    if let Some(baseline) = optimized
+        .baseline
+        .filter(|_| Start::of(optimized.method) == Some(optimized.start()))
     {
         baseline.start().heat().store(0, Relaxed);
         baseline.start().0.publish(op::<CallHeat>());
@@ -148,7 +177,9 @@ impl Instruction for ColdLoop {
                 let _changing = CHANGING.lock();
                 demote(top.fp.code());
                 let baseline = top.fp.code().baseline.expect("optimized code");
-                let head = baseline.entry_at(top.site().pc.into()).expect("a loop head");
+                let head = baseline
+                    .entry_at(top.site().pc.into())
+                    .expect("a loop head");
                 head.c_cell().fetch_add(1, Relaxed);
                 Ok(switch(cx, baseline, head.after(LoopHeat::WORDS)))
             },
@@ -179,7 +210,12 @@ fn forward(cx: &mut Thread, _: u64) -> Throws<u64> {
         && let Some(cell) = object(top.bottom().get(0) as i32)
             .and_then(|this| this.class().dispatch(Selector(call.c() as u32)))
     {
-        _ = cell.compare_exchange(old.start().bits() as usize, current.bits() as usize, Release, Relaxed);
+        _ = cell.compare_exchange(
+            old.start().bits() as usize,
+            current.bits() as usize,
+            Release,
+            Relaxed,
+        );
     }
     Ok(switch(cx, current.code(), current.0))
 }

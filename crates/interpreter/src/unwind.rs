@@ -22,23 +22,43 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
         let code = activation.fp.code();
         for (frame, scope) in code.scopes_at(activation.site()) {
             if let Some(catch) = find_handler(cx, code, scope, frame, &mut throwable) {
-                runtime::notify(|listener| listener.caught(cx, throwable, frame, catch.entry.handler));
-                activation.fp.set(code.slots_of(scope).1, cx.get(throwable).to_ref().bits().into());
-                return Activation { ip: code.at(catch.offset), ..activation }.resume(cx);
+                runtime::notify(|listener| {
+                    listener.caught(cx, throwable, frame, catch.entry.handler)
+                });
+                activation.fp.set(
+                    code.slots_of(scope).1,
+                    cx.get(throwable).to_ref().bits().into(),
+                );
+                return Activation {
+                    ip: code.at(catch.offset),
+                    ..activation
+                }
+                .resume(cx);
             }
             runtime::notify(|listener| listener.unwound(cx, throwable, frame));
             if scope > 0 {
-                unlock(cx, None, activation.fp.slot(code.slots_of(scope).0), &mut throwable);
+                unlock(
+                    cx,
+                    None,
+                    activation.fp.slot(code.slots_of(scope).0),
+                    &mut throwable,
+                );
             }
         }
-        let monitor = activation.monitor().and_then(|slot| object(slot.get(0) as i32));
+        let monitor = activation
+            .monitor()
+            .and_then(|slot| object(slot.get(0) as i32));
         let monitor = monitor.map(|monitor| cx.handle(monitor));
         unlock(cx, monitor, activation.fp, &mut throwable);
         // An entry frame takes the frame's place. It hides from the collector the arguments, which
         // the caller's frame map still covers although the callee may have overwritten them.
         let (caller, placeholder) = (activation.fp.caller(), activation.bottom());
         placeholder.link(caller, None);
-        Activation { fp: placeholder, ..activation }.resume(cx);
+        Activation {
+            fp: placeholder,
+            ..activation
+        }
+        .resume(cx);
         activation = caller;
     }
     cx.throw_object(throwable);
@@ -63,8 +83,10 @@ fn find_handler<'a>(
     frame: Frame,
     throwable: &mut Handle,
 ) -> Option<&'a Catch> {
-    let mut covering =
-        code.catches.iter().filter(|catch| catch.scope == scope && catch.entry.covers(frame.pc));
+    let mut covering = code
+        .catches
+        .iter()
+        .filter(|catch| catch.scope == scope && catch.entry.covers(frame.pc));
     covering.find(|catch| match catch.entry.catch_type {
         0 => true,
         index => match cx.resolve_class(frame.method.class(), index) {

@@ -21,7 +21,12 @@ use crate::machine::{Flow, Instruction, Registers, arguments};
 pub trait Watcher: Send + Sync {
     /// Asked for each bytecode that is translated. Probes may be put on field and array accesses,
     /// calls and `goto`. `field` is the one that the bytecode names, if that is known yet.
-    fn probe(&self, site: Frame, bytecode: Bytecode, field: Option<&Field>) -> Option<Box<dyn Probe>>;
+    fn probe(
+        &self,
+        site: Frame,
+        bytecode: Bytecode,
+        field: Option<&Field>,
+    ) -> Option<Box<dyn Probe>>;
 
     /// Gets the result of a bytecode whose probe asked for it, and returns the one to go on with.
     fn after(&self, cx: &Thread, result: u64) -> u64;
@@ -71,7 +76,11 @@ impl Instruction for Before {
 
     #[inline(always)]
     fn run(_: &mut Registers) -> Flow {
-        if PROBES_ARMED.load(Relaxed) { Flow::Slow(run_probe, 0) } else { Flow::Next }
+        if PROBES_ARMED.load(Relaxed) {
+            Flow::Slow(run_probe, 0)
+        } else {
+            Flow::Next
+        }
     }
 }
 
@@ -88,7 +97,9 @@ fn run_probe(cx: &mut Thread, _: u64) -> Throws<u64> {
         }
         field = Some(found);
     }
-    probed.probe.before(cx, arguments(top.fp, top.ip.b()), field);
+    probed
+        .probe
+        .before(cx, arguments(top.fp, top.ip.b()), field);
     Ok(top.finish(cx, Before::WORDS))
 }
 

@@ -1,6 +1,8 @@
 //! The life of the VM: booting the class library, running the main thread, and shutting down.
 
-use runtime::{Class, Frame, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm};
+use runtime::{
+    Class, Frame, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm,
+};
 
 use crate::platform::{self, memory, process};
 use crate::{boot_layer, jni, report, signals, threads};
@@ -35,9 +37,24 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     jni::start(cx)?;
     initialize(cx, "java/lang/String")?;
     let constants = initialize(cx, "jdk/internal/misc/UnsafeConstants")?;
-    set_static(cx, constants, "ADDRESS_SIZE0", (size_of::<usize>() as i32).into());
-    set_static(cx, constants, "PAGE_SIZE", (memory::page_size() as i32).into());
-    set_static(cx, constants, "BIG_ENDIAN", cfg!(target_endian = "big").into());
+    set_static(
+        cx,
+        constants,
+        "ADDRESS_SIZE0",
+        (size_of::<usize>() as i32).into(),
+    );
+    set_static(
+        cx,
+        constants,
+        "PAGE_SIZE",
+        (memory::page_size() as i32).into(),
+    );
+    set_static(
+        cx,
+        constants,
+        "BIG_ENDIAN",
+        cfg!(target_endian = "big").into(),
+    );
     set_static(cx, constants, "UNALIGNED_ACCESS", true.into());
     initialize(cx, SYSTEM)?;
     initialize(cx, "java/lang/Class")?;
@@ -54,7 +71,10 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     initialize(cx, exception::OUT_OF_MEMORY)?;
     // This phase boots the module system, and reports its own failures.
     if !boot_layer::defer(cx)?
-        && method!(SYSTEM, "initPhase2", "(ZZ)I").call(cx, &[false.into(), false.into()])?.int() != 0
+        && method!(SYSTEM, "initPhase2", "(ZZ)I")
+            .call(cx, &[false.into(), false.into()])?
+            .int()
+            != 0
     {
         halt(1);
     }
@@ -70,7 +90,9 @@ fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {
 
 /// Sets a static field of one of the JDK's classes, even a final one.
 pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
-    let field = class.field_named(name).unwrap_or_else(|| panic!("this JDK has no {class}.{name}"));
+    let field = class
+        .field_named(name)
+        .unwrap_or_else(|| panic!("this JDK has no {class}.{name}"));
     cx.get(cx.mirror(class)).set_field(cx, field, value);
 }
 
@@ -79,12 +101,23 @@ fn fail(cx: &mut Thread, thrown: Thrown) -> ! {
     const THROWABLE: &str = "java/lang/Throwable";
     report("Error occurred during initialization of VM");
     let causes = std::iter::successors(Some(cx.catch(thrown)), |&throwable| {
-        cx.read(throwable, field!(THROWABLE, "cause")).filter(|&cause| cx.get(cause) != cx.get(throwable))
+        cx.read(throwable, field!(THROWABLE, "cause"))
+            .filter(|&cause| cx.get(cause) != cx.get(throwable))
     });
     for (depth, throwable) in causes.take(10).enumerate() {
-        report(format_args!("{}{}", if depth > 0 { "Caused by: " } else { "" }, cx.describe(throwable)));
-        let frames = cx.get(throwable).reference(field!(THROWABLE, "backtrace")).map(Frame::of_backtrace);
-        frames.into_iter().flatten().for_each(|frame| report(format_args!("\tat {frame}")));
+        report(format_args!(
+            "{}{}",
+            if depth > 0 { "Caused by: " } else { "" },
+            cx.describe(throwable)
+        ));
+        let frames = cx
+            .get(throwable)
+            .reference(field!(THROWABLE, "backtrace"))
+            .map(Frame::of_backtrace);
+        frames
+            .into_iter()
+            .flatten()
+            .for_each(|frame| report(format_args!("\tat {frame}")));
     }
     halt(1)
 }

@@ -12,7 +12,9 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
-use runtime::{Arguments, Class, ClassBytes, Definition, Loader, Method, Object, Prelude, Thread, Throws};
+use runtime::{
+    Arguments, Class, ClassBytes, Definition, Loader, Method, Object, Prelude, Thread, Throws,
+};
 use runtime::{exception, field, method, package_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,7 +31,8 @@ const FOLDER_LOADER: &str = "jdk/internal/loader/URLClassPath$FileLoader";
 static ENTRIES: Mutex<Vec<Option<&'static Entry>>> = Mutex::new(Vec::new());
 
 /// For each location and package, the class that was left to the JDK.
-static FIRST_CLASSES: LazyLock<Mutex<FxHashMap<(&str, String), String>>> = LazyLock::new(Mutex::default);
+static FIRST_CLASSES: LazyLock<Mutex<FxHashMap<(&str, String), String>>> =
+    LazyLock::new(Mutex::default);
 
 /// Asked for every class, so worked out once.
 static HAS_UNUSUAL_PLACES: LazyLock<bool> = LazyLock::new(|| config().has_unusual_places());
@@ -50,31 +53,74 @@ enum Content {
 }
 
 /// See [`runtime::Library::built_in_class`].
-pub(crate) fn load(cx: &mut Thread, loader: &'static Loader, name: &str) -> Throws<Option<&'static Class>> {
-    let Some((bytes, source)) = find(cx, loader, name) else { return Ok(None) };
-    let Some(first) = first_class(loader, source, name) else { return Ok(None) };
-    let protection_domain = cx.read(cx.mirror(first), field!("java/lang/Class", "protectionDomain"));
+pub(crate) fn load(
+    cx: &mut Thread,
+    loader: &'static Loader,
+    name: &str,
+) -> Throws<Option<&'static Class>> {
+    let Some((bytes, source)) = find(cx, loader, name) else {
+        return Ok(None);
+    };
+    let Some(first) = first_class(loader, source, name) else {
+        return Ok(None);
+    };
+    let protection_domain = cx.read(
+        cx.mirror(first),
+        field!("java/lang/Class", "protectionDomain"),
+    );
     // Java code may be loading the same class in another thread.
-    let arguments = [loader.handle(cx).into(), cx.new_string(&name.replace('/', "."))?.into()];
-    let lock =
-        method!("java/lang/ClassLoader", "getClassLoadingLock", "(Ljava/lang/String;)Ljava/lang/Object;")
-            .call(cx, &arguments)?;
-    let how = Definition { name: Some(name), source, protection_domain, ..Definition::default() };
-    let define = |cx: &mut Thread| loader.find(name).map_or_else(|| cx.define_class(loader, bytes, how), Ok);
-    cx.synchronized(lock.reference().expect("a lock"), define).map(Some)
+    let arguments = [
+        loader.handle(cx).into(),
+        cx.new_string(&name.replace('/', "."))?.into(),
+    ];
+    let lock = method!(
+        "java/lang/ClassLoader",
+        "getClassLoadingLock",
+        "(Ljava/lang/String;)Ljava/lang/Object;"
+    )
+    .call(cx, &arguments)?;
+    let how = Definition {
+        name: Some(name),
+        source,
+        protection_domain,
+        ..Definition::default()
+    };
+    let define = |cx: &mut Thread| {
+        loader
+            .find(name)
+            .map_or_else(|| cx.define_class(loader, bytes, how), Ok)
+    };
+    cx.synchronized(lock.reference().expect("a lock"), define)
+        .map(Some)
 }
 
 /// Holds the JDK's own loaders to the limit on a class file, before they inflate it into the heap.
 pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
     fn check_size(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<()> {
-        let resource = [arguments.object(cx, 0).map(|resource| cx.handle(resource)).into()];
+        let resource = [arguments
+            .object(cx, 0)
+            .map(|resource| cx.handle(resource))
+            .into()];
         // A size of -1 is unknown. The other negative ones have overflowed.
-        let size = method!(RESOURCE, "getContentLength", "()I").call(cx, &resource)?.int();
-        let size = if size == -1 { 0 } else { size.cast_unsigned().into() };
-        let Err(error) = files::check_size(size, MAX_CLASS_SIZE) else { return Ok(()) };
-        let name = method!(RESOURCE, "getName", "()Ljava/lang/String;").call(cx, &resource)?.reference();
+        let size = method!(RESOURCE, "getContentLength", "()I")
+            .call(cx, &resource)?
+            .int();
+        let size = if size == -1 {
+            0
+        } else {
+            size.cast_unsigned().into()
+        };
+        let Err(error) = files::check_size(size, MAX_CLASS_SIZE) else {
+            return Ok(());
+        };
+        let name = method!(RESOURCE, "getName", "()Ljava/lang/String;")
+            .call(cx, &resource)?
+            .reference();
         let name = name.map(|name| cx.get(name).to_name()).unwrap_or_default();
-        Err(cx.throw(exception::CLASS_FORMAT, format_args!("cannot read {name}: {error}")))
+        Err(cx.throw(
+            exception::CLASS_FORMAT,
+            format_args!("cannot read {name}: {error}"),
+        ))
     }
     (method.name == "getBytes" && method.class().name == RESOURCE).then_some(check_size)
 }
@@ -82,7 +128,9 @@ pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
 /// The class of the same package and source that the JDK has defined. If none, this one will be it.
 fn first_class(loader: &Loader, source: &'static str, name: &str) -> Option<&'static Class> {
     let mut first_classes = FIRST_CLASSES.lock();
-    let first = first_classes.entry((source, package_of(name).into())).or_default();
+    let first = first_classes
+        .entry((source, package_of(name).into()))
+        .or_default();
     loader.find(first).or_else(|| {
         name.clone_into(first);
         None
@@ -96,8 +144,14 @@ fn find(cx: &Thread, loader: &'static Loader, name: &str) -> Option<(ClassBytes,
     }
     let (package, file_name) = (package_of(name), [name, ".class"].concat());
     if let Some(module) = loader.module_of(package) {
-        let location = module.location.get().filter(|location| location.starts_with("jrt:"))?;
-        return Some((boot_classes().resource(module.name.as_ref()?, &file_name)?, location));
+        let location = module
+            .location
+            .get()
+            .filter(|location| location.starts_with("jrt:"))?;
+        return Some((
+            boot_classes().resource(module.name.as_ref()?, &file_name)?,
+            location,
+        ));
     }
     if boot_classes().has_package(package) {
         return None;
@@ -131,20 +185,31 @@ impl Entry {
     /// The counterpart of a `URLClassPath.Loader`.
     fn of(loader: Object<'_>) -> Option<Entry> {
         let url = |url: Object<'_>| {
-            Some(format!("file:{}", url.reference(field!("java/net/URL", "file"))?.to_name()))
+            Some(format!(
+                "file:{}",
+                url.reference(field!("java/net/URL", "file"))?.to_name()
+            ))
         };
         match loader.class().name {
             FOLDER_LOADER => {
                 let path = loader
                     .reference(field!(FOLDER_LOADER, "dir"))?
                     .reference(field!("java/io/File", "path"))?;
-                let content = Content::Folder(Some(path.to_name()).filter(|path| path.is_ascii())?.into());
-                let base = loader.reference(field!("jdk/internal/loader/URLClassPath$Loader", "base"))?;
-                Some(Entry { location: url(base)?, content })
+                let content =
+                    Content::Folder(Some(path.to_name()).filter(|path| path.is_ascii())?.into());
+                let base =
+                    loader.reference(field!("jdk/internal/loader/URLClassPath$Loader", "base"))?;
+                Some(Entry {
+                    location: url(base)?,
+                    content,
+                })
             }
             JAR_LOADER => {
                 let content = Content::of_jar(loader.reference(field!(JAR_LOADER, "jar"))?)?;
-                Some(Entry { location: url(loader.reference(field!(JAR_LOADER, "csu"))?)?, content })
+                Some(Entry {
+                    location: url(loader.reference(field!(JAR_LOADER, "csu"))?)?,
+                    content,
+                })
             }
             _ => None,
         }
@@ -177,8 +242,10 @@ impl Content {
             .get(field!("java/io/FileDescriptor", "fd", i32));
         // SAFETY: the application loader never closes its jars.
         let file = (descriptor >= 0).then(|| unsafe { BorrowedFd::borrow_raw(descriptor) })?;
-        let is_meta =
-            |name: &[u8]| name.get(..9).is_some_and(|start| start.eq_ignore_ascii_case(b"META-INF/"));
+        let is_meta = |name: &[u8]| {
+            name.get(..9)
+                .is_some_and(|start| start.eq_ignore_ascii_case(b"META-INF/"))
+        };
         let file = File::from(file.try_clone_to_owned().ok()?);
         let jar = Jar::open(file, |name| name.ends_with(b".class") || is_meta(name)).ok()?;
         let (mut is_signed, mut versioned) = (false, FxHashSet::default());
@@ -190,6 +257,10 @@ impl Content {
                 _ => versioned.extend(name.splitn(4, |byte| *byte == b'/').nth(3).map(Box::from)),
             }
         }
-        Some(Content::Jar { jar, is_signed, versioned })
+        Some(Content::Jar {
+            jar,
+            is_signed,
+            versioned,
+        })
     }
 }

@@ -28,13 +28,19 @@ pub struct Config {
 
 impl Config {
     pub fn property(&self, key: &str) -> Option<&OsStr> {
-        self.properties.get(OsStr::new(key)).map(OsString::as_os_str)
+        self.properties
+            .get(OsStr::new(key))
+            .map(OsString::as_os_str)
     }
 
     /// Whether the key of any property starts with one of `prefixes`.
     pub fn has_property(&self, prefixes: &[&str]) -> bool {
         let mut keys = self.properties.keys().map(|key| key.as_encoded_bytes());
-        keys.any(|key| prefixes.iter().any(|prefix| key.starts_with(prefix.as_bytes())))
+        keys.any(|key| {
+            prefixes
+                .iter()
+                .any(|prefix| key.starts_with(prefix.as_bytes()))
+        })
     }
 
     /// Whether the built-in loaders may find classes outside the image, the module path and the class path.

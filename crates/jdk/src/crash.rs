@@ -27,7 +27,10 @@ pub(crate) fn die(cause: Arguments) -> ! {
     if let Some(cx) = threads::current().filter(|_| !IS_DYING.replace(true)) {
         // SAFETY: the thread is attached, and the code that was using it will never go on.
         let cx = unsafe { cx.as_ref() };
-        report(format_args!("Java stack of thread {}, as last recorded:", cx.peer.id));
+        report(format_args!(
+            "Java stack of thread {}, as last recorded:",
+            cx.peer.id
+        ));
         let mut depth = 0;
         cx.find_frame(|frame| {
             report(format_args!("\tat {frame} bytecode {}", frame.pc));

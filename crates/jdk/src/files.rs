@@ -5,7 +5,9 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use libdeflater::Decompressor;
-use rawzip::{CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder};
+use rawzip::{
+    CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder,
+};
 use rustc_hash::FxHashMap;
 
 pub const MAX_CLASS_SIZE: u64 = 256 << 20;
@@ -20,9 +22,17 @@ pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 pub(crate) fn check_size(size: u64, limit: u64) -> io::Result<()> {
-    let too_large =
-        || io::Error::new(ErrorKind::FileTooLarge, format!("it is over the limit of {} MB", limit >> 20));
-    if size <= limit { Ok(()) } else { Err(too_large()) }
+    let too_large = || {
+        io::Error::new(
+            ErrorKind::FileTooLarge,
+            format!("it is over the limit of {} MB", limit >> 20),
+        )
+    };
+    if size <= limit {
+        Ok(())
+    } else {
+        Err(too_large())
+    }
 }
 
 /// An empty buffer that can take `size` bytes. Lack of memory is an error, and does not abort.
@@ -47,7 +57,10 @@ impl Jar {
         while let Some(entry) = directory.next_entry().map_err(invalid)? {
             let name = entry.file_path();
             if wanted(name.as_ref()) {
-                entries.insert(name.as_ref().into(), (entry.wayfinder(), entry.compression_method()));
+                entries.insert(
+                    name.as_ref().into(),
+                    (entry.wayfinder(), entry.compression_method()),
+                );
             }
         }
         Ok(Jar { archive, entries })
@@ -59,19 +72,27 @@ impl Jar {
 
     /// The content of an indexed entry, which must not inflate to more than `limit` bytes.
     pub fn read(&self, name: &[u8], limit: u64) -> io::Result<Option<Vec<u8>>> {
-        let Some(&(place, method)) = self.entries.get(name) else { return Ok(None) };
+        let Some(&(place, method)) = self.entries.get(name) else {
+            return Ok(None);
+        };
         let zeroed = |size: u64| {
             let mut buffer = room_for(size, limit)?;
             buffer.resize(size as usize, 0);
             io::Result::Ok(buffer)
         };
         let mut stored = zeroed(place.compressed_size_hint())?;
-        self.archive.get_entry(place).map_err(invalid)?.reader().read_exact(&mut stored)?;
+        self.archive
+            .get_entry(place)
+            .map_err(invalid)?
+            .reader()
+            .read_exact(&mut stored)?;
         if method != CompressionMethod::DEFLATE {
             return Ok(Some(stored));
         }
         let mut content = zeroed(place.uncompressed_size_hint())?;
-        let length = Decompressor::new().deflate_decompress(&stored, &mut content).map_err(invalid)?;
+        let length = Decompressor::new()
+            .deflate_decompress(&stored, &mut content)
+            .map_err(invalid)?;
         content.truncate(length);
         Ok(Some(content))
     }

@@ -22,7 +22,12 @@ pub enum LaunchMode {
 }
 
 /// Runs the main method of `what`, which `mode` says how to read.
-pub fn run_main(cx: &mut Thread, mode: LaunchMode, what: &OsStr, arguments: &[OsString]) -> Throws<()> {
+pub fn run_main(
+    cx: &mut Thread,
+    mode: LaunchMode,
+    what: &OsStr,
+    arguments: &[OsString],
+) -> Throws<()> {
     let (class, (is_static, has_arguments)) = match ordinary_main_class(cx, mode, what) {
         Some(class) => (class, (true, true)),
         None => (checked_main_class(cx, mode, what)?, kind_of_main(cx)?),
@@ -34,7 +39,9 @@ pub fn run_main(cx: &mut Thread, mode: LaunchMode, what: &OsStr, arguments: &[Os
     cx.initialize(class)?;
 
     let mut find = |name, descriptor| {
-        class.find_method(name, descriptor).ok_or_else(|| cx.throw(exception::NO_SUCH_METHOD, name))
+        class
+            .find_method(name, descriptor)
+            .ok_or_else(|| cx.throw(exception::NO_SUCH_METHOD, name))
     };
     let main = find("main", descriptor)?;
     let mut values: Vec<Value> = Vec::new();
@@ -44,7 +51,10 @@ pub fn run_main(cx: &mut Thread, mode: LaunchMode, what: &OsStr, arguments: &[Os
     }
     if has_arguments {
         let string = class!("java/lang/String").get(cx)?;
-        values.push(cx.new_reference_array(string, arguments, |cx, text| platform_string(cx, text))?.into());
+        values.push(
+            cx.new_reference_array(string, arguments, |cx, text| platform_string(cx, text))?
+                .into(),
+        );
     }
     cx.call(main, &values).map(drop)
 }
@@ -58,33 +68,53 @@ fn ordinary_main_class(cx: &mut Thread, mode: LaunchMode, name: &OsStr) -> Optio
         // Reflection would need these classes.
         let is_listed = |method: &&Method| method.is(Access::PUBLIC) && !method.is_constructor();
         for &Method { descriptor, .. } in class.methods().iter().filter(is_listed) {
-            for needed in descriptor::parameters(descriptor).chain([descriptor::return_type(descriptor)]) {
+            for needed in
+                descriptor::parameters(descriptor).chain([descriptor::return_type(descriptor)])
+            {
                 cx.load_type(class.loader, needed)?;
             }
         }
         Throws::Ok(class)
     };
-    let class = (mode == LaunchMode::Class).then(|| load(cx))?.inspect_err(|_| cx.clear_exception()).ok()?;
+    let class = (mode == LaunchMode::Class)
+        .then(|| load(cx))?
+        .inspect_err(|_| cx.clear_exception())
+        .ok()?;
     let main = class.declared_method("main", MAIN)?;
-    let is_javafx = class.ancestry().any(|class| class.name == "javafx/application/Application");
+    let is_javafx = class
+        .ancestry()
+        .any(|class| class.name == "javafx/application/Application");
     (main.is(Access::PUBLIC) && main.is_static() && !is_javafx).then_some(class)
 }
 
 fn checked_main_class(cx: &mut Thread, mode: LaunchMode, what: &OsStr) -> Throws<&'static Class> {
     let what = platform_string(cx, what)?;
-    let mirror = method!(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;")
-        .call(cx, &[true.into(), (mode as i32).into(), what.into()])?;
-    Ok(Class::of_mirror(cx.get(mirror.reference().expect("a main class"))))
+    let mirror = method!(
+        HELPER,
+        "checkAndLoadMain",
+        "(ZILjava/lang/String;)Ljava/lang/Class;"
+    )
+    .call(cx, &[true.into(), (mode as i32).into(), what.into()])?;
+    Ok(Class::of_mirror(
+        cx.get(mirror.reference().expect("a main class")),
+    ))
 }
 
 /// Whether the main method that the helper chose is static, and whether it takes the arguments.
 fn kind_of_main(cx: &mut Thread) -> Throws<(bool, bool)> {
     let helper = class!(HELPER).get(cx)?;
-    let read = |name| helper.field_named(name).map(|field| cx.get(cx.mirror(helper)).field(cx, field).int());
+    let read = |name| {
+        helper
+            .field_named(name)
+            .map(|field| cx.get(cx.mirror(helper)).field(cx, field).int())
+    };
     Ok(match vm().options.java_version {
         // JDK 21 sets a bit for an instance method, and one for no arguments. JDK 17 has neither kind.
         ..25 => read("mainType").map_or((true, true), |bits| (bits & 2 == 0, bits & 1 == 0)),
-        _ => (read("isStaticMain") == Some(1), read("noArgMain") == Some(0)),
+        _ => (
+            read("isStaticMain") == Some(1),
+            read("noArgMain") == Some(0),
+        ),
     })
 }
 
@@ -103,7 +133,14 @@ pub fn platform_string(cx: &mut Thread, text: &OsStr) -> Throws<Handle> {
 pub fn load_application_class(cx: &mut Thread, name: &OsStr) -> Throws<&'static Class> {
     let name = platform_string(cx, name)?;
     let name = cx.get(name).to_name().replace('.', "/");
-    let loader = method!("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;")
-        .call(cx, &[])?;
-    cx.load_class(Loader::of(loader.reference().map(|loader| cx.get(loader))), &name)
+    let loader = method!(
+        "java/lang/ClassLoader",
+        "getSystemClassLoader",
+        "()Ljava/lang/ClassLoader;"
+    )
+    .call(cx, &[])?;
+    cx.load_class(
+        Loader::of(loader.reference().map(|loader| cx.get(loader))),
+        &name,
+    )
 }

@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use classfile::Constant;
 use runtime::{
-    Class, ClassBytes, Frame, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Prelude, Thread,
-    Throws,
+    Class, ClassBytes, Frame, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Prelude,
+    Thread, Throws,
 };
 
 use crate::boot_classes::{BadImage, BootClasses, boot_classes};
 use crate::config::{CONFIG, Config, config};
-use crate::{boot_layer, class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack};
+use crate::{
+    boot_layer, class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack,
+};
 
 /// The installed JDK's class library. A process has only one.
 pub struct ClassLibrary(());
@@ -28,7 +30,14 @@ impl ClassLibrary {
 }
 
 fn find_native(method: &Method) -> Option<NativeFn> {
-    let tables = [natives::find, reflect::find, stack::find, invoke::find, foreign::find, management::find];
+    let tables = [
+        natives::find,
+        reflect::find,
+        stack::find,
+        invoke::find,
+        foreign::find,
+        management::find,
+    ];
     tables.iter().find_map(|find| find(method))
 }
 
@@ -67,7 +76,11 @@ impl Library for ClassLibrary {
     }
 
     fn replaced(&self, class: &str) -> &'static [&'static str] {
-        if class == natives::image::READER { &natives::image::REPLACED } else { invoke::replaced(class) }
+        if class == natives::image::READER {
+            &natives::image::REPLACED
+        } else {
+            invoke::replaced(class)
+        }
     }
 
     fn intrinsic(&self, method: &'static Method, is_for_speed: bool) -> Option<Leaf> {
@@ -80,7 +93,12 @@ impl Library for ClassLibrary {
         class_path::prelude(method).or_else(|| boot_layer::prelude(method))
     }
 
-    fn link(&self, cx: &mut Thread, site: Frame, index: u16) -> Throws<(&'static Method, Option<Handle>)> {
+    fn link(
+        &self,
+        cx: &mut Thread,
+        site: Frame,
+        index: u16,
+    ) -> Throws<(&'static Method, Option<Handle>)> {
         invoke::link(cx, site, index)
     }
 
@@ -103,7 +121,10 @@ impl Library for ClassLibrary {
             management::dump_on_out_of_memory(cx, message);
         }
         if config().exit_on_out_of_memory {
-            _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: {message}");
+            _ = writeln!(
+                std::io::stdout(),
+                "Terminating due to java.lang.OutOfMemoryError: {message}"
+            );
             crate::halt(3);
         }
     }

@@ -35,7 +35,10 @@ pub(crate) fn start_dispatcher() -> std::io::Result<()> {
             threads::detach_current(cx);
         }
     };
-    std::thread::Builder::new().name(NAME.into()).spawn(run).map(drop)
+    std::thread::Builder::new()
+        .name(NAME.into())
+        .spawn(run)
+        .map(drop)
 }
 
 fn dispatch(cx: &mut Thread, signal: i32) {

@@ -37,16 +37,28 @@ fn main() -> Result<()> {
         "JDK {}, best of {RUNS} runs, in seconds. A ratio above 1 means fused is faster.\n",
         support::newest_jdk().version
     );
-    println!("| {:24} |   plain |   fused | java -Xint |    java | vs -Xint | vs java |", "program");
-    println!("|{:-<26}|--------:|--------:|-----------:|--------:|---------:|--------:|", "");
+    println!(
+        "| {:24} |   plain |   fused | java -Xint |    java | vs -Xint | vs java |",
+        "program"
+    );
+    println!(
+        "|{:-<26}|--------:|--------:|-----------:|--------:|---------:|--------:|",
+        ""
+    );
     let mut logarithms = [0.0; 4];
     for program in &programs {
         let seconds = time(program)?;
         print_row(&program.label, seconds);
-        logarithms.iter_mut().zip(seconds).for_each(|(sum, seconds)| *sum += seconds.ln());
+        logarithms
+            .iter_mut()
+            .zip(seconds)
+            .for_each(|(sum, seconds)| *sum += seconds.ln());
     }
     if programs.len() > 1 {
-        print_row("geometric mean", logarithms.map(|sum| (sum / programs.len() as f64).exp()));
+        print_row(
+            "geometric mean",
+            logarithms.map(|sum| (sum / programs.len() as f64).exp()),
+        );
     }
     Ok(())
 }
@@ -60,7 +72,10 @@ fn print_row(label: &str, [plain, fused, xint, java]: [f64; 4]) {
 }
 
 fn programs(words: &[OsString]) -> Result<Vec<Program>> {
-    let (name, rest) = (words.first().map(Path::new), words.get(1..).unwrap_or_default());
+    let (name, rest) = (
+        words.first().map(Path::new),
+        words.get(1..).unwrap_or_default(),
+    );
     let program = |label: String, class_path: &Path, class: &str| Program {
         label,
         arguments: ["-cp".into(), class_path.into(), class.into()]
@@ -89,8 +104,11 @@ fn programs(words: &[OsString]) -> Result<Vec<Program>> {
         Some("class") => file.to_owned(),
         Some("java") => {
             ensure!(file.is_file(), "there is no source file {}", file.display());
-            let classes =
-                Unit { release: support::newest_jdk().version, ..Unit::new([file.to_owned()]) }.classes();
+            let classes = Unit {
+                release: support::newest_jdk().version,
+                ..Unit::new([file.to_owned()])
+            }
+            .classes();
             find(&classes, &format!("{}.class", support::stem(file)))
                 .context("no class is named after the file")?
         }
@@ -106,9 +124,13 @@ fn programs(words: &[OsString]) -> Result<Vec<Program>> {
 }
 
 fn find(folder: &Path, name: &str) -> Option<PathBuf> {
-    support::files_in(folder)
-        .into_iter()
-        .find_map(|path| if path.ends_with(name) { Some(path) } else { find(&path, name) })
+    support::files_in(folder).into_iter().find_map(|path| {
+        if path.ends_with(name) {
+            Some(path)
+        } else {
+            find(&path, name)
+        }
+    })
 }
 
 /// The best time on each VM. The VMs take turns, so that a busy spell slows all of them.
@@ -129,11 +151,19 @@ fn time(program: &Program) -> Result<[f64; 4]> {
         let start = Instant::now();
         let outcome = vms[index].run();
         best[index] = best[index].min(start.elapsed().as_secs_f64());
-        ensure!(outcome.status.success(), "{} failed:\n{}", outcome.command, outcome.stderr);
+        ensure!(
+            outcome.status.success(),
+            "{} failed:\n{}",
+            outcome.command,
+            outcome.stderr
+        );
         outputs.push(outcome.stdout);
     }
     if outputs.iter().any(|output| *output != outputs[0]) {
-        eprintln!("warning: {} did not print the same in every run", program.label);
+        eprintln!(
+            "warning: {} did not print the same in every run",
+            program.label
+        );
     }
     Ok(best)
 }

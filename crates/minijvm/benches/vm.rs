@@ -26,8 +26,10 @@ fn program(source: &str, engine: &str) -> Command {
 
 fn time_loop(bencher: &mut Bencher, name: &str, engine: &str) {
     bencher.iter_custom(|rounds| {
-        let printed =
-            program("benches/micro/Loops.java", engine).args([name, &rounds.to_string()]).run().success();
+        let printed = program("benches/micro/Loops.java", engine)
+            .args([name, &rounds.to_string()])
+            .run()
+            .success();
         Duration::from_nanos(printed.trim().parse().unwrap())
     });
 }
@@ -37,7 +39,9 @@ fn loops(criterion: &mut Criterion) {
     group.sampling_mode(SamplingMode::Flat);
     for name in ["fib", "sieve", "hash", "orbit", "interface_calls"] {
         for engine in ["plain", "fused"] {
-            group.bench_function(format!("{name}/{engine}"), |bencher| time_loop(bencher, name, engine));
+            group.bench_function(format!("{name}/{engine}"), |bencher| {
+                time_loop(bencher, name, engine)
+            });
         }
     }
 }
@@ -53,7 +57,9 @@ fn allocation(criterion: &mut Criterion) {
 fn class_loading(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("class_loading");
     group.sampling_mode(SamplingMode::Flat);
-    group.bench_function("define_class", |bencher| time_loop(bencher, "define_class", "fused"));
+    group.bench_function("define_class", |bencher| {
+        time_loop(bencher, "define_class", "fused")
+    });
     // Nearly all of these programs' time goes into loading the JDK's classes.
     for name in ["Hello", "StreamSummary"] {
         let mut command = program(&format!("benches/startup/{name}.java"), "fused");

@@ -39,7 +39,8 @@ pub fn call(
         let timing = Timing::measure(|| cx.scope(|cx| cx.invoke(method, &arguments).map(drop)))?;
         let count = inspect::count_bytecodes(cx, |cx| cx.invoke(method, &arguments).map(drop))?;
         let millions = count as f64 / timing.median() / 1e6;
-        let report = format!("{timing}\nbytecodes:     {count} per call, {millions:.0} million per second");
+        let report =
+            format!("{timing}\nbytecodes:     {count} per call, {millions:.0} million per second");
         let report = cx.new_string(&report)?;
         print_line(cx, "(Ljava/lang/Object;)V", report.into())?;
     }
@@ -49,7 +50,12 @@ pub fn call(
 /// The static method that the words fit, preferring parameter types as Java's literals do.
 fn choose(class: &'static Class, name: &str, words: &[OsString]) -> Result<&'static Method> {
     let is_callable = |method: &&Method| method.is_static() && method.name != "<clinit>";
-    let statics = || class.ancestry().flat_map(Class::methods).filter(is_callable);
+    let statics = || {
+        class
+            .ancestry()
+            .flat_map(Class::methods)
+            .filter(is_callable)
+    };
     let named: Vec<_> = statics().filter(|method| method.name == name).collect();
     let rank = |method: &Method| {
         let parameters: Vec<_> = descriptor::parameters(method.descriptor).collect();
@@ -57,9 +63,13 @@ fn choose(class: &'static Class, name: &str, words: &[OsString]) -> Result<&'sta
             (parameter == STRING || parse(parameter, word).is_some())
                 .then(|| PREFERENCE.find(&parameter[..1]))?
         });
-        ranks.sum::<Option<usize>>().filter(|_| parameters.len() == words.len())
+        ranks
+            .sum::<Option<usize>>()
+            .filter(|_| parameters.len() == words.len())
     };
-    let fitting = named.iter().filter_map(|&method| Some((rank(method)?, method)));
+    let fitting = named
+        .iter()
+        .filter_map(|&method| Some((rank(method)?, method)));
     if let Some((_, method)) = fitting.min_by_key(|(rank, _)| *rank) {
         return Ok(method);
     }
@@ -69,9 +79,14 @@ fn choose(class: &'static Class, name: &str, words: &[OsString]) -> Result<&'sta
         candidates.is_empty(),
         "the arguments do not fit {class}.{name}\nhelp: give one primitive or string for each parameter of{candidates}"
     );
-    let own: String =
-        statics().filter(|method| method.class() == class && !method.name.contains('$')).map(line).collect();
-    ensure!(!own.is_empty(), "{class} has no static methods\nhelp: make {name} static");
+    let own: String = statics()
+        .filter(|method| method.class() == class && !method.name.contains('$'))
+        .map(line)
+        .collect();
+    ensure!(
+        !own.is_empty(),
+        "{class} has no static methods\nhelp: make {name} static"
+    );
     bail!("{class} has no static method {name}\nhelp: its static methods are{own}")
 }
 
@@ -83,7 +98,9 @@ fn parse(parameter: &str, word: &OsStr) -> Option<Value> {
     let word = word.to_str()?;
     match parameter {
         "Z" => word.parse::<bool>().ok().map(Value::from),
-        "C" => u16::try_from(word.parse::<char>().ok()?).ok().map(Value::from),
+        "C" => u16::try_from(word.parse::<char>().ok()?)
+            .ok()
+            .map(Value::from),
         "B" => number::<i8>(word),
         "S" => number::<i16>(word),
         "I" => number::<i32>(word),
@@ -119,8 +136,20 @@ fn print_result(cx: &mut Thread, method: &Method, mut result: Value) -> Throws<(
 
 /// Goes through `System.out`, to keep its place among what the method itself prints.
 fn print_line(cx: &mut Thread, descriptor: &str, value: Value) -> Throws<()> {
-    let (system, stream) = (class!("java/lang/System").get(cx)?, class!("java/io/PrintStream").get(cx)?);
-    let out = cx.get(cx.mirror(system)).field(cx, system.field_named("out").expect("System.out"));
-    cx.call(stream.find_method("println", descriptor).expect("one for each type"), &[out, value])?;
-    method!("java/io/PrintStream", "flush", "()V").call(cx, &[out]).map(drop)
+    let (system, stream) = (
+        class!("java/lang/System").get(cx)?,
+        class!("java/io/PrintStream").get(cx)?,
+    );
+    let out = cx
+        .get(cx.mirror(system))
+        .field(cx, system.field_named("out").expect("System.out"));
+    cx.call(
+        stream
+            .find_method("println", descriptor)
+            .expect("one for each type"),
+        &[out, value],
+    )?;
+    method!("java/io/PrintStream", "flush", "()V")
+        .call(cx, &[out])
+        .map(drop)
 }

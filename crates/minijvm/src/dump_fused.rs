@@ -25,7 +25,12 @@ pub fn dump_fused(cx: &mut Thread, class_name: &OsStr) -> Throws<Result<()>> {
     }
     Ok(output::print(|out| {
         class.methods().iter().try_for_each(|method| {
-            writeln!(out, "{}\n{}", dump::escaped(&method.external()), interpreter::listing(cx, method))
+            writeln!(
+                out,
+                "{}\n{}",
+                dump::escaped(&method.external()),
+                interpreter::listing(cx, method)
+            )
         })
     }))
 }

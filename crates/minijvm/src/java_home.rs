@@ -33,19 +33,32 @@ impl Jdk {
             _ => match home_on_path() {
                 Some(home) => (home, "the java on PATH"),
                 None => {
-                    bail!("no JDK found: JAVA_HOME is not set, and no JDK's java is on PATH\n{HOW_TO_GET}")
+                    bail!(
+                        "no JDK found: JAVA_HOME is not set, and no JDK's java is on PATH\n{HOW_TO_GET}"
+                    )
                 }
             },
         };
-        Self::at(&home).map_err(|error| anyhow!("cannot use {} (from {origin}): {error}", home.display()))
+        Self::at(&home)
+            .map_err(|error| anyhow!("cannot use {} (from {origin}): {error}", home.display()))
     }
 
     pub fn at(home: &Path) -> Result<Self> {
-        let home = home.canonicalize().map_err(|error| anyhow!("{error}\n{HOW_TO_GET}"))?;
+        let home = home
+            .canonicalize()
+            .map_err(|error| anyhow!("{error}\n{HOW_TO_GET}"))?;
         let Ok(release) = fs::read_to_string(home.join("release")) else {
-            match home.ancestors().skip(1).take(2).find(|folder| holds_jdk(folder)) {
+            match home
+                .ancestors()
+                .skip(1)
+                .take(2)
+                .find(|folder| holds_jdk(folder))
+            {
                 Some(meant) => {
-                    bail!("it is inside a JDK\nhelp: name the JDK's top folder, {}", meant.display())
+                    bail!(
+                        "it is inside a JDK\nhelp: name the JDK's top folder, {}",
+                        meant.display()
+                    )
                 }
                 None => bail!("it holds no JDK: the file `release` is missing\n{HOW_TO_GET}"),
             }
@@ -53,12 +66,19 @@ impl Jdk {
         let Some(version) = field(&release, "JAVA_VERSION").and_then(feature_release) else {
             bail!("its `release` file gives no JAVA_VERSION\n{HOW_TO_GET}");
         };
-        ensure!(SUPPORTED_VERSIONS.contains(&version), "JDK {version} is not supported\n{HOW_TO_GET}");
+        ensure!(
+            SUPPORTED_VERSIONS.contains(&version),
+            "JDK {version} is not supported\n{HOW_TO_GET}"
+        );
         ensure!(
             home.join("lib/modules").is_file(),
             "it is not a whole JDK: lib/modules is missing\n{HOW_TO_GET}"
         );
-        Ok(Self { home, version, release })
+        Ok(Self {
+            home,
+            version,
+            release,
+        })
     }
 
     /// The three lines of `java -version`. Scripts read the JDK's version from the first.
@@ -66,15 +86,17 @@ impl Jdk {
         let number = field(&self.release, "JAVA_VERSION").unwrap_or_default();
         let build = field(&self.release, "JAVA_RUNTIME_VERSION").unwrap_or(number);
         // Only the build's name has the tag of a pre-release, as in 21.0.2-ea+7.
-        let tag =
-            build.strip_prefix(number).and_then(|rest| rest.strip_prefix('-')?.split(['+', '-']).next());
+        let tag = build
+            .strip_prefix(number)
+            .and_then(|rest| rest.strip_prefix('-')?.split(['+', '-']).next());
         let version = tag.map_or(number.to_owned(), |tag| format!("{number}-{tag}"));
         let first = match style {
             VersionStyle::Classic => format!("openjdk version \"{version}\""),
             VersionStyle::Modern => format!("openjdk {version}"),
         };
-        let date =
-            field(&self.release, "JAVA_VERSION_DATE").map(|date| format!(" {date}")).unwrap_or_default();
+        let date = field(&self.release, "JAVA_VERSION_DATE")
+            .map(|date| format!(" {date}"))
+            .unwrap_or_default();
         let ours = env!("CARGO_PKG_VERSION");
         format!(
             "{first}{date}\nOpenJDK Runtime Environment (build {build})\nminijvm {ours} (64-Bit, interpreted mode)"
@@ -86,7 +108,10 @@ impl Jdk {
 fn home_on_path() -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).find_map(|folder| {
         let java = folder.join("java").canonicalize().ok()?;
-        java.ancestors().nth(2).filter(|home| holds_jdk(home)).map(PathBuf::from)
+        java.ancestors()
+            .nth(2)
+            .filter(|home| holds_jdk(home))
+            .map(PathBuf::from)
     })
 }
 
@@ -95,12 +120,25 @@ fn holds_jdk(folder: &Path) -> bool {
 }
 
 fn field<'a>(release: &'a str, key: &str) -> Option<&'a str> {
-    release.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.trim().trim_matches('"')))
+    release.lines().find_map(|line| {
+        Some(
+            line.strip_prefix(key)?
+                .strip_prefix('=')?
+                .trim()
+                .trim_matches('"'),
+        )
+    })
 }
 
 /// 21 for "21.0.2" or "21-ea"; 8 for "1.8.0_402".
 fn feature_release(version: &str) -> Option<u16> {
-    version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    version
+        .strip_prefix("1.")
+        .unwrap_or(version)
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }
 
 #[cfg(test)]
@@ -121,15 +159,22 @@ mod tests {
         let jdk = Jdk::at(home.path()).unwrap();
         assert_eq!(jdk.version, 21);
         assert!(
-            jdk.version_text(VersionStyle::Classic).starts_with("openjdk version \"21.0.2\" 2024-01-16\n")
+            jdk.version_text(VersionStyle::Classic)
+                .starts_with("openjdk version \"21.0.2\" 2024-01-16\n")
         );
     }
 
     #[test]
     fn says_why_a_folder_will_not_do() {
         let reason = |home: &Path| Jdk::at(home).unwrap_err().to_string();
-        assert!(reason(home_with("JAVA_VERSION=\"1.8.0_402\"").path()).starts_with("JDK 8 is not supported"));
-        assert!(reason(home_with("JAVA_VERSION=\"26-ea\"").path()).starts_with("JDK 26 is not supported"));
+        assert!(
+            reason(home_with("JAVA_VERSION=\"1.8.0_402\"").path())
+                .starts_with("JDK 8 is not supported")
+        );
+        assert!(
+            reason(home_with("JAVA_VERSION=\"26-ea\"").path())
+                .starts_with("JDK 26 is not supported")
+        );
         assert!(reason(home_with("").path()).contains("no JAVA_VERSION"));
         assert!(reason(&home_with("JAVA_VERSION=17").path().join("lib")).contains("top folder"));
         assert!(reason(tempfile::tempdir().unwrap().path()).contains("holds no JDK"));

@@ -23,7 +23,12 @@ fn execute() -> Result<()> {
     }
     let mut options = command_line::parse(arguments, |name| std::env::var_os(name))?;
     options.notices.iter().for_each(|notice| tell(notice));
-    let find_jdk = || Jdk::find(options.jdk.as_deref(), started_from.as_ref().map(|program| &*program.home));
+    let find_jdk = || {
+        Jdk::find(
+            options.jdk.as_deref(),
+            started_from.as_ref().map(|program| &*program.home),
+        )
+    };
 
     match &options.action {
         Action::Help => print(help::summary),
@@ -33,15 +38,24 @@ fn execute() -> Result<()> {
         Action::Version(style) => print_version(*style, &find_jdk()?),
         Action::MakeHome(folder) => {
             let home = make_home::make(folder, &find_jdk()?)?;
-            print(|out| writeln!(out, "Made {}. To use it, set JAVA_HOME to that folder.", home.display()))
-        }
-        Action::Dump => [&options.main].into_iter().chain(&options.arguments).try_for_each(|file| {
-            launch::with_class_file(Path::new(file), |class| {
-                let format = class.check_format(class.major, true);
-                format.with_context(|| format!("{} is malformed", file.display()))?;
-                print(|out| classfile::dump::dump(class, out))
+            print(|out| {
+                writeln!(
+                    out,
+                    "Made {}. To use it, set JAVA_HOME to that folder.",
+                    home.display()
+                )
             })
-        }),
+        }
+        Action::Dump => [&options.main]
+            .into_iter()
+            .chain(&options.arguments)
+            .try_for_each(|file| {
+                launch::with_class_file(Path::new(file), |class| {
+                    let format = class.check_format(class.major, true);
+                    format.with_context(|| format!("{} is malformed", file.display()))?;
+                    print(|out| classfile::dump::dump(class, out))
+                })
+            }),
         Action::Run | Action::Call { .. } | Action::DumpFused => {
             let jdk = find_jdk()?;
             if let Some(style) = options.show_version {

@@ -46,25 +46,35 @@ pub struct HomeProgram {
 pub fn started_from() -> Option<HomeProgram> {
     let executable = env::current_exe().ok()?;
     let name = executable.file_name()?;
-    let tool = TOOLS.iter().find(|(tool, _)| name == *tool).map(|&(_, main)| main);
+    let tool = TOOLS
+        .iter()
+        .find(|(tool, _)| name == *tool)
+        .map(|&(_, main)| main);
     let home = executable.ancestors().nth(2)?;
-    ((name == "java" || tool.is_some()) && home.join(MARKER).exists())
-        .then(|| HomeProgram { home: home.into(), tool })
+    ((name == "java" || tool.is_some()) && home.join(MARKER).exists()).then(|| HomeProgram {
+        home: home.into(),
+        tool,
+    })
 }
 
 impl HomeProgram {
     /// The arguments for `java` that do what this program does with `arguments`.
     pub fn java_arguments(&self, arguments: Vec<OsString>) -> Vec<OsString> {
-        let Some(main) = self.tool else { return arguments };
+        let Some(main) = self.tool else {
+            return arguments;
+        };
         let mut for_vm = vec!["--add-modules=ALL-DEFAULT".into()];
         if let Some(path) = env::var_os("CLASSPATH") {
-            for_vm.push(OsString::from_iter(["-Denv.class.path=".into(), expand_wildcards(&path)]));
+            for_vm.push(OsString::from_iter([
+                "-Denv.class.path=".into(),
+                expand_wildcards(&path),
+            ]));
         }
         let mut for_tool: Vec<OsString> = vec!["-m".into(), main.into()];
         for argument in arguments {
-            let is_class_path = for_tool
-                .last()
-                .is_some_and(|flag| flag == "-cp" || flag == "-classpath" || flag == "--class-path");
+            let is_class_path = for_tool.last().is_some_and(|flag| {
+                flag == "-cp" || flag == "-classpath" || flag == "--class-path"
+            });
             match argument.as_bytes().strip_prefix(b"-J") {
                 Some(flag) => for_vm.push(OsString::from_vec(flag.into())),
                 None if is_class_path => for_tool.push(expand_wildcards(&argument)),
@@ -84,18 +94,22 @@ pub fn make(folder: &Path, jdk: &Jdk) -> Result<PathBuf> {
         folder.display()
     );
     // JAVA_HOME may well be a made home already, even this one.
-    let real =
-        fs::read(jdk.home.join(MARKER)).map_or(jdk.home.clone(), |path| OsString::from_vec(path).into());
+    let real = fs::read(jdk.home.join(MARKER))
+        .map_or(jdk.home.clone(), |path| OsString::from_vec(path).into());
     fill(folder, &real).with_context(|| format!("cannot make a home in {}", folder.display()))
 }
 
 fn fill(folder: &Path, jdk: &Path) -> io::Result<PathBuf> {
     let bin = folder.join("bin");
     fs::create_dir_all(&bin)?;
-    let earlier_jdk = fs::read(folder.join(MARKER)).map(|path| PathBuf::from(OsString::from_vec(path)));
+    let earlier_jdk =
+        fs::read(folder.join(MARKER)).map(|path| PathBuf::from(OsString::from_vec(path)));
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
-        if path.read_link().is_ok_and(|target| target.parent() == earlier_jdk.as_deref().ok()) {
+        if path
+            .read_link()
+            .is_ok_and(|target| target.parent() == earlier_jdk.as_deref().ok())
+        {
             fs::remove_file(path)?;
         }
     }
@@ -110,8 +124,9 @@ fn fill(folder: &Path, jdk: &Path) -> io::Result<PathBuf> {
     let (java, draft) = (bin.join("java"), bin.join(".draft"));
     fs::copy(env::current_exe()?, &draft)?;
     fs::rename(&draft, &java)?;
-    for (tool, _) in
-        TOOLS.iter().filter(|(tool, _)| jdk.join("bin").join(tool).exists() || bin.join(tool).exists())
+    for (tool, _) in TOOLS
+        .iter()
+        .filter(|(tool, _)| jdk.join("bin").join(tool).exists() || bin.join(tool).exists())
     {
         fs::hard_link(&java, &draft)?;
         fs::rename(&draft, bin.join(tool))?;

@@ -43,13 +43,19 @@ impl Options {
 
     /// Sets a property that the launcher derives, as if the user had given it with `-D`.
     pub fn set_reported_property(&mut self, key: &str, value: &OsStr) {
-        self.library.vm_arguments.push(OsString::from_iter([format!("-D{key}=").as_ref(), value]));
+        self.library
+            .vm_arguments
+            .push(OsString::from_iter([format!("-D{key}=").as_ref(), value]));
         self.set_property(key, value);
     }
 
     /// Sets the next of `series.0`, `series.1`…, which is how the JDK takes a repeatable flag.
     pub fn push_property(&mut self, series: &'static str, value: impl Into<OsString>) {
-        let index = *self.last_in_series.entry(series).and_modify(|last| *last += 1).or_default();
+        let index = *self
+            .last_in_series
+            .entry(series)
+            .and_modify(|last| *last += 1)
+            .or_default();
         self.set_property(format!("{series}.{index}"), value);
     }
 }

@@ -21,5 +21,8 @@ pub fn tell(line: &str) {
 
 /// Tells of any error, and gives the exit code.
 pub fn conclude(outcome: Result<()>) -> u8 {
-    outcome.inspect_err(|error| tell(&format!("error: {error:#}"))).is_err().into()
+    outcome
+        .inspect_err(|error| tell(&format!("error: {error:#}")))
+        .is_err()
+        .into()
 }

@@ -57,6 +57,9 @@ impl std::fmt::Display for Timing {
 
 fn with_unit(seconds: f64) -> String {
     let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "us")];
-    let (scale, unit) = units.into_iter().find(|(scale, _)| seconds >= *scale).unwrap_or((1e-9, "ns"));
+    let (scale, unit) = units
+        .into_iter()
+        .find(|(scale, _)| seconds >= *scale)
+        .unwrap_or((1e-9, "ns"));
     format!("{:.2} {unit}", seconds / scale)
 }

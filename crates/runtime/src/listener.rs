@@ -82,7 +82,10 @@ impl<T: ?Sized> Registry<T> {
     }
 
     pub fn add(&self, tool: &'static T) {
-        assert!(self.0.iter().any(|place| place.set(tool).is_ok()), "too many tools");
+        assert!(
+            self.0.iter().any(|place| place.set(tool).is_ok()),
+            "too many tools"
+        );
     }
 
     /// In the order in which they were added.
@@ -101,5 +104,9 @@ pub fn notify(event: impl FnMut(&'static dyn Listener)) {
 
 /// Ends the process, once the listeners have had their say.
 pub fn exit(status: i32) -> ! {
-    std::process::exit(LISTENERS.iter().fold(status, |status, listener| listener.exiting(status)))
+    std::process::exit(
+        LISTENERS
+            .iter()
+            .fold(status, |status, listener| listener.exiting(status)),
+    )
 }

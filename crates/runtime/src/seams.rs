@@ -6,19 +6,30 @@ use classfile::Constant;
 use heap::Slot;
 
 use crate::{
-    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Prelude, Thread, Throws, Value,
+    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Prelude, Thread,
+    Throws, Value,
 };
 
 /// Runs bytecode.
 pub trait Engine: Send + Sync {
     /// Runs exactly `method`, without dispatch. `arguments` match its descriptor, receiver first.
-    fn invoke(&self, cx: &mut Thread, method: &'static Method, arguments: &[Value]) -> Throws<Value>;
+    fn invoke(
+        &self,
+        cx: &mut Thread,
+        method: &'static Method,
+        arguments: &[Value],
+    ) -> Throws<Value>;
 
     /// Visits the frames of the current or a stopped thread, innermost first.
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
 
     /// A local variable of the frame `depth` below the innermost, if it holds an object.
-    fn reference_in_local<'a>(&self, thread: &'a Thread, depth: usize, index: usize) -> Option<Object<'a>>;
+    fn reference_in_local<'a>(
+        &self,
+        thread: &'a Thread,
+        depth: usize,
+        index: usize,
+    ) -> Option<Object<'a>>;
 
     /// The frames of a continuation that is not mounted, innermost first.
     fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame>;
@@ -57,7 +68,12 @@ pub trait Library: Send + Sync {
     fn prelude(&self, method: &'static Method) -> Option<Prelude>;
 
     /// Links `invokedynamic`, or a call of a public signature-polymorphic method, at pool entry `index`.
-    fn link(&self, cx: &mut Thread, site: Frame, index: u16) -> Throws<(&'static Method, Option<Handle>)>;
+    fn link(
+        &self,
+        cx: &mut Thread,
+        site: Frame,
+        index: u16,
+    ) -> Throws<(&'static Method, Option<Handle>)>;
 
     /// Resolves a `MethodType`, `MethodHandle` or `Dynamic` [`Constant`]. Primitives come back boxed.
     fn constant(

@@ -115,12 +115,18 @@ impl Vm {
 
     /// The class of a primitive type or `void`.
     pub fn primitive(&self, basic_type: BasicType) -> &'static Class {
-        self.primitives[basic_type as usize].get().expect("a primitive type, after bootstrap")
+        self.primitives[basic_type as usize]
+            .get()
+            .expect("a primitive type, after bootstrap")
     }
 
     /// Every class in the method area. They stay valid until `cx` next reaches a safepoint.
     pub fn classes(&self, _cx: &Thread) -> Vec<&'static Class> {
-        self.arenas.lock().iter().flat_map(|arena| arena.classes()).collect()
+        self.arenas
+            .lock()
+            .iter()
+            .flat_map(|arena| arena.classes())
+            .collect()
     }
 }
 

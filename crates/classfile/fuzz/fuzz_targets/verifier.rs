@@ -34,7 +34,9 @@ impl Hierarchy for Permissive {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(class) = ClassFile::parse(bytes) else { return };
+    let Ok(class) = ClassFile::parse(bytes) else {
+        return;
+    };
     if class.check_format(u16::MAX, true).is_ok() && verify(&class, &mut Permissive).is_ok() {
         exercise::analyze_everything(&class, 16);
     }

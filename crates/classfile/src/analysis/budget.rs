@@ -23,7 +23,8 @@ impl Budget {
 
     /// Gives steps back, up to a full budget.
     pub fn refill(&self, steps: usize) {
-        self.0.set(self.0.get().saturating_add(steps).min(MOST_STEPS));
+        self.0
+            .set(self.0.get().saturating_add(steps).min(MOST_STEPS));
     }
 
     #[inline]

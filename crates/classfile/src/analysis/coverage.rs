@@ -19,7 +19,10 @@ pub(crate) struct Coverage {
 
 impl Coverage {
     pub fn new(code: &Code) -> Self {
-        let mut cuts: Vec<u32> = code.handlers().flat_map(|handler| [handler.start, handler.end]).collect();
+        let mut cuts: Vec<u32> = code
+            .handlers()
+            .flat_map(|handler| [handler.start, handler.end])
+            .collect();
         cuts.sort_unstable();
         cuts.dedup();
         let mut groups = vec![SmallVec::<[_; 4]>::new(); 2 * cuts.len()];
@@ -48,6 +51,9 @@ impl Coverage {
         let end = self.cuts.get(segment);
         let leaf = end.map(|_| self.cuts.len() + segment);
         let path = std::iter::successors(leaf, |&node| (node > 1).then_some(node / 2));
-        (path.filter(|&node| !self.groups[node].is_empty()), pc..end.copied().unwrap_or(u32::MAX))
+        (
+            path.filter(|&node| !self.groups[node].is_empty()),
+            pc..end.copied().unwrap_or(u32::MAX),
+        )
     }
 }

@@ -46,15 +46,25 @@ impl Type {
 
     /// The most general type of a kind.
     pub const fn of(kind: Kind) -> Self {
-        [Self::INT, Self::LONG, Self::FLOAT, Self::DOUBLE, Self::OBJECT][kind as usize]
+        [
+            Self::INT,
+            Self::LONG,
+            Self::FLOAT,
+            Self::DOUBLE,
+            Self::OBJECT,
+        ][kind as usize]
     }
 
     pub fn allocated_at(self) -> Option<u32> {
-        (UNINITIALIZED..RETURN_ADDRESS).contains(&self.0).then(|| self.0 - UNINITIALIZED)
+        (UNINITIALIZED..RETURN_ADDRESS)
+            .contains(&self.0)
+            .then(|| self.0 - UNINITIALIZED)
     }
 
     pub fn subroutine(self) -> Option<u32> {
-        (RETURN_ADDRESS..OBJECT).contains(&self.0).then(|| self.0 - RETURN_ADDRESS)
+        (RETURN_ADDRESS..OBJECT)
+            .contains(&self.0)
+            .then(|| self.0 - RETURN_ADDRESS)
     }
 
     pub fn object_number(self) -> Option<usize> {
@@ -128,15 +138,24 @@ impl Frame {
     #[inline]
     pub fn load(&self, index: usize) -> Type {
         let value = self.locals.get(index);
-        if value.is_wide() && self.locals.get(index + 1) != Type::HALF { Type::TOP } else { value }
+        if value.is_wide() && self.locals.get(index + 1) != Type::HALF {
+            Type::TOP
+        } else {
+            value
+        }
     }
 
     #[inline]
     pub fn shuffle(&mut self, shuffle: Shuffle) {
         let (count, pushes) = shuffle.effect();
         let mut popped = [Type::TOP; 4];
-        popped[..count].iter_mut().rev().for_each(|slot| *slot = self.pop_slot());
-        pushes.iter().for_each(|&position| self.push_slot(popped[position]));
+        popped[..count]
+            .iter_mut()
+            .rev()
+            .for_each(|slot| *slot = self.pop_slot());
+        pushes
+            .iter()
+            .for_each(|&position| self.push_slot(popped[position]));
     }
 
     /// Passes every slot in use through `f`.
@@ -147,6 +166,10 @@ impl Frame {
 
     /// The frame that an exception handler starts from, before the exception is pushed.
     pub fn without_stack(&self) -> Self {
-        Self { locals: self.locals.clone(), this_uninitialized: self.this_uninitialized, ..Self::default() }
+        Self {
+            locals: self.locals.clone(),
+            this_uninitialized: self.this_uninitialized,
+            ..Self::default()
+        }
     }
 }

@@ -23,7 +23,12 @@ pub(crate) trait Semantics {
     type Error;
 
     /// Applies an instruction to the frame before it.
-    fn step(&mut self, frame: &mut Frame, pc: u32, instruction: Instruction) -> Result<(), Self::Error>;
+    fn step(
+        &mut self,
+        frame: &mut Frame,
+        pc: u32,
+        instruction: Instruction,
+    ) -> Result<(), Self::Error>;
 
     /// The most precise type that includes two different ones.
     fn join(&mut self, a: Type, b: Type, on_stack: bool) -> Result<Type, Self::Error>;
@@ -53,25 +58,36 @@ impl State {
     ) -> Result<bool, S::Error> {
         let (mine, theirs) = (&mut self.frame, &other.frame);
         if mine.depth != theirs.depth {
-            return Err(
-                semantics.fault(&format!("Inconsistent stack height {} != {}", theirs.depth, mine.depth))
-            );
+            return Err(semantics.fault(&format!(
+                "Inconsistent stack height {} != {}",
+                theirs.depth, mine.depth
+            )));
         }
         let mut changed = theirs.this_uninitialized && !mine.this_uninitialized;
         mine.this_uninitialized |= theirs.this_uninitialized;
-        changed |= mine.stack.try_merge(&theirs.stack, budget, |_, a, b| semantics.join(a, b, true))?;
-        changed |= mine.locals.try_merge(&theirs.locals, budget, |_, a, b| semantics.join(a, b, false))?;
+        changed |= mine
+            .stack
+            .try_merge(&theirs.stack, budget, |_, a, b| semantics.join(a, b, true))?;
+        changed |= mine.locals.try_merge(&theirs.locals, budget, |_, a, b| {
+            semantics.join(a, b, false)
+        })?;
         if !self.subroutines.is_empty() {
             budget.spend(32 + self.subroutines.len() * other.subroutines.len() / 4);
             let mut unmatched = &other.subroutines[..];
             let mut common = self.subroutines.clone();
             common.retain(|entry| {
                 let position = unmatched.iter().position(|theirs| theirs == entry);
-                position.inspect(|position| unmatched = &unmatched[position + 1..]).is_some()
+                position
+                    .inspect(|position| unmatched = &unmatched[position + 1..])
+                    .is_some()
             });
             changed |= common != self.subroutines;
             self.touched = self.touched_within(&common, budget);
-            changed |= self.touched.merge(&other.touched_within(&common, budget), budget, |_, a, b| a.max(b));
+            changed |=
+                self.touched
+                    .merge(&other.touched_within(&common, budget), budget, |_, a, b| {
+                        a.max(b)
+                    });
             self.subroutines = common;
         }
         Ok(changed)
@@ -103,7 +119,9 @@ impl State {
         }
         let (level, before) = (self.subroutines.len() as u8, self.frame.locals.clone());
         semantics.step(&mut self.frame, pc, instruction)?;
-        instruction.locals().for_each(|index| self.touched.set(index, level));
+        instruction
+            .locals()
+            .for_each(|index| self.touched.set(index, level));
         before.differences(&self.frame.locals, budget, |index, _, _| {
             self.touched.set(index, level);
             Ok(())
@@ -114,10 +132,19 @@ impl State {
     pub fn returned_to(&self, caller: &Frame, position: usize, budget: &Budget) -> State {
         let mut state = self.clone();
         state.subroutines.truncate(position);
-        state.frame.locals.merge(&caller.locals, budget, |index, own, callers| {
-            if usize::from(self.touched.get(index)) > position { own } else { callers }
-        });
-        state.touched.update(budget, |level| level.min(position as u8));
+        state
+            .frame
+            .locals
+            .merge(&caller.locals, budget, |index, own, callers| {
+                if usize::from(self.touched.get(index)) > position {
+                    own
+                } else {
+                    callers
+                }
+            });
+        state
+            .touched
+            .update(budget, |level| level.min(position as u8));
         state
     }
 }
@@ -152,7 +179,11 @@ impl Solution {
         starts.dedup();
         let coverage = Coverage::new(code);
         let mut solver = Solver {
-            solution: Solution { states: vec![None; starts.len()], starts, callers: FxHashMap::default() },
+            solution: Solution {
+                states: vec![None; starts.len()],
+                starts,
+                callers: FxHashMap::default(),
+            },
             bytecode: code.bytecode,
             semantics,
             budget,
@@ -161,11 +192,20 @@ impl Solution {
             coverage: &coverage,
             subroutines: FxHashMap::default(),
         };
-        solver.flow_to(0, &State { frame: entry, ..State::default() })?;
+        solver.flow_to(
+            0,
+            &State {
+                frame: entry,
+                ..State::default()
+            },
+        )?;
         // Sweeping forwards settles ordinary loops in a few passes.
         let mut last = (0, Task::Run);
-        while let Some(&(pc, task)) =
-            solver.pending.range((Excluded(last), Unbounded)).next().or(solver.pending.first())
+        while let Some(&(pc, task)) = solver
+            .pending
+            .range((Excluded(last), Unbounded))
+            .next()
+            .or(solver.pending.first())
         {
             solver.pending.remove(&(pc, task));
             match task {
@@ -179,7 +219,10 @@ impl Solution {
 
     /// The start of the block that holds `pc`, and the state there if it can be reached.
     pub fn block_of(&self, pc: u32) -> Option<(u32, &State)> {
-        let block = self.starts.partition_point(|&start| start <= pc).checked_sub(1)?;
+        let block = self
+            .starts
+            .partition_point(|&start| start <= pc)
+            .checked_sub(1)?;
         Some((self.starts[block], self.states[block].as_ref()?))
     }
 }
@@ -230,11 +273,19 @@ fn join_into<S: Semantics>(
 impl<S: Semantics> Solver<'_, S> {
     fn run(&mut self, mut pc: u32) -> Result<(), S::Error> {
         let block = self.solution.starts.partition_point(|&start| start < pc);
-        let end = self.solution.starts.get(block + 1).copied().unwrap_or(self.bytecode.len() as u32);
-        let mut state = self.solution.states[block].clone().expect("a pending block has been reached");
+        let end = self
+            .solution
+            .starts
+            .get(block + 1)
+            .copied()
+            .unwrap_or(self.bytecode.len() as u32);
+        let mut state = self.solution.states[block]
+            .clone()
+            .expect("a pending block has been reached");
         let mut handled_until = 0;
         while pc < end {
-            let (instruction, next) = decode(self.bytecode, pc).expect("the code has been decoded before");
+            let (instruction, next) =
+                decode(self.bytecode, pc).expect("the code has been decoded before");
             if pc >= handled_until {
                 handled_until = self.flow_to_handlers(pc, &state)?;
             }
@@ -248,7 +299,9 @@ impl<S: Semantics> Solver<'_, S> {
                 Instruction::Ret(local) => return self.leave(pc, local, state),
                 Instruction::Store(..) => handled_until = 0,
                 // A constructor can throw after it has initialised the object.
-                Instruction::Invoke(InvokeKind::Special, _) => drop(self.flow_to_handlers(pc, &state)?),
+                Instruction::Invoke(InvokeKind::Special, _) => {
+                    drop(self.flow_to_handlers(pc, &state)?)
+                }
                 _ => instruction.try_for_each_target(|target| self.flow_to(target, &state))?,
             }
             if !instruction.falls_through() {
@@ -263,7 +316,12 @@ impl<S: Semantics> Solver<'_, S> {
         let Ok(block) = self.solution.starts.binary_search(&pc) else {
             return Err(self.semantics.fault("Control flow falls through code end"));
         };
-        if join_into(&mut self.solution.states[block], state, self.semantics, self.budget)? {
+        if join_into(
+            &mut self.solution.states[block],
+            state,
+            self.semantics,
+            self.budget,
+        )? {
             self.pending.insert((pc, Task::Run));
         }
         Ok(())
@@ -273,10 +331,19 @@ impl<S: Semantics> Solver<'_, S> {
     fn flow_to_handlers(&mut self, pc: u32, state: &State) -> Result<u32, S::Error> {
         let (groups, extent) = self.coverage.at(pc);
         for group in groups {
-            let throwing = State { frame: state.frame.without_stack(), ..state.clone() };
-            if join_into(&mut self.thrown[group], &throwing, self.semantics, self.budget)? {
+            let throwing = State {
+                frame: state.frame.without_stack(),
+                ..state.clone()
+            };
+            if join_into(
+                &mut self.thrown[group],
+                &throwing,
+                self.semantics,
+                self.budget,
+            )? {
                 let (first_handler, _) = self.coverage.groups[group][0];
-                self.pending.insert((first_handler.into(), Task::Catch(group)));
+                self.pending
+                    .insert((first_handler.into(), Task::Catch(group)));
             }
         }
         Ok(extent.end)
@@ -284,7 +351,9 @@ impl<S: Semantics> Solver<'_, S> {
 
     fn catch(&mut self, group: usize) -> Result<(), S::Error> {
         for &(handler, catch_type) in &self.coverage.groups[group] {
-            let mut catching = self.thrown[group].clone().expect("a pending group has been thrown to");
+            let mut catching = self.thrown[group]
+                .clone()
+                .expect("a pending group has been thrown to");
             catching.frame.push(self.semantics.caught(catch_type)?);
             self.flow_to(handler.into(), &catching)?;
         }
@@ -296,30 +365,50 @@ impl<S: Semantics> Solver<'_, S> {
             return Err(self.semantics.fault("Recursive call to jsr entry"));
         }
         if state.subroutines.len() == usize::from(u8::MAX) {
-            return Err(self.semantics.fault("Subroutines are nested more than 255 deep"));
+            return Err(self
+                .semantics
+                .fault("Subroutines are nested more than 255 deep"));
         }
         state.subroutines.push(entry);
         self.flow_to(entry, &state)?;
-        self.subroutines.entry(entry).or_default().returns.insert(return_pc);
+        self.subroutines
+            .entry(entry)
+            .or_default()
+            .returns
+            .insert(return_pc);
         self.resume(entry, return_pc)
     }
 
     fn leave(&mut self, pc: u32, local: u16, state: State) -> Result<(), S::Error> {
         let address = state.frame.load(local.into()).subroutine();
-        let Some(position) = state.subroutines.iter().position(|&entry| Some(entry) == address) else {
+        let Some(position) = state
+            .subroutines
+            .iter()
+            .position(|&entry| Some(entry) == address)
+        else {
             return Err(self.semantics.fault("Illegal return from subroutine"));
         };
         let entry = state.subroutines[position];
         let subroutine = self.subroutines.entry(entry).or_default();
-        if subroutine.exit.replace((pc, state, position)).is_some_and(|(earlier, ..)| earlier != pc) {
+        if subroutine
+            .exit
+            .replace((pc, state, position))
+            .is_some_and(|(earlier, ..)| earlier != pc)
+        {
             return Err(self.semantics.fault("Multiple returns to single jsr"));
         }
-        subroutine.returns.clone().into_iter().try_for_each(|return_pc| self.resume(entry, return_pc))
+        subroutine
+            .returns
+            .clone()
+            .into_iter()
+            .try_for_each(|return_pc| self.resume(entry, return_pc))
     }
 
     /// Carries on after one call of a subroutine, if it is known to return.
     fn resume(&mut self, entry: u32, return_pc: u32) -> Result<(), S::Error> {
-        let Some((_, exit, position)) = &self.subroutines[&entry].exit else { return Ok(()) };
+        let Some((_, exit, position)) = &self.subroutines[&entry].exit else {
+            return Ok(());
+        };
         let state = exit.returned_to(&self.solution.callers[&return_pc], *position, self.budget);
         self.flow_to(return_pc, &state)
     }

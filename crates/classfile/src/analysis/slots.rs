@@ -31,7 +31,11 @@ enum Node<T> {
 impl<T: Copy + Eq + Default> Slots<T> {
     #[inline]
     pub fn get(&self, index: usize) -> T {
-        if index < WIDTH { self.first[index] } else { self.rest.get(index, ROOT_SHIFT) }
+        if index < WIDTH {
+            self.first[index]
+        } else {
+            self.rest.get(index, ROOT_SHIFT)
+        }
     }
 
     #[inline]
@@ -63,11 +67,18 @@ impl<T: Copy + Eq + Default> Slots<T> {
         if self.rest.is_shared_with(&other.rest) {
             return Ok(changed);
         }
-        let merged = self.rest.merged(&other.rest, (0, ROOT_SHIFT), budget, &mut f)?;
+        let merged = self
+            .rest
+            .merged(&other.rest, (0, ROOT_SHIFT), budget, &mut f)?;
         Ok(merged.map(|rest| self.rest = rest).is_some() || changed)
     }
 
-    pub fn merge(&mut self, other: &Self, budget: &Budget, mut f: impl FnMut(usize, T, T) -> T) -> bool {
+    pub fn merge(
+        &mut self,
+        other: &Self,
+        budget: &Budget,
+        mut f: impl FnMut(usize, T, T) -> T,
+    ) -> bool {
         let infallible = |index, mine, theirs| Ok::<_, Infallible>(f(index, mine, theirs));
         let Ok(changed) = self.try_merge(other, budget, infallible);
         changed
@@ -92,10 +103,11 @@ impl<T: Copy + Eq + Default> Slots<T> {
 
     /// Visits the slots that do not have the default value.
     pub fn for_each(&self, mut f: impl FnMut(usize, T)) {
-        self.clone().merge(&Self::default(), &Budget::unlimited(), |index, value, _| {
-            f(index, value);
-            value
-        });
+        self.clone()
+            .merge(&Self::default(), &Budget::unlimited(), |index, value, _| {
+                f(index, value);
+                value
+            });
     }
 }
 
@@ -108,7 +120,8 @@ fn merge_leaves<T: Copy + Eq, E>(
     f: &mut impl FnMut(usize, T, T) -> Result<T, E>,
 ) -> Result<bool, E> {
     // Comparing all the slots first takes a few vector instructions.
-    let mut different = (0..WIDTH).fold(0u32, |bits, i| bits | u32::from(mine[i] != theirs[i]) << i);
+    let mut different =
+        (0..WIDTH).fold(0u32, |bits, i| bits | u32::from(mine[i] != theirs[i]) << i);
     budget.spend(WIDTH + 2 * different.count_ones() as usize);
     let mut changed = false;
     while different != 0 {
@@ -132,7 +145,11 @@ impl<T: Copy + Eq + Default> Node<T> {
     fn set(&mut self, index: usize, shift: u32, value: T) {
         match self {
             Self::Blank => {
-                *self = if shift == 0 { Self::Leaf(Arc::default()) } else { Self::Branch(Arc::default()) };
+                *self = if shift == 0 {
+                    Self::Leaf(Arc::default())
+                } else {
+                    Self::Branch(Arc::default())
+                };
                 self.set(index, shift, value);
             }
             Self::Leaf(values) => Arc::make_mut(values)[index % WIDTH] = value,
@@ -143,11 +160,19 @@ impl<T: Copy + Eq + Default> Node<T> {
     }
 
     fn child(&self, position: usize) -> &Self {
-        if let Self::Branch(children) = self { &children[position] } else { self }
+        if let Self::Branch(children) = self {
+            &children[position]
+        } else {
+            self
+        }
     }
 
     fn values(&self) -> [T; WIDTH] {
-        if let Self::Leaf(values) = self { **values } else { Default::default() }
+        if let Self::Leaf(values) = self {
+            **values
+        } else {
+            Default::default()
+        }
     }
 
     #[inline]
@@ -173,14 +198,21 @@ impl<T: Copy + Eq + Default> Node<T> {
             let (mut values, theirs) = (self.values(), other.values());
             let changed = merge_leaves(&mut values, &theirs, base, budget, f)?;
             let fresh = || Self::Leaf(allocate(values, budget));
-            return Ok(changed.then(|| if values == theirs { other.clone() } else { fresh() }));
+            return Ok(changed.then(|| {
+                if values == theirs {
+                    other.clone()
+                } else {
+                    fresh()
+                }
+            }));
         }
         budget.spend(WIDTH);
         let mut children: Option<[Self; WIDTH]> = None;
         for i in (0..WIDTH).filter(|&i| !self.child(i).is_shared_with(other.child(i))) {
             let place = (base + (i << shift), shift - BITS);
             if let Some(child) = self.child(i).merged(other.child(i), place, budget, f)? {
-                children.get_or_insert_with(|| std::array::from_fn(|i| self.child(i).clone()))[i] = child;
+                children.get_or_insert_with(|| std::array::from_fn(|i| self.child(i).clone()))[i] =
+                    child;
             }
         }
         Ok(children.map(|children| Self::Branch(allocate(children, budget))))
@@ -216,7 +248,12 @@ mod tests {
             for (&index, &value) in other_model {
                 expected.insert(index, value.max(slots.get(index)));
             }
-            assert_eq!(changed, expected.iter().any(|(&index, &value)| slots.get(index) != value));
+            assert_eq!(
+                changed,
+                expected
+                    .iter()
+                    .any(|(&index, &value)| slots.get(index) != value)
+            );
             expected.retain(|_, value| *value != 0);
             let mut found = Vec::new();
             joined.for_each(|index, value| found.push((index, value)));
@@ -224,7 +261,11 @@ mod tests {
             versions.push((slots, model));
         }
         for (slots, model) in versions {
-            assert!(model.iter().all(|(&index, &value)| slots.get(index) == value));
+            assert!(
+                model
+                    .iter()
+                    .all(|(&index, &value)| slots.get(index) == value)
+            );
         }
     }
 }

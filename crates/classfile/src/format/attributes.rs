@@ -46,10 +46,19 @@ impl<'a> Checker<'a> {
             }
             let seen = check(self, name, &mut reader)?;
             if let Seen::Single | Seen::Repeatable = seen {
-                ensure!(self, reader.rest.is_empty(), "Wrong {name} attribute length {}", body.len());
+                ensure!(
+                    self,
+                    reader.rest.is_empty(),
+                    "Wrong {name} attribute length {}",
+                    body.len()
+                );
             }
             if let Seen::Single | Seen::Opaque = seen {
-                ensure!(self, !singles.contains(&name), "Multiple '{name}' attributes");
+                ensure!(
+                    self,
+                    !singles.contains(&name),
+                    "Multiple '{name}' attributes"
+                );
                 singles.push(name);
             }
         }
@@ -59,7 +68,9 @@ impl<'a> Checker<'a> {
     /// The attributes that classes, fields, methods and record components share.
     fn check_common(&self, name: &str, body: &mut Reader) -> Check<Seen> {
         match name {
-            "Signature" => self.constant(body.u16()?, tag::UTF8, name).map(|()| Seen::Single),
+            "Signature" => self
+                .constant(body.u16()?, tag::UTF8, name)
+                .map(|()| Seen::Single),
             "Synthetic" | "Deprecated" => Ok(Seen::Repeatable),
             _ if ANNOTATIONS.contains(&name) => Ok(Seen::Opaque),
             _ => Ok(Seen::Ignored),
@@ -89,14 +100,22 @@ impl<'a> Checker<'a> {
         })
     }
 
-    pub(super) fn check_method_attributes(&mut self, method: Member<'a>, argument_slots: usize) -> Check {
+    pub(super) fn check_method_attributes(
+        &mut self,
+        method: Member<'a>,
+        argument_slots: usize,
+    ) -> Check {
         let mut has_code = false;
         self.check_each(method.attributes, |checker, name, body| match name {
             "Code" => {
                 has_code = true;
-                checker.check_code(Code::read(body)?, argument_slots).map(|()| Seen::Single)
+                checker
+                    .check_code(Code::read(body)?, argument_slots)
+                    .map(|()| Seen::Single)
             }
-            "Exceptions" => checker.check_class_list(name, body).map(|()| Seen::Repeatable),
+            "Exceptions" => checker
+                .check_class_list(name, body)
+                .map(|()| Seen::Repeatable),
             "MethodParameters" => {
                 let count = body.u8()?;
                 body.take(4 * usize::from(count))?;
@@ -110,35 +129,60 @@ impl<'a> Checker<'a> {
         if method.access.intersects(Access::NATIVE | Access::ABSTRACT)
             && self.pool.utf8(method.name) != "<clinit>"
         {
-            ensure!(self, !has_code, "Code attribute in native or abstract methods");
+            ensure!(
+                self,
+                !has_code,
+                "Code attribute in native or abstract methods"
+            );
         } else {
-            ensure!(self, has_code, "Absent Code attribute in method that is not native or abstract");
+            ensure!(
+                self,
+                has_code,
+                "Absent Code attribute in method that is not native or abstract"
+            );
         }
         Ok(())
     }
 
     fn check_code(&mut self, code: Code<'a>, argument_slots: usize) -> Check {
         let length = code.bytecode.len() as u32;
-        ensure!(self, (1..=65535).contains(&length), "Invalid method Code length {length}");
-        ensure!(self, argument_slots <= code.max_locals.into(), "Arguments can't fit into locals");
+        ensure!(
+            self,
+            (1..=65535).contains(&length),
+            "Invalid method Code length {length}"
+        );
+        ensure!(
+            self,
+            argument_slots <= code.max_locals.into(),
+            "Arguments can't fit into locals"
+        );
         for handler in code.handlers() {
             ensure!(
                 self,
                 handler.start < handler.end && handler.end <= length,
                 "Illegal exception table range"
             );
-            ensure!(self, handler.handler < length, "Illegal exception table handler");
+            ensure!(
+                self,
+                handler.handler < length,
+                "Illegal exception table handler"
+            );
             self.optional_constant(handler.catch_type, tag::CLASS, "a catch type")?;
         }
         let (mut variables, mut generic) = (Vec::new(), Vec::new());
         self.check_each(code.attributes, |checker, name, body| {
             match name {
                 "LineNumberTable" => {
-                    let in_range = rows(body.table(4)?).all(|[start, _line]| u32::from(start) < length);
+                    let in_range =
+                        rows(body.table(4)?).all(|[start, _line]| u32::from(start) < length);
                     ensure!(checker, in_range, "Invalid pc in LineNumberTable");
                 }
-                "LocalVariableTable" => checker.check_variables(&code, body, false, &mut variables)?,
-                "LocalVariableTypeTable" => checker.check_variables(&code, body, true, &mut generic)?,
+                "LocalVariableTable" => {
+                    checker.check_variables(&code, body, false, &mut variables)?
+                }
+                "LocalVariableTypeTable" => {
+                    checker.check_variables(&code, body, true, &mut generic)?
+                }
                 "StackMapTable" => return Ok(Seen::Opaque),
                 _ => return Ok(Seen::Ignored),
             }
@@ -147,9 +191,15 @@ impl<'a> Checker<'a> {
         if self.major >= 49 && !variables.is_empty() {
             for table in [&mut variables, &mut generic] {
                 table.sort_unstable();
-                ensure!(self, table.is_sorted_by(|a, b| a < b), "Duplicated local variable table entry");
+                ensure!(
+                    self,
+                    table.is_sorted_by(|a, b| a < b),
+                    "Duplicated local variable table entry"
+                );
             }
-            let all_match = generic.iter().all(|variable| variables.binary_search(variable).is_ok());
+            let all_match = generic
+                .iter()
+                .all(|variable| variables.binary_search(variable).is_ok());
             ensure!(
                 self,
                 all_match,
@@ -169,12 +219,17 @@ impl<'a> Checker<'a> {
     ) -> Check {
         let code_length = code.bytecode.len();
         for [start, length, name, descriptor, slot] in rows(body.table(10)?) {
-            let in_range =
-                usize::from(start) < code_length && usize::from(start) + usize::from(length) <= code_length;
-            ensure!(self, in_range, "Invalid pc {start} or length {length} in LocalVariableTable");
+            let in_range = usize::from(start) < code_length
+                && usize::from(start) + usize::from(length) <= code_length;
+            ensure!(
+                self,
+                in_range,
+                "Invalid pc {start} or length {length} in LocalVariableTable"
+            );
             self.text(name, Role::FieldName)?;
             let slots = if generic {
-                self.constant(descriptor, tag::UTF8, "a signature").map(|()| 1)?
+                self.constant(descriptor, tag::UTF8, "a signature")
+                    .map(|()| 1)?
             } else {
                 BasicType::of(self.text(descriptor, Role::FieldDescriptor)?).slots()
             };
@@ -196,7 +251,11 @@ impl<'a> Checker<'a> {
                 "SourceDebugExtension" => return Ok(Seen::Opaque),
                 "InnerClasses" => {
                     checker.check_inner_classes(body.table(8)?)?;
-                    return Ok(if class.major >= 49 { Seen::Single } else { Seen::Opaque });
+                    return Ok(if class.major >= 49 {
+                        Seen::Single
+                    } else {
+                        Seen::Opaque
+                    });
                 }
                 "EnclosingMethod" => {
                     checker.constant(body.u16()?, tag::CLASS, name)?;
@@ -205,7 +264,11 @@ impl<'a> Checker<'a> {
                 "BootstrapMethods" => checker.check_bootstrap_methods(body)?,
                 "NestHost" => {
                     let has_members = class.attribute(class.attributes, "NestMembers").is_some();
-                    ensure!(checker, !has_members, "Conflicting NestMembers and NestHost attributes");
+                    ensure!(
+                        checker,
+                        !has_members,
+                        "Conflicting NestMembers and NestHost attributes"
+                    );
                     checker.constant(body.u16()?, tag::CLASS, name)?;
                 }
                 "NestMembers" => checker.check_class_list(name, body)?,
@@ -234,7 +297,11 @@ impl<'a> Checker<'a> {
             self.optional_constant(name, tag::UTF8, "an inner class name")?;
             ensure!(self, inner != outer, "Class is both outer and inner class");
             self.check_class_flags(Access::from_bits_retain(access))?;
-            ensure!(self, seen.insert(row) || self.major < 49, "Duplicate entry in InnerClasses attribute");
+            ensure!(
+                self,
+                seen.insert(row) || self.major < 49,
+                "Duplicate entry in InnerClasses attribute"
+            );
         }
         Ok(())
     }
@@ -245,7 +312,11 @@ impl<'a> Checker<'a> {
             self.constant(handle, tag::METHOD_HANDLE, "a bootstrap method")?;
             for argument in arguments {
                 let loadable = self.pool.loadable_type(argument).is_some();
-                ensure!(self, loadable, "Invalid constant pool index {argument} for a bootstrap argument");
+                ensure!(
+                    self,
+                    loadable,
+                    "Invalid constant pool index {argument} for a bootstrap argument"
+                );
             }
         }
         Ok(())

@@ -9,7 +9,9 @@ use crate::pool::tag;
 impl Checker<'_> {
     pub(super) fn check_constants(&mut self) -> Check {
         let mut indices = 1..self.pool.len() as u16;
-        indices.clone().try_for_each(|index| self.check_references(index))?;
+        indices
+            .clone()
+            .try_for_each(|index| self.check_references(index))?;
         indices.try_for_each(|index| self.check_meaning(index))
     }
 
@@ -46,7 +48,8 @@ impl Checker<'_> {
             | Constant::InterfaceMethodref(class, member) => {
                 refers(class, tag::CLASS).and(refers(member, tag::NAME_AND_TYPE))
             }
-            Constant::Dynamic { name_and_type, .. } | Constant::InvokeDynamic { name_and_type, .. } => {
+            Constant::Dynamic { name_and_type, .. }
+            | Constant::InvokeDynamic { name_and_type, .. } => {
                 refers(name_and_type, tag::NAME_AND_TYPE)
             }
             Constant::MethodHandle { kind, reference } => match (kind, self.pool.tag(reference)) {
@@ -54,9 +57,9 @@ impl Checker<'_> {
                 (6 | 7, tag::INTERFACE_METHODREF) if self.major >= 52 => Ok(()),
                 (5..=8, _) => refers(reference, tag::METHODREF),
                 (9, _) => refers(reference, tag::INTERFACE_METHODREF),
-                _ => {
-                    Err(self.malformed(format_args!("Bad method handle kind at constant pool index {index}")))
-                }
+                _ => Err(self.malformed(format_args!(
+                    "Bad method handle kind at constant pool index {index}"
+                ))),
             },
             Constant::Module(_) | Constant::Package(_) => {
                 Err(self.malformed(format_args!("Unknown constant tag {own_tag}")))
@@ -70,20 +73,34 @@ impl Checker<'_> {
         let constant = pool.get(index);
         match constant {
             Constant::Class(name) => drop(self.text(name, Role::ClassName)?),
-            Constant::MethodType(descriptor) => drop(self.text(descriptor, Role::MethodDescriptor)?),
+            Constant::MethodType(descriptor) => {
+                drop(self.text(descriptor, Role::MethodDescriptor)?)
+            }
             Constant::NameAndType(name, descriptor) if pool.utf8(descriptor).starts_with('(') => {
                 self.check_method_signature(name, descriptor)?;
             }
-            Constant::NameAndType(name, descriptor) => self.check_field_signature(name, descriptor)?,
+            Constant::NameAndType(name, descriptor) => {
+                self.check_field_signature(name, descriptor)?
+            }
             Constant::Fieldref(..) | Constant::Dynamic { .. } => {
                 self.text(pool.descriptor_index(index), Role::FieldDescriptor)?;
             }
-            Constant::Methodref(..) | Constant::InterfaceMethodref(..) | Constant::InvokeDynamic { .. } => {
+            Constant::Methodref(..)
+            | Constant::InterfaceMethodref(..)
+            | Constant::InvokeDynamic { .. } => {
                 self.text(pool.descriptor_index(index), Role::MethodDescriptor)?;
-                let legal = pool.tag(index) != tag::METHODREF || pool.member_name(index) != "<clinit>";
-                ensure!(self, legal, "Bad method name at constant pool index {index}");
+                let legal =
+                    pool.tag(index) != tag::METHODREF || pool.member_name(index) != "<clinit>";
+                ensure!(
+                    self,
+                    legal,
+                    "Bad method name at constant pool index {index}"
+                );
             }
-            Constant::MethodHandle { kind: kind @ 5..=8, reference } => {
+            Constant::MethodHandle {
+                kind: kind @ 5..=8,
+                reference,
+            } => {
                 let constructs = pool.member_name(reference) == "<init>";
                 ensure!(
                     self,
@@ -93,9 +110,15 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        if let Constant::Dynamic { bootstrap, .. } | Constant::InvokeDynamic { bootstrap, .. } = constant {
+        if let Constant::Dynamic { bootstrap, .. } | Constant::InvokeDynamic { bootstrap, .. } =
+            constant
+        {
             let count = self.class.bootstrap_table().len();
-            ensure!(self, usize::from(bootstrap) < count, "Missing bootstrap method {bootstrap}");
+            ensure!(
+                self,
+                usize::from(bootstrap) < count,
+                "Missing bootstrap method {bootstrap}"
+            );
         }
         Ok(())
     }
@@ -103,7 +126,10 @@ impl Checker<'_> {
 
 /// Up to version 47 a character may take more bytes than it needs.
 fn is_modified_utf8(mut bytes: &[u8], major: u16) -> bool {
-    if bytes.iter().fold(true, |plain, &byte| plain & (byte as i8 > 0)) {
+    if bytes
+        .iter()
+        .fold(true, |plain, &byte| plain & (byte as i8 > 0))
+    {
         return true;
     }
     loop {

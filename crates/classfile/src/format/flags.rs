@@ -3,7 +3,9 @@
 use super::{Check, Checker, ensure};
 use crate::Access;
 
-const VISIBILITY: Access = Access::PUBLIC.union(Access::PRIVATE).union(Access::PROTECTED);
+const VISIBILITY: Access = Access::PUBLIC
+    .union(Access::PRIVATE)
+    .union(Access::PROTECTED);
 
 fn has_one_visibility_at_most(access: Access) -> bool {
     (access & VISIBILITY).bits().count_ones() <= 1
@@ -12,7 +14,11 @@ fn has_one_visibility_at_most(access: Access) -> bool {
 impl Checker<'_> {
     /// `flags` in the versions from `major` on, and none before.
     fn since(&self, major: u16, flags: Access) -> Access {
-        if self.major >= major { flags } else { Access::empty() }
+        if self.major >= major {
+            flags
+        } else {
+            Access::empty()
+        }
     }
 
     pub(super) fn check_class_flags(&self, access: Access) -> Check {
@@ -24,14 +30,20 @@ impl Checker<'_> {
                 && !access.intersects(self.since(49, Access::ANNOTATION))
         };
         let is_module = access.intersects(self.since(53, Access::MODULE));
-        ensure!(self, legal && !is_module, "Illegal class modifiers {:#X}", access.bits());
+        ensure!(
+            self,
+            legal && !is_module,
+            "Illegal class modifiers {:#X}",
+            access.bits()
+        );
         Ok(())
     }
 
     pub(super) fn check_field_flags(&self, access: Access) -> Check {
         let legal = if self.is_interface() {
             access.contains(Access::PUBLIC | Access::STATIC | Access::FINAL)
-                && !access.intersects(Access::VOLATILE | Access::TRANSIENT | self.since(49, Access::ENUM))
+                && !access
+                    .intersects(Access::VOLATILE | Access::TRANSIENT | self.since(49, Access::ENUM))
         } else {
             !access.contains(Access::FINAL | Access::VOLATILE)
         };
@@ -46,15 +58,26 @@ impl Checker<'_> {
 
     pub(super) fn check_method_flags(&self, name: &str, access: Access) -> Check {
         if name == "<clinit>" {
-            ensure!(self, access.contains(self.since(51, Access::STATIC)), "Method <clinit> is not static");
+            ensure!(
+                self,
+                access.contains(self.since(51, Access::STATIC)),
+                "Method <clinit> is not static"
+            );
             return Ok(());
         }
         let mut forbidden = Access::empty();
         let mut legal = has_one_visibility_at_most(access);
         if name == "<init>" {
-            ensure!(self, !self.is_interface(), "Interface cannot have a method named <init>");
-            forbidden |=
-                Access::STATIC | Access::FINAL | Access::SYNCHRONIZED | Access::NATIVE | Access::ABSTRACT;
+            ensure!(
+                self,
+                !self.is_interface(),
+                "Interface cannot have a method named <init>"
+            );
+            forbidden |= Access::STATIC
+                | Access::FINAL
+                | Access::SYNCHRONIZED
+                | Access::NATIVE
+                | Access::ABSTRACT;
             forbidden |= self.since(49, Access::BRIDGE);
         }
         if access.contains(Access::ABSTRACT) {

@@ -37,8 +37,12 @@ impl ClassFile<'_> {
     /// Checks a class for a JDK that reads versions up to `max_major`. Afterwards no accessor panics.
     pub fn check_format(&self, max_major: u16, preview: bool) -> Result<(), FormatError> {
         check_version(self.bytes, self.name(), max_major, preview)?;
-        let mut checker =
-            Checker { class: self, pool: &self.pool, major: self.major, legal: vec![0; self.pool.len()] };
+        let mut checker = Checker {
+            class: self,
+            pool: &self.pool,
+            major: self.major,
+            legal: vec![0; self.pool.len()],
+        };
         checker.check_constants()?;
         checker.check_header()?;
         checker.check_members("field", self.fields(), Checker::check_field)?;
@@ -61,12 +65,20 @@ impl<'a> Checker<'a> {
     /// Checks that the constant which `user` refers to has the given tag.
     #[inline]
     fn constant(&self, index: u16, tag: u8, user: &str) -> Check {
-        ensure!(self, self.pool.tag(index) == tag, "Invalid constant pool index {index} for {user}");
+        ensure!(
+            self,
+            self.pool.tag(index) == tag,
+            "Invalid constant pool index {index} for {user}"
+        );
         Ok(())
     }
 
     fn optional_constant(&self, index: u16, tag: u8, user: &str) -> Check {
-        if index == 0 { Ok(()) } else { self.constant(index, tag, user) }
+        if index == 0 {
+            Ok(())
+        } else {
+            self.constant(index, tag, user)
+        }
     }
 
     fn is_interface(&self) -> bool {
@@ -84,8 +96,11 @@ impl<'a> Checker<'a> {
     fn check_header(&self) -> Check {
         let class = self.class;
         self.check_class_flags(class.access)?;
-        if self.plain_class(class.this_class, "class")? != "java/lang/Object" || class.super_class != 0 {
-            let extends_object = self.plain_class(class.super_class, "superclass")? == "java/lang/Object";
+        if self.plain_class(class.this_class, "class")? != "java/lang/Object"
+            || class.super_class != 0
+        {
+            let extends_object =
+                self.plain_class(class.super_class, "superclass")? == "java/lang/Object";
             ensure!(
                 self,
                 extends_object || !self.is_interface(),
@@ -101,7 +116,11 @@ impl<'a> Checker<'a> {
         let mut seen = FxHashSet::default();
         for interface in class.interfaces() {
             let name = self.plain_class(interface, "interface")?;
-            ensure!(self, seen.insert(name), "Duplicate interface name \"{name}\"");
+            ensure!(
+                self,
+                seen.insert(name),
+                "Duplicate interface name \"{name}\""
+            );
         }
         Ok(())
     }
@@ -115,7 +134,10 @@ impl<'a> Checker<'a> {
         let mut seen = FxHashSet::with_capacity_and_hasher(members.len(), Default::default());
         for member in members {
             check(self, member)?;
-            let (name, descriptor) = (self.pool.utf8(member.name), self.pool.utf8(member.descriptor));
+            let (name, descriptor) = (
+                self.pool.utf8(member.name),
+                self.pool.utf8(member.descriptor),
+            );
             ensure!(
                 self,
                 seen.insert((name, descriptor)),
@@ -134,8 +156,8 @@ impl<'a> Checker<'a> {
     fn check_method(&mut self, method: Member<'a>) -> Check {
         let (name, descriptor) = self.check_method_signature(method.name, method.descriptor)?;
         self.check_method_flags(name, method.access)?;
-        let slots =
-            crate::descriptor::parameter_slots(descriptor) + usize::from(!method.is_static(self.pool));
+        let slots = crate::descriptor::parameter_slots(descriptor)
+            + usize::from(!method.is_static(self.pool));
         ensure!(self, slots <= 255, "Too many arguments in method signature");
         self.check_method_attributes(method, slots)
     }

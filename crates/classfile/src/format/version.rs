@@ -11,7 +11,12 @@ const PREVIEW_MINOR: u16 = u16::MAX;
 
 /// Checks the version of the class called `name`. This is also for bytes that cannot be parsed, since
 /// a newer format may be the cause.
-pub fn check_version(bytes: &[u8], name: &str, max_major: u16, preview: bool) -> Result<(), FormatError> {
+pub fn check_version(
+    bytes: &[u8],
+    name: &str,
+    max_major: u16,
+    preview: bool,
+) -> Result<(), FormatError> {
     let (minor, major) = read_version(&mut Reader::new(bytes))?;
     let version = format_args!("(class file version {major}.{minor})");
     let message = if major < FIRST_MAJOR {
@@ -31,7 +36,9 @@ pub fn check_version(bytes: &[u8], name: &str, max_major: u16, preview: bool) ->
              Java Runtime only recognizes preview features for class file version {max_major}.{PREVIEW_MINOR}"
         )
     } else if !preview {
-        format!("Preview features are not enabled for {name} {version}. Try running with '--enable-preview'")
+        format!(
+            "Preview features are not enabled for {name} {version}. Try running with '--enable-preview'"
+        )
     } else {
         return Ok(());
     };

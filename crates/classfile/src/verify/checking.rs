@@ -9,9 +9,18 @@ use crate::{Instruction, InvokeKind};
 type StackMap = [(u32, Frame)];
 
 impl Verifier<'_, '_> {
-    pub(super) fn check_types(&mut self, mut frame: Frame, map: &StackMap, decoded: &Decoded) -> Verdict {
+    pub(super) fn check_types(
+        &mut self,
+        mut frame: Frame,
+        map: &StackMap,
+        decoded: &Decoded,
+    ) -> Verdict {
         let coverage = Coverage::new(&self.code);
-        let mut handlers = Handlers { map, checked: vec![None; coverage.groups.len()], coverage };
+        let mut handlers = Handlers {
+            map,
+            checked: vec![None; coverage.groups.len()],
+            coverage,
+        };
         let mut declared = map.iter().peekable();
         let mut falls_through = true;
         let mut handled_until = 0;
@@ -34,7 +43,8 @@ impl Verifier<'_, '_> {
                 Instruction::Store(..) => handled_until = 0,
                 // A constructor can throw after it has initialised the object.
                 Instruction::Invoke(InvokeKind::Special, _) => drop(handlers.check(self, &frame)?),
-                _ => instruction.try_for_each_target(|target| self.check_jump(&frame, map, target))?,
+                _ => instruction
+                    .try_for_each_target(|target| self.check_jump(&frame, map, target))?,
             }
             falls_through = instruction.falls_through();
         }
@@ -44,7 +54,9 @@ impl Verifier<'_, '_> {
     fn check_jump(&mut self, frame: &Frame, map: &StackMap, target: u32) -> Verdict {
         match map.binary_search_by_key(&target, |(pc, _)| *pc) {
             Ok(position) => self.check_fit(frame, &map[position].1, target),
-            Err(_) => reject(format!("Expecting a stackmap frame at branch target {target}")),
+            Err(_) => reject(format!(
+                "Expecting a stackmap frame at branch target {target}"
+            )),
         }
     }
 
@@ -52,7 +64,9 @@ impl Verifier<'_, '_> {
         self.budget.spend(32);
         check_budget(self.budget)?;
         let misfit = |reason: String| {
-            reject(format!("Inconsistent stackmap frames at branch target {target}\n{reason}"))
+            reject(format!(
+                "Inconsistent stackmap frames at branch target {target}\n{reason}"
+            ))
         };
         if frame.depth != declared.depth {
             return misfit(format!(
@@ -63,9 +77,10 @@ impl Verifier<'_, '_> {
         if frame.this_uninitialized && !declared.this_uninitialized {
             return misfit("The stack map does not allow for 'this' being uninitialized".into());
         }
-        for (part, mine, theirs) in
-            [("locals", &frame.locals, &declared.locals), ("stack", &frame.stack, &declared.stack)]
-        {
+        for (part, mine, theirs) in [
+            ("locals", &frame.locals, &declared.locals),
+            ("stack", &frame.stack, &declared.stack),
+        ] {
             mine.differences(theirs, self.budget, |index, found, expected| {
                 if self.lattice.is_assignable(found, expected)? {
                     return Ok(());
@@ -92,7 +107,10 @@ impl Handlers<'_> {
     fn check(&mut self, verifier: &mut Verifier, frame: &Frame) -> Verdict<u32> {
         let (groups, extent) = self.coverage.at(verifier.pc);
         for group in groups {
-            if self.checked[group].as_ref().is_some_and(|checked| includes(checked, frame, verifier.budget)) {
+            if self.checked[group]
+                .as_ref()
+                .is_some_and(|checked| includes(checked, frame, verifier.budget))
+            {
                 continue;
             }
             for &(handler, catch_type) in &self.coverage.groups[group] {
@@ -110,5 +128,8 @@ impl Handlers<'_> {
 fn includes(checked: &Frame, frame: &Frame, budget: &Budget) -> bool {
     let only_adds = |_, old, _| if old == Type::TOP { Ok(()) } else { Err(()) };
     checked.this_uninitialized >= frame.this_uninitialized
-        && checked.locals.differences(&frame.locals, budget, only_adds).is_ok()
+        && checked
+            .locals
+            .differences(&frame.locals, budget, only_adds)
+            .is_ok()
 }

@@ -17,12 +17,15 @@ pub(super) struct Decoded<'a> {
 
 impl Decoded<'_> {
     pub fn has_instruction_at(&self, pc: u32) -> bool {
-        self.starts.get(pc as usize).is_some_and(|&is_start| is_start)
+        self.starts
+            .get(pc as usize)
+            .is_some_and(|&is_start| is_start)
     }
 
     /// Whether `start..end` is made of whole instructions.
     fn has_range(&self, start: u32, end: u32) -> bool {
-        self.has_instruction_at(start) && (self.has_instruction_at(end) || end as usize == self.starts.len())
+        self.has_instruction_at(start)
+            && (self.has_instruction_at(end) || end as usize == self.starts.len())
     }
 }
 
@@ -33,8 +36,10 @@ fn dimensions(class: &str) -> usize {
 impl<'a> Verifier<'_, 'a> {
     pub(super) fn decode(&mut self) -> Verdict<Decoded<'a>> {
         let bytecode = self.code.bytecode;
-        let (mut instructions, mut starts) =
-            (Vec::with_capacity(bytecode.len()), vec![false; bytecode.len()]);
+        let (mut instructions, mut starts) = (
+            Vec::with_capacity(bytecode.len()),
+            vec![false; bytecode.len()],
+        );
         while let Some(is_start) = starts.get_mut(self.pc as usize) {
             let (instruction, next) = decode(bytecode, self.pc).or_else(reject)?;
             *is_start = true;
@@ -42,7 +47,10 @@ impl<'a> Verifier<'_, 'a> {
             self.pc = next;
         }
         self.pc = 0;
-        Ok(Decoded { instructions, starts })
+        Ok(Decoded {
+            instructions,
+            starts,
+        })
     }
 
     pub(super) fn check_instructions(&mut self, decoded: &Decoded) -> Verdict {
@@ -50,7 +58,10 @@ impl<'a> Verifier<'_, 'a> {
             self.pc = pc;
             self.check_operands(instruction, &self.code.bytecode[pc as usize..])?;
             instruction.try_for_each_target(|target| {
-                require(decoded.has_instruction_at(target), "Illegal target of jump or branch")
+                require(
+                    decoded.has_instruction_at(target),
+                    "Illegal target of jump or branch",
+                )
             })?;
         }
         Ok(())
@@ -65,11 +76,21 @@ impl<'a> Verifier<'_, 'a> {
                 ));
             }
             if !decoded.has_instruction_at(handler.handler) {
-                return malformed(format!("Illegal exception table handler_pc {}", handler.handler));
+                return malformed(format!(
+                    "Illegal exception table handler_pc {}",
+                    handler.handler
+                ));
             }
             self.pc = handler.handler;
-            let (caught, throwable) = (self.lattice.caught(handler.catch_type), self.lattice.throwable());
-            self.expect(caught, throwable, "Catch type is not a subclass of Throwable")?;
+            let (caught, throwable) = (
+                self.lattice.caught(handler.catch_type),
+                self.lattice.throwable(),
+            );
+            self.expect(
+                caught,
+                throwable,
+                "Catch type is not a subclass of Throwable",
+            )?;
             require(self.code.max_stack > 0, "Operand stack overflow")?;
         }
         if !self.inferring {
@@ -87,28 +108,45 @@ impl<'a> Verifier<'_, 'a> {
     fn check_operands(&self, instruction: Instruction, bytes: &[u8]) -> Verdict {
         use Instruction::*;
         let pool = &self.class.pool;
-        let class_name = |index| self.constant(index, &[tag::CLASS]).map(|()| pool.class_name(index));
-        require(instruction.locals().end <= self.code.max_locals.into(), "Illegal local variable number")?;
+        let class_name = |index| {
+            self.constant(index, &[tag::CLASS])
+                .map(|()| pool.class_name(index))
+        };
+        require(
+            instruction.locals().end <= self.code.max_locals.into(),
+            "Illegal local variable number",
+        )?;
         match instruction {
             Ldc(index) => {
-                let slots = pool.loadable_type(index).map(|loaded| BasicType::of(loaded).slots());
+                let slots = pool
+                    .loadable_type(index)
+                    .map(|loaded| BasicType::of(loaded).slots());
                 let too_early = pool.tag(index) == tag::CLASS && self.class.major < 49;
                 let fits = slots == Some(1 + usize::from(bytes[0] == opcode::LDC2_W)) && !too_early;
-                if fits { Ok(()) } else { self.constant(index, &[]) }
+                if fits {
+                    Ok(())
+                } else {
+                    self.constant(index, &[])
+                }
             }
             Switch(switch) => self.check_switch(switch, &bytes[1..4 - self.pc as usize % 4]),
             GetStatic(field) | PutStatic(field) => self.constant(field, &[tag::FIELDREF]),
             GetField(field) | PutField(field) => {
                 self.constant(field, &[tag::FIELDREF])?;
-                require(dimensions(pool.class_name(pool.class_index(field))) == 0, "Arrays have no fields")
+                require(
+                    dimensions(pool.class_name(pool.class_index(field))) == 0,
+                    "Arrays have no fields",
+                )
             }
             Invoke(kind, method) => self.check_invoke(kind, method, &bytes[3..]),
-            New(class) => {
-                require(dimensions(class_name(class)?) == 0, "Illegal new instruction on an array type")
-            }
-            NewReferenceArray(class) => {
-                require(dimensions(class_name(class)?) < 255, "Array has too many dimensions")
-            }
+            New(class) => require(
+                dimensions(class_name(class)?) == 0,
+                "Illegal new instruction on an array type",
+            ),
+            NewReferenceArray(class) => require(
+                dimensions(class_name(class)?) < 255,
+                "Array has too many dimensions",
+            ),
             NewMultiArray(class, count) => require(
                 (1..=dimensions(class_name(class)?)).contains(&count.into()),
                 "Illegal dimension in multianewarray instruction",
@@ -123,7 +161,10 @@ impl<'a> Verifier<'_, 'a> {
         if tags.iter().any(|&tag| tag == self.class.pool.tag(index)) {
             return Ok(());
         }
-        reject(format!("Illegal type at constant pool entry {index} in class {}", self.class.name()))
+        reject(format!(
+            "Illegal type at constant pool entry {index} in class {}",
+            self.class.name()
+        ))
     }
 
     fn check_switch(&self, switch: Switch, padding: &[u8]) -> Verdict {
@@ -151,19 +192,27 @@ impl<'a> Verifier<'_, 'a> {
         let pool = &self.class.pool;
         let name = pool.member_name(index);
         let is_constructor = kind == InvokeKind::Special && name == "<init>";
-        require(is_constructor || !name.starts_with('<'), "Illegal call to internal method")?;
+        require(
+            is_constructor || !name.starts_with('<'),
+            "Illegal call to internal method",
+        )?;
         match kind {
-            InvokeKind::Dynamic => {
-                require(extra[..2] == [0, 0], "Third and fourth operand bytes must be zero")
-            }
+            InvokeKind::Dynamic => require(
+                extra[..2] == [0, 0],
+                "Third and fourth operand bytes must be zero",
+            ),
             InvokeKind::Interface => {
-                let count = 1 + descriptor::parameter_slots(self.budget.read(pool.descriptor(index)));
+                let count =
+                    1 + descriptor::parameter_slots(self.budget.read(pool.descriptor(index)));
                 check_budget(self.budget)?;
                 require(
                     usize::from(extra[0]) == count,
                     "Inconsistent args count operand in invokeinterface",
                 )?;
-                require(extra[1] == 0, "Fourth operand byte of invokeinterface must be zero")
+                require(
+                    extra[1] == 0,
+                    "Fourth operand byte of invokeinterface must be zero",
+                )
             }
             _ => Ok(()),
         }

@@ -18,7 +18,13 @@ impl Semantics for Verifier<'_, '_> {
         self.pc = pc;
         if let Instruction::Jsr(_) | Instruction::Ret(_) = instruction {
             // Otherwise a subroutine could initialise an object unknown to its caller.
-            frame.rewrite(self.budget, |slot| if slot.allocated_at().is_some() { Type::TOP } else { slot });
+            frame.rewrite(self.budget, |slot| {
+                if slot.allocated_at().is_some() {
+                    Type::TOP
+                } else {
+                    slot
+                }
+            });
         }
         self.execute(frame, instruction)
     }
@@ -27,7 +33,9 @@ impl Semantics for Verifier<'_, '_> {
         match self.lattice.join(a, b)? {
             Type::TOP if on_stack => {
                 let [a, b] = [a, b].map(|of| self.lattice.describe(of));
-                reject(format!("Mismatched stack types\nType {b} meets {a}, which came by another path"))
+                reject(format!(
+                    "Mismatched stack types\nType {b} meets {a}, which came by another path"
+                ))
             }
             joined => Ok(joined),
         }

@@ -91,7 +91,11 @@ impl<'a> Lattice<'a> {
 
     /// What a handler for a `Class` constant, or for 0, catches.
     pub fn caught(&mut self, catch_type: u16) -> Type {
-        if catch_type == 0 { self.throwable() } else { self.class(catch_type) }
+        if catch_type == 0 {
+            self.throwable()
+        } else {
+            self.class(catch_type)
+        }
     }
 
     /// The type of a field or return descriptor, unless it is void.
@@ -104,11 +108,19 @@ impl<'a> Lattice<'a> {
 
     /// The type that a `Class` constant names.
     pub fn class(&mut self, index: u16) -> Type {
-        if let Some(Signature { result: Some(known), .. }) = self.constants[usize::from(index)] {
+        if let Some(Signature {
+            result: Some(known),
+            ..
+        }) = self.constants[usize::from(index)]
+        {
             return known;
         }
         let class = self.named(self.pool.class_name(index));
-        self.constants[usize::from(index)] = Some(Signature { start: 0, end: 0, result: Some(class) });
+        self.constants[usize::from(index)] = Some(Signature {
+            start: 0,
+            end: 0,
+            result: Some(class),
+        });
         class
     }
 
@@ -127,8 +139,11 @@ impl<'a> Lattice<'a> {
             }
             result = parameters.return_type();
         }
-        let signature =
-            Signature { start, end: self.parameters.len() as u32, result: self.of_descriptor(result) };
+        let signature = Signature {
+            start,
+            end: self.parameters.len() as u32,
+            result: self.of_descriptor(result),
+        };
         *self.constants[usize::from(index)].insert(signature)
     }
 
@@ -143,7 +158,10 @@ impl<'a> Lattice<'a> {
     /// The component type of an array of references.
     pub fn component(&mut self, array: Type) -> Option<Type> {
         fn component_name(array: &str) -> Option<&str> {
-            array.strip_prefix('[').filter(|rest| rest.starts_with(['[', 'L'])).map(descriptor::class_name)
+            array
+                .strip_prefix('[')
+                .filter(|rest| rest.starts_with(['[', 'L']))
+                .map(descriptor::class_name)
         }
         let name = match &self.names[array.object_number()?] {
             Cow::Borrowed(name) => Cow::Borrowed(component_name(name)?),
@@ -175,7 +193,8 @@ impl<'a> Lattice<'a> {
                 _ => Ok(false),
             };
         }
-        let [from, to] = [from, to].map(|object| &*self.names[object.object_number().unwrap_or_default()]);
+        let [from, to] =
+            [from, to].map(|object| &*self.names[object.object_number().unwrap_or_default()]);
         let [from, to] = [from, to].map(|name| self.budget.read(name));
         let to_interface = self.hierarchy.is_interface(to)?;
         if from.starts_with('[') {
@@ -213,7 +232,9 @@ impl<'a> Lattice<'a> {
             }
             // To this loader a superclass's name may mean another class, even one that was just left.
             match self.hierarchy.super_name(&candidate)? {
-                Some(name) if name != candidate && self.hierarchy.is_subclass(&candidate, &name)? => {
+                Some(name)
+                    if name != candidate && self.hierarchy.is_subclass(&candidate, &name)? =>
+                {
                     candidate = name
                 }
                 _ => break,

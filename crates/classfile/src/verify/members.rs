@@ -15,15 +15,22 @@ impl Verifier<'_, '_> {
     ) -> Verdict<Option<Type>> {
         let pool = &self.class.pool;
         let value = self.lattice.signature(pool.descriptor_index(index)).result;
-        let is_put = matches!(instruction, Instruction::PutStatic(_) | Instruction::PutField(_));
+        let is_put = matches!(
+            instruction,
+            Instruction::PutStatic(_) | Instruction::PutField(_)
+        );
         if is_put && let Some(value) = value {
             self.pop(frame, value)?;
         }
-        if matches!(instruction, Instruction::GetField(_) | Instruction::PutField(_)) {
+        if matches!(
+            instruction,
+            Instruction::GetField(_) | Instruction::PutField(_)
+        ) {
             let owner = self.lattice.class(pool.class_index(index));
             let receiver = self.pop_value(frame)?;
             // A constructor may set its own class's fields before it calls the superclass's.
-            let is_early = is_put && receiver == Type::UNINITIALIZED_THIS && owner == self.lattice.current;
+            let is_early =
+                is_put && receiver == Type::UNINITIALIZED_THIS && owner == self.lattice.current;
             if !(is_early && self.declares(pool.member(index))) {
                 self.expect(receiver, owner, BAD_OPERAND)?;
                 self.check_protected(index, receiver)?;
@@ -64,7 +71,8 @@ impl Verifier<'_, '_> {
                 _ => {
                     let receiver = self.pop(frame, owner)?;
                     // An array's `clone` is public.
-                    let clones_array = self.lattice.is_array(receiver) && pool.member_name(index) == "clone";
+                    let clones_array =
+                        self.lattice.is_array(receiver) && pool.member_name(index) == "clone";
                     if kind == InvokeKind::Virtual && !clones_array {
                         self.check_protected(index, receiver)?;
                     }
@@ -87,10 +95,17 @@ impl Verifier<'_, '_> {
                 "Illegal use of nonvirtual call",
             );
         }
-        if class.interfaces().any(|interface| self.budget.read(pool.class_name(interface)) == name) {
+        if class
+            .interfaces()
+            .any(|interface| self.budget.read(pool.class_name(interface)) == name)
+        {
             return Ok(());
         }
-        self.expect(self.lattice.current, owner, "Bad invokespecial instruction: not a superclass")?;
+        self.expect(
+            self.lattice.current,
+            owner,
+            "Bad invokespecial instruction: not a superclass",
+        )?;
         require(
             !method.is_interface,
             "Bad invokespecial instruction: the interface is not a direct superinterface",
@@ -100,9 +115,14 @@ impl Verifier<'_, '_> {
     /// Calls a constructor, which turns every copy of the receiver into an ordinary reference.
     fn construct(&mut self, frame: &mut Frame, method: u16, owner: Type) -> Verdict {
         let receiver = self.pop_value(frame)?;
-        let allocation = receiver.allocated_at().and_then(|pc| decode(self.code.bytecode, pc).ok());
+        let allocation = receiver
+            .allocated_at()
+            .and_then(|pc| decode(self.code.bytecode, pc).ok());
         let initialized = if let Some((Instruction::New(class), _)) = allocation {
-            require(self.lattice.class(class) == owner, "Call to wrong <init> method")?;
+            require(
+                self.lattice.class(class) == owner,
+                "Call to wrong <init> method",
+            )?;
             self.check_protected(method, owner)?;
             owner
         } else if receiver == Type::UNINITIALIZED_THIS {
@@ -120,7 +140,9 @@ impl Verifier<'_, '_> {
                 "an uninitialized object",
             );
         };
-        frame.rewrite(self.budget, |slot| if slot == receiver { initialized } else { slot });
+        frame.rewrite(self.budget, |slot| {
+            if slot == receiver { initialized } else { slot }
+        });
         Ok(())
     }
 
@@ -147,6 +169,8 @@ impl Verifier<'_, '_> {
             return Ok(());
         }
         let [found, expected] = [receiver, current].map(|of| self.lattice.describe(of));
-        reject(format!("Bad access to protected data\nType {found} is not assignable to {expected}"))
+        reject(format!(
+            "Bad access to protected data\nType {found} is not assignable to {expected}"
+        ))
     }
 }

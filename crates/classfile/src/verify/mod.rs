@@ -88,9 +88,20 @@ fn verify_methods<'a>(
 ) -> Result<(), VerifyError> {
     let budget = lattice.budget;
     for method in class.methods() {
-        let Some(code) = method.code(&class.pool) else { continue };
+        let Some(code) = method.code(&class.pool) else {
+            continue;
+        };
         budget.refill(STEPS_PER_BYTE * code.size());
-        let mut verifier = Verifier { class, lattice, budget, method, code, inferring, pc: 0, result: None };
+        let mut verifier = Verifier {
+            class,
+            lattice,
+            budget,
+            method,
+            code,
+            inferring,
+            pc: 0,
+            result: None,
+        };
         verifier.run().map_err(|fault| verifier.explain(*fault))?;
     }
     Ok(())
@@ -165,8 +176,13 @@ impl Verifier<'_, '_> {
         }
         self.pc = 0;
         let pool = &self.class.pool;
-        let (descriptor, is_static) = (pool.utf8(self.method.descriptor), self.method.is_static(pool));
-        Flow::within(self.budget, pool, &self.code, descriptor, is_static).map(drop).or_else(reject)
+        let (descriptor, is_static) = (
+            pool.utf8(self.method.descriptor),
+            self.method.is_static(pool),
+        );
+        Flow::within(self.budget, pool, &self.code, descriptor, is_static)
+            .map(drop)
+            .or_else(reject)
     }
 
     /// The frame on entry, and how many locals the arguments fill.
@@ -176,8 +192,16 @@ impl Verifier<'_, '_> {
         let mut next = 0;
         if !self.method.is_static(pool) {
             let this = self.lattice.current;
-            frame.this_uninitialized = pool.utf8(self.method.name) == "<init>" && this != Type::OBJECT;
-            next = frame.store(0, if frame.this_uninitialized { Type::UNINITIALIZED_THIS } else { this });
+            frame.this_uninitialized =
+                pool.utf8(self.method.name) == "<init>" && this != Type::OBJECT;
+            next = frame.store(
+                0,
+                if frame.this_uninitialized {
+                    Type::UNINITIALIZED_THIS
+                } else {
+                    this
+                },
+            );
         }
         let signature = self.lattice.signature(self.method.descriptor);
         for position in signature.parameters() {
@@ -189,13 +213,20 @@ impl Verifier<'_, '_> {
 
     /// A fault of format that does not stop version 50 from falling back on inference.
     fn malformed_unless_fallback<T>(&self, problem: &str) -> Verdict<T> {
-        if self.class.major == 50 { reject(problem) } else { malformed(problem) }
+        if self.class.major == 50 {
+            reject(problem)
+        } else {
+            malformed(problem)
+        }
     }
 
     /// Adds the class, method and instruction to a problem.
     fn explain(&self, fault: VerifyError) -> VerifyError {
         let pool = &self.class.pool;
-        let (name, descriptor) = (pool.utf8(self.method.name), pool.utf8(self.method.descriptor));
+        let (name, descriptor) = (
+            pool.utf8(self.method.name),
+            pool.utf8(self.method.descriptor),
+        );
         let method = format!("{}.{name}{descriptor}", self.class.name());
         match fault {
             VerifyError::Rejected(problem) => {
@@ -214,7 +245,10 @@ impl Verifier<'_, '_> {
 
     #[cold]
     fn mismatch<T>(&self, summary: &str, found: Type, expected: &str) -> Verdict<T> {
-        reject(format!("{summary}\nType {} is not assignable to {expected}", self.lattice.describe(found)))
+        reject(format!(
+            "{summary}\nType {} is not assignable to {expected}",
+            self.lattice.describe(found)
+        ))
     }
 
     /// Fails with `summary` unless `found` may stand for `expected`.

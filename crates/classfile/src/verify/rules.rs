@@ -16,7 +16,9 @@ impl Verifier<'_, '_> {
         let pool = &self.class.pool;
         let pushed = match instruction {
             Null => Some(Type::NULL),
-            Ldc(index) => pool.loadable_type(index).and_then(|loaded| self.lattice.of_descriptor(loaded)),
+            Ldc(index) => pool
+                .loadable_type(index)
+                .and_then(|loaded| self.lattice.of_descriptor(loaded)),
             Load(kind, local) => Some(self.load(frame, kind, local)?),
             Store(kind, local) => {
                 let value = self.pop_value(frame)?;
@@ -35,7 +37,8 @@ impl Verifier<'_, '_> {
             Shuffle(shuffle) => self.shuffle(frame, shuffle).map(|()| None)?,
             IfNull(..) => {
                 let value = self.pop_value(frame)?;
-                self.expect_kind(value, Kind::Reference, BAD_OPERAND).map(|()| None)?
+                self.expect_kind(value, Kind::Reference, BAD_OPERAND)
+                    .map(|()| None)?
             }
             IfCompare(Kind::Reference, ..) => {
                 self.pop_identity(frame)?;
@@ -68,24 +71,32 @@ impl Verifier<'_, '_> {
                 for &kind in effect.pops.iter().rev() {
                     self.pop(frame, Type::of(kind))?;
                 }
-                self.class_pushed_by(instruction).or(effect.push.map(Type::of))
+                self.class_pushed_by(instruction)
+                    .or(effect.push.map(Type::of))
             }
         };
         if let Some(value) = pushed {
             frame.push(value);
         }
         check_budget(self.budget)?;
-        require(frame.depth <= self.code.max_stack.into(), "Operand stack overflow")
+        require(
+            frame.depth <= self.code.max_stack.into(),
+            "Operand stack overflow",
+        )
     }
 
     fn class_pushed_by(&mut self, instruction: Instruction) -> Option<Type> {
         Some(match instruction {
-            Instruction::NewArray(element) => self.lattice.named(format!("[{}", element.descriptor())),
+            Instruction::NewArray(element) => {
+                self.lattice.named(format!("[{}", element.descriptor()))
+            }
             Instruction::NewReferenceArray(class) => {
                 let component = self.lattice.class(class);
                 self.lattice.array_of(component)
             }
-            Instruction::NewMultiArray(class, _) | Instruction::CheckCast(class) => self.lattice.class(class),
+            Instruction::NewMultiArray(class, _) | Instruction::CheckCast(class) => {
+                self.lattice.class(class)
+            }
             _ => return None,
         })
     }
@@ -128,7 +139,8 @@ impl Verifier<'_, '_> {
     #[inline]
     fn load(&self, frame: &Frame, kind: Kind, local: u16) -> Verdict<Type> {
         let value = frame.load(local.into());
-        self.expect_kind(value, kind, "Bad local variable type").map(|()| value)
+        self.expect_kind(value, kind, "Bad local variable type")
+            .map(|()| value)
     }
 
     /// Pops an index and an array of `element`s, and returns the type of one of them.
@@ -139,7 +151,11 @@ impl Verifier<'_, '_> {
             BasicType::Reference if array == Type::NULL => Some(Type::NULL),
             BasicType::Reference => self.lattice.component(array),
             _ => {
-                let actual = self.lattice.name(array).strip_prefix('[').map(BasicType::of);
+                let actual = self
+                    .lattice
+                    .name(array)
+                    .strip_prefix('[')
+                    .map(BasicType::of);
                 let is_boolean = (element, actual) == (BasicType::Byte, Some(BasicType::Boolean));
                 element
                     .kind()
@@ -147,8 +163,16 @@ impl Verifier<'_, '_> {
                     .filter(|_| array == Type::NULL || actual == Some(element) || is_boolean)
             }
         };
-        found
-            .map_or_else(|| self.mismatch(BAD_OPERAND, array, &format!("an array of {}", element.name())), Ok)
+        found.map_or_else(
+            || {
+                self.mismatch(
+                    BAD_OPERAND,
+                    array,
+                    &format!("an array of {}", element.name()),
+                )
+            },
+            Ok,
+        )
     }
 
     /// A shuffle may move any whole values, but must not part the halves of a long or double.
@@ -160,7 +184,11 @@ impl Verifier<'_, '_> {
             return self.mismatch(BAD_OPERAND, Type::TOP, "a value");
         }
         // Slots move in two runs at most, which start at the deepest and at the first one pushed.
-        if slot(0) == Type::HALF || pushes.first().is_some_and(|&first| slot(first) == Type::HALF) {
+        if slot(0) == Type::HALF
+            || pushes
+                .first()
+                .is_some_and(|&first| slot(first) == Type::HALF)
+        {
             return self.mismatch(BAD_OPERAND, Type::HALF, "a whole value");
         }
         frame.shuffle(shuffle);
@@ -169,9 +197,10 @@ impl Verifier<'_, '_> {
 
     fn leave(&mut self, frame: &mut Frame, kind: Option<Kind>) -> Verdict {
         match (kind, self.result) {
-            (None, None) => {
-                require(!frame.this_uninitialized, "Constructor must call super() or this() before return")
-            }
+            (None, None) => require(
+                !frame.this_uninitialized,
+                "Constructor must call super() or this() before return",
+            ),
             (None, Some(_)) => reject("Method expects a return value"),
             (Some(_), None) => reject("Method does not expect a return value"),
             (Some(kind), Some(result)) => {

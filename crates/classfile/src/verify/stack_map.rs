@@ -39,8 +39,11 @@ impl Verifier<'_, '_> {
         length: usize,
         decoded: &Decoded,
     ) -> Verdict<Vec<(u32, Frame)>> {
-        let Some(table) =
-            self.code.attributes.find(&self.class.pool, "StackMapTable").filter(|table| !table.is_empty())
+        let Some(table) = self
+            .code
+            .attributes
+            .find(&self.class.pool, "StackMapTable")
+            .filter(|table| !table.is_empty())
         else {
             return Ok(Vec::new());
         };
@@ -59,11 +62,18 @@ impl Verifier<'_, '_> {
         let mut earliest = 0;
         for _ in 0..count {
             let pc = earliest + u32::from(decoder.next_frame()?);
-            require(decoded.has_instruction_at(pc), "StackMapTable error: bad offset")?;
+            require(
+                decoded.has_instruction_at(pc),
+                "StackMapTable error: bad offset",
+            )?;
             frames.push((pc, decoder.frame.clone()));
             earliest = pc + 1;
         }
-        if decoder.reader.rest.is_empty() { Ok(frames) } else { bad_table("wrong attribute size") }
+        if decoder.reader.rest.is_empty() {
+            Ok(frames)
+        } else {
+            bad_table("wrong attribute size")
+        }
     }
 }
 
@@ -101,7 +111,9 @@ impl Decoder<'_, '_, '_> {
     }
 
     fn chop(&mut self) {
-        let Some(last) = self.length.checked_sub(1) else { return self.problem = Some("bad chop") };
+        let Some(last) = self.length.checked_sub(1) else {
+            return self.problem = Some("bad chop");
+        };
         let chopped = self.frame.locals.get(last);
         self.frame.locals.set(last, Type::TOP);
         self.length = last;
@@ -131,21 +143,29 @@ impl Decoder<'_, '_, '_> {
     /// Reports what could be read but makes no sense. Only that lets version 50 fall back.
     fn check(&self) -> Verdict {
         let code = &self.verifier.code;
-        let too_large = self.length > code.max_locals.into() || self.frame.depth > code.max_stack.into();
-        match self.problem.or(too_large.then_some("frame exceeds max_locals or max_stack")) {
-            Some(problem) => {
-                self.verifier.malformed_unless_fallback(&format!("StackMapTable format error: {problem}"))
-            }
+        let too_large =
+            self.length > code.max_locals.into() || self.frame.depth > code.max_stack.into();
+        match self
+            .problem
+            .or(too_large.then_some("frame exceeds max_locals or max_stack"))
+        {
+            Some(problem) => self
+                .verifier
+                .malformed_unless_fallback(&format!("StackMapTable format error: {problem}")),
             None => Ok(()),
         }
     }
 
     fn read_type(&mut self) -> Verdict<Type> {
         match self.reader.u8()? {
-            tag @ 0..=5 => {
-                Ok([Type::TOP, Type::INT, Type::FLOAT, Type::DOUBLE, Type::LONG, Type::NULL]
-                    [usize::from(tag)])
-            }
+            tag @ 0..=5 => Ok([
+                Type::TOP,
+                Type::INT,
+                Type::FLOAT,
+                Type::DOUBLE,
+                Type::LONG,
+                Type::NULL,
+            ][usize::from(tag)]),
             6 => Ok(Type::UNINITIALIZED_THIS),
             7 => match self.reader.u16()? {
                 index if self.verifier.class.pool.try_class_name(index).is_some() => {
@@ -155,7 +175,10 @@ impl Decoder<'_, '_, '_> {
             },
             8 => {
                 let pc = self.reader.u16()?.into();
-                let is_new = matches!(decode(self.verifier.code.bytecode, pc), Ok((Instruction::New(_), _)));
+                let is_new = matches!(
+                    decode(self.verifier.code.bytecode, pc),
+                    Ok((Instruction::New(_), _))
+                );
                 if !is_new || !self.decoded.has_instruction_at(pc) {
                     self.problem = Some("bad offset for Uninitialized");
                 }

@@ -42,7 +42,17 @@ pub struct CodeWriter<'a> {
 impl<'a> CodeWriter<'a> {
     pub(super) fn new(pool: &'a mut PoolWriter, max_locals: usize) -> Self {
         let (bytecode, places, jumps, handlers, attributes) = Default::default();
-        Self { pool, max_stack: 0, max_locals, depth: 0, bytecode, places, jumps, handlers, attributes }
+        Self {
+            pool,
+            max_stack: 0,
+            max_locals,
+            depth: 0,
+            bytecode,
+            places,
+            jumps,
+            handlers,
+            attributes,
+        }
     }
 
     /// The offset of the next instruction.
@@ -64,8 +74,17 @@ impl<'a> CodeWriter<'a> {
     }
 
     /// Adds an exception handler, before `handler` is bound. `None` catches everything.
-    pub fn catch(&mut self, start: Label, end: Label, handler: Label, class: Option<&str>) -> &mut Self {
-        self.handlers.push(([start, end, handler], class.map_or(0, |class| self.pool.class(class))));
+    pub fn catch(
+        &mut self,
+        start: Label,
+        end: Label,
+        handler: Label,
+        class: Option<&str>,
+    ) -> &mut Self {
+        self.handlers.push((
+            [start, end, handler],
+            class.map_or(0, |class| self.pool.class(class)),
+        ));
         self.places[handler as usize].depth = Some(1);
         self.max_stack = self.max_stack.max(1);
         self
@@ -80,21 +99,25 @@ impl<'a> CodeWriter<'a> {
         let wide = |operands: Vec<u8>| encode(instruction, &[opcode::WIDE], &operands);
         let plain = |operands: &[u8]| encode(instruction, &[], operands);
         let bytes = match instruction {
-            Int(value) => {
-                plain(&[]).or_else(|| plain(&[value as u8])).or_else(|| plain(&(value as i16).to_be_bytes()))
-            }
+            Int(value) => plain(&[])
+                .or_else(|| plain(&[value as u8]))
+                .or_else(|| plain(&(value as i16).to_be_bytes())),
             Ldc(index) if BasicType::of(self.pool.type_of(index)).slots() == 2 => {
                 Some([vec![opcode::LDC2_W], with_index(index, &[])].concat())
             }
             Ldc(index) => plain(&[index as u8]).or_else(|| plain(&index.to_be_bytes())),
-            Load(_, local) | Store(_, local) | Ret(local) => {
-                plain(&[]).or_else(|| plain(&[local as u8])).or_else(|| wide(with_index(local, &[])))
-            }
-            Increment(local, by) => {
-                plain(&[local as u8, by as u8]).or_else(|| wide(with_index(local, &by.to_be_bytes())))
-            }
+            Load(_, local) | Store(_, local) | Ret(local) => plain(&[])
+                .or_else(|| plain(&[local as u8]))
+                .or_else(|| wide(with_index(local, &[]))),
+            Increment(local, by) => plain(&[local as u8, by as u8])
+                .or_else(|| wide(with_index(local, &by.to_be_bytes()))),
             If(_, label) | IfCompare(_, _, label) | IfNull(_, label) | Goto(label) | Jsr(label) => {
-                self.jumps.push(Jump { pc: self.pc(), at: self.pc() + 1, size: 2, label });
+                self.jumps.push(Jump {
+                    pc: self.pc(),
+                    at: self.pc() + 1,
+                    size: 2,
+                    label,
+                });
                 self.places[label as usize].depth = Some(self.depth);
                 self.depth -= usize::from(matches!(instruction, Jsr(_)));
                 // At offset 0, a branch by as many bytes as its label has the label as its target.
@@ -104,13 +127,21 @@ impl<'a> CodeWriter<'a> {
             Invoke(InvokeKind::Dynamic, index) => plain(&with_index(index, &[0, 0])),
             Invoke(InvokeKind::Interface, index) => plain(&with_index(
                 index,
-                &[(1 + descriptor::parameter_slots(self.pool.type_of(index))) as u8, 0],
+                &[
+                    (1 + descriptor::parameter_slots(self.pool.type_of(index))) as u8,
+                    0,
+                ],
             )),
-            NewArray(element) => {
-                (4..).zip(NEW_ARRAY_TYPES).find(|row| row.1 == element).and_then(|row| plain(&[row.0]))
-            }
+            NewArray(element) => (4..)
+                .zip(NEW_ARRAY_TYPES)
+                .find(|row| row.1 == element)
+                .and_then(|row| plain(&[row.0])),
             NewMultiArray(index, dimensions) => plain(&with_index(index, &[dimensions])),
-            _ => plain(&instruction.constant().map_or(Vec::new(), |index| with_index(index, &[]))),
+            _ => plain(
+                &instruction
+                    .constant()
+                    .map_or(Vec::new(), |index| with_index(index, &[])),
+            ),
         };
         self.raw(&bytes.unwrap_or_else(|| panic!("there is no opcode for {instruction:?}")))
     }
@@ -152,12 +183,19 @@ impl<'a> CodeWriter<'a> {
     /// Writes a `tableswitch` if the keys are consecutive, and otherwise a `lookupswitch`. They must ascend.
     pub fn switch(&mut self, cases: &[(i32, Label)], default: Label) -> &mut Self {
         let pc = self.pc();
-        let is_table = !cases.is_empty() && cases.is_sorted_by(|a, b| a.0.checked_add(1) == Some(b.0));
+        let is_table =
+            !cases.is_empty() && cases.is_sorted_by(|a, b| a.0.checked_add(1) == Some(b.0));
         self.depth = self.depth.saturating_sub(1);
-        self.raw(&[if is_table { opcode::TABLESWITCH } else { opcode::LOOKUPSWITCH }]).raw(&[0; 3][pc % 4..]);
+        self.raw(&[if is_table {
+            opcode::TABLESWITCH
+        } else {
+            opcode::LOOKUPSWITCH
+        }])
+        .raw(&[0; 3][pc % 4..]);
         self.switch_target(pc, default);
         if is_table {
-            self.raw(&cases[0].0.to_be_bytes()).raw(&cases[cases.len() - 1].0.to_be_bytes());
+            self.raw(&cases[0].0.to_be_bytes())
+                .raw(&cases[cases.len() - 1].0.to_be_bytes());
         } else {
             self.raw(&(cases.len() as u32).to_be_bytes());
         }
@@ -171,14 +209,22 @@ impl<'a> CodeWriter<'a> {
     }
 
     fn switch_target(&mut self, pc: usize, label: Label) {
-        self.jumps.push(Jump { pc, at: self.pc(), size: 4, label });
+        self.jumps.push(Jump {
+            pc,
+            at: self.pc(),
+            size: 4,
+            label,
+        });
         self.places[label as usize].depth = Some(self.depth);
         self.raw(&[0; 4]);
     }
 
     /// Loads the local that holds a value of a field descriptor's type.
     pub fn load(&mut self, descriptor: &str, local: u16) -> &mut Self {
-        self.emit(Instruction::Load(BasicType::of(descriptor).kind().unwrap_or(Kind::Reference), local))
+        self.emit(Instruction::Load(
+            BasicType::of(descriptor).kind().unwrap_or(Kind::Reference),
+            local,
+        ))
     }
 
     /// Loads a method descriptor's parameters from the locals that start at `first`.
@@ -201,7 +247,11 @@ impl<'a> CodeWriter<'a> {
     }
 
     /// Writes an instruction that names a class, as in `with_class(Instruction::CheckCast, name)`.
-    pub fn with_class(&mut self, instruction: fn(u16) -> Instruction<'static>, class: &str) -> &mut Self {
+    pub fn with_class(
+        &mut self,
+        instruction: fn(u16) -> Instruction<'static>,
+        class: &str,
+    ) -> &mut Self {
         let index = self.pool.class(class);
         self.emit(instruction(index))
     }
@@ -219,8 +269,16 @@ impl<'a> CodeWriter<'a> {
     }
 
     /// Calls a method. For a static or special call to an interface, pass [`PoolWriter::method`] to `emit`.
-    pub fn invoke(&mut self, kind: InvokeKind, class: &str, name: &str, descriptor: &str) -> &mut Self {
-        let index = self.pool.method(class, name, descriptor, kind == InvokeKind::Interface);
+    pub fn invoke(
+        &mut self,
+        kind: InvokeKind,
+        class: &str,
+        name: &str,
+        descriptor: &str,
+    ) -> &mut Self {
+        let index = self
+            .pool
+            .method(class, name, descriptor, kind == InvokeKind::Interface);
         self.emit(Instruction::Invoke(kind, index))
     }
 
@@ -232,20 +290,34 @@ impl<'a> CodeWriter<'a> {
 
     /// The body of the `Code` attribute.
     pub(super) fn finish(mut self) -> Vec<u8> {
-        let pc_of = |label: Label| self.places[label as usize].pc.expect("every label in use is bound");
-        for Jump { pc, at, size, label } in self.jumps {
+        let pc_of = |label: Label| {
+            self.places[label as usize]
+                .pc
+                .expect("every label in use is bound")
+        };
+        for Jump {
+            pc,
+            at,
+            size,
+            label,
+        } in self.jumps
+        {
             let offset = pc_of(label) as i32 - pc as i32;
             self.pool.overflowed |= size == 2 && i16::try_from(offset).is_err();
             self.bytecode[at..at + size].copy_from_slice(&offset.to_be_bytes()[4 - size..]);
         }
         let mut handlers = Table::default();
         for (labels, class) in self.handlers {
-            put(handlers.row(&labels.map(|label| pc_of(label) as u16)), &[class]);
+            put(
+                handlers.row(&labels.map(|label| pc_of(label) as u16)),
+                &[class],
+            );
         }
         let mut body = Vec::new();
         put(
             &mut body,
-            &[self.max_stack, self.max_locals, 0, self.bytecode.len()].map(|value| self.pool.narrow(value)),
+            &[self.max_stack, self.max_locals, 0, self.bytecode.len()]
+                .map(|value| self.pool.narrow(value)),
         );
         body.extend(self.bytecode);
         handlers.write(self.pool, &mut body);

@@ -76,7 +76,15 @@ impl ClassWriter {
         let mut pool = PoolWriter::default();
         let header = [access.bits(), pool.class(name), pool.class(super_name)];
         let [interfaces, fields, methods, attributes] = Default::default();
-        Self { pool, major, header, interfaces, fields, methods, attributes }
+        Self {
+            pool,
+            major,
+            header,
+            interfaces,
+            fields,
+            methods,
+            attributes,
+        }
     }
 
     pub fn interface(&mut self, name: &str) -> &mut Self {
@@ -85,13 +93,23 @@ impl ClassWriter {
     }
 
     pub fn field(&mut self, access: Access, name: &str, descriptor: &str) -> &mut Self {
-        self.fields.row(&[access.bits(), self.pool.utf8(name), self.pool.utf8(descriptor), 0]);
+        self.fields.row(&[
+            access.bits(),
+            self.pool.utf8(name),
+            self.pool.utf8(descriptor),
+            0,
+        ]);
         self
     }
 
     /// Adds an abstract or native method.
     pub fn declare_method(&mut self, access: Access, name: &str, descriptor: &str) -> &mut Self {
-        self.methods.row(&[access.bits(), self.pool.utf8(name), self.pool.utf8(descriptor), 0]);
+        self.methods.row(&[
+            access.bits(),
+            self.pool.utf8(name),
+            self.pool.utf8(descriptor),
+            0,
+        ]);
         self
     }
 
@@ -109,7 +127,11 @@ impl ClassWriter {
         body(&mut code);
         let (code, mut attributes) = (code.finish(), Table::default());
         attributes.attribute(&mut self.pool, "Code", &code);
-        let row = self.methods.row(&[access.bits(), self.pool.utf8(name), self.pool.utf8(descriptor)]);
+        let row = self.methods.row(&[
+            access.bits(),
+            self.pool.utf8(name),
+            self.pool.utf8(descriptor),
+        ]);
         attributes.write(&mut self.pool, row);
         self
     }
@@ -128,6 +150,10 @@ impl ClassWriter {
         for table in [self.interfaces, self.fields, self.methods, self.attributes] {
             table.write(&mut self.pool, &mut out);
         }
-        if self.pool.overflowed { Err(TooLarge) } else { Ok(out) }
+        if self.pool.overflowed {
+            Err(TooLarge)
+        } else {
+            Ok(out)
+        }
     }
 }

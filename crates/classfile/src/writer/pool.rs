@@ -25,7 +25,9 @@ impl PoolWriter {
     }
 
     pub(super) fn type_of(&self, index: u16) -> &str {
-        self.types.get(&index).map_or("Ljava/lang/Object;", String::as_str)
+        self.types
+            .get(&index)
+            .map_or("Ljava/lang/Object;", String::as_str)
     }
 
     pub(super) fn write(&mut self, out: &mut Vec<u8>) {
@@ -34,17 +36,26 @@ impl PoolWriter {
     }
 
     fn add(&mut self, tag: u8, body: &[u8]) -> u16 {
-        *self.indices.entry([&[tag], body].concat()).or_insert_with_key(|entry| {
-            let index = self.last + 1;
-            self.bytes.extend(entry);
-            self.last += if matches!(tag, tag::LONG | tag::DOUBLE) { 2 } else { 1 };
-            index as u16
-        })
+        *self
+            .indices
+            .entry([&[tag], body].concat())
+            .or_insert_with_key(|entry| {
+                let index = self.last + 1;
+                self.bytes.extend(entry);
+                self.last += if matches!(tag, tag::LONG | tag::DOUBLE) {
+                    2
+                } else {
+                    1
+                };
+                index as u16
+            })
     }
 
     fn add_typed(&mut self, tag: u8, body: &[u8], descriptor: &str) -> u16 {
         let index = self.add(tag, body);
-        self.types.entry(index).or_insert_with(|| descriptor.to_owned());
+        self.types
+            .entry(index)
+            .or_insert_with(|| descriptor.to_owned());
         index
     }
 
@@ -55,7 +66,10 @@ impl PoolWriter {
 
     fn add_member(&mut self, tag: u8, class: &str, name: &str, descriptor: &str) -> u16 {
         let name_and_type = [self.utf8(name), self.utf8(descriptor)].map(u16::to_be_bytes);
-        let body = [self.class(class), self.add(tag::NAME_AND_TYPE, name_and_type.as_flattened())];
+        let body = [
+            self.class(class),
+            self.add(tag::NAME_AND_TYPE, name_and_type.as_flattened()),
+        ];
         self.add_typed(tag, body.map(u16::to_be_bytes).as_flattened(), descriptor)
     }
 
@@ -105,7 +119,11 @@ impl PoolWriter {
     }
 
     pub fn method(&mut self, class: &str, name: &str, descriptor: &str, is_interface: bool) -> u16 {
-        let tag = if is_interface { tag::INTERFACE_METHODREF } else { tag::METHODREF };
+        let tag = if is_interface {
+            tag::INTERFACE_METHODREF
+        } else {
+            tag::METHODREF
+        };
         self.add_member(tag, class, name, descriptor)
     }
 }

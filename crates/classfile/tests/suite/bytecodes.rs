@@ -1,24 +1,36 @@
 //! The decoder against `javap`, and the writer against the decoder.
 
 use minijvm_classfile::writer::{ClassWriter, TooLarge};
-use minijvm_classfile::{Access, BasicType, ClassFile, Constant, Instruction, Kind, decode, mnemonic};
+use minijvm_classfile::{
+    Access, BasicType, ClassFile, Constant, Instruction, Kind, decode, mnemonic,
+};
 
 use crate::jdk::{jdks, run};
 
 #[test]
 fn offsets_and_mnemonics_match_javap() {
     let jdk = &jdks()[0];
-    for name in ["java/math/BigDecimal", "java/lang/Math", "java/util/DualPivotQuicksort"] {
+    for name in [
+        "java/math/BigDecimal",
+        "java/lang/Math",
+        "java/util/DualPivotQuicksort",
+    ] {
         let listing = run(jdk.tool("javap").args(["-c", "-p", name]));
         let expected = listing.lines().filter_map(|line| {
             let (pc, rest) = line.trim().split_once(": ")?;
-            let opcode = rest.split(' ').next().filter(|word| word.starts_with(char::is_lowercase))?;
+            let opcode = rest
+                .split(' ')
+                .next()
+                .filter(|word| word.starts_with(char::is_lowercase))?;
             Some((pc.parse::<u32>().ok()?, opcode.replace("iinc_w", "iinc")))
         });
         let class = ClassFile::parse(&jdk.classes[name]).unwrap();
-        let codes = class.methods().filter_map(|method| method.code(&class.pool));
+        let codes = class
+            .methods()
+            .filter_map(|method| method.code(&class.pool));
         let found = codes.flat_map(|code| {
-            code.instructions().map(move |(pc, _)| (pc, mnemonic(code.bytecode, pc).to_owned()))
+            code.instructions()
+                .map(move |(pc, _)| (pc, mnemonic(code.bytecode, pc).to_owned()))
         });
         assert_eq!(Vec::from_iter(found), Vec::from_iter(expected));
     }
@@ -28,7 +40,13 @@ fn offsets_and_mnemonics_match_javap() {
 #[test]
 fn each_typed_opcode_decodes_as_its_mnemonic_says() {
     use Instruction::*;
-    let letter = |of: BasicType| if of == BasicType::Reference { "a" } else { &of.name()[..1] };
+    let letter = |of: BasicType| {
+        if of == BasicType::Reference {
+            "a"
+        } else {
+            &of.name()[..1]
+        }
+    };
     let of = |kind: Kind| letter(kind.into());
     let mut checked = 0;
     for opcode in 0..=u8::MAX {
@@ -41,7 +59,9 @@ fn each_typed_opcode_decodes_as_its_mnemonic_says() {
             Ok((Binary(kind, operator), _)) => format!("{}{operator:?}", of(kind)),
             Ok((Negate(kind), _)) => format!("{}neg", of(kind)),
             Ok((Convert(from, to), _)) => format!("{}2{}", of(from), letter(to)),
-            Ok((Compare(kind, nan), _)) => format!("{}cmp{}", of(kind), ["l", "", "g"][(nan + 1) as usize]),
+            Ok((Compare(kind, nan), _)) => {
+                format!("{}cmp{}", of(kind), ["l", "", "g"][(nan + 1) as usize])
+            }
             Ok((If(condition, _), _)) => format!("if{condition:?}"),
             Ok((IfCompare(kind, condition, _), _)) => format!("if_{}cmp{condition:?}", of(kind)),
             Ok((Shuffle(shuffle), _)) => format!("{shuffle:?}").replace('X', "_x"),
@@ -66,8 +86,16 @@ fn written_instructions_read_back() {
         Load(Kind::Int, 4),
         Store(Kind::Double, 300),
     ];
-    let plain =
-        [&plain[..], &[Increment(1, -128), Increment(1, 128), Ret(256), NewArray(BasicType::Short)]].concat();
+    let plain = [
+        &plain[..],
+        &[
+            Increment(1, -128),
+            Increment(1, 128),
+            Ret(256),
+            NewArray(BasicType::Short),
+        ],
+    ]
+    .concat();
     let mut writer = ClassWriter::new(49, Access::PUBLIC, "A", "java/lang/Object");
     writer.method(Access::STATIC, "m", "()V", |code| {
         let (start, end) = (code.label(), code.label());
@@ -87,18 +115,31 @@ fn written_instructions_read_back() {
     assert_eq!((code.max_locals, code.max_stack), (302, 11));
     let mut found = code.instructions().map(|(_, instruction)| instruction);
     assert!(found.by_ref().take(plain.len()).eq(plain));
-    for expected in
-        [Constant::Integer(40000), Constant::Float(-0.0), Constant::Long(2), Constant::Double(0.5)]
-    {
+    for expected in [
+        Constant::Integer(40000),
+        Constant::Float(-0.0),
+        Constant::Long(2),
+        Constant::Double(0.5),
+    ] {
         assert!(matches!(found.next(), Some(Ldc(index)) if class.pool.get(index) == expected));
     }
-    for (opcode, cases, default) in
-        [("tableswitch", [(1, 0), (2, end)], end), ("lookupswitch", [(1, end), (3, 0)], 0)]
-    {
-        let Some(Switch(switch)) = found.next() else { panic!("a switch was written") };
-        let (pc, _) = code.instructions().find(|&(_, found)| found == Switch(switch)).unwrap();
+    for (opcode, cases, default) in [
+        ("tableswitch", [(1, 0), (2, end)], end),
+        ("lookupswitch", [(1, end), (3, 0)], 0),
+    ] {
+        let Some(Switch(switch)) = found.next() else {
+            panic!("a switch was written")
+        };
+        let (pc, _) = code
+            .instructions()
+            .find(|&(_, found)| found == Switch(switch))
+            .unwrap();
         assert_eq!(
-            (mnemonic(code.bytecode, pc), switch.cases().collect(), switch.default()),
+            (
+                mnemonic(code.bytecode, pc),
+                switch.cases().collect(),
+                switch.default()
+            ),
             (opcode, cases.to_vec(), default)
         );
     }

@@ -8,11 +8,21 @@ use super::ClassFile;
 pub fn mutate(seed: &[u8], random: &mut Rng) -> Vec<u8> {
     let class = ClassFile::parse(seed).unwrap();
     let mut parts = vec![seed];
-    for code in class.methods().filter_map(|method| method.code(&class.pool)) {
-        parts
-            .extend([code.bytecode; 2].into_iter().chain(code.attributes.find(&class.pool, "StackMapTable")));
+    for code in class
+        .methods()
+        .filter_map(|method| method.code(&class.pool))
+    {
+        parts.extend(
+            [code.bytecode; 2]
+                .into_iter()
+                .chain(code.attributes.find(&class.pool, "StackMapTable")),
+        );
     }
-    let part = if random.u8(..3) == 0 { seed } else { parts[random.usize(..parts.len())] };
+    let part = if random.u8(..3) == 0 {
+        seed
+    } else {
+        parts[random.usize(..parts.len())]
+    };
     let start = part.as_ptr().addr() - seed.as_ptr().addr();
     let mut bytes = seed.to_vec();
     for _ in 0..[1, 1, 1, 2, 3][random.usize(..5)] {

@@ -16,12 +16,25 @@ pub struct World<'a> {
 
 impl<'a> World<'a> {
     pub fn new(current: &'a ClassFile<'a>, jdk: &'a Jdk, others: &'a Classes) -> Self {
-        Self { current, sources: [&jdk.classes, others], loaded: Vec::new() }
+        Self {
+            current,
+            sources: [&jdk.classes, others],
+            loaded: Vec::new(),
+        }
     }
 
     fn find(&self, name: &str) -> Result<ClassFile<'a>, LoadFailed> {
-        let stored = || self.sources.iter().find_map(|classes| classes.get(name)).map(Vec::as_slice);
-        let bytes = if name == self.current.name() { Some(self.current.bytes) } else { stored() };
+        let stored = || {
+            self.sources
+                .iter()
+                .find_map(|classes| classes.get(name))
+                .map(Vec::as_slice)
+        };
+        let bytes = if name == self.current.name() {
+            Some(self.current.bytes)
+        } else {
+            stored()
+        };
         ClassFile::parse(bytes.ok_or(LoadFailed)?).map_err(|_| LoadFailed)
     }
 
@@ -32,7 +45,10 @@ impl<'a> World<'a> {
 
     /// A class and its superclasses. A mutant may extend itself, so their number is bounded.
     fn lineage(&self, name: &str) -> impl Iterator<Item = ClassFile<'a>> {
-        std::iter::successors(self.find(name).ok(), |class| self.find(class.super_name()?).ok()).take(100)
+        std::iter::successors(self.find(name).ok(), |class| {
+            self.find(class.super_name()?).ok()
+        })
+        .take(100)
     }
 }
 
@@ -43,10 +59,15 @@ impl Hierarchy for World<'_> {
 
     fn is_subclass(&mut self, class: &str, ancestor: &str) -> Result<bool, LoadFailed> {
         self.load(class)?;
-        if self.lineage(class).all(|class| class.super_name().is_some()) {
+        if self
+            .lineage(class)
+            .all(|class| class.super_name().is_some())
+        {
             return Err(LoadFailed);
         }
-        Ok(self.lineage(class).any(|class| class.super_name() == Some(ancestor)))
+        Ok(self
+            .lineage(class)
+            .any(|class| class.super_name() == Some(ancestor)))
     }
 
     fn super_name(&mut self, class: &str) -> Result<Option<String>, LoadFailed> {
@@ -59,19 +80,33 @@ impl Hierarchy for World<'_> {
         name: &str,
         descriptor: &str,
     ) -> Result<bool, LoadFailed> {
-        let package = |class: &ClassFile| class.name().rsplit_once('/').unwrap_or_default().0.to_owned();
+        let package = |class: &ClassFile| {
+            class
+                .name()
+                .rsplit_once('/')
+                .unwrap_or_default()
+                .0
+                .to_owned()
+        };
         let verdict = self.lineage(class).find_map(|class| {
             let mut members = class.fields().chain(class.methods());
             let member = members.find(|member| {
-                (class.pool.utf8(member.name), class.pool.utf8(member.descriptor)) == (name, descriptor)
+                (
+                    class.pool.utf8(member.name),
+                    class.pool.utf8(member.descriptor),
+                ) == (name, descriptor)
             })?;
-            Some(member.access.contains(Access::PROTECTED) && package(&class) != package(self.current))
+            Some(
+                member.access.contains(Access::PROTECTED)
+                    && package(&class) != package(self.current),
+            )
         });
         Ok(verdict == Some(true))
     }
 
     fn is_superclass_of_current(&mut self, class: &str) -> bool {
-        self.lineage(self.current.name()).any(|ancestor| ancestor.super_name() == Some(class))
+        self.lineage(self.current.name())
+            .any(|ancestor| ancestor.super_name() == Some(class))
     }
 }
 
@@ -82,7 +117,9 @@ pub fn verdict(bytes: &[u8], jdk: &Jdk, others: &Classes) -> String {
         .and_then(|class| class.check_format(jdk.major, false).map(|()| class));
     let class = match checked {
         Ok(class) => class,
-        Err(FormatError::Malformed(problem)) => return format!("java.lang.ClassFormatError: {problem}"),
+        Err(FormatError::Malformed(problem)) => {
+            return format!("java.lang.ClassFormatError: {problem}");
+        }
         Err(problem) => return format!("java.lang.UnsupportedClassVersionError: {problem}"),
     };
     match verify(&class, &mut World::new(&class, jdk, others)) {
@@ -97,5 +134,9 @@ pub fn verdict(bytes: &[u8], jdk: &Jdk, others: &Classes) -> String {
 }
 
 pub fn error_class(verdict: &str) -> &str {
-    verdict.split(':').next().unwrap().trim_start_matches("java.lang.")
+    verdict
+        .split(':')
+        .next()
+        .unwrap()
+        .trim_start_matches("java.lang.")
 }

@@ -23,14 +23,24 @@ pub fn jdks() -> &'static [Jdk] {
     static JDKS: LazyLock<Vec<Jdk>> = LazyLock::new(|| {
         let named = ["JDKS", "JAVA_HOME"].into_iter().filter_map(env::var_os);
         let named = named.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
-        let installed =
-            fs::read_dir("/usr/lib/jvm").into_iter().flatten().flatten().map(|entry| entry.path());
+        let installed = fs::read_dir("/usr/lib/jvm")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let mut seen = BTreeSet::new();
-        let homes = named.chain(installed).filter(|home| home.join("bin/javac").exists());
+        let homes = named
+            .chain(installed)
+            .filter(|home| home.join("bin/javac").exists());
         let versioned = homes.filter_map(|home| Some((feature_version(&home)?, home)));
-        let mut found: Vec<Jdk> =
-            versioned.filter(|&(version, _)| version >= 17 && seen.insert(version)).map(Jdk::open).collect();
-        assert!(!found.is_empty(), "the tests need a JDK, version 17 or later: set JAVA_HOME");
+        let mut found: Vec<Jdk> = versioned
+            .filter(|&(version, _)| version >= 17 && seen.insert(version))
+            .map(Jdk::open)
+            .collect();
+        assert!(
+            !found.is_empty(),
+            "the tests need a JDK, version 17 or later: set JAVA_HOME"
+        );
         found.sort_by_key(|jdk| jdk.major);
         found
     });
@@ -39,7 +49,13 @@ pub fn jdks() -> &'static [Jdk] {
 
 fn feature_version(home: &Path) -> Option<u16> {
     let release = fs::read_to_string(home.join("release")).ok()?;
-    release.split_once("JAVA_VERSION=\"")?.1.split(['.', '"', '-']).next()?.parse().ok()
+    release
+        .split_once("JAVA_VERSION=\"")?
+        .1
+        .split(['.', '"', '-'])
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// A number from the environment.
@@ -49,7 +65,9 @@ pub fn setting(name: &str, default: u64) -> u64 {
 
 /// An empty folder under the build's own.
 pub fn scratch(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("classfile").join(name);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("classfile")
+        .join(name);
     fs::remove_dir_all(&folder).ok();
     fs::create_dir_all(&folder).unwrap();
     folder
@@ -60,8 +78,15 @@ pub fn classes_in(folder: &Path) -> Classes {
     while let Some(path) = pending.pop() {
         let name = path.strip_prefix(folder).unwrap().to_str().unwrap();
         if path.is_dir() && name != "META-INF" {
-            pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if let Some(name) = name.strip_suffix(".class").filter(|&name| name != "module-info") {
+            pending.extend(
+                fs::read_dir(&path)
+                    .unwrap()
+                    .map(|entry| entry.unwrap().path()),
+            );
+        } else if let Some(name) = name
+            .strip_suffix(".class")
+            .filter(|&name| name != "module-info")
+        {
             classes.insert(name.to_owned(), fs::read(&path).unwrap());
         }
     }
@@ -74,7 +99,14 @@ pub fn samples() -> &'static (PathBuf, Classes) {
         let folder = scratch("samples");
         jdks()[0].compile(
             &folder,
-            &["-g", "-parameters", "Judge.java", "Classic.java", "Modern.java", "Nulls.java"],
+            &[
+                "-g",
+                "-parameters",
+                "Judge.java",
+                "Classic.java",
+                "Modern.java",
+                "Nulls.java",
+            ],
         );
         let classes = classes_in(&folder);
         (folder, classes)
@@ -84,7 +116,8 @@ pub fn samples() -> &'static (PathBuf, Classes) {
 
 pub fn run(command: &mut Command) -> String {
     let output = command.output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [out, err] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(output.status.success(), "{command:?} failed:\n{out}{err}");
     out
 }
@@ -100,10 +133,24 @@ impl Jdk {
         let resources = image.iter().map(Result::unwrap);
         let classes = resources
             .filter(|resource| resource.extension() == "class" && resource.base() != "module-info")
-            .map(|resource| (format!("{}/{}", resource.parent(), resource.base()), resource.data().to_vec()))
+            .map(|resource| {
+                (
+                    format!("{}/{}", resource.parent(), resource.base()),
+                    resource.data().to_vec(),
+                )
+            })
             .collect();
-        let module_info = image.get_resource("/java.sql/module-info.class").unwrap().data().to_vec();
-        Self { home, major: version + 44, classes, module_info }
+        let module_info = image
+            .get_resource("/java.sql/module-info.class")
+            .unwrap()
+            .data()
+            .to_vec();
+        Self {
+            home,
+            major: version + 44,
+            classes,
+            module_info,
+        }
     }
 
     pub fn tool(&self, name: &str) -> Command {
@@ -112,12 +159,28 @@ impl Jdk {
 
     pub fn compile(&self, folder: &Path, arguments: &[&str]) {
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java");
-        let options = ["-J-XX:TieredStopAtLevel=1", "-encoding", "UTF-8", "--release", "17", "-d"];
-        run(self.tool("javac").current_dir(sources).args(options).arg(folder).args(arguments));
+        let options = [
+            "-J-XX:TieredStopAtLevel=1",
+            "-encoding",
+            "UTF-8",
+            "--release",
+            "17",
+            "-d",
+        ];
+        run(self
+            .tool("javac")
+            .current_dir(sources)
+            .args(options)
+            .arg(folder)
+            .args(arguments));
     }
 
     /// HotSpot's verdict on each subject: `accepted`, or the error. `folder` holds the classes they use.
-    pub fn judge<'a>(&self, folder: &Path, subjects: impl Iterator<Item = Subject<'a>>) -> Vec<String> {
+    pub fn judge<'a>(
+        &self,
+        folder: &Path,
+        subjects: impl Iterator<Item = Subject<'a>>,
+    ) -> Vec<String> {
         let (mut batch, mut count) = (Vec::new(), 0);
         for subject in subjects {
             let (by_name, entry) = match subject {
@@ -129,15 +192,20 @@ impl Jdk {
         }
         let workplace = scratch(&format!(
             "batch-{}",
-            std::thread::current().name().unwrap_or_default().replace(':', "-")
+            std::thread::current()
+                .name()
+                .unwrap_or_default()
+                .replace(':', "-")
         ));
         fs::write(workplace.join("batch"), batch).unwrap();
         let mut java = self.tool("java");
         java.current_dir(&workplace)
             .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"])
             .arg(&samples().0);
-        let verdicts: Vec<String> =
-            run(java.arg("Judge").arg(folder).arg("batch")).lines().map(str::to_owned).collect();
+        let verdicts: Vec<String> = run(java.arg("Judge").arg(folder).arg("batch"))
+            .lines()
+            .map(str::to_owned)
+            .collect();
         assert_eq!(verdicts.len(), count);
         verdicts
     }

@@ -2,7 +2,9 @@
 
 use minijvm_classfile::Instruction::*;
 use minijvm_classfile::writer::{ClassWriter, CodeWriter};
-use minijvm_classfile::{Access, ClassFile, Condition, InvokeKind, Kind, Shuffle, null_pointer_message};
+use minijvm_classfile::{
+    Access, ClassFile, Condition, InvokeKind, Kind, Shuffle, null_pointer_message,
+};
 
 use crate::exercise;
 use crate::hierarchy::verdict;
@@ -43,8 +45,13 @@ fn thousands_of_blocks_with_65535_locals() {
     assert_eq!(ours(49, blocks), "accepted");
     let verdict = ours(61, |code| {
         // A first frame that spells out every local, then the same frame for each block.
-        let mut table =
-            [&6000u16.to_be_bytes()[..], &[255, 0, 9, 255, 255, 1], &[0; 65534], &[0, 0]].concat();
+        let mut table = [
+            &6000u16.to_be_bytes()[..],
+            &[255, 0, 9, 255, 255, 1],
+            &[0; 65534],
+            &[0, 0],
+        ]
+        .concat();
         table.extend([8; 5999]);
         blocks(code);
         code.attribute("StackMapTable", &table);
@@ -57,18 +64,26 @@ fn thousands_of_nested_handlers() {
     const COUNT: u16 = 5000;
     for major in [49, 61] {
         let verdict = ours(major, |code| {
-            let labels: Vec<[u32; 3]> = (0..COUNT).map(|_| [(); 3].map(|()| code.label())).collect();
+            let labels: Vec<[u32; 3]> =
+                (0..COUNT).map(|_| [(); 3].map(|()| code.label())).collect();
             for &[start, end, handler] in &labels {
-                code.catch(start, end, handler, None).bind(start).emit(Int(0)).emit(Store(Kind::Int, 1));
+                code.catch(start, end, handler, None)
+                    .bind(start)
+                    .emit(Int(0))
+                    .emit(Store(Kind::Int, 1));
             }
             for &[_, end, _] in labels.iter().rev() {
                 code.emit(Nop).bind(end);
             }
             code.return_value("V");
             let [high, low] = code.pool.class("java/lang/Throwable").to_be_bytes();
-            let mut table =
-                [&(COUNT + 1).to_be_bytes()[..], &[247], &(code.pc() as u16).to_be_bytes(), &[7, high, low]]
-                    .concat();
+            let mut table = [
+                &(COUNT + 1).to_be_bytes()[..],
+                &[247],
+                &(code.pc() as u16).to_be_bytes(),
+                &[7, high, low],
+            ]
+            .concat();
             for &[_, _, handler] in &labels {
                 code.bind(handler).emit(Throw);
                 table.extend([64, 7, high, low]);
@@ -89,7 +104,9 @@ fn thousands_of_handlers_around_thousands_of_changing_locals() {
         code.bind(end).return_value("V");
         for _ in 0..3000 {
             let handler = code.label();
-            code.catch(start, end, handler, None).bind(handler).emit(Throw);
+            code.catch(start, end, handler, None)
+                .bind(handler)
+                .emit(Throw);
         }
     });
     assert_eq!(verdict, "accepted");
@@ -112,7 +129,11 @@ fn subroutines_nest_255_deep() {
         ours(49, |code| {
             for level in 1..=depth {
                 let next = code.label();
-                code.emit(Jsr(next)).emit(if level == 1 { Return(None) } else { Ret(level - 1) });
+                code.emit(Jsr(next)).emit(if level == 1 {
+                    Return(None)
+                } else {
+                    Ret(level - 1)
+                });
                 code.bind(next).emit(Store(Kind::Reference, level));
             }
             code.emit(Ret(depth));
@@ -132,12 +153,18 @@ fn code_built_to_be_slow_is_refused() {
         }
         code.bind(top);
         for local in 1..3000 {
-            code.emit(Load(Kind::Reference, local + 1)).emit(Store(Kind::Reference, local));
+            code.emit(Load(Kind::Reference, local + 1))
+                .emit(Store(Kind::Reference, local));
         }
-        code.string("text").emit(Store(Kind::Reference, 3000)).emit(Goto(top)).bind(end);
+        code.string("text")
+            .emit(Store(Kind::Reference, 3000))
+            .emit(Goto(top))
+            .bind(end);
         for _ in 0..5000 {
             let handler = code.label();
-            code.catch(top, end, handler, None).bind(handler).emit(Throw);
+            code.catch(top, end, handler, None)
+                .bind(handler)
+                .emit(Throw);
         }
     });
 }
@@ -154,7 +181,8 @@ fn backward_chain(code: &mut CodeWriter, blocks: u16, handlers: usize) {
         frames.push((code.bind(label).pc(), vec![0; 4]));
         let past = code.label();
         code.emit(Int(0)).emit(If(Condition::Eq, past));
-        code.emit(Null).emit(Store(Kind::Reference, 16 * (block as u16 + 1)));
+        code.emit(Null)
+            .emit(Store(Kind::Reference, 16 * (block as u16 + 1)));
         code.emit(Goto(labels[block.saturating_sub(1)])).bind(past);
     }
     frames.push((code.pc(), vec![0; 4]));
@@ -162,8 +190,10 @@ fn backward_chain(code: &mut CodeWriter, blocks: u16, handlers: usize) {
     let [high, low] = code.pool.class("java/lang/Throwable").to_be_bytes();
     for _ in 0..handlers {
         let handler = code.label();
-        frames
-            .push((code.catch(start, end, handler, None).bind(handler).pc(), vec![0, 0, 0, 1, 7, high, low]));
+        frames.push((
+            code.catch(start, end, handler, None).bind(handler).pc(),
+            vec![0, 0, 0, 1, 7, high, low],
+        ));
         code.emit(Throw);
     }
     frames.push((code.pc(), vec![0; 4]));
@@ -183,11 +213,20 @@ fn frames_that_would_fill_memory_are_refused() {
         let cases: Vec<_> = (0..2000).map(|key| (key, code.label())).collect();
         (1..=2000).for_each(|local| _ = code.emit(Int(0)).emit(Store(Kind::Int, 32 * local)));
         for value in [Int(0), Null] {
-            let (next, kind) = (code.label(), if value == Null { Kind::Reference } else { Kind::Int });
+            let (next, kind) = (
+                code.label(),
+                if value == Null {
+                    Kind::Reference
+                } else {
+                    Kind::Int
+                },
+            );
             (1..=2000).for_each(|local| _ = code.emit(value).emit(Store(kind, 32 * local + 1)));
             code.emit(Int(0)).switch(&cases, next).bind(next);
         }
-        cases.iter().for_each(|&(_, label)| _ = code.bind(label).return_value("V"));
+        cases
+            .iter()
+            .for_each(|&(_, label)| _ = code.bind(label).return_value("V"));
     });
 }
 
@@ -198,9 +237,17 @@ fn equal_frames_that_share_nothing_are_paid_for() {
         let [first, last] = [(); 2].map(|()| code.label());
         let cases: Vec<_> = (0..16_000).map(|key| (key, first)).collect();
         code.max_locals = 65535;
-        code.return_value("V").bind(first).return_value("V").return_value("V");
+        code.return_value("V")
+            .bind(first)
+            .return_value("V")
+            .return_value("V");
         code.emit(Int(0)).switch(&cases, first).bind(last);
-        let frames = [(1, frame(1)), (2, frame(2)), (3, frame(1)), (code.pc(), frame(1))];
+        let frames = [
+            (1, frame(1)),
+            (2, frame(2)),
+            (3, frame(1)),
+            (code.pc(), frame(1)),
+        ];
         stack_map(code, &frames);
     });
 }
@@ -209,7 +256,9 @@ fn equal_frames_that_share_nothing_are_paid_for() {
 fn the_longest_names_are_paid_for() {
     let name = "x".repeat(65_000);
     let repeated = |count, code: &mut CodeWriter| {
-        let method = code.pool.method("Subject", "m", &format!("(L{name};)V"), false);
+        let method = code
+            .pool
+            .method("Subject", "m", &format!("(L{name};)V"), false);
         (0..count).for_each(|_| _ = code.emit(Null).emit(Invoke(InvokeKind::Static, method)));
     };
     assert_eq!(ours(61, |code| repeated(1000, code)), "accepted");
@@ -230,13 +279,18 @@ fn a_null_is_not_traced_through_code_built_to_be_slow() {
                 code.bind(other);
             }
         }
-        cases.iter().for_each(|&(_, label)| _ = code.bind(label).emit(Nop));
+        cases
+            .iter()
+            .for_each(|&(_, label)| _ = code.bind(label).emit(Nop));
         code.emit(Null).emit(Throw);
     });
     let class = ClassFile::parse(&bytes).unwrap();
     let method = class.methods().next().unwrap();
     let throw = method.code(&class.pool).unwrap().bytecode.len() as u32 - 2;
-    assert_eq!(null_pointer_message(&class, &method, throw).unwrap(), "Cannot throw exception");
+    assert_eq!(
+        null_pointer_message(&class, &method, throw).unwrap(),
+        "Cannot throw exception"
+    );
 }
 
 #[test]
@@ -245,7 +299,11 @@ fn annotations_nest_to_any_depth_among_the_most_attributes() {
     let [high, low] = writer.pool.utf8("LSubject;").to_be_bytes();
     let level = [high, low, 0, 1, high, low, b'[', 0, 1, b'@'];
     let annotations = [&[0, 1][..], &level.repeat(1_000_000), &[high, low, 0, 0]].concat();
-    let signature = writer.pool.utf8(&format!("{}La;{}", "La<".repeat(13_000), ">;".repeat(13_000)));
+    let signature = writer.pool.utf8(&format!(
+        "{}La;{}",
+        "La<".repeat(13_000),
+        ">;".repeat(13_000)
+    ));
     (0..65_533).for_each(|_| _ = writer.attribute("Unknown", &[]));
     writer
         .attribute("RuntimeVisibleAnnotations", &annotations)
@@ -253,6 +311,11 @@ fn annotations_nest_to_any_depth_among_the_most_attributes() {
     let bytes = writer.finish().unwrap();
     assert_eq!(verdict(&bytes, &jdks()[0], &Classes::new()), "accepted");
     let class = ClassFile::parse(&bytes).unwrap();
-    assert!(class.attributes.annotation_types(&class.pool).eq(["LSubject;"]));
+    assert!(
+        class
+            .attributes
+            .annotation_types(&class.pool)
+            .eq(["LSubject;"])
+    );
     exercise::read_everything(&class);
 }

@@ -13,8 +13,17 @@ use crate::{exercise, subroutines};
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = vec![subroutines::nested(); 4];
     for (name, bytes) in &samples().1 {
-        let older: &[u8] = if name.starts_with("Classic$") { &[48, 49, 50, 52] } else { &[] };
-        seeds.extend(older.iter().chain(&[61]).map(|&major| [&bytes[..7], &[major], &bytes[8..]].concat()));
+        let older: &[u8] = if name.starts_with("Classic$") {
+            &[48, 49, 50, 52]
+        } else {
+            &[]
+        };
+        seeds.extend(
+            older
+                .iter()
+                .chain(&[61])
+                .map(|&major| [&bytes[..7], &[major], &bytes[8..]].concat()),
+        );
     }
     seeds
 }
@@ -46,16 +55,25 @@ fn none_is_accepted_that_hotspot_rejects() {
                     exercise::read_everything(&class);
                 }
                 // Other errors come from loading the supertypes, which is not this crate's job.
-                let rejects = ["ClassFormatError", "UnsupportedClassVersionError", "VerifyError"]
-                    .contains(&error_class(&theirs));
+                let rejects = [
+                    "ClassFormatError",
+                    "UnsupportedClassVersionError",
+                    "VerifyError",
+                ]
+                .contains(&error_class(&theirs));
                 if error_class(&ours) != error_class(&theirs) && (rejects || theirs == "accepted") {
                     let path = kept.join(format!("{}-{number}.class", jdk.major));
                     std::fs::write(&path, bytes).unwrap();
-                    println!("{} v{}\n  ours: {ours:?}\n  HotSpot: {theirs:.300}", path.display(), bytes[7]);
+                    println!(
+                        "{} v{}\n  ours: {ours:?}\n  HotSpot: {theirs:.300}",
+                        path.display(),
+                        bytes[7]
+                    );
                     wrongly_accepted += usize::from(ours == "accepted");
                 }
-                *outcomes.entry(format!("{} / {}", error_class(&ours), error_class(&theirs))).or_insert(0) +=
-                    1;
+                *outcomes
+                    .entry(format!("{} / {}", error_class(&ours), error_class(&theirs)))
+                    .or_insert(0) += 1;
             }
         }
         println!("{}: ours / HotSpot's: {outcomes:#?}", jdk.home.display());

@@ -5,7 +5,8 @@ use std::path::Path;
 use minijvm_classfile::Instruction::*;
 use minijvm_classfile::writer::{ClassWriter, CodeWriter};
 use minijvm_classfile::{
-    Access, BasicType, ClassFile, Condition, Hierarchy, InvokeKind, Kind, LoadFailed, Shuffle, verify,
+    Access, BasicType, ClassFile, Condition, Hierarchy, InvokeKind, Kind, LoadFailed, Shuffle,
+    verify,
 };
 
 use crate::hierarchy::{World, error_class, verdict};
@@ -26,11 +27,21 @@ pub fn class_with(major: u16, body: impl FnOnce(&mut CodeWriter)) -> Vec<u8> {
 /// Our verdict on each class must contain its text, and HotSpot must give the same kind of verdict.
 pub fn assert_verdicts(cases: &[(&str, Vec<u8>)]) {
     for jdk in jdks() {
-        let theirs = jdk.judge(&samples().0, cases.iter().map(|(_, bytes)| Subject::Bytes(bytes)));
+        let theirs = jdk.judge(
+            &samples().0,
+            cases.iter().map(|(_, bytes)| Subject::Bytes(bytes)),
+        );
         for (number, ((expected, bytes), theirs)) in cases.iter().zip(theirs).enumerate() {
             let ours = verdict(bytes, jdk, &Classes::new());
-            assert!(ours.contains(expected), "case {number}: expected {expected}, found {ours}");
-            assert_eq!(error_class(&ours), error_class(&theirs), "case {number}: {ours}\n{theirs}");
+            assert!(
+                ours.contains(expected),
+                "case {number}: expected {expected}, found {ours}"
+            );
+            assert_eq!(
+                error_class(&ours),
+                error_class(&theirs),
+                "case {number}: {ours}\n{theirs}"
+            );
         }
     }
 }
@@ -39,7 +50,11 @@ pub fn assert_verdicts(cases: &[(&str, Vec<u8>)]) {
 fn accepts_the_jdk() {
     for jdk in jdks() {
         let mut count = 0;
-        for (name, bytes) in jdk.classes.iter().step_by(setting("CLASS_STEP", 10) as usize) {
+        for (name, bytes) in jdk
+            .classes
+            .iter()
+            .step_by(setting("CLASS_STEP", 10) as usize)
+        {
             assert_eq!(verdict(bytes, jdk, &Classes::new()), "accepted", "{name}");
             count += 1;
         }
@@ -53,11 +68,26 @@ fn accepts_the_jdk() {
 fn infers_the_types_in_the_jdk() {
     let jdk = &jdks()[0];
     let mut accepted = 0;
-    for (name, bytes) in jdk.classes.iter().step_by(setting("CLASS_STEP", 10) as usize) {
-        let ours = verdict(&[&bytes[..7], &[49], &bytes[8..]].concat(), jdk, &Classes::new());
-        let too_new =
-            ["constant tag", "illegal modifiers", "Illegal type at constant pool", "class modifiers"];
-        assert!(ours == "accepted" || too_new.iter().any(|reason| ours.contains(reason)), "{name}: {ours}");
+    for (name, bytes) in jdk
+        .classes
+        .iter()
+        .step_by(setting("CLASS_STEP", 10) as usize)
+    {
+        let ours = verdict(
+            &[&bytes[..7], &[49], &bytes[8..]].concat(),
+            jdk,
+            &Classes::new(),
+        );
+        let too_new = [
+            "constant tag",
+            "illegal modifiers",
+            "Illegal type at constant pool",
+            "class modifiers",
+        ];
+        assert!(
+            ours == "accepted" || too_new.iter().any(|reason| ours.contains(reason)),
+            "{name}: {ours}"
+        );
         accepted += usize::from(ours == "accepted");
     }
     assert!(accepted > 0);
@@ -82,11 +112,18 @@ fn agrees_with_hotspot_on_third_party_jars() {
         let ours = verdict(bytes, jdk, &classes);
         // HotSpot also fails when a supertype is missing, which is not the verifier's business.
         if ours != "accepted" || error_class(&theirs) != "NoClassDefFoundError" {
-            assert_eq!(error_class(&ours), error_class(&theirs), "{name}: {ours}\n{theirs}");
+            assert_eq!(
+                error_class(&ours),
+                error_class(&theirs),
+                "{name}: {ours}\n{theirs}"
+            );
         }
         accepted += usize::from(theirs == "accepted");
     }
-    println!("{} classes, of which HotSpot accepts {accepted}", classes.len());
+    println!(
+        "{} classes, of which HotSpot accepts {accepted}",
+        classes.len()
+    );
 }
 
 #[test]
@@ -119,7 +156,10 @@ fn loads_only_the_classes_that_names_cannot_decide() {
     let (class, none) = (ClassFile::parse(&bytes).unwrap(), Classes::new());
     let mut world = World::new(&class, &jdks()[0], &none);
     assert_eq!(verify(&class, &mut world), Ok(()));
-    assert_eq!(world.loaded, ["java/util/List", "java/lang/Number", "java/lang/Long"]);
+    assert_eq!(
+        world.loaded,
+        ["java/util/List", "java/lang/Number", "java/lang/Long"]
+    );
 }
 
 #[test]
@@ -136,7 +176,12 @@ fn merging_stops_at_a_superclass_whose_name_means_another_class() {
         fn super_name(&mut self, class: &str) -> Result<Option<String>, LoadFailed> {
             Ok(Some(if class == "A" { "B" } else { "A" }.into()))
         }
-        fn is_protected_elsewhere(&mut self, _: &str, _: &str, _: &str) -> Result<bool, LoadFailed> {
+        fn is_protected_elsewhere(
+            &mut self,
+            _: &str,
+            _: &str,
+            _: &str,
+        ) -> Result<bool, LoadFailed> {
             Ok(false)
         }
         fn is_superclass_of_current(&mut self, _: &str) -> bool {
@@ -145,10 +190,16 @@ fn merging_stops_at_a_superclass_whose_name_means_another_class() {
     }
     let bytes = class_with(49, |code| {
         let end = code.label();
-        code.emit(Null).with_class(CheckCast, "A").load("I", 0).emit(If(Condition::Eq, end));
+        code.emit(Null)
+            .with_class(CheckCast, "A")
+            .load("I", 0)
+            .emit(If(Condition::Eq, end));
         code.with_class(CheckCast, "C").bind(end);
     });
-    assert_eq!(verify(&ClassFile::parse(&bytes).unwrap(), &mut Namesakes), Ok(()));
+    assert_eq!(
+        verify(&ClassFile::parse(&bytes).unwrap(), &mut Namesakes),
+        Ok(())
+    );
 }
 
 #[test]
@@ -164,26 +215,55 @@ fn both_verifiers_find_each_kind_of_fault() {
         ("Bad instruction", |code| code.raw(&[203])),
         ("Illegal target", |code| code.raw(&[167, 0, 1])),
         ("constant pool entry 1", |code| code.emit(Ldc(1))),
-        ("a whole value", |code| code.emit(Long(0)).emit(Shuffle(Shuffle::Pop))),
-        ("a whole value", |code| code.emit(Long(0)).emit(Int(0)).emit(Shuffle(Shuffle::DupX1))),
+        ("a whole value", |code| {
+            code.emit(Long(0)).emit(Shuffle(Shuffle::Pop))
+        }),
+        ("a whole value", |code| {
+            code.emit(Long(0))
+                .emit(Int(0))
+                .emit(Shuffle(Shuffle::DupX1))
+        }),
         ("top is not assignable to long", |code| {
-            code.emit(Long(0)).emit(Store(Kind::Long, 0)).emit(Int(0)).emit(Store(Kind::Int, 1)).load("J", 0)
+            code.emit(Long(0))
+                .emit(Store(Kind::Long, 0))
+                .emit(Int(0))
+                .emit(Store(Kind::Int, 1))
+                .load("J", 0)
         }),
         ("an array of int", |code| {
-            code.emit(Int(1)).emit(NewArray(BasicType::Byte)).emit(Int(0)).emit(ArrayLoad(BasicType::Int))
+            code.emit(Int(1))
+                .emit(NewArray(BasicType::Byte))
+                .emit(Int(0))
+                .emit(ArrayLoad(BasicType::Int))
         }),
-        ("'java/lang/Throwable'", |code| code.string("text").emit(Throw)),
-        ("does not expect", |code| code.emit(Int(0)).return_value("I")),
-        ("uninitialized 0", |code| code.with_class(New, OBJECT).with_class(CheckCast, OBJECT)),
-        ("wrong <init>", |code| init(code.with_class(New, "Subject"), OBJECT)),
+        ("'java/lang/Throwable'", |code| {
+            code.string("text").emit(Throw)
+        }),
+        ("does not expect", |code| {
+            code.emit(Int(0)).return_value("I")
+        }),
+        ("uninitialized 0", |code| {
+            code.with_class(New, OBJECT).with_class(CheckCast, OBJECT)
+        }),
+        ("wrong <init>", |code| {
+            init(code.with_class(New, "Subject"), OBJECT)
+        }),
         ("an uninitialized object", |code| {
-            init(init(code.with_class(New, OBJECT).emit(Shuffle(Shuffle::Dup)), OBJECT), OBJECT)
+            init(
+                init(
+                    code.with_class(New, OBJECT).emit(Shuffle(Shuffle::Dup)),
+                    OBJECT,
+                ),
+                OBJECT,
+            )
         }),
         ("protected", |code| {
-            code.string("text").invoke(InvokeKind::Virtual, OBJECT, "clone", "()Ljava/lang/Object;")
+            code.string("text")
+                .invoke(InvokeKind::Virtual, OBJECT, "clone", "()Ljava/lang/Object;")
         }),
         ("accepted", |code| {
-            code.string("text").invoke(InvokeKind::Interface, "java/lang/Runnable", "run", "()V")
+            code.string("text")
+                .invoke(InvokeKind::Interface, "java/lang/Runnable", "run", "()V")
         }),
     ];
     let versions = |&(expected, body): &(&'static str, Body)| {
@@ -196,7 +276,8 @@ fn both_verifiers_find_each_kind_of_fault() {
 fn a_constructor_may_be_named_by_an_interface_method_reference() {
     let bytes = class_with(61, |code| {
         let constructor = code.pool.method(OBJECT, "<init>", "()V", true);
-        code.with_class(New, OBJECT).emit(Invoke(InvokeKind::Special, constructor));
+        code.with_class(New, OBJECT)
+            .emit(Invoke(InvokeKind::Special, constructor));
     });
     assert_verdicts(&[("accepted", bytes)]);
 }
@@ -219,7 +300,9 @@ fn stack_maps_are_optional_up_to_version_50() {
 #[test]
 fn version_50_falls_back_only_from_a_stack_map_that_can_be_read() {
     let mapped = |major, frame: &[u8]| {
-        class_with(major, |code| _ = code.attribute("StackMapTable", &[&[0, 1], frame].concat()))
+        class_with(major, |code| {
+            _ = code.attribute("StackMapTable", &[&[0, 1], frame].concat())
+        })
     };
     let (two_more_locals, unknown_type) = ([253, 0, 0, 1, 1], [252, 0, 0, 9]);
     assert_verdicts(&[
@@ -234,26 +317,38 @@ fn version_50_falls_back_only_from_a_stack_map_that_can_be_read() {
 fn a_constructor_must_call_another() {
     let constructor = |major, body: fn(&mut CodeWriter)| {
         let mut class = ClassWriter::new(major, Access::PUBLIC, "Subject", OBJECT);
-        class.field(Access::PRIVATE, "own", "I").method(Access::PUBLIC, "<init>", "()V", |code| {
-            body(code.emit(Load(Kind::Reference, 0)));
-            code.return_value("V");
-        });
+        class
+            .field(Access::PRIVATE, "own", "I")
+            .method(Access::PUBLIC, "<init>", "()V", |code| {
+                body(code.emit(Load(Kind::Reference, 0)));
+                code.return_value("V");
+            });
         class.finish().unwrap()
     };
     fn set_early(code: &mut CodeWriter, field: &str) {
-        code.emit(Shuffle(Shuffle::Dup)).emit(Int(1)).with_field(PutField, "Subject", field, "I");
+        code.emit(Shuffle(Shuffle::Dup))
+            .emit(Int(1))
+            .with_field(PutField, "Subject", field, "I");
         code.invoke(InvokeKind::Special, OBJECT, "<init>", "()V");
     }
     let mut cases = vec![(
         "does not allow for 'this'",
         // A frame with `uninitializedThis` on its stack, but not in its locals.
-        constructor(61, |code| _ = code.attribute("StackMapTable", &[0, 1, 255, 0, 1, 0, 0, 0, 1, 6])),
+        constructor(61, |code| {
+            _ = code.attribute("StackMapTable", &[0, 1, 255, 0, 1, 0, 0, 0, 1, 6])
+        }),
     )];
     for major in [49, 61] {
         cases.extend([
             ("must call super", constructor(major, |_| {})),
-            ("accepted", constructor(major, |code| set_early(code, "own"))),
-            ("uninitializedThis", constructor(major, |code| set_early(code, "inherited"))),
+            (
+                "accepted",
+                constructor(major, |code| set_early(code, "own")),
+            ),
+            (
+                "uninitializedThis",
+                constructor(major, |code| set_early(code, "inherited")),
+            ),
         ]);
     }
     assert_verdicts(&cases);

@@ -22,7 +22,14 @@ fn referent(vm: &Vm) -> Ref {
 
 #[test]
 fn an_object_ages_in_the_survivor_spaces_and_is_then_promoted() {
-    let mut vm = Vm::sized(4 * MB, MB, Config { max_tenuring_threshold: Some(3), ..Config::default() });
+    let mut vm = Vm::sized(
+        4 * MB,
+        MB,
+        Config {
+            max_tenuring_threshold: Some(3),
+            ..Config::default()
+        },
+    );
     let object = vm.keep(0, Kind::Node);
     assert_eq!(vm.heap.space_of(object), Space::Eden);
     for age in 1..=3 {
@@ -61,7 +68,12 @@ fn a_failed_promotion_falls_back_to_a_full_collection() {
 #[test]
 fn the_whole_heap_can_be_filled_and_then_used_again() {
     for old_generation in [OldGeneration::Compact, OldGeneration::Sweep] {
-        let config = Config { initial: Some(MB), maximum: Some(8 * MB), old_generation, ..Config::default() };
+        let config = Config {
+            initial: Some(MB),
+            maximum: Some(8 * MB),
+            old_generation,
+            ..Config::default()
+        };
         let mut vm = Vm::new(config, 1);
         for _ in 0..2 {
             while vm.push(0, Kind::Node).is_some() {}
@@ -70,7 +82,11 @@ fn the_whole_heap_can_be_filled_and_then_used_again() {
             vm.verify();
             vm.drop_root(0);
         }
-        assert!(vm.heap.collections() < 60, "{} collections", vm.heap.collections());
+        assert!(
+            vm.heap.collections() < 60,
+            "{} collections",
+            vm.heap.collections()
+        );
         assert_eq!(vm.try_allocate(Kind::Bytes(i32::MAX as usize)), None);
         vm.keep(0, Kind::Bytes(5 * MB));
     }
@@ -82,7 +98,11 @@ fn sweeping_leaves_holes_reuses_them_and_compacts_only_when_none_fits() {
     let mut vm = Vm::sized(
         4 * MB,
         512 * KB,
-        Config { old_generation, pretenure_threshold: Some(KB), ..Config::default() },
+        Config {
+            old_generation,
+            pretenure_threshold: Some(KB),
+            ..Config::default()
+        },
     );
     let block = Kind::Bytes(512 * KB - ELEMENTS_OFFSET);
     let objects: Vec<Ref> = (0..7).map(|root| vm.keep(root, block)).collect();
@@ -99,12 +119,23 @@ fn sweeping_leaves_holes_reuses_them_and_compacts_only_when_none_fits() {
 
 #[test]
 fn a_young_collection_clears_weak_references_and_hands_over_final_ones() {
-    for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
+    for strength in [
+        Strength::Soft,
+        Strength::Weak,
+        Strength::Final,
+        Strength::Phantom,
+    ] {
         let mut vm = small_vm();
         refer(&mut vm, strength, Kind::Node);
         vm.collect(Cause::Young);
-        assert_eq!(referent(&vm).is_null(), matches!(strength, Strength::Weak | Strength::Phantom));
-        assert_eq!(vm.take_pending() == [vm.root(0)], strength != Strength::Soft);
+        assert_eq!(
+            referent(&vm).is_null(),
+            matches!(strength, Strength::Weak | Strength::Phantom)
+        );
+        assert_eq!(
+            vm.take_pending() == [vm.root(0)],
+            strength != Strength::Soft
+        );
         vm.collect(Cause::Explicit);
         assert_eq!(vm.take_pending(), []);
     }
@@ -128,29 +159,46 @@ fn a_soft_reference_is_kept_until_memory_is_short() {
     vm.collect(Cause::Explicit);
     assert!(!referent(&vm).is_null());
     vm.keep(1, Kind::Bytes(2 * MB));
-    assert_eq!((referent(&vm), vm.take_pending()), (Ref::NULL, vec![vm.root(0)]));
+    assert_eq!(
+        (referent(&vm), vm.take_pending()),
+        (Ref::NULL, vec![vm.root(0)])
+    );
 }
 
 #[test]
 fn threads_get_disjoint_blocks_and_leave_eden_walkable() {
     for no_tlab in [false, true] {
-        let vm = Vm::sized(8 * MB, 4 * MB, Config { no_tlab, ..Config::default() });
+        let vm = Vm::sized(
+            8 * MB,
+            4 * MB,
+            Config {
+                no_tlab,
+                ..Config::default()
+            },
+        );
         let (heap, format) = (&vm.heap, vm.formatter());
         let fill = || {
             let (mut tlab, mut objects) = (Tlab::default(), Vec::new());
             for kind in (0..2000).map(|length| Kind::Bytes(length % 700)) {
-                let object = tlab.bump(kind.size()).or_else(|| heap.allocate(&mut tlab, kind.size()));
+                let object = tlab
+                    .bump(kind.size())
+                    .or_else(|| heap.allocate(&mut tlab, kind.size()));
                 format(object.unwrap(), kind);
                 objects.extend(object);
             }
             heap.retire(&mut tlab);
             // SAFETY: their headers have been written.
-            let sizes = objects.iter().map(|&object| unsafe { size_of(object) } as u64);
+            let sizes = objects
+                .iter()
+                .map(|&object| unsafe { size_of(object) } as u64);
             assert_eq!(tlab.allocated(), sizes.sum::<u64>());
             objects
         };
         let mut objects = std::thread::scope(|scope| {
-            [(); 3].map(|()| scope.spawn(fill)).map(|t| t.join().unwrap()).concat()
+            [(); 3]
+                .map(|()| scope.spawn(fill))
+                .map(|t| t.join().unwrap())
+                .concat()
         });
         objects.sort_by_key(|object| object.bits());
         let mut walked = Vec::new();
@@ -162,7 +210,14 @@ fn threads_get_disjoint_blocks_and_leave_eden_walkable() {
 
 #[test]
 fn stress_mixes_young_and_full_collections() {
-    let mut vm = Vm::sized(4 * MB, MB, Config { stress: Some(10), ..Config::default() });
+    let mut vm = Vm::sized(
+        4 * MB,
+        MB,
+        Config {
+            stress: Some(10),
+            ..Config::default()
+        },
+    );
     (0..100).for_each(|_| vm.push(0, Kind::Node).unwrap());
     let statistics = vm.heap.statistics();
     assert_eq!((statistics.young.count, statistics.full.count), (18, 2));

@@ -76,7 +76,11 @@ impl World {
     fn find(&self, (root, slots): &Path) -> Option<Id> {
         let follow = |id: Id, slot: &usize| {
             let slots = &self.nodes[id].slots;
-            slots.get(slot % slots.len().max(1)).copied().flatten().unwrap_or(id)
+            slots
+                .get(slot % slots.len().max(1))
+                .copied()
+                .flatten()
+                .unwrap_or(id)
         };
         Some(slots.iter().fold(self.roots[*root]?, follow))
     }
@@ -102,12 +106,22 @@ impl World {
         self.check(None);
         let Some(object) = object else {
             let Usage { used, max, .. } = self.vm.heap.statistics().total();
-            assert!(used + 3 * LARGEST > max, "out of memory with {used} of {max} bytes in use");
-            (0..ROOTS).step_by(2).for_each(|root| self.set_root(root, None));
+            assert!(
+                used + 3 * LARGEST > max,
+                "out of memory with {used} of {max} bytes in use"
+            );
+            (0..ROOTS)
+                .step_by(2)
+                .for_each(|root| self.set_root(root, None));
             return None;
         };
         let id = self.nodes.len();
-        self.nodes.push(Node { kind, slots: vec![None; kind.slots()], referent: None, inactive: false });
+        self.nodes.push(Node {
+            kind,
+            slots: vec![None; kind.slots()],
+            referent: None,
+            inactive: false,
+        });
         field(object, MARK_OFFSET).set(Ref::from_bits(mark_of(id)));
         if let Some(offset) = kind.id_offset() {
             field(object, offset).set(Ref::from_bits(id as u32));
@@ -121,7 +135,12 @@ impl World {
     /// Runs a step, or as much of it as there is memory for.
     fn run(&mut self, step: &Step) -> Option<()> {
         match *step {
-            Step::Grow { root, kind, count, ref other } => {
+            Step::Grow {
+                root,
+                kind,
+                count,
+                ref other,
+            } => {
                 for _ in 0..count.min(4 * LARGEST / kind.size()) {
                     let id = self.allocate(kind)?;
                     self.link(id, kind.slots().saturating_sub(1), self.find(other));
@@ -129,15 +148,30 @@ impl World {
                     self.set_root(root, Some(id));
                 }
             }
-            Step::Attach { ref into, slot, kind, count } => {
+            Step::Attach {
+                ref into,
+                slot,
+                kind,
+                count,
+            } => {
                 for index in 0..count.min(8 * LARGEST / kind.size()) {
                     let id = self.allocate(kind)?;
                     self.link(self.find(into)?, slot + index * 7, Some(id));
                 }
             }
-            Step::Link { ref from, slot, ref to } => self.link(self.find(from)?, slot, self.find(to)),
-            Step::SetRoot(root, ref path) => self.set_root(root, path.as_ref().and_then(|to| self.find(to))),
-            Step::Refer { root, strength, ref to } => {
+            Step::Link {
+                ref from,
+                slot,
+                ref to,
+            } => self.link(self.find(from)?, slot, self.find(to)),
+            Step::SetRoot(root, ref path) => {
+                self.set_root(root, path.as_ref().and_then(|to| self.find(to)))
+            }
+            Step::Refer {
+                root,
+                strength,
+                ref to,
+            } => {
                 let id = self.allocate(Kind::Reference(strength))?;
                 self.link(id, 0, self.roots[root]);
                 self.set_root(root, Some(id));
@@ -189,18 +223,33 @@ impl World {
     fn predict(&self, clear_soft: bool) -> (HashSet<Id>, HashSet<Id>) {
         let mut live = HashSet::new();
         let roots = self.roots.iter().flatten().copied().collect();
-        self.reach(&mut live, roots, |node| !clear_soft && node.kind == Kind::Reference(Strength::Soft));
+        self.reach(&mut live, roots, |node| {
+            !clear_soft && node.kind == Kind::Reference(Strength::Soft)
+        });
         let (reached, mut pending) = (live.clone(), HashSet::new());
-        for strength in [Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom] {
-            let dead = reached.iter().filter(|&&id| self.nodes[id].kind == Kind::Reference(strength));
+        for strength in [
+            Strength::Soft,
+            Strength::Weak,
+            Strength::Final,
+            Strength::Phantom,
+        ] {
+            let dead = reached
+                .iter()
+                .filter(|&&id| self.nodes[id].kind == Kind::Reference(strength));
             let dead: Vec<Id> = dead
-                .filter(|&&id| self.nodes[id].referent.is_some_and(|to| !live.contains(&to)))
+                .filter(|&&id| {
+                    self.nodes[id]
+                        .referent
+                        .is_some_and(|to| !live.contains(&to))
+                })
                 .copied()
                 .collect();
             if strength == Strength::Final {
                 self.reach(
                     &mut live,
-                    dead.iter().filter_map(|&id| self.nodes[id].referent).collect(),
+                    dead.iter()
+                        .filter_map(|&id| self.nodes[id].referent)
+                        .collect(),
                     |_| true,
                 );
             }
@@ -216,54 +265,107 @@ impl World {
         }
         self.vm.verify();
         let entries = self.vm.roots.weak.iter().enumerate().take(self.nodes.len());
-        let survivors: HashMap<Ref, Id> =
-            entries.filter(|(_, object)| !object.is_null()).map(|(id, &object)| (object, id)).collect();
-        let pending: Vec<Id> = self.vm.take_pending().iter().map(|object| survivors[object]).collect();
+        let survivors: HashMap<Ref, Id> = entries
+            .filter(|(_, object)| !object.is_null())
+            .map(|(id, &object)| (object, id))
+            .collect();
+        let pending: Vec<Id> = self
+            .vm
+            .take_pending()
+            .iter()
+            .map(|object| survivors[object])
+            .collect();
 
         // Only a full collection is exact. Others keep more, but must never give up on a reachable referent.
         if let Some(cause @ (Cause::Explicit | Cause::LastResort)) = cause {
             let (live, expected) = self.predict(cause == Cause::LastResort);
             assert_eq!(survivors.values().copied().collect::<HashSet<_>>(), live);
-            assert_eq!((pending.len(), pending.iter().copied().collect()), (expected.len(), expected));
+            assert_eq!(
+                (pending.len(), pending.iter().copied().collect()),
+                (expected.len(), expected)
+            );
         }
         let mut strong = HashSet::new();
-        self.reach(&mut strong, self.roots.iter().flatten().copied().collect(), |_| false);
+        self.reach(
+            &mut strong,
+            self.roots.iter().flatten().copied().collect(),
+            |_| false,
+        );
         for id in pending {
             let node = &mut self.nodes[id];
             assert!(!node.inactive && !strong.contains(&node.referent.expect("pending only once")));
             node.inactive = node.kind == Kind::Reference(Strength::Final);
             node.referent = node.referent.filter(|_| node.inactive);
         }
-        assert!(strong.iter().all(|&id| !self.object(Some(id)).is_null()), "a reachable object died");
-        self.loader = self.loader.filter(|&(loader, _)| !self.object(Some(loader)).is_null());
-        assert_eq!(self.vm.roots.holder.get(), self.object(self.loader.map(|(loader, _)| loader)));
-        assert_eq!(self.vm.roots.dependent.get(), self.object(self.loader.and_then(|(_, other)| other)));
+        assert!(
+            strong.iter().all(|&id| !self.object(Some(id)).is_null()),
+            "a reachable object died"
+        );
+        self.loader = self
+            .loader
+            .filter(|&(loader, _)| !self.object(Some(loader)).is_null());
+        assert_eq!(
+            self.vm.roots.holder.get(),
+            self.object(self.loader.map(|(loader, _)| loader))
+        );
+        assert_eq!(
+            self.vm.roots.dependent.get(),
+            self.object(self.loader.and_then(|(_, other)| other))
+        );
         (0..ROOTS).for_each(|root| assert_eq!(self.vm.root(root), self.object(self.roots[root])));
-        survivors.iter().for_each(|(&object, &id)| self.check_object(object, id));
+        survivors
+            .iter()
+            .for_each(|(&object, &id)| self.check_object(object, id));
     }
 
     fn check_object(&self, object: Ref, id: Id) {
-        let Node { kind, ref slots, referent, inactive } = self.nodes[id];
+        let Node {
+            kind,
+            ref slots,
+            referent,
+            inactive,
+        } = self.nodes[id];
         let age_bits = mark::MAX_AGE << mark::AGE_SHIFT;
-        assert_eq!(field(object, MARK_OFFSET).get().bits() & !age_bits, mark_of(id));
-        assert!(kind.id_offset().is_none_or(|offset| field(object, offset).get().bits() == id as u32));
+        assert_eq!(
+            field(object, MARK_OFFSET).get().bits() & !age_bits,
+            mark_of(id)
+        );
+        assert!(
+            kind.id_offset()
+                .is_none_or(|offset| field(object, offset).get().bits() == id as u32)
+        );
         let check_slot = |offset, target: Option<Id>| {
-            assert_eq!(field(object, offset).get(), self.object(target), "offset {offset} of {kind:?} {id}");
-            assert_eq!(self.object(target).is_null(), target.is_none(), "the target of {kind:?} {id} died");
+            assert_eq!(
+                field(object, offset).get(),
+                self.object(target),
+                "offset {offset} of {kind:?} {id}"
+            );
+            assert_eq!(
+                self.object(target).is_null(),
+                target.is_none(),
+                "the target of {kind:?} {id} died"
+            );
         };
-        slots.iter().enumerate().for_each(|(index, &target)| check_slot(kind.offset(index), target));
+        slots
+            .iter()
+            .enumerate()
+            .for_each(|(index, &target)| check_slot(kind.offset(index), target));
         if let Kind::Reference(_) = kind {
             check_slot(REFERENT, referent);
             check_slot(LAYOUT.next as usize, inactive.then_some(id));
         } else if let Kind::Bytes(length) = kind {
-            assert!(*bytes(object, ELEMENTS_OFFSET..ELEMENTS_OFFSET + length) == *vec![id as u8; length]);
+            assert!(
+                *bytes(object, ELEMENTS_OFFSET..ELEMENTS_OFFSET + length)
+                    == *vec![id as u8; length]
+            );
         }
     }
 }
 
 /// A hash and lock bits of the object's own, which collections must preserve.
 fn mark_of(id: Id) -> u32 {
-    (id as u32).wrapping_mul(0x9E37_79B9) << mark::HASH_SHIFT | id as u32 & (mark::LOCKED | mark::CONTENDED)
+    (id as u32).wrapping_mul(0x9E37_79B9) << mark::HASH_SHIFT
+        | id as u32 & (mark::LOCKED | mark::CONTENDED)
 }
 
 const LARGEST: usize = 100 * KB;
@@ -281,10 +383,24 @@ fn kind() -> impl Strategy<Value = Kind> {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let path = || (0..ROOTS, prop::collection::vec(prop_oneof![Just(0), 0..4000usize], 0..12));
-    let strength =
-        prop::sample::select(&[Strength::Soft, Strength::Weak, Strength::Final, Strength::Phantom]);
-    let cause = prop::sample::select(&[Cause::Young, Cause::Young, Cause::Explicit, Cause::LastResort]);
+    let path = || {
+        (
+            0..ROOTS,
+            prop::collection::vec(prop_oneof![Just(0), 0..4000usize], 0..12),
+        )
+    };
+    let strength = prop::sample::select(&[
+        Strength::Soft,
+        Strength::Weak,
+        Strength::Final,
+        Strength::Phantom,
+    ]);
+    let cause = prop::sample::select(&[
+        Cause::Young,
+        Cause::Young,
+        Cause::Explicit,
+        Cause::LastResort,
+    ]);
     prop_oneof![
         6 => (0..ROOTS, kind(), 1..40usize, path())
             .prop_map(|(root, kind, count, other)| Step::Grow { root, kind, count, other }),
@@ -303,7 +419,14 @@ fn config() -> impl Strategy<Value = Config> {
     let young = prop::sample::select(&[None, Some(256 * KB), Some(MB), Some(1800 * KB)]);
     let pretenure_threshold = prop::option::weighted(0.3, 16..20_000usize);
     let stress = prop::option::weighted(0.2, 50..200u64);
-    let flags = (young, 1..9usize, 0..=16u32, pretenure_threshold, prop::bool::weighted(0.2), stress);
+    let flags = (
+        young,
+        1..9usize,
+        0..=16u32,
+        pretenure_threshold,
+        prop::bool::weighted(0.2),
+        stress,
+    );
     (prop::sample::select(&[2 * MB, 2 * MB, 6 * MB]), flags).prop_map(
         |(maximum, (young, ratio, threshold, pretenure_threshold, no_tlab, stress))| Config {
             initial: Some(2 * MB),
@@ -321,7 +444,13 @@ fn config() -> impl Strategy<Value = Config> {
 
 fn run(config: Config, steps: &[Step]) {
     let vm = Vm::new(config, ROOTS);
-    let mut world = World { vm, nodes: Vec::new(), roots: [None; ROOTS], loader: None, checked: 0 };
+    let mut world = World {
+        vm,
+        nodes: Vec::new(),
+        roots: [None; ROOTS],
+        loader: None,
+        checked: 0,
+    };
     for step in steps.iter().chain([&Step::Collect(Cause::Explicit)]) {
         world.run(step);
     }

@@ -9,9 +9,21 @@ use crate::{KB, MB};
 fn fixed_sizes_are_those_of_the_serial_collector() {
     let sizes = |young, new_ratio, survivor_ratio| {
         let (initial, maximum) = (Some(60 * MB), Some(60 * MB));
-        let vm =
-            Vm::new(Config { initial, maximum, young, new_ratio, survivor_ratio, ..Config::default() }, 0);
-        assert_eq!(vm.heap.statistics().total().committed, vm.heap.statistics().total().max);
+        let vm = Vm::new(
+            Config {
+                initial,
+                maximum,
+                young,
+                new_ratio,
+                survivor_ratio,
+                ..Config::default()
+            },
+            0,
+        );
+        assert_eq!(
+            vm.heap.statistics().total().committed,
+            vm.heap.statistics().total().max
+        );
         [Space::Eden, Space::Survivor, Space::Old].map(|space| vm.usage(space).max / KB)
     };
     assert_eq!(sizes(Some(20 * MB), None, None), [16384, 2048, 40960]);
@@ -34,19 +46,32 @@ fn impossible_flags_are_refused_by_name() {
     refused("larger value than the max", |config| {
         (config.initial, config.maximum) = (Some(8 * MB), Some(4 * MB))
     });
-    refused("Could not reserve enough space", |config| config.maximum = Some(usize::MAX));
-    refused("the largest heap is -Xmx30704m", |config| config.young = Some(usize::MAX));
+    refused("Could not reserve enough space", |config| {
+        config.maximum = Some(usize::MAX)
+    });
+    refused("the largest heap is -Xmx30704m", |config| {
+        config.young = Some(usize::MAX)
+    });
     refused("young gen ratio", |config| config.new_ratio = Some(0));
     refused("SurvivorRatio", |config| config.survivor_ratio = Some(0));
-    refused("MaxTenuringThreshold=17", |config| config.max_tenuring_threshold = Some(17));
+    refused("MaxTenuringThreshold=17", |config| {
+        config.max_tenuring_threshold = Some(17)
+    });
     refused("MinTLABSize", |config| config.tlab_size = Some(1));
-    refused("Error opening log file", |config| config.log_file = Some(env!("CARGO_TARGET_TMPDIR").into()));
+    refused("Error opening log file", |config| {
+        config.log_file = Some(env!("CARGO_TARGET_TMPDIR").into())
+    });
 }
 
 #[test]
 fn extreme_flags_still_give_a_working_heap() {
     let huge = Some(usize::MAX);
-    let config = Config { new_ratio: huge, survivor_ratio: huge, tlab_size: huge, ..Config::default() };
+    let config = Config {
+        new_ratio: huge,
+        survivor_ratio: huge,
+        tlab_size: huge,
+        ..Config::default()
+    };
     let mut vm = Vm::new(config, 1);
     (0..10_000).for_each(|_| vm.push(0, Kind::Node).unwrap());
     vm.verify();
@@ -54,7 +79,13 @@ fn extreme_flags_still_give_a_working_heap() {
 
 #[test]
 fn eden_grows_only_while_much_survives_and_memory_is_given_back() {
-    let mut vm = Vm::new(Config { maximum: Some(600 * MB), ..Config::default() }, 2);
+    let mut vm = Vm::new(
+        Config {
+            maximum: Some(600 * MB),
+            ..Config::default()
+        },
+        2,
+    );
     (0..10_000).for_each(|_| _ = vm.keep(0, Kind::Bytes(4 * KB)));
     assert_eq!(vm.usage(Space::Eden).committed, 8 * MB);
 
@@ -76,32 +107,60 @@ fn eden_grows_only_while_much_survives_and_memory_is_given_back() {
 fn is_resident(address: usize) -> bool {
     let mut state = 0;
     // SAFETY: this only asks about one page, and writes one byte.
-    assert_eq!(unsafe { libc::mincore((address / MB * MB) as _, 1, &mut state) }, 0);
+    assert_eq!(
+        unsafe { libc::mincore((address / MB * MB) as _, 1, &mut state) },
+        0
+    );
     state & 1 != 0
 }
 
 #[test]
 fn large_objects_are_pretenured() {
-    let mut vm =
-        Vm::sized(8 * MB, 2 * MB, Config { pretenure_threshold: Some(100 * KB), ..Config::default() });
-    let (small, large) = (vm.keep(0, Kind::Bytes(99 * KB)), vm.keep(1, Kind::Bytes(100 * KB)));
-    assert_eq!((vm.heap.space_of(small), vm.heap.space_of(large)), (Space::Eden, Space::Old));
+    let mut vm = Vm::sized(
+        8 * MB,
+        2 * MB,
+        Config {
+            pretenure_threshold: Some(100 * KB),
+            ..Config::default()
+        },
+    );
+    let (small, large) = (
+        vm.keep(0, Kind::Bytes(99 * KB)),
+        vm.keep(1, Kind::Bytes(100 * KB)),
+    );
+    assert_eq!(
+        (vm.heap.space_of(small), vm.heap.space_of(large)),
+        (Space::Eden, Space::Old)
+    );
 }
 
 /// The log of a young and a full collection, with its times left out.
 fn log_lines(log: GcLog) -> Vec<String> {
     let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("gc {log:?}.log"));
-    let mut vm =
-        Vm::sized(60 * MB, 20 * MB, Config { log, log_file: Some(path.clone()), ..Config::default() });
+    let mut vm = Vm::sized(
+        60 * MB,
+        20 * MB,
+        Config {
+            log,
+            log_file: Some(path.clone()),
+            ..Config::default()
+        },
+    );
     vm.keep(0, Kind::Bytes(MB - ELEMENTS_OFFSET));
     (0..2).for_each(|_| _ = vm.try_allocate(Kind::Bytes(8 * MB - ELEMENTS_OFFSET)));
     vm.collect(Cause::Explicit);
     vm.heap.log_exit();
     let untimed = |line: &str| {
         let line = line.split_once("s]").unwrap().1;
-        line.strip_suffix("ms").map_or(line, |line| line.rsplit_once(' ').unwrap().0).to_owned()
+        line.strip_suffix("ms")
+            .map_or(line, |line| line.rsplit_once(' ').unwrap().0)
+            .to_owned()
     };
-    std::fs::read_to_string(path).unwrap().lines().map(untimed).collect()
+    std::fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(untimed)
+        .collect()
 }
 
 #[test]
@@ -127,6 +186,9 @@ fn the_detailed_log_has_spaces_ages_and_tlabs() {
          Class: 32K(32K)->32K(32K)",
         "[info ][gc,exit        ]  Tenured    total 40960K, used 1024K",
     ] {
-        assert!(lines.iter().any(|line| line == expected), "no {expected:?} in {lines:#?}");
+        assert!(
+            lines.iter().any(|line| line == expected),
+            "no {expected:?} in {lines:#?}"
+        );
     }
 }

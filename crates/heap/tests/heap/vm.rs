@@ -6,7 +6,11 @@ use minijvm_heap::*;
 
 /// Every kind of object but a plain `Object` carries a number here, by which tests recognise it.
 const ID_OFFSET: usize = 16;
-pub const LAYOUT: ReferenceLayout = ReferenceLayout { referent: 8, discovered: 12, next: 20 };
+pub const LAYOUT: ReferenceLayout = ReferenceLayout {
+    referent: 8,
+    discovered: 12,
+    next: 20,
+};
 const MIRROR_SIZE: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -76,7 +80,9 @@ pub fn field(object: Ref, offset: usize) -> &'static Slot {
 
 pub fn bytes(object: Ref, offsets: std::ops::Range<usize>) -> &'static mut [u8] {
     // SAFETY: as for `field`.
-    unsafe { std::slice::from_raw_parts_mut((object.address() + offsets.start) as *mut u8, offsets.len()) }
+    unsafe {
+        std::slice::from_raw_parts_mut((object.address() + offsets.start) as *mut u8, offsets.len())
+    }
 }
 
 pub fn store(object: Ref, offset: usize, value: Ref) {
@@ -138,9 +144,12 @@ impl Roots for VmRoots {
     }
 
     fn retain(&mut self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
-        self.weak.iter_mut().for_each(|entry| *entry = forward(*entry).unwrap_or(Ref::NULL));
+        self.weak
+            .iter_mut()
+            .for_each(|entry| *entry = forward(*entry).unwrap_or(Ref::NULL));
         if collection == Collection::Full {
-            self.holder.set(forward(self.holder.get()).unwrap_or(Ref::NULL));
+            self.holder
+                .set(forward(self.holder.get()).unwrap_or(Ref::NULL));
             if !self.revealed {
                 self.dependent.set(Ref::NULL);
             }
@@ -180,13 +189,33 @@ impl Vm {
         ];
         let strong = (0..roots).map(|_| Slot::default()).collect();
         let dependent = Slot::default();
-        let roots = VmRoots { strong, weak: vec![], holder, dependent, revealed: false, history: vec![] };
-        Vm { heap, tlab: Tlab::default(), roots, classes }
+        let roots = VmRoots {
+            strong,
+            weak: vec![],
+            holder,
+            dependent,
+            revealed: false,
+            history: vec![],
+        };
+        Vm {
+            heap,
+            tlab: Tlab::default(),
+            roots,
+            classes,
+        }
     }
 
     /// A VM whose heap has a fixed size.
     pub fn sized(heap: usize, young: usize, config: Config) -> Vm {
-        Vm::new(Config { initial: Some(heap), maximum: Some(heap), young: Some(young), ..config }, 8)
+        Vm::new(
+            Config {
+                initial: Some(heap),
+                maximum: Some(heap),
+                young: Some(young),
+                ..config
+            },
+            8,
+        )
     }
 
     pub fn collect(&mut self, cause: Cause) -> Option<Ref> {
@@ -203,9 +232,18 @@ impl Vm {
 
     pub fn try_allocate(&mut self, kind: Kind) -> Option<Ref> {
         let size = kind.size();
-        let block = self.tlab.bump(size).or_else(|| self.heap.allocate(&mut self.tlab, size));
+        let block = self
+            .tlab
+            .bump(size)
+            .or_else(|| self.heap.allocate(&mut self.tlab, size));
         let object = block.or_else(|| self.collect(Cause::Allocation(size)))?;
-        assert_eq!(bytes(object, 0..size).iter().fold(0, |all, byte| all | byte), 0, "new memory is zero");
+        assert_eq!(
+            bytes(object, 0..size)
+                .iter()
+                .fold(0, |all, byte| all | byte),
+            0,
+            "new memory is zero"
+        );
         self.format(object, kind);
         Some(object)
     }

@@ -112,8 +112,13 @@ impl Drop for Actor {
 }
 
 fn name_of(thread: Object<'_>) -> String {
-    match thread.reference(field!("java/lang/Thread", "name")).map(|name| name.to_name()) {
-        Some(name) if name.is_empty() => format!("#{}", thread.get(field!("java/lang/Thread", "tid", i64))),
+    match thread
+        .reference(field!("java/lang/Thread", "name"))
+        .map(|name| name.to_name())
+    {
+        Some(name) if name.is_empty() => {
+            format!("#{}", thread.get(field!("java/lang/Thread", "tid", i64)))
+        }
         name => name.unwrap_or_default(),
     }
 }

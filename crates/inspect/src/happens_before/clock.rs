@@ -44,7 +44,9 @@ impl Epoch {
     pub fn thread_name(self) -> String {
         let lanes = LANES.lock();
         let users = &lanes.users[self.lane()];
-        users[users.partition_point(|(since, _)| *since < self.time()) - 1].1.clone()
+        users[users.partition_point(|(since, _)| *since < self.time()) - 1]
+            .1
+            .clone()
     }
 }
 
@@ -73,7 +75,10 @@ impl Clock {
 
     pub fn join(&mut self, other: &Clock) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own = (*own).max(*other));
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(own, other)| *own = (*own).max(*other));
     }
 
     #[inline]
@@ -115,4 +120,7 @@ struct Lanes {
     free: VecDeque<Epoch>,
 }
 
-static LANES: Mutex<Lanes> = Mutex::new(Lanes { users: Vec::new(), free: VecDeque::new() });
+static LANES: Mutex<Lanes> = Mutex::new(Lanes {
+    users: Vec::new(),
+    free: VecDeque::new(),
+});

@@ -76,12 +76,18 @@ impl Listener for Events {
             actor::with(|actor| {
                 actor.initializers -= 1;
                 if let Some(mirror) = cx.object_in(class.mirror_root()).filter(|_| counts(cx)) {
-                    shadow::of(mirror).frozen.set(actor.epoch().unwrap_or_default());
+                    shadow::of(mirror)
+                        .frozen
+                        .set(actor.epoch().unwrap_or_default());
                     actor.release(shadow::of(mirror), INITIALIZATION);
                 }
             });
         }
-        cx.chores.set(OUTER_CHORES.with_borrow_mut(Vec::pop).expect("pushed when it began"));
+        cx.chores.set(
+            OUTER_CHORES
+                .with_borrow_mut(Vec::pop)
+                .expect("pushed when it began"),
+        );
     }
 
     fn objects_moved(&self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
@@ -89,28 +95,43 @@ impl Listener for Events {
     }
 
     fn thread_starting(&self, cx: &Thread, child: &Peer) {
-        let thread = cx.object_in(&child.object).expect("a thread that has not ended");
+        let thread = cx
+            .object_in(&child.object)
+            .expect("a thread that has not ended");
         let is_checked = !is_housekeeper(thread);
         IS_CONCURRENT.fetch_or(is_checked && program::has_started(), Relaxed);
         actor::with(|parent| {
             if parent.has_ended {
                 parent.acquire(&OUTSIDE, END);
             }
-            shadow::of(thread).notes.lock().actor = Some(Box::new(parent.child(thread, is_checked)));
+            shadow::of(thread).notes.lock().actor =
+                Some(Box::new(parent.child(thread, is_checked)));
         });
     }
 
     fn thread_started(&self, cx: &mut Thread) {
-        let thread = cx.object_in(&cx.peer.object).expect("a thread that has not ended");
-        let own = shadow::of(thread).notes.lock().actor.take().expect("left by its starter");
+        let thread = cx
+            .object_in(&cx.peer.object)
+            .expect("a thread that has not ended");
+        let own = shadow::of(thread)
+            .notes
+            .lock()
+            .actor
+            .take()
+            .expect("left by its starter");
         actor::with(|actor| *actor = *own);
     }
 
     /// `join` and `isAlive` read the field that the VM is about to clear.
     fn thread_ending(&self, cx: &mut Thread) {
-        let Some(thread) = cx.object_in(&cx.peer.object) else { return };
+        let Some(thread) = cx.object_in(&cx.peer.object) else {
+            return;
+        };
         actor::with(|actor| {
-            actor.release(shadow::of(thread), field!("java/lang/Thread", "eetop", i64).offset());
+            actor.release(
+                shadow::of(thread),
+                field!("java/lang/Thread", "eetop", i64).offset(),
+            );
             actor.release(&OUTSIDE, END);
             actor.retire();
             actor.has_ended = true;

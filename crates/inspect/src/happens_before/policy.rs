@@ -33,7 +33,11 @@ impl Origin {
         if program::is_own(class) || class.is_hidden() && !class.loader.is_boot() {
             return Origin::Program;
         }
-        let outer = class.name.rsplit('/').next().and_then(|name| name.split('$').next());
+        let outer = class
+            .name
+            .rsplit('/')
+            .next()
+            .and_then(|name| name.split('$').next());
         match class.package() {
             package if package.starts_with("java/util/concurrent") => Origin::Concurrent,
             "java/lang/invoke" | "jdk/internal/reflect" | "sun/misc" => Origin::Accessor,
@@ -59,10 +63,16 @@ impl Origin {
             }
             Origin::Program | Origin::Unsynchronized => Some(Mode::Plain),
             _ if is_set("java/lang/Thread", "container") => Some(Mode::Start),
-            _ if is_set("java/util/concurrent/locks/AbstractOwnableSynchronizer", "exclusiveOwnerThread") => {
+            _ if is_set(
+                "java/util/concurrent/locks/AbstractOwnableSynchronizer",
+                "exclusiveOwnerThread",
+            ) =>
+            {
                 Some(Mode::Owner)
             }
-            Origin::Concurrent if is_reference && !is_write && !field.access.contains(Access::FINAL) => {
+            Origin::Concurrent
+                if is_reference && !is_write && !field.access.contains(Access::FINAL) =>
+            {
                 Some(Mode::Volatile)
             }
             _ => None,
@@ -83,7 +93,10 @@ pub fn acts_for_caller(class: &Class) -> bool {
     match Origin::of(class) {
         Origin::Unsynchronized | Origin::Accessor => true,
         Origin::Other => {
-            matches!(class.name, "java/text/DateFormat" | "java/lang/reflect/Field" | "java/util/Map")
+            matches!(
+                class.name,
+                "java/text/DateFormat" | "java/lang/reflect/Field" | "java/util/Map"
+            )
         }
         Origin::Program | Origin::Concurrent => false,
     }
@@ -108,8 +121,17 @@ pub enum Mode {
 /// The modes in which the `Unsafe` accessor of this name reads and writes.
 pub fn modes_of_unsafe(name: &str) -> [Option<Mode>; 2] {
     let ends = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
-    if ["getAnd", "compareAnd", "weakCompareAnd"].iter().any(|prefix| name.starts_with(prefix)) {
-        let unless = |suffix| Some(if ends(&["Plain", suffix]) { Mode::Opaque } else { Mode::Volatile });
+    if ["getAnd", "compareAnd", "weakCompareAnd"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+    {
+        let unless = |suffix| {
+            Some(if ends(&["Plain", suffix]) {
+                Mode::Opaque
+            } else {
+                Mode::Volatile
+            })
+        };
         return [unless("Release"), unless("Acquire")];
     }
     let mode = match () {

@@ -67,11 +67,18 @@ impl Shadow {
     #[inline]
     pub fn cells(&self, variable: Variable<'_>) -> &[Cell] {
         // SAFETY: zeros make a cell. Those of a large array take no memory until they are used.
-        self.cells.get_or_init(|| unsafe { Box::new_zeroed_slice(variable.count_in_holder()).assume_init() })
+        self.cells.get_or_init(|| unsafe {
+            Box::new_zeroed_slice(variable.count_in_holder()).assume_init()
+        })
     }
 
     pub fn release(&self, variable: usize, clock: &Clock) {
-        self.notes.lock().clocks.entry(variable).or_default().join(clock);
+        self.notes
+            .lock()
+            .clocks
+            .entry(variable)
+            .or_default()
+            .join(clock);
     }
 
     /// Adds what has been released on `variable`.
@@ -135,7 +142,9 @@ fn create(object: Object<'_>) -> &Shadow {
 pub fn follow(collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
     let (mut young, mut old) = (YOUNG.lock(), OLD.lock());
     match collection {
-        Collection::Young => old.extend(young.extract_if(.., |object| !vm().heap.is_young(*object))),
+        Collection::Young => {
+            old.extend(young.extract_if(.., |object| !vm().heap.is_young(*object)))
+        }
         Collection::Full => young.append(&mut old),
     }
     // All leave first, since one may move to where another was.

@@ -22,7 +22,11 @@ impl Variable<'_> {
     pub fn at(holder: Object<'_>, offset: usize) -> Option<Variable<'_>> {
         if holder.class().is_array() {
             let index = offset.checked_sub(ELEMENTS_OFFSET)? >> holder.class().element_shift();
-            return (index < holder.length()).then_some(Variable { holder, field: None, index });
+            return (index < holder.length()).then_some(Variable {
+                holder,
+                field: None,
+                index,
+            });
         }
         let is_static = holder.class().name == "java/lang/Class";
         // A mirror holds no inherited statics.
@@ -31,14 +35,22 @@ impl Variable<'_> {
         } else {
             holder.class().ancestry().take(usize::MAX)
         };
-        let mut fields = classes.take_while(|class| !class.loader.is_boot()).flat_map(Class::fields);
-        let field = fields.find(|field| field.offset as usize == offset && field.is_static() == is_static)?;
-        Some(Variable { holder, field: Some(field), index: Variable::index_of(field) })
+        let mut fields = classes
+            .take_while(|class| !class.loader.is_boot())
+            .flat_map(Class::fields);
+        let field = fields
+            .find(|field| field.offset as usize == offset && field.is_static() == is_static)?;
+        Some(Variable {
+            holder,
+            field: Some(field),
+            index: Variable::index_of(field),
+        })
     }
 
     pub fn offset(self) -> usize {
         let of_element = || ELEMENTS_OFFSET + (self.index << self.holder.class().element_shift());
-        self.field.map_or_else(of_element, |field| field.offset as usize)
+        self.field
+            .map_or_else(of_element, |field| field.offset as usize)
     }
 
     pub fn index_of(field: &Field) -> usize {
@@ -51,8 +63,10 @@ impl Variable<'_> {
     }
 
     pub fn value(self, cx: &Thread) -> Value {
-        self.field
-            .map_or_else(|| self.holder.element_value(cx, self.index), |field| self.holder.field(cx, field))
+        self.field.map_or_else(
+            || self.holder.element_value(cx, self.index),
+            |field| self.holder.field(cx, field),
+        )
     }
 
     pub fn count_in_holder(self) -> usize {
@@ -69,14 +83,22 @@ fn count_instance_fields(fields: &[Field]) -> usize {
 }
 
 fn width(class: &'static Class) -> usize {
-    class.ancestry().map(|class| count_instance_fields(class.fields())).sum()
+    class
+        .ancestry()
+        .map(|class| count_instance_fields(class.fields()))
+        .sum()
 }
 
 impl fmt::Display for Variable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.field {
             Some(field) => f.write_str(&escaped(&field.to_string())),
-            None => write!(f, "element {} of {}", self.index, datum::type_of(self.holder)),
+            None => write!(
+                f,
+                "element {} of {}",
+                self.index,
+                datum::type_of(self.holder)
+            ),
         }
     }
 }

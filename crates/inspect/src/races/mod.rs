@@ -38,16 +38,26 @@ pub fn check(
     is_write: bool,
 ) {
     // Whoever uses a class comes after its initialiser, in more ways than are followed.
-    let Some(now) = actor.epoch().filter(|_| IS_ON.load(Relaxed) && actor.initializers == 0) else { return };
+    let Some(now) = actor
+        .epoch()
+        .filter(|_| IS_ON.load(Relaxed) && actor.initializers == 0)
+    else {
+        return;
+    };
     let mut trail = None;
     if origin != Origin::Program {
         // What the JDK does for itself is not the program's fault.
-        let Some(found) = trail::of_program(cx, actor) else { return };
+        let Some(found) = trail::of_program(cx, actor) else {
+            return;
+        };
         trail = Some(found);
     }
     let shadow = shadow::of(first.holder);
     let is_now = |record: &AtomicU64| Epoch::from_bits(record.load(Relaxed)) == now;
-    for (cell, index) in shadow.cells(first)[first.index..][..count].iter().zip(first.index..) {
+    for (cell, index) in shadow.cells(first)[first.index..][..count]
+        .iter()
+        .zip(first.index..)
+    {
         if is_now(&cell.write) || !is_write && cell.reads.iter().any(is_now) {
             continue;
         }
@@ -55,7 +65,13 @@ pub fn check(
         let record = now.bits() | u64::from(trail.unwrap_or(0));
         let is_known = |earlier: u64| actor.clock.knows(Epoch::from_bits(earlier));
         let race = |earlier, was_write| {
-            let accesses = [Access { record, is_write }, Access { record: earlier, is_write: was_write }];
+            let accesses = [
+                Access { record, is_write },
+                Access {
+                    record: earlier,
+                    is_write: was_write,
+                },
+            ];
             report::race(Variable { index, ..first }, accesses);
         };
         // Each side notes itself before it looks, so two that come at once cannot miss each other.
@@ -73,7 +89,9 @@ pub fn check(
             }
         } else {
             let superseded = cell.reads.iter().find(|read| is_known(read.load(Relaxed)));
-            superseded.unwrap_or(&cell.reads[now.lane() % 2]).store(record, SeqCst);
+            superseded
+                .unwrap_or(&cell.reads[now.lane() % 2])
+                .store(record, SeqCst);
             let write = cell.write.load(SeqCst);
             if !actor.must_see(Epoch::from_bits(write), shadow) {
                 race(write, true);

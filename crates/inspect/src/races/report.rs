@@ -49,30 +49,51 @@ pub fn race(variable: Variable<'_>, accesses: [Access; 2]) {
         return;
     }
     let descriptions = accesses.map(|access| trail::describe(access.trail()));
-    let mut lines = descriptions
-        .each_ref()
-        .map(|access| access.culprit.map(|frame| frame.to_string()).unwrap_or_default());
+    let mut lines = descriptions.each_ref().map(|access| {
+        access
+            .culprit
+            .map(|frame| frame.to_string())
+            .unwrap_or_default()
+    });
     lines.sort();
-    let own_field = variable.field.filter(|field| Origin::of(field.class()) == Origin::Program);
-    if !seen.places.insert((lines, own_field.map(ToString::to_string))) {
+    let own_field = variable
+        .field
+        .filter(|field| Origin::of(field.class()) == Origin::Program);
+    if !seen
+        .places
+        .insert((lines, own_field.map(ToString::to_string)))
+    {
         return;
     }
     let style = Style::of(&std::io::stderr());
     let mut text = style.paint(Ink::Alarm, format!("Data race on {variable}")) + "\n";
-    for ((access, description), when) in accesses.into_iter().zip(&descriptions).zip(["", "earlier "]) {
+    for ((access, description), when) in accesses
+        .into_iter()
+        .zip(&descriptions)
+        .zip(["", "earlier "])
+    {
         let kind = if access.is_write { "write" } else { "read" };
         let thread = escaped(&Epoch::from_bits(access.record).thread_name());
-        let locks =
-            if description.locks.is_empty() { "no lock".into() } else { description.locks.join(", ") };
-        _ = writeln!(text, "  {when}{kind} by thread \"{thread}\", holding {locks}");
+        let locks = if description.locks.is_empty() {
+            "no lock".into()
+        } else {
+            description.locks.join(", ")
+        };
+        _ = writeln!(
+            text,
+            "  {when}{kind} by thread \"{thread}\", holding {locks}"
+        );
         write_stack(&mut text, style, description);
     }
     report(text);
 }
 
 fn write_stack(text: &mut String, style: Style, description: &Description) {
-    let is_culprit =
-        |frame: &Frame| description.culprit.is_some_and(|it| (it.method, it.pc) == (frame.method, frame.pc));
+    let is_culprit = |frame: &Frame| {
+        description
+            .culprit
+            .is_some_and(|it| (it.method, it.pc) == (frame.method, frame.pc))
+    };
     let mut has_shown_source = false;
     for frame in description.frames.iter().filter(|frame| !frame.is_hidden()) {
         _ = writeln!(text, "    at {}", escaped(&frame.to_string()));

@@ -42,7 +42,10 @@ struct Table<T> {
 
 impl<T: Clone + Default + Eq + std::hash::Hash> Table<T> {
     fn new() -> Self {
-        Table { values: vec![T::default()], numbers: FxHashMap::default() }
+        Table {
+            values: vec![T::default()],
+            numbers: FxHashMap::default(),
+        }
     }
 
     fn number(&mut self, value: T) -> u32 {
@@ -71,8 +74,18 @@ struct Tables {
 }
 
 static TABLES: LazyLock<Mutex<Tables>> = LazyLock::new(|| {
-    let (places, place_numbers, steps) = (vec![Place::default()], FxHashMap::default(), FxHashMap::default());
-    Mutex::new(Tables { trails: Table::new(), labels: Table::new(), places, place_numbers, steps })
+    let (places, place_numbers, steps) = (
+        vec![Place::default()],
+        FxHashMap::default(),
+        FxHashMap::default(),
+    );
+    Mutex::new(Tables {
+        trails: Table::new(),
+        labels: Table::new(),
+        places,
+        place_numbers,
+        steps,
+    })
 });
 
 thread_local! {
@@ -90,15 +103,24 @@ pub fn of_program(cx: &Thread, actor: &mut Actor) -> Option<u32> {
             }
             entry.2
         };
-        let stack = fold_stack(cx, |from, position| step(from, position.address(), Some(position)));
+        let stack = fold_stack(cx, |from, position| {
+            step(from, position.address(), Some(position))
+        });
         if stack % 2 == 0 {
             return None;
         }
-        let Actor { lock_labels, owned, .. } = actor;
+        let Actor {
+            lock_labels, owned, ..
+        } = actor;
         let labels = lock_labels.get_or_insert_with(|| {
-            let monitors = cx.locks.iter().filter_map(|record| cx.object_in(&record.object));
+            let monitors = cx
+                .locks
+                .iter()
+                .filter_map(|record| cx.object_in(&record.object));
             let mut labels = Vec::new();
-            for label in monitors.map(|monitor| label_of(cx, monitor)).chain(owned.iter().map(|lock| lock.1))
+            for label in monitors
+                .map(|monitor| label_of(cx, monitor))
+                .chain(owned.iter().map(|lock| lock.1))
             {
                 if !labels.contains(&label) {
                     labels.push(label);
@@ -106,7 +128,11 @@ pub fn of_program(cx: &Thread, actor: &mut Actor) -> Option<u32> {
             }
             labels
         });
-        Some(labels.iter().fold(stack, |from, label| step(from, *label as usize, None)))
+        Some(
+            labels
+                .iter()
+                .fold(stack, |from, label| step(from, *label as usize, None)),
+        )
     })
 }
 
@@ -115,9 +141,15 @@ impl Tables {
         if let Some(known) = self.steps.get(&(from, key)) {
             return *known;
         }
-        let (mut trail, is_full) = (self.trails.values[from as usize / 2], self.steps.len() >= MAX_STEPS);
+        let (mut trail, is_full) = (
+            self.trails.values[from as usize / 2],
+            self.steps.len() >= MAX_STEPS,
+        );
         if is_full {
-            trail = Trail { culprit: trail.culprit, ..Trail::default() };
+            trail = Trail {
+                culprit: trail.culprit,
+                ..Trail::default()
+            };
         }
         match position.map(|position| self.place(cx, position)) {
             _ if self.trails.values.len() == 1 << (SPARE_BITS - 1) => return from,
@@ -130,8 +162,11 @@ impl Tables {
                 trail.places.rotate_right(1);
                 trail.places[0] = place;
                 if let Some(frame) = self.places[place as usize].answering {
-                    trail.culprit =
-                        if Origin::of(frame.method.class()) == Origin::Program { place } else { 0 };
+                    trail.culprit = if Origin::of(frame.method.class()) == Origin::Program {
+                        place
+                    } else {
+                        0
+                    };
                 }
             }
         }
@@ -143,18 +178,26 @@ impl Tables {
     }
 
     fn place(&mut self, cx: &Thread, position: Position) -> u32 {
-        *self.place_numbers.entry(position.address()).or_insert_with(|| {
-            let frames: Vec<_> = position.frames().collect();
-            let unloadable =
-                frames.iter().map(|frame| frame.method.class()).filter(|class| !class.arena.is_permanent());
-            let mirrors = unloadable.filter_map(|class| cx.object_in(class.mirror_root()));
-            self.places.push(Place {
-                _keep_loaded: mirrors.map(Global::new).collect(),
-                answering: frames.iter().copied().find(|frame| !acts_for_caller(frame.method.class())),
-                frames,
-            });
-            self.places.len() as u32 - 1
-        })
+        *self
+            .place_numbers
+            .entry(position.address())
+            .or_insert_with(|| {
+                let frames: Vec<_> = position.frames().collect();
+                let unloadable = frames
+                    .iter()
+                    .map(|frame| frame.method.class())
+                    .filter(|class| !class.arena.is_permanent());
+                let mirrors = unloadable.filter_map(|class| cx.object_in(class.mirror_root()));
+                self.places.push(Place {
+                    _keep_loaded: mirrors.map(Global::new).collect(),
+                    answering: frames
+                        .iter()
+                        .copied()
+                        .find(|frame| !acts_for_caller(frame.method.class())),
+                    frames,
+                });
+                self.places.len() as u32 - 1
+            })
     }
 }
 
@@ -162,11 +205,18 @@ fn label_of(cx: &Thread, lock: Object<'_>) -> u32 {
     let label = &shadow::of(lock).label;
     if label.load(Relaxed) == 0 {
         let labels = &mut TABLES.lock().labels;
-        let is_numbered = labels.values.len() <= NUMBERED_LOCKS || lock.class().name == "java/lang/Class";
-        let name =
-            if is_numbered { Datum::from(lock).brief(cx) } else { datum::simple_name(lock.class().name) };
+        let is_numbered =
+            labels.values.len() <= NUMBERED_LOCKS || lock.class().name == "java/lang/Class";
+        let name = if is_numbered {
+            Datum::from(lock).brief(cx)
+        } else {
+            datum::simple_name(lock.class().name)
+        };
         // A lock of `java.util.concurrent` keeps its state in such an inner object.
-        label.store(labels.number(name.replace("$NonfairSync", "").replace("$FairSync", "")), Relaxed);
+        label.store(
+            labels.number(name.replace("$NonfairSync", "").replace("$FairSync", "")),
+            Relaxed,
+        );
     }
     label.load(Relaxed)
 }
@@ -176,7 +226,9 @@ pub fn note_owner(cx: &Thread, lock: Object<'_>, is_taken: bool) {
     if super::IS_ON.load(Relaxed) {
         let shadow = shadow::shared(lock);
         actor::with(|actor| {
-            actor.owned.retain(|(other, _)| !Arc::ptr_eq(other, &shadow));
+            actor
+                .owned
+                .retain(|(other, _)| !Arc::ptr_eq(other, &shadow));
             if is_taken && lock.class().name.ends_with("Sync") {
                 actor.owned.push((shadow, label_of(cx, lock)));
             }
@@ -197,11 +249,16 @@ pub fn describe(number: u32) -> Description {
     let tables = TABLES.lock();
     let trail = tables.trails.values[number as usize / 2];
     let locks = trail.locks.iter().rev().filter(|label| **label != 0);
-    let frames = trail.places.iter().flat_map(|place| &tables.places[*place as usize].frames);
+    let frames = trail
+        .places
+        .iter()
+        .flat_map(|place| &tables.places[*place as usize].frames);
     Description {
         frames: frames.copied().collect(),
         is_cut_short: trail.places[DEPTH - 1] != 0,
         culprit: tables.places[trail.culprit as usize].answering,
-        locks: locks.map(|label| tables.labels.values[*label as usize].clone()).collect(),
+        locks: locks
+            .map(|label| tables.labels.values[*label as usize].clone())
+            .collect(),
     }
 }

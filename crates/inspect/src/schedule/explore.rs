@@ -55,7 +55,11 @@ impl Exploration {
 
     /// # Safety
     /// As for [`os::fork`].
-    unsafe fn run_all(self, first: u64, outcomes: &mut FxHashMap<u64, Outcome>) -> io::Result<Option<u64>> {
+    unsafe fn run_all(
+        self,
+        first: u64,
+        outcomes: &mut FxHashMap<u64, Outcome>,
+    ) -> io::Result<Option<u64>> {
         os::reset_signals();
         let cores = std::thread::available_parallelism()?.get();
         let mut seeds = (0..self.runs).map(|index| first.wrapping_add(index));
@@ -76,13 +80,20 @@ impl Exploration {
                 return Ok(None);
             }
             let (child, status) = os::wait()?;
-            let Some((seed, [output, errors])) = running.remove(&child) else { continue };
+            let Some((seed, [output, errors])) = running.remove(&child) else {
+                continue;
+            };
             let mut hasher = DefaultHasher::new();
             let excerpt = excerpt(output, &mut hasher)? + &excerpt(errors, &mut hasher)?;
             status.map(|status| status.to_string()).hash(&mut hasher);
             // How far a run got before its time was up is a matter of chance.
             let key = if status.is_some() { hasher.finish() } else { 0 };
-            let outcome = outcomes.entry(key).or_insert(Outcome { runs: 0, seed, status, excerpt });
+            let outcome = outcomes.entry(key).or_insert(Outcome {
+                runs: 0,
+                seed,
+                status,
+                excerpt,
+            });
             outcome.runs += 1;
             outcome.seed = outcome.seed.min(seed);
             progress.inc(1);
@@ -94,19 +105,41 @@ impl Exploration {
         let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         outcomes.sort_by_key(|outcome| (std::cmp::Reverse(outcome.runs), outcome.seed));
         let mut out = io::stdout().lock();
-        writeln!(out, "{}, {}", counted(self.runs, "run"), counted(outcomes.len() as u64, "outcome"))?;
-        for Outcome { runs, seed, status, excerpt } in &outcomes {
+        writeln!(
+            out,
+            "{}, {}",
+            counted(self.runs, "run"),
+            counted(outcomes.len() as u64, "outcome")
+        )?;
+        for Outcome {
+            runs,
+            seed,
+            status,
+            excerpt,
+        } in &outcomes
+        {
             let ending = match status.map(|status| (status, status.code())) {
                 Some((_, Some(0))) => String::new(),
                 Some((_, Some(code))) => format!(", exit status {code}"),
                 Some((signal, None)) => format!(", {signal}"),
                 None => format!(", no end after {} s (--explore-timeout)", self.seconds),
             };
-            let excerpt = if excerpt.is_empty() { "    (no output)\n" } else { excerpt };
-            write!(out, "\n{}{ending}; replay with --schedule={seed}\n{excerpt}", counted(*runs, "run"))?;
+            let excerpt = if excerpt.is_empty() {
+                "    (no output)\n"
+            } else {
+                excerpt
+            };
+            write!(
+                out,
+                "\n{}{ending}; replay with --schedule={seed}\n{excerpt}",
+                counted(*runs, "run")
+            )?;
         }
         out.flush()?;
-        Ok(outcomes.iter().any(|outcome| outcome.status.is_none_or(|status| !status.success())).into())
+        Ok(outcomes
+            .iter()
+            .any(|outcome| outcome.status.is_none_or(|status| !status.success()))
+            .into())
     }
 }
 
@@ -115,9 +148,17 @@ fn excerpt(mut file: File, hasher: &mut impl Hasher) -> io::Result<String> {
     file.rewind()?;
     let (mut reader, mut line) = (BufReader::new(file), Vec::new());
     let (mut excerpt, mut count) = (String::new(), 0);
-    while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+    while reader
+        .by_ref()
+        .take(LONGEST_LINE)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         if count < SHOWN_LINES {
-            excerpt.extend([format!("    {}", String::from_utf8_lossy(&line)).trim_end(), "\n"]);
+            excerpt.extend([
+                format!("    {}", String::from_utf8_lossy(&line)).trim_end(),
+                "\n",
+            ]);
         }
         hasher.write(&line);
         line.clear();

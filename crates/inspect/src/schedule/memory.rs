@@ -26,11 +26,20 @@ pub fn forget(holder: Object<'_>) {
 }
 
 #[inline]
-pub fn access(cx: &Thread, actor: &mut Actor, origin: Origin, variable: Variable<'_>, is_write: bool) {
+pub fn access(
+    cx: &Thread,
+    actor: &mut Actor,
+    origin: Origin,
+    variable: Variable<'_>,
+    is_write: bool,
+) {
     if SEEDED.get().is_none() {
         return;
     }
-    match actor.epoch().filter(|_| origin == Origin::Program && actor.initializers == 0) {
+    match actor
+        .epoch()
+        .filter(|_| origin == Origin::Program && actor.initializers == 0)
+    {
         Some(now) if is_write => write(cx, variable, now),
         Some(_) => actor.stale = read(cx, actor, variable),
         None if is_write => forget(variable.holder),
@@ -48,9 +57,17 @@ fn write(cx: &Thread, variable: Variable<'_>, now: Epoch) {
         formers.remove(0);
     }
     let value = variable.value(cx);
-    let object =
-        if let Value::Reference(Some(handle)) = value { Some(Global::weak(cx.get(handle))) } else { None };
-    formers.push(Former { object, value, overwritten: now, reads: 0 });
+    let object = if let Value::Reference(Some(handle)) = value {
+        Some(Global::weak(cx.get(handle)))
+    } else {
+        None
+    };
+    formers.push(Former {
+        object,
+        value,
+        overwritten: now,
+        reads: 0,
+    });
 }
 
 /// The stale value to read, as a slot, if there is to be one.
@@ -58,8 +75,12 @@ fn read(cx: &Thread, actor: &Actor, variable: Variable<'_>) -> Option<u64> {
     let shadow = shadow::find(variable.holder)?;
     let mut notes = shadow.notes.lock();
     let formers = notes.histories.get_mut(&variable.index)?;
-    let is_hidden = |former: &Former| actor.must_see(former.overwritten, shadow) || former.reads >= MAX_READS;
-    let first = formers.iter().rposition(is_hidden).map_or(0, |index| index + 1);
+    let is_hidden =
+        |former: &Former| actor.must_see(former.overwritten, shadow) || former.reads >= MAX_READS;
+    let first = formers
+        .iter()
+        .rposition(is_hidden)
+        .map_or(0, |index| index + 1);
     let visible = Some(&mut formers[first..]).filter(|visible| !visible.is_empty())?;
 
     let mut turns = SEEDED.get()?.turns.lock();
@@ -74,7 +95,9 @@ fn read(cx: &Thread, actor: &Actor, variable: Variable<'_>) -> Option<u64> {
     let seen = former
         .object
         .as_ref()
-        .map_or(Some(former.value), |object| Some(cx.handle(object.get(cx)?).into()))?;
+        .map_or(Some(former.value), |object| {
+            Some(cx.handle(object.get(cx)?).into())
+        })?;
     drop((turns, notes));
     let latest = variable.value(cx);
     (seen.to_slot(cx) != latest.to_slot(cx)).then(|| {

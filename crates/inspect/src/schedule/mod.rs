@@ -48,9 +48,10 @@ pub fn install(config: &Config, describe_deadlock: DescribeDeadlock) {
     let seeded = SEEDED.get_or_init(|| Seeded {
         turns: Mutex::new(Turns::new()),
         seed: config.schedule.unwrap_or(1),
-        exploration: config
-            .explore
-            .map(|runs| Exploration { runs, seconds: config.explore_timeout.unwrap_or(DEFAULT_SECONDS) }),
+        exploration: config.explore.map(|runs| Exploration {
+            runs,
+            seconds: config.explore_timeout.unwrap_or(DEFAULT_SECONDS),
+        }),
         deferred: Mutex::new(Some(Vec::new())),
         describe_deadlock,
     });
@@ -81,7 +82,9 @@ impl Seeded {
         START.call_once(|| {
             // SAFETY: Java threads are still in `deferred`, and tools with threads cannot be combined with
             // exploring. The one other thread waits for signals, which a child does not hand to it.
-            let seed = self.exploration.map_or(self.seed, |runs| unsafe { runs.fork_seeds(self.seed) });
+            let seed = self
+                .exploration
+                .map_or(self.seed, |runs| unsafe { runs.fork_seeds(self.seed) });
             cx.peer.os_id.store(std::process::id() as i32, Relaxed);
             self.turns.lock().start(cx, seed);
             let spawns = self.deferred.lock().take().into_iter().flatten();
@@ -115,14 +118,24 @@ impl Seeded {
     /// False for a thread from outside, which takes no turns.
     fn give_way_if_listed(&self, cx: &mut Thread, state: State) -> bool {
         let turns = self.turns.lock();
-        turns.has(cx.peer.id).then(|| self.give_way(cx, turns, state)).is_some()
+        turns
+            .has(cx.peer.id)
+            .then(|| self.give_way(cx, turns, state))
+            .is_some()
     }
 
     fn report_deadlock(&self, cx: &mut Thread, is_stuck: bool) {
         let text = (self.describe_deadlock)(cx, is_stuck);
         if is_stuck || !text.is_empty() {
-            let which = if is_stuck { "no thread can" } else { "some threads can never" };
-            report(format_args!("Deadlock: {which} go on.\n{}", text.trim_end()));
+            let which = if is_stuck {
+                "no thread can"
+            } else {
+                "some threads can never"
+            };
+            report(format_args!(
+                "Deadlock: {which} go on.\n{}",
+                text.trim_end()
+            ));
             runtime::exit(DEADLOCK_STATUS);
         }
     }
@@ -188,7 +201,9 @@ impl Listener for Seeded {
     }
 
     fn thread_starting(&self, cx: &Thread, child: &Peer) {
-        let thread = cx.object_in(&child.object).expect("a thread that has not ended");
+        let thread = cx
+            .object_in(&child.object)
+            .expect("a thread that has not ended");
         let name = thread.reference(runtime::field!("java/lang/Thread", "name"));
         let is_cleaner =
             is_housekeeper(thread) && name.is_some_and(|name| name.to_name().contains("Cleaner"));

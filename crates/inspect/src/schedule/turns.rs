@@ -54,8 +54,13 @@ struct Player {
 impl Player {
     /// Its deadline, and whether that ends a sleep rather than a wait for something else.
     fn alarm(&self) -> Option<(Duration, bool)> {
-        let State::Waiting(Some(deadline)) = self.state else { return None };
-        let is_asleep = self.peer.as_ref().is_some_and(|peer| peer.status() == ThreadStatus::Sleeping);
+        let State::Waiting(Some(deadline)) = self.state else {
+            return None;
+        };
+        let is_asleep = self
+            .peer
+            .as_ref()
+            .is_some_and(|peer| peer.status() == ThreadStatus::Sleeping);
         (is_asleep || !self.is_cleaner).then_some((deadline, is_asleep))
     }
 }
@@ -114,14 +119,21 @@ impl Turns {
     }
 
     pub fn add(&mut self, id: u64, is_cleaner: bool) {
-        let player =
-            Player { state: State::Ready, is_woken: false, is_cleaner, peer: None, bell: Arc::default() };
+        let player = Player {
+            state: State::Ready,
+            is_woken: false,
+            is_cleaner,
+            peer: None,
+            bell: Arc::default(),
+        };
         self.players.insert(id, player);
         self.resume_if_idle();
     }
 
     pub fn introduce(&mut self, peer: Arc<Peer>) {
-        self.players.entry(peer.id).and_modify(|player| player.peer = Some(peer));
+        self.players
+            .entry(peer.id)
+            .and_modify(|player| player.peer = Some(peer));
     }
 
     pub fn has(&self, id: u64) -> bool {
@@ -147,11 +159,13 @@ impl Turns {
         }
         self.steps += 1;
         self.pass(STEP_TIME);
-        if self.steps.is_multiple_of(LONGEST_TURN) && self.alarms().all(|(_, is_asleep)| is_asleep) {
+        if self.steps.is_multiple_of(LONGEST_TURN) && self.alarms().all(|(_, is_asleep)| is_asleep)
+        {
             self.skip_to_alarm();
         }
         // Turns grow longer as a run does, since changing threads is slow.
-        let odds = self.patience * if origin == Origin::Program { 1 } else { 8 } + self.preemptions / 100;
+        let odds =
+            self.patience * if origin == Origin::Program { 1 } else { 8 } + self.preemptions / 100;
         let is_over = self.steps - self.turn_began >= LONGEST_TURN
             || cx.chores.get() == 0 && self.random.u64(..odds) == 0;
         self.preemptions += u64::from(is_over && self.ready().nth(1).is_some());
@@ -166,8 +180,12 @@ impl Turns {
         self.next_deadline = Duration::MAX;
         for player in self.players.values_mut() {
             match player.state {
-                State::Waiting(Some(deadline)) if deadline <= self.now => player.state = State::Ready,
-                State::Waiting(Some(deadline)) => self.next_deadline = self.next_deadline.min(deadline),
+                State::Waiting(Some(deadline)) if deadline <= self.now => {
+                    player.state = State::Ready
+                }
+                State::Waiting(Some(deadline)) => {
+                    self.next_deadline = self.next_deadline.min(deadline)
+                }
                 _ => {}
             }
         }
@@ -184,12 +202,17 @@ impl Turns {
     }
 
     fn ready(&self) -> impl Iterator<Item = u64> {
-        self.players.iter().filter(|(_, player)| player.state == State::Ready).map(|(id, _)| *id)
+        self.players
+            .iter()
+            .filter(|(_, player)| player.state == State::Ready)
+            .map(|(id, _)| *id)
     }
 
     pub fn wake(&mut self, id: u64) {
         match self.players.get_mut(&id) {
-            Some(player) if matches!(player.state, State::Waiting(_)) => player.state = State::Ready,
+            Some(player) if matches!(player.state, State::Waiting(_)) => {
+                player.state = State::Ready
+            }
             Some(player) => player.is_woken = true,
             None => {}
         }
@@ -217,14 +240,22 @@ impl Turns {
             State::Ended => drop(self.players.remove(&id)),
             _ => {}
         }
-        if self.current.is_some_and(|current| current != id) { Ok(()) } else { self.choose(Some(id)) }
+        if self.current.is_some_and(|current| current != id) {
+            Ok(())
+        } else {
+            self.choose(Some(id))
+        }
     }
 
     /// Gives the turn to a ready thread, and to `last` only if there is no other.
     fn choose(&mut self, last: Option<u64>) -> Result<(), Stuck> {
         (self.current, self.turn_began) = (None, self.steps);
         while self.ready().next().is_none() {
-            if self.players.values().any(|player| player.state == State::Away) {
+            if self
+                .players
+                .values()
+                .any(|player| player.state == State::Away)
+            {
                 return Ok(());
             }
             self.skip_to_alarm().ok_or(Stuck)?;

@@ -106,16 +106,30 @@ impl From<Verdict> for Reply {
 
 /// The command with this name or short form, or the only one that starts so.
 fn command(word: &str) -> Option<&'static Command> {
-    let mut starting = COMMANDS.iter().filter(|command| command.names[0].starts_with(word));
+    let mut starting = COMMANDS
+        .iter()
+        .filter(|command| command.names[0].starts_with(word));
     let only = starting.next().filter(|_| starting.next().is_none());
-    COMMANDS.iter().find(|command| command.names.contains(&word)).or(only)
+    COMMANDS
+        .iter()
+        .find(|command| command.names.contains(&word))
+        .or(only)
 }
 
 fn help() -> String {
-    let row = |Command { names, argument, help, .. }: &Command| {
-        format!("  {:<22} {help}\n", format!("{} {argument}", names[..names.len().min(2)].join(", ")))
+    let row = |Command {
+                   names,
+                   argument,
+                   help,
+                   ..
+               }: &Command| {
+        format!(
+            "  {:<22} {help}\n",
+            format!("{} {argument}", names[..names.len().min(2)].join(", "))
+        )
     };
-    COMMANDS.iter().map(row).collect::<String>() + "Enter repeats the last command, and Tab completes."
+    COMMANDS.iter().map(row).collect::<String>()
+        + "Enter repeats the last command, and Tab completes."
 }
 
 fn quit() -> String {
@@ -131,7 +145,9 @@ fn number<T: std::str::FromStr>(text: &str, default: T) -> Result<T> {
     if text.is_empty() {
         Ok(default)
     } else {
-        text.parse().ok().with_context(|| format!("`{text}` is not a number."))
+        text.parse()
+            .ok()
+            .with_context(|| format!("`{text}` is not a number."))
     }
 }
 
@@ -140,7 +156,10 @@ impl<'a> Prompt<'a> {
     pub fn run(&mut self, notice: Option<String>) -> Verdict {
         if let Some(notice) = notice {
             if self.thread().is_err() {
-                let running_own = self.world.threads().find(|thread| program::own_frame(thread).is_some());
+                let running_own = self
+                    .world
+                    .threads()
+                    .find(|thread| program::own_frame(thread).is_some());
                 self.session.thread = running_own.map_or(0, |thread| thread.peer.id);
             }
             if !notice.is_empty() {
@@ -166,8 +185,9 @@ impl<'a> Prompt<'a> {
             }
             let line = self.session.last_command.clone();
             let (word, text) = line.split_once(char::is_whitespace).unwrap_or((&line, ""));
-            let found = command(word)
-                .with_context(|| format!("there is no command `{word}`. Type `help` for the list."));
+            let found = command(word).with_context(|| {
+                format!("there is no command `{word}`. Type `help` for the list.")
+            });
             match found.and_then(|command| (command.run)(self, text.trim())) {
                 _ if word.is_empty() => {}
                 Ok(Reply::Leave(verdict)) => return verdict,
@@ -181,11 +201,15 @@ impl<'a> Prompt<'a> {
 
     /// Those that have frames.
     fn threads(&self) -> impl Iterator<Item = &'a Thread> {
-        self.world.threads().filter(|thread| thread.find_frame(Some).is_some())
+        self.world
+            .threads()
+            .filter(|thread| thread.find_frame(Some).is_some())
     }
 
     fn thread(&self) -> Result<&'a Thread> {
-        let selected = self.threads().find(|thread| thread.peer.id == self.session.thread);
+        let selected = self
+            .threads()
+            .find(|thread| thread.peer.id == self.session.thread);
         selected.context("no thread is selected. See `threads`.")
     }
 
@@ -197,7 +221,9 @@ impl<'a> Prompt<'a> {
     }
 
     fn view(&self) -> Result<FrameView<'a>> {
-        frame_views(self.thread()?).nth(self.selected()?).context("there is no such frame.")
+        frame_views(self.thread()?)
+            .nth(self.selected()?)
+            .context("there is no such frame.")
     }
 
     fn selected_frame(&self) -> Option<Frame> {
@@ -212,9 +238,13 @@ impl<'a> Prompt<'a> {
     }
 
     fn select_thread(&mut self, text: &str) -> Result<String> {
-        let is_meant =
-            |thread: &&Thread| thread.peer.id.to_string() == text || frames::thread_name(thread) == text;
-        let thread = self.threads().find(is_meant).context("there is no such thread. See `threads`.")?;
+        let is_meant = |thread: &&Thread| {
+            thread.peer.id.to_string() == text || frames::thread_name(thread) == text
+        };
+        let thread = self
+            .threads()
+            .find(is_meant)
+            .context("there is no such thread. See `threads`.")?;
         (self.session.thread, *self.depth) = (thread.peer.id, None);
         self.select_frame(self.selected()?)
     }
@@ -223,7 +253,13 @@ impl<'a> Prompt<'a> {
     fn way(&self, unit: Unit, count: u64) -> Result<Move> {
         let (thread, FrameView { frame, address, .. }) = (self.thread()?, self.view()?);
         let from = Position::of(thread, frame, self.selected()?, address);
-        Ok(Move { thread: program::thread_id(thread), unit, count, from, ceiling: Some(from.height) })
+        Ok(Move {
+            thread: program::thread_id(thread),
+            unit,
+            count,
+            from,
+            ceiling: Some(from.height),
+        })
     }
 
     fn advance(&self, unit: Unit, enters_calls: bool, count: &str) -> Result<Verdict> {
@@ -237,14 +273,24 @@ impl<'a> Prompt<'a> {
         let caller = frame_views(self.thread()?).nth(self.selected()? + 1);
         // What the JDK does with a callback's result cannot be seen.
         let is_seen = caller.is_some_and(|caller| program::is_own(caller.frame.method.class()));
-        let unit =
-            if is_seen { Unit::Return(self.view()?.frame.method.return_type()) } else { Unit::Bytecode };
+        let unit = if is_seen {
+            Unit::Return(self.view()?.frame.method.return_type())
+        } else {
+            Unit::Bytecode
+        };
         let way = self.way(unit, 1)?;
-        Ok(Verdict::Resume(Goal::Move(Move { ceiling: Some(way.from.height - 1), ..way })))
+        Ok(Verdict::Resume(Goal::Move(Move {
+            ceiling: Some(way.from.height - 1),
+            ..way
+        })))
     }
 
     fn add(&mut self, point: Point) -> Result<String> {
-        let note = if point.check(self.cx)? { "" } else { " (pending: no class loaded so far has it)" };
+        let note = if point.check(self.cx)? {
+            ""
+        } else {
+            " (pending: no class loaded so far has it)"
+        };
         self.session.last_point += 1;
         let text = format!("{}: stop at {point}{note}", self.session.last_point);
         self.points.write().push((self.session.last_point, point));
@@ -253,16 +299,30 @@ impl<'a> Prompt<'a> {
     }
 
     fn list_points(&self) -> String {
-        let lines: String =
-            self.points.read().iter().map(|(number, point)| format!("{number}: stop at {point}\n")).collect();
-        if lines.is_empty() { "There are no breakpoints.".into() } else { lines }
+        let lines: String = self
+            .points
+            .read()
+            .iter()
+            .map(|(number, point)| format!("{number}: stop at {point}\n"))
+            .collect();
+        if lines.is_empty() {
+            "There are no breakpoints.".into()
+        } else {
+            lines
+        }
     }
 
     fn delete(&self, text: &str) -> Result<String> {
         let doomed = number(text, 0)?;
-        let count =
-            self.points.write().extract_if(.., |(number, _)| text.is_empty() || *number == doomed).count();
-        ensure!(count > 0 || text.is_empty(), "there is no point {doomed}. See `break`.");
+        let count = self
+            .points
+            .write()
+            .extract_if(.., |(number, _)| text.is_empty() || *number == doomed)
+            .count();
+        ensure!(
+            count > 0 || text.is_empty(),
+            "there is no point {doomed}. See `break`."
+        );
         Ok(self.list_points())
     }
 
@@ -270,6 +330,7 @@ impl<'a> Prompt<'a> {
         if name.is_empty() {
             return Ok(self.view()?.frame.method.class());
         }
-        expression::class_named(self.cx, name).with_context(|| format!("no class {name} is loaded."))
+        expression::class_named(self.cx, name)
+            .with_context(|| format!("no class {name} is loaded."))
     }
 }

@@ -24,19 +24,40 @@ impl Words {
         commands: impl Iterator<Item = &'static str>,
         full_name: fn(&str) -> Option<&'static str>,
     ) -> Words {
-        let own: Vec<_> = program::classes(cx).filter(|class| program::is_own(class)).collect();
+        let own: Vec<_> = program::classes(cx)
+            .filter(|class| program::is_own(class))
+            .collect();
         let classes = || own.iter().copied();
-        let files = classes().filter_map(|class| class.file().source_file()).map(|file| escaped(file) + ":");
+        let files = classes()
+            .filter_map(|class| class.file().source_file())
+            .map(|file| escaped(file) + ":");
         let fields = || classes().flat_map(Class::fields);
-        let title = |field: &Field| format!("{}.{}", simple_name(field.class().name), escaped(field.name));
-        let mut values: Vec<_> = fields().filter(|field| field.is_static()).map(title).collect();
+        let title = |field: &Field| {
+            format!(
+                "{}.{}",
+                simple_name(field.class().name),
+                escaped(field.name)
+            )
+        };
+        let mut values: Vec<_> = fields()
+            .filter(|field| field.is_static())
+            .map(title)
+            .collect();
         if let Some(Frame { method, pc }) = frame.filter(|frame| !frame.method.is_native()) {
-            values.extend(Listing::of(method).variables_at(pc).map(|variable| variable.name.clone()));
+            values.extend(
+                Listing::of(method)
+                    .variables_at(pc)
+                    .map(|variable| variable.name.clone()),
+            );
         }
         Words {
             commands: commands.map(|command| format!("{command} ")).collect(),
             full_name,
-            places: classes().flat_map(Class::methods).map(listing::title).chain(files).collect(),
+            places: classes()
+                .flat_map(Class::methods)
+                .map(listing::title)
+                .chain(files)
+                .collect(),
             fields: fields().map(title).collect(),
             values,
             classes: classes().map(|class| simple_name(class.name)).collect(),

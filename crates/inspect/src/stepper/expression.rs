@@ -21,7 +21,10 @@ pub fn class_named(cx: &Thread, name: &str) -> Option<&'static Class> {
 }
 
 pub fn evaluate<'a>(cx: &'a Thread, view: Option<FrameView<'a>>, text: &str) -> Result<Datum<'a>> {
-    ensure!(text.len() <= LONGEST, "a value may be {LONGEST} characters long at most.");
+    ensure!(
+        text.len() <= LONGEST,
+        "a value may be {LONGEST} characters long at most."
+    );
     let is_name = |c: char| c.is_alphanumeric() || "_$#.[]".contains(c);
     ensure!(
         text.chars().all(is_name),
@@ -38,21 +41,41 @@ struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// Takes the text apart from its end.
     fn value(&self, text: &str) -> Result<Datum<'a>> {
-        ensure!(!text.is_empty(), "which value? Write a variable, #object or Class.static.");
-        let object =
-            |text| self.value(text)?.object().with_context(|| format!("{text} is null, or not an object."));
+        ensure!(
+            !text.is_empty(),
+            "which value? Write a variable, #object or Class.static."
+        );
+        let object = |text| {
+            self.value(text)?
+                .object()
+                .with_context(|| format!("{text} is null, or not an object."))
+        };
         let mut depth = 0;
         let split = text.rfind(|c| {
             depth += i32::from(c == ']') - i32::from(c == '[');
             depth == 0 && matches!(c, '.' | '[')
         });
-        let Some((base, suffix)) = split.map(|at| text.split_at(at)) else { return self.name(text) };
-        if let Some(index) = suffix.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            let variable = || self.value(index)?.int().with_context(|| format!("{index} is not an int."));
+        let Some((base, suffix)) = split.map(|at| text.split_at(at)) else {
+            return self.name(text);
+        };
+        if let Some(index) = suffix
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
+            let variable = || {
+                self.value(index)?
+                    .int()
+                    .with_context(|| format!("{index} is not an int."))
+            };
             let position: i64 = index.parse().or_else(|_| variable().map(i64::from))?;
-            let (holder, position) = (object(base)?, usize::try_from(position).unwrap_or(usize::MAX));
+            let (holder, position) = (
+                object(base)?,
+                usize::try_from(position).unwrap_or(usize::MAX),
+            );
             let found = match holder.class().is_array() {
-                true => (position < holder.length()).then(|| Datum::element(self.cx, holder, position)),
+                true => {
+                    (position < holder.length()).then(|| Datum::element(self.cx, holder, position))
+                }
                 false => contents::items(self.cx, holder)
                     .with_context(|| format!("{base} is no array or collection."))?
                     .nth(position)
@@ -68,9 +91,9 @@ impl<'a> Scope<'a> {
             (Ok(object), _) => Datum::named(self.cx, object, name)
                 .or_else(|| self.static_field(object.class(), name))
                 .with_context(|| format!("{} has no field {name}.", object.class())),
-            (_, Some(class)) => {
-                self.static_field(class, name).with_context(|| format!("{class} has no static field {name}."))
-            }
+            (_, Some(class)) => self
+                .static_field(class, name)
+                .with_context(|| format!("{class} has no static field {name}.")),
             (Err(error), None) => Err(error),
         }
     }
@@ -94,18 +117,26 @@ impl<'a> Scope<'a> {
 
     fn name(&self, name: &str) -> Result<Datum<'a>> {
         if let Some((_, number)) = name.split_once('#') {
-            let object = number.parse().ok().and_then(|number| tables::numbered(self.cx, number));
-            return object
-                .map(Datum::from)
-                .with_context(|| format!("there is no object #{number}, or it has been collected."));
+            let object = number
+                .parse()
+                .ok()
+                .and_then(|number| tables::numbered(self.cx, number));
+            return object.map(Datum::from).with_context(|| {
+                format!("there is no object #{number}, or it has been collected.")
+            });
         }
-        let FrameView { frame, locals, .. } = self.view.as_ref().context("no frame is selected.")?;
+        let FrameView { frame, locals, .. } =
+            self.view.as_ref().context("no frame is selected.")?;
         let variables = super::frames::variables(*frame, locals);
         let slot = variables.iter().position(|(other, _)| other == name);
         let slot = slot.or_else(|| name.strip_prefix("local").unwrap_or(name).parse().ok());
-        let local = slot.and_then(|slot| variables.get(slot)).map(|(_, value)| *value);
-        let this =
-            variables.first().filter(|_| !frame.method.is_static()).and_then(|(_, this)| this.object());
+        let local = slot
+            .and_then(|slot| variables.get(slot))
+            .map(|(_, value)| *value);
+        let this = variables
+            .first()
+            .filter(|_| !frame.method.is_static())
+            .and_then(|(_, this)| this.object());
         match local
             .or_else(|| Datum::named(self.cx, this?, name))
             .or_else(|| self.static_field(frame.method.class(), name))
@@ -113,7 +144,9 @@ impl<'a> Scope<'a> {
             Some(value) if value.is_value() => Ok(value),
             Some(_) => bail!("{name} has no value here."),
             None if !frame.method.is_native() && Listing::of(frame.method).lacks_names() => {
-                bail!("there is no {name} here. Give a slot number, or compile with `javac -g` for names.")
+                bail!(
+                    "there is no {name} here. Give a slot number, or compile with `javac -g` for names."
+                )
             }
             None => bail!("there is no variable or field {name} here."),
         }

@@ -48,14 +48,20 @@ impl Position {
     /// carrier, so they are counted.
     pub fn of(thread: &Thread, frame: Frame, depth: usize, address: usize) -> Position {
         if !thread.is_virtual() {
-            return Position { height: address, frame };
+            return Position {
+                height: address,
+                frame,
+            };
         }
         let mut count = 0;
         thread.find_frame(|frame| {
             count += 1;
             (frame.method.is_native() && frame.method.name == "enterSpecial").then_some(())
         });
-        Position { height: usize::max(count, depth + 1) - depth, frame }
+        Position {
+            height: usize::max(count, depth + 1) - depth,
+            frame,
+        }
     }
 }
 
@@ -86,7 +92,9 @@ impl Move {
 
     /// What the finished call has returned, if this step follows its return.
     pub fn result(&self, cx: &Thread, step: Step, listing: &Listing) -> Option<String> {
-        let (Unit::Return(declared), pc) = (self.unit, step.frame.pc) else { return None };
+        let (Unit::Return(declared), pc) = (self.unit, step.frame.pc) else {
+            return None;
+        };
         let is_after_call = pc > 0 && listing.code.handlers().all(|entry| entry.handler != pc);
         let top = step.stack(cx).rfind(|slot| *slot != SlotView::Unusable)?;
         (declared != BasicType::Void && is_after_call)

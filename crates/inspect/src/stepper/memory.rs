@@ -21,19 +21,33 @@ pub fn pool(class: &'static Class) -> String {
         let target = target.map_or(style().paint(Ink::Faint, "unresolved"), |target| {
             style().paint(Ink::Change, format!("→ {target}"))
         });
-        let (kind, text) = (constant_type(class.pool(), index), listing::constant(class.pool(), index));
-        format!("{:>6}  {kind:<18} {text:<36} {target}\n", format!("#{index}"))
+        let (kind, text) = (
+            constant_type(class.pool(), index),
+            listing::constant(class.pool(), index),
+        );
+        format!(
+            "{:>6}  {kind:<18} {text:<36} {target}\n",
+            format!("#{index}")
+        )
     };
-    let heading =
-        format!("The constant pool of {}, without its names and numbers:\n", escaped(&class.to_string()));
-    std::iter::once(heading).chain(listing::symbolic_entries(class).map(row)).collect()
+    let heading = format!(
+        "The constant pool of {}, without its names and numbers:\n",
+        escaped(&class.to_string())
+    );
+    std::iter::once(heading)
+        .chain(listing::symbolic_entries(class).map(row))
+        .collect()
 }
 
 fn gauge(name: &str, start: usize, used: usize, size: usize) -> String {
     let filled = (used * BAR_WIDTH).div_ceil(size.max(1)).min(BAR_WIDTH);
     let bar = style().paint(Ink::Mnemonic, "█".repeat(filled))
         + &style().paint(Ink::Faint, "░".repeat(BAR_WIDTH - filled));
-    format!("  {name:<20} {start:#011x}  {bar}  {} of {}\n", bytes(used), bytes(size))
+    format!(
+        "  {name:<20} {start:#011x}  {bar}  {} of {}\n",
+        bytes(used),
+        bytes(size)
+    )
 }
 
 pub fn heap(world: &World) -> String {
@@ -44,12 +58,22 @@ pub fn heap(world: &World) -> String {
     );
     for space in [Space::Eden, Space::Survivor, Space::Old] {
         let pool = statistics.pool(space);
-        out += &gauge(&format!("{space:?}"), pool.start, pool.usage.used, pool.usage.committed);
+        out += &gauge(
+            &format!("{space:?}"),
+            pool.start,
+            pool.usage.used,
+            pool.usage.committed,
+        );
     }
     let tlab = |thread: &Thread| {
         let bounds = thread.tlab.bounds();
         (!bounds.is_empty()).then(|| {
-            gauge(&thread_name(thread), bounds.start, thread.tlab.top.get() - bounds.start, bounds.len())
+            gauge(
+                &thread_name(thread),
+                bounds.start,
+                thread.tlab.top.get() - bounds.start,
+                bounds.len(),
+            )
         })
     };
     let tlabs: String = world.threads().filter_map(tlab).collect();
@@ -61,11 +85,17 @@ pub fn heap(world: &World) -> String {
     out += &match holes.len() {
         0 => "Free-list holes: none; only --old-gen=sweep leaves any\n".into(),
         count => {
-            format!("Free-list holes: {count}, with {}\n", bytes(holes.iter().map(|hole| hole.len()).sum()))
+            format!(
+                "Free-list holes: {count}, with {}\n",
+                bytes(holes.iter().map(|hole| hole.len()).sum())
+            )
         }
     };
     out.extend(
-        holes.iter().take(MOST_HOLES).map(|hole| format!("  {:#011x}  {}\n", hole.start, bytes(hole.len()))),
+        holes
+            .iter()
+            .take(MOST_HOLES)
+            .map(|hole| format!("  {:#011x}  {}\n", hole.start, bytes(hole.len()))),
     );
     out
 }
@@ -77,7 +107,11 @@ pub fn layout(cx: &Thread, object: Object<'_>) -> String {
     } else {
         format!("hash {:#x}", object.identity_hash(cx))
     };
-    let lock = if word & mark::LOCKED == 0 { "unlocked" } else { "locked" };
+    let lock = if word & mark::LOCKED == 0 {
+        "unlocked"
+    } else {
+        "locked"
+    };
     let (age, name) = (mark::age(word), escaped(&class.to_string()));
     let mut parts = vec![
         (
@@ -85,30 +119,59 @@ pub fn layout(cx: &Thread, object: Object<'_>) -> String {
             CLASS_OFFSET - MARK_OFFSET,
             format!("mark word {word:#010x}: {hash}, age {age}, {lock}"),
         ),
-        (CLASS_OFFSET, HEADER_SIZE - CLASS_OFFSET, format!("class word {:#010x}: {name}", class.word())),
+        (
+            CLASS_OFFSET,
+            HEADER_SIZE - CLASS_OFFSET,
+            format!("class word {:#010x}: {name}", class.word()),
+        ),
     ];
     if let Some(element) = class.element_type() {
         let (length, elements) = (object.length(), contents::describe(cx, object.into(), 1));
-        parts.push((LENGTH_OFFSET, size_of::<u32>(), format!("length = {length}")));
-        parts.push((ELEMENTS_OFFSET, length * element.size(), format!("elements: {elements}")));
+        parts.push((
+            LENGTH_OFFSET,
+            size_of::<u32>(),
+            format!("length = {length}"),
+        ));
+        parts.push((
+            ELEMENTS_OFFSET,
+            length * element.size(),
+            format!("elements: {elements}"),
+        ));
     }
     for field in datum::instance_fields(class) {
         let (declared, name) = (datum::simple_type(field.descriptor), escaped(field.name));
         let value = Datum::field(cx, object, field).brief(cx);
-        parts.push((field.offset as usize, field.basic_type.size(), format!("{declared} {name} = {value}")));
+        parts.push((
+            field.offset as usize,
+            field.basic_type.size(),
+            format!("{declared} {name} = {value}"),
+        ));
     }
     parts.sort();
     parts.push((object.size(), 0, String::new()));
 
-    let (brief, space) = (Datum::from(object).brief(cx), vm().heap.space_of(object.to_ref()));
+    let (brief, space) = (
+        Datum::from(object).brief(cx),
+        vm().heap.space_of(object.to_ref()),
+    );
     let (size, address) = (object.size(), object.address());
     let mut out = format!("{brief}: {size} bytes at {address:#x}, in {space:?}, age {age}\n");
     out += &style().paint(Ink::Faint, "  offset  size");
-    let gap =
-        if class.name == "java/lang/Class" { "statics, the VM's own fields or padding" } else { "padding" };
+    let gap = if class.name == "java/lang/Class" {
+        "statics, the VM's own fields or padding"
+    } else {
+        "padding"
+    };
     let mut end = 0;
     for (offset, size, text) in parts {
-        let rows = [(end, offset.saturating_sub(end), style().paint(Ink::Faint, gap)), (offset, size, text)];
+        let rows = [
+            (
+                end,
+                offset.saturating_sub(end),
+                style().paint(Ink::Faint, gap),
+            ),
+            (offset, size, text),
+        ];
         for (offset, size, text) in rows.iter().filter(|(_, size, _)| *size > 0) {
             out += &format!("\n{offset:>8} {size:>5}  {text}");
         }

@@ -56,8 +56,12 @@ struct Session {
 impl Stepper {
     /// It lasts for good, since Ctrl-C may call on it at any time.
     pub fn new() -> Result<&'static Stepper> {
-        let session =
-            Session { terminal: Terminal::open()?, last_command: String::new(), last_point: 0, thread: 0 };
+        let session = Session {
+            terminal: Terminal::open()?,
+            last_command: String::new(),
+            last_point: 0,
+            thread: 0,
+        };
         Ok(Box::leak(Box::new(Stepper {
             entry: OnceLock::new(),
             goal: Mutex::new(Goal::Entry),
@@ -93,8 +97,14 @@ impl Stepper {
         let (mut notice, mut depth) = (Some(reason), None);
         let goal = loop {
             let verdict = cx.stop_the_world(|cx, world| {
-                Prompt { cx, world, session: &mut session, points: &self.points, depth: &mut depth }
-                    .run(notice.take())
+                Prompt {
+                    cx,
+                    world,
+                    session: &mut session,
+                    points: &self.points,
+                    depth: &mut depth,
+                }
+                .run(notice.take())
             });
             match verdict {
                 Verdict::Resume(goal) => break goal,
@@ -114,12 +124,18 @@ impl Stepper {
         let is_main = || program::is_own(method.class()) && method.name == "main";
         let reason = match &mut *goal {
             Goal::Interrupt => "Interrupted".into(),
-            Goal::Entry if self.entry.get().map_or_else(is_main, |entry| *entry == method) => {
+            Goal::Entry
+                if self
+                    .entry
+                    .get()
+                    .map_or_else(is_main, |entry| *entry == method) =>
+            {
                 "Stopped at the first bytecode. Type `help` for the commands.".into()
             }
-            Goal::Move(way) => {
-                way.ends_at(cx, step, listing).then(|| way.result(cx, step, listing))?.unwrap_or_default()
-            }
+            Goal::Move(way) => way
+                .ends_at(cx, step, listing)
+                .then(|| way.result(cx, step, listing))?
+                .unwrap_or_default(),
             Goal::Entry | Goal::None => return None,
         };
         *goal = Goal::None;
@@ -131,7 +147,11 @@ impl Observer for &'static Stepper {
     fn observes(&self, method: &'static Method) -> bool {
         program::is_own(method.class())
             || self.entry.get() == Some(&method)
-            || self.points.read().iter().any(|(_, point)| point.needs(method))
+            || self
+                .points
+                .read()
+                .iter()
+                .any(|(_, point)| point.needs(method))
     }
 
     fn may_observe_more(&self) -> bool {
@@ -146,8 +166,11 @@ impl Observer for &'static Stepper {
             return Ok(());
         }
         let listing = Listing::of(step.frame.method);
-        let hit =
-            self.points.read().iter().find_map(|(number, point)| point.hit(*number, cx, step, &listing));
+        let hit = self
+            .points
+            .read()
+            .iter()
+            .find_map(|(number, point)| point.hit(*number, cx, step, &listing));
         if let Some(reason) = hit.or_else(|| self.reaches_goal(cx, step, &listing)) {
             self.stop(cx, reason);
         }
@@ -164,7 +187,11 @@ impl Listener for &'static Stepper {
     }
 
     fn thrown(&self, cx: &mut Thread, throwable: Handle) {
-        let hit = self.points.read().iter().find_map(|(number, point)| point.catches(*number, cx, throwable));
+        let hit = self
+            .points
+            .read()
+            .iter()
+            .find_map(|(number, point)| point.catches(*number, cx, throwable));
         let is_new = |_: &String| {
             let number = tables::number_of(cx.get(throwable));
             std::mem::replace(&mut *self.last_thrown.lock(), number) != number

@@ -22,17 +22,29 @@ impl Point {
     /// Reads `Class.method`, `Class.method@pc`, `File.java:line`, or a line of the file that `frame` is in.
     pub fn breakpoint(text: &str, frame: Option<Frame>) -> Result<Point> {
         let line_of = |file: &str, line: &str| {
-            let line = line.parse().ok().with_context(|| format!("`{line}` is not a line number."))?;
-            Ok(Point::Line(file.rsplit('/').next().unwrap_or(file).into(), line))
+            let line = line
+                .parse()
+                .ok()
+                .with_context(|| format!("`{line}` is not a line number."))?;
+            Ok(Point::Line(
+                file.rsplit('/').next().unwrap_or(file).into(),
+                line,
+            ))
         };
-        if let Some((file, line)) = text.rsplit_once(':').filter(|(file, _)| !file.ends_with(':')) {
+        if let Some((file, line)) = text
+            .rsplit_once(':')
+            .filter(|(file, _)| !file.ends_with(':'))
+        {
             line_of(file, line)
         } else if text.bytes().all(|byte| byte.is_ascii_digit()) {
             let file = frame.and_then(|frame| frame.method.class().file().source_file());
             line_of(file.context("in which file? Write File.java:line.")?, text)
         } else {
             let (method, pc) = text.split_once('@').unwrap_or((text, "0"));
-            let pc = pc.parse().ok().with_context(|| format!("`{pc}` is not an offset."))?;
+            let pc = pc
+                .parse()
+                .ok()
+                .with_context(|| format!("`{pc}` is not an offset."))?;
             Ok(Point::Method(Pattern::new(method), pc))
         }
     }
@@ -51,8 +63,12 @@ impl Point {
                         bodies.peek().is_some(),
                         "{pattern} is native or abstract, so it has no bytecode."
                     );
-                    let has_offset = bodies.any(|code| code.instructions().any(|(at, _)| at == *pc));
-                    ensure!(has_offset, "no instruction of {pattern} starts at offset {pc}.");
+                    let has_offset =
+                        bodies.any(|code| code.instructions().any(|(at, _)| at == *pc));
+                    ensure!(
+                        has_offset,
+                        "no instruction of {pattern} starts at offset {pc}."
+                    );
                     return Ok(true);
                 }
                 (pattern, "method")
@@ -64,7 +80,10 @@ impl Point {
         };
         if let Some((owner, name)) = pattern.to_string().rsplit_once('.') {
             let is_owner = |class| program::is_own(class) && Pattern::new(owner).names_class(class);
-            ensure!(!classes(cx).any(is_owner), "{owner} declares no {kind} {name}.");
+            ensure!(
+                !classes(cx).any(is_owner),
+                "{owner} declares no {kind} {name}."
+            );
         }
         Ok(false)
     }
@@ -76,9 +95,10 @@ impl Point {
             Point::Method(pattern, _) => pattern.names_member(class, method.name),
             Point::Line(file, line) => {
                 class.file().source_file() == Some(file)
-                    && method
-                        .code()
-                        .is_some_and(|code| code.line_numbers(class.pool()).any(|(_, other)| other == *line))
+                    && method.code().is_some_and(|code| {
+                        code.line_numbers(class.pool())
+                            .any(|(_, other)| other == *line)
+                    })
             }
             Point::Field(pattern) => declares_field(class, pattern),
             Point::Exception(_) => false,
@@ -92,10 +112,17 @@ impl Point {
             Point::Method(_, at) => *at == pc,
             Point::Line(_, line) if op.line == Some(*line) => {
                 let lines = listing.code.line_numbers(method.class().pool());
-                lines.filter(|(_, other)| other == line).map(|(start, _)| start).min() == Some(pc)
+                lines
+                    .filter(|(_, other)| other == line)
+                    .map(|(start, _)| start)
+                    .min()
+                    == Some(pc)
             }
             Point::Field(pattern) => {
-                return Some(format!("Watch {number}: {}", change(cx, step, op.instruction, pattern)?));
+                return Some(format!(
+                    "Watch {number}: {}",
+                    change(cx, step, op.instruction, pattern)?
+                ));
             }
             _ => false,
         };
@@ -104,7 +131,9 @@ impl Point {
 
     /// The reason to stop where this is thrown. One that the JDK will catch by itself gives none.
     pub fn catches(&self, number: u32, cx: &Thread, throwable: Handle) -> Option<String> {
-        let (Point::Exception(pattern), thrown) = (self, cx.class_of(throwable)) else { return None };
+        let (Point::Exception(pattern), thrown) = (self, cx.class_of(throwable)) else {
+            return None;
+        };
         thrown.ancestry().find(|class| pattern.names_class(class))?;
         let reaches_program = cx.find_frame(|Frame { method, pc }| {
             let handlers = method.code().into_iter().flat_map(|code| code.handlers());
@@ -112,42 +141,70 @@ impl Point {
                 .filter(|entry| entry.covers(pc) && entry.catch_type != 0)
                 .map(|entry| method.class().pool().class_name(entry.catch_type));
             let is_own = program::is_own(method.class());
-            (is_own || types.any(|name| thrown.ancestry().any(|class| class.name == name))).then_some(is_own)
+            (is_own || types.any(|name| thrown.ancestry().any(|class| class.name == name)))
+                .then_some(is_own)
         })?;
         let object = crate::tables::number_of(cx.get(throwable));
-        reaches_program
-            .then(|| format!("Catch {number}: #{object} is thrown, {}", escaped(&cx.describe(throwable))))
+        reaches_program.then(|| {
+            format!(
+                "Catch {number}: #{object} is thrown, {}",
+                escaped(&cx.describe(throwable))
+            )
+        })
     }
 }
 
 fn declares_field(class: &Class, pattern: &Pattern) -> bool {
-    class.fields().iter().any(|field| pattern.names_member(class, field.name))
+    class
+        .fields()
+        .iter()
+        .any(|field| pattern.names_member(class, field.name))
 }
 
 /// The write that the instruction is about to make, if it is to a field that the pattern names.
 fn change(cx: &Thread, step: Step, instruction: Instruction, pattern: &Pattern) -> Option<String> {
-    let (Instruction::PutField(index) | Instruction::PutStatic(index)) = instruction else { return None };
+    let (Instruction::PutField(index) | Instruction::PutStatic(index)) = instruction else {
+        return None;
+    };
     let class = step.frame.method.class();
     let member = class.pool().member(index);
     let named_owner = class.pool().class_name(member.class);
-    let loaded = || class.loader.find(named_owner)?.find_field(member.name, member.descriptor);
+    let loaded = || {
+        class
+            .loader
+            .find(named_owner)?
+            .find_field(member.name, member.descriptor)
+    };
     let field = class.resolved_field(index).or_else(loaded);
     let owner = field.map_or(named_owner, |field| field.class().name);
-    pattern.matches(owner, Some(member.name), true).then_some(())?;
+    pattern
+        .matches(owner, Some(member.name), true)
+        .then_some(())?;
 
-    let slots = step.stack(cx).map(|slot| Datum(slot, BasicType::of(member.descriptor)));
+    let slots = step
+        .stack(cx)
+        .map(|slot| Datum(slot, BasicType::of(member.descriptor)));
     let mut operands = slots.filter(|value| value.is_value());
     let new = operands.next_back()?.brief(cx);
     let (holder, old) = if let Instruction::PutField(_) = instruction {
         let object = operands.next_back()?.object()?;
-        let old = field.filter(|field| !field.is_static()).map(|field| Datum::field(cx, object, field));
+        let old = field
+            .filter(|field| !field.is_static())
+            .map(|field| Datum::field(cx, object, field));
         (Datum::from(object).brief(cx), old)
     } else {
-        let old = field.filter(|field| field.is_static()).map(|field| Datum::static_field(cx, field));
+        let old = field
+            .filter(|field| field.is_static())
+            .map(|field| Datum::static_field(cx, field));
         (simple_name(owner), old)
     };
-    let old = old.map(|old| format!(" from {}", old.brief(cx))).unwrap_or_default();
-    Some(format!("{holder}.{} is about to change{old} to {new}", escaped(member.name)))
+    let old = old
+        .map(|old| format!(" from {}", old.brief(cx)))
+        .unwrap_or_default();
+    Some(format!(
+        "{holder}.{} is about to change{old} to {new}",
+        escaped(member.name)
+    ))
 }
 
 impl std::fmt::Display for Point {

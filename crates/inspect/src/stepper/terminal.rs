@@ -32,11 +32,18 @@ pub fn print(text: &str) {
 impl Terminal {
     pub fn open() -> Result<Terminal> {
         if !io::stdin().is_terminal() {
-            let input = io::stdin().as_fd().try_clone_to_owned().context("--step needs standard input")?;
+            let input = io::stdin()
+                .as_fd()
+                .try_clone_to_owned()
+                .context("--step needs standard input")?;
             return Ok(Terminal::Pipe(input.into()));
         }
-        let config = Config::builder().auto_add_history(true).completion_type(CompletionType::List).build();
-        let editor = Editor::with_history(config, MemHistory::new()).context("cannot set up the terminal")?;
+        let config = Config::builder()
+            .auto_add_history(true)
+            .completion_type(CompletionType::List)
+            .build();
+        let editor = Editor::with_history(config, MemHistory::new())
+            .context("cannot set up the terminal")?;
         Ok(Terminal::Interactive(Box::new(editor)))
     }
 
@@ -54,7 +61,10 @@ impl Terminal {
                 }
             }
             Terminal::Pipe(pipe) => {
-                io::stdout().write_all(PROMPT.as_bytes()).and_then(|()| io::stdout().flush()).ok()?;
+                io::stdout()
+                    .write_all(PROMPT.as_bytes())
+                    .and_then(|()| io::stdout().flush())
+                    .ok()?;
                 #[expect(clippy::unbuffered_bytes)]
                 let mut bytes = pipe.bytes().map_while(io::Result::ok).peekable();
                 let has_line = bytes.peek().is_some();

@@ -27,7 +27,10 @@ pub struct Json {
 
 impl Json {
     pub fn new(lines: Lines) -> Json {
-        Json { lines, names: LastNote::NONE }
+        Json {
+            lines,
+            names: LastNote::NONE,
+        }
     }
 }
 
@@ -35,13 +38,16 @@ fn names_of(method: &'static Method) -> Arc<Names> {
     tables::note_on(method, || {
         let [class, name, descriptor] =
             [&method.class().to_string(), method.name, method.descriptor].map(|text| json!(text));
-        Arc::new(Names(format!(r#","class":{class},"method":{name},"descriptor":{descriptor},"pc":"#)))
+        Arc::new(Names(format!(
+            r#","class":{class},"method":{name},"descriptor":{descriptor},"pc":"#
+        )))
     })
 }
 
 /// Whether the text needs no escapes.
 fn is_plain(text: &str) -> bool {
-    text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\')
+    text.bytes()
+        .all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\')
 }
 
 fn push_text(out: &mut String, text: &str) {
@@ -65,12 +71,19 @@ fn push_value(cx: &Thread, out: &mut String, value: SlotView<'_>) {
         SlotView::Reference(None) | SlotView::Unusable | SlotView::Unknown => out.push_str("null"),
         SlotView::Reference(Some(object)) => {
             let class = object.class();
-            out.extend([r#"{"id":"#, digits.format(tables::number_of(object)), r#","class":"#]);
+            out.extend([
+                r#"{"id":"#,
+                digits.format(tables::number_of(object)),
+                r#","class":"#,
+            ]);
             if class.element_class().is_hidden() || !is_plain(class.name) {
                 push_text(out, &class.to_string());
             } else {
                 out.push('"');
-                class.name.split('/').for_each(|part| out.extend([part, "."]));
+                class
+                    .name
+                    .split('/')
+                    .for_each(|part| out.extend([part, "."]));
                 out.pop();
                 out.push('"');
             }
@@ -78,7 +91,10 @@ fn push_value(cx: &Thread, out: &mut String, value: SlotView<'_>) {
                 out.extend([r#","length":"#, digits.format(object.length())]);
             } else if datum::is_string(object) {
                 out.push_str(r#","value":"#);
-                push_text(out, &String::from_utf16_lossy(&datum::units_of(object.content(), MOST_TEXT)));
+                push_text(
+                    out,
+                    &String::from_utf16_lossy(&datum::units_of(object.content(), MOST_TEXT)),
+                );
             } else if let Some(boxed) = datum::unboxed(cx, object) {
                 out.push_str(r#","value":"#);
                 push_value(cx, out, boxed.0);
@@ -108,10 +124,23 @@ impl Sink for Json {
             push_value(cx, out, value);
         }
         out.push_str(r#"],"locals":{"#);
-        let locals = track.call().listing.typed_locals(step.frame.pc, step.locals(cx));
-        for (slot, (variable, value)) in locals.enumerate().filter(|(_, (_, value))| value.is_value()) {
+        let locals = track
+            .call()
+            .listing
+            .typed_locals(step.frame.pc, step.locals(cx));
+        for (slot, (variable, value)) in locals
+            .enumerate()
+            .filter(|(_, (_, value))| value.is_value())
+        {
             separate(out);
-            push_text(out, if variable.is_named { &variable.name } else { digits.format(slot) });
+            push_text(
+                out,
+                if variable.is_named {
+                    &variable.name
+                } else {
+                    digits.format(slot)
+                },
+            );
             out.push(':');
             push_value(cx, out, value.0);
         }
@@ -121,7 +150,12 @@ impl Sink for Json {
 
     fn event(&mut self, track: Option<&Track>, event: &Event) {
         let out = &mut self.lines.buffer;
-        _ = write!(out, r#"{{"event":"{}","thread":{}"#, event.kind, json!(track.map(|track| &track.name)));
+        _ = write!(
+            out,
+            r#"{{"event":"{}","thread":{}"#,
+            event.kind,
+            json!(track.map(|track| &track.name))
+        );
         for (key, value) in event.details.as_object().into_iter().flatten() {
             _ = write!(out, r#","{key}":{value}"#);
         }

@@ -43,15 +43,21 @@ impl Lines {
     #[inline]
     pub fn end(&mut self, instruction: Option<Instruction>) {
         use Instruction::{Invoke, MonitorEnter, Return};
-        let is_urgent =
-            self.is_stderr && matches!(instruction, None | Some(Invoke(..) | MonitorEnter | Return(_)));
+        let is_urgent = self.is_stderr
+            && matches!(
+                instruction,
+                None | Some(Invoke(..) | MonitorEnter | Return(_))
+            );
         if is_urgent || self.is_stepped || self.buffer.len() >= BUFFER {
             self.flush();
         }
     }
 
     pub fn flush(&mut self) {
-        if let Some(Err(error)) = self.stream.as_mut().map(|stream| stream.write_all(self.buffer.as_bytes()))
+        if let Some(Err(error)) = self
+            .stream
+            .as_mut()
+            .map(|stream| stream.write_all(self.buffer.as_bytes()))
         {
             if error.kind() != io::ErrorKind::BrokenPipe {
                 output::report(format_args!(

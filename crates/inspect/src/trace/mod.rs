@@ -125,7 +125,10 @@ impl Tracer {
         }
         Ok((!sinks.is_empty()).then(|| Tracer {
             pattern: config.pattern.clone(),
-            state: Mutex::new(State { sinks, ..State::default() }),
+            state: Mutex::new(State {
+                sinks,
+                ..State::default()
+            }),
             has_begun: false.into(),
             is_over: false.into(),
         }))
@@ -133,41 +136,58 @@ impl Tracer {
 
     fn class_event(&self, cx: &Thread, kind: &'static str, class: &Class) {
         let is_shown = match &self.pattern {
-            Some(pattern) => pattern.names_class(class) && (program::has_started() || program::is_own(class)),
+            Some(pattern) => {
+                pattern.names_class(class) && (program::has_started() || program::is_own(class))
+            }
             None => program::is_own(class),
         };
         if is_shown {
             let name = class.to_string();
             let text = format!("{kind} {}", escaped(&name));
-            self.state.lock().emit(cx, Event::new(kind, text, json!({ "class": name })));
+            self.state
+                .lock()
+                .emit(cx, Event::new(kind, text, json!({ "class": name })));
         }
     }
 
     fn each_sink(&self, visit: impl FnMut(&mut Box<dyn Sink>)) {
-        self.state.lock().sinks.iter_mut().map(|(sink, _)| sink).for_each(visit);
+        self.state
+            .lock()
+            .sinks
+            .iter_mut()
+            .map(|(sink, _)| sink)
+            .for_each(visit);
     }
 
     /// Reports an exception at a frame, if that is traced. Without a handler, the frame ends.
     fn exception(&self, cx: &Thread, throwable: Handle, frame: Frame, handler: Option<u32>) {
         let mut state = self.state.lock();
-        let is_top = |call: &Call| call.listing.method == frame.method && call.previous == Some(frame.pc);
-        let Some(track) =
-            state.tracks.get_mut(&thread_id(cx)).filter(|track| track.calls.last().is_some_and(is_top))
+        let is_top =
+            |call: &Call| call.listing.method == frame.method && call.previous == Some(frame.pc);
+        let Some(track) = state
+            .tracks
+            .get_mut(&thread_id(cx))
+            .filter(|track| track.calls.last().is_some_and(is_top))
         else {
             return;
         };
         let (object, number) = (cx.get(throwable), tables::number_of(cx.get(throwable)));
         let (brief, class) = (Datum::from(object).brief(cx), object.class().to_string());
         if track.throwing.replace(number) != Some(number) {
-            let message =
-                object.reference(field!("java/lang/Throwable", "detailMessage")).map(|text| text.to_name());
-            let origin = object.reference(field!("java/lang/Throwable", "backtrace")).and_then(Frame::origin);
+            let message = object
+                .reference(field!("java/lang/Throwable", "detailMessage"))
+                .map(|text| text.to_name());
+            let origin = object
+                .reference(field!("java/lang/Throwable", "backtrace"))
+                .and_then(Frame::origin);
             let origin = origin
                 .filter(|origin| origin.method != frame.method)
                 .map(|origin| listing::title(origin.method));
             let mut text = format!("throw {brief}");
             text.extend(
-                message.as_ref().map(|message| format!(": {}", abridged(escaped(message), LONGEST_MESSAGE))),
+                message
+                    .as_ref()
+                    .map(|message| format!(": {}", abridged(escaped(message), LONGEST_MESSAGE))),
             );
             text.extend(origin.map(|origin| format!(" (made in {origin})")));
             let details = json!({ "exception": class, "id": number, "message": message });
@@ -181,7 +201,10 @@ impl Tracer {
             "pc": handler.unwrap_or(frame.pc),
         });
         if let Some(handler) = handler {
-            state.emit(cx, Event::new("catch", format!("catch {brief} at {handler}"), details));
+            state.emit(
+                cx,
+                Event::new("catch", format!("catch {brief} at {handler}"), details),
+            );
         } else {
             let text = format!("{} throws {brief}", listing::title(frame.method));
             state.emit(cx, Event::new("unwind", text, details));
@@ -193,11 +216,17 @@ impl Tracer {
 impl State {
     fn emit(&mut self, cx: &Thread, event: Event) {
         let track = self.tracks.get(&thread_id(cx));
-        self.sinks.iter_mut().for_each(|(sink, _)| sink.event(track, &event));
+        self.sinks
+            .iter_mut()
+            .for_each(|(sink, _)| sink.event(track, &event));
     }
 
     fn end_call(&mut self, cx: &Thread) {
-        let calls = &mut self.tracks.get_mut(&thread_id(cx)).expect("a track with a call").calls;
+        let calls = &mut self
+            .tracks
+            .get_mut(&thread_id(cx))
+            .expect("a track with a call")
+            .calls;
         calls.pop();
         // Nothing tells of the end of a virtual thread.
         if calls.is_empty() && cx.is_virtual() {
@@ -210,7 +239,15 @@ impl State {
         if name.is_empty() || self.tracks.values().any(|track| track.name == name) {
             name += &format!("#{id}");
         }
-        self.tracks.insert(id, Track { number: self.track_count, name, calls: Vec::new(), throwing: None });
+        self.tracks.insert(
+            id,
+            Track {
+                number: self.track_count,
+                name,
+                calls: Vec::new(),
+                throwing: None,
+            },
+        );
         self.track_count += 1;
     }
 
@@ -225,11 +262,16 @@ impl State {
             call.listing.method == method && (pc != 0 || !call.previous.is_some_and(is_call))
         };
         if !track.calls.last().is_some_and(is_same_call) {
-            track.calls.push(Call { listing: Listing::of(method), previous: None });
+            track.calls.push(Call {
+                listing: Listing::of(method),
+                previous: None,
+            });
         }
         let top = track.calls.len() - 1;
         let op = track.calls[top].listing.op(pc);
-        self.sinks.iter_mut().for_each(|(sink, _)| sink.step(cx, track, step, op));
+        self.sinks
+            .iter_mut()
+            .for_each(|(sink, _)| sink.step(cx, track, step, op));
         let returns = matches!(op.instruction, Instruction::Return(_));
         (track.calls[top].previous, track.throwing) = (Some(pc), None);
         self.steps += 1;
@@ -241,9 +283,13 @@ impl State {
     /// Ends the sinks that can take no further step.
     fn cut(&mut self) {
         let steps = self.steps;
-        for (mut sink, _) in self.sinks.extract_if(.., |(sink, limit)| steps == *limit || sink.is_broken()) {
+        for (mut sink, _) in self
+            .sinks
+            .extract_if(.., |(sink, limit)| steps == *limit || sink.is_broken())
+        {
             let count = HumanCount(steps);
-            let text = format!("cut at the limit of {count} steps (--trace-limit); the program runs on");
+            let text =
+                format!("cut at the limit of {count} steps (--trace-limit); the program runs on");
             sink.event(None, &Event::new("limit", text, json!({ "steps": steps })));
             sink.finish();
         }
@@ -253,9 +299,14 @@ impl State {
 impl Observer for Tracer {
     fn observes(&self, method: &'static Method) -> bool {
         let class = method.class();
-        let is_named =
-            |pattern: &Pattern| pattern.names_class(class) || pattern.names_member(class, method.name);
-        !self.is_over.load(Relaxed) && self.pattern.as_ref().map_or_else(|| program::is_own(class), is_named)
+        let is_named = |pattern: &Pattern| {
+            pattern.names_class(class) || pattern.names_member(class, method.name)
+        };
+        !self.is_over.load(Relaxed)
+            && self
+                .pattern
+                .as_ref()
+                .map_or_else(|| program::is_own(class), is_named)
     }
 
     fn step(&self, cx: &mut Thread, step: Step) -> Throws<()> {
@@ -280,13 +331,18 @@ impl Observer for Tracer {
 impl Listener for Tracer {
     fn exiting(&self, status: i32) -> i32 {
         let mut state = self.state.lock();
-        state.sinks.drain(..).for_each(|(mut sink, _)| sink.finish());
+        state
+            .sinks
+            .drain(..)
+            .for_each(|(mut sink, _)| sink.finish());
         match &self.pattern {
             _ if self.has_begun.load(Relaxed) || !program::has_started() => {}
             Some(pattern) => report(format_args!(
                 "warning: no method that `{pattern}` names has run\nhelp: write Class, Class.method or package.*"
             )),
-            None => report("warning: only the JDK's own code has run\nhelp: pick some with --trace=PATTERN"),
+            None => report(
+                "warning: only the JDK's own code has run\nhelp: pick some with --trace=PATTERN",
+            ),
         }
         status
     }
@@ -301,16 +357,26 @@ impl Listener for Tracer {
 
     fn resolved(&self, cx: &Thread, class: &'static Class, index: u16) {
         let mut state = self.state.lock();
-        state.sinks.iter_mut().for_each(|(sink, _)| sink.resolved(class, index));
+        state
+            .sinks
+            .iter_mut()
+            .for_each(|(sink, _)| sink.resolved(class, index));
         let is_user = |call: &Call| {
             let uses_entry = |pc| call.listing.op(pc).instruction.constant() == Some(index);
             call.listing.method.class() == class && call.previous.is_some_and(uses_entry)
         };
-        if state.tracks.get(&thread_id(cx)).and_then(|track| track.calls.last()).is_some_and(is_user)
+        if state
+            .tracks
+            .get(&thread_id(cx))
+            .and_then(|track| track.calls.last())
+            .is_some_and(is_user)
             && let Some(target) = listing::target(class, index)
         {
             let details = json!({ "class": class.to_string(), "index": index, "target": target });
-            state.emit(cx, Event::new("resolve", format!("resolve #{index} to {target}"), details));
+            state.emit(
+                cx,
+                Event::new("resolve", format!("resolve #{index} to {target}"), details),
+            );
         }
     }
 
@@ -346,6 +412,8 @@ impl Listener for Tracer {
     }
 
     fn stale_read(&self, cx: &Thread, variable: &str, seen: Value, latest: Value) {
-        self.state.lock().emit(cx, Event::stale_read(cx, variable, seen, latest));
+        self.state
+            .lock()
+            .emit(cx, Event::stale_read(cx, variable, seen, latest));
     }
 }

@@ -82,14 +82,17 @@ impl Objects {
     pub fn look(&mut self, cx: &Thread, step: usize) {
         let mut seen = FxHashSet::default();
         while let Some(number) = self.queue.pop_front() {
-            let Some(object) = self.object(cx, number) else { continue };
+            let Some(object) = self.object(cx, number) else {
+                continue;
+            };
             let has_budget = seen.len() < MOST_OBJECTS;
             if !has_budget && self.records.contains_key(&number) || !seen.insert(number) {
                 continue;
             }
             let mut slot = |(name, value): (String, Datum<'_>)| {
-                let is_known =
-                    value.object().is_some_and(|object| self.alive.contains_key(&tables::number_of(object)));
+                let is_known = value
+                    .object()
+                    .is_some_and(|object| self.alive.contains_key(&tables::number_of(object)));
                 if !has_budget && !is_known {
                     return json!([name, value.brief(cx)]);
                 }
@@ -98,7 +101,10 @@ impl Objects {
                 json!([name, self.value(cx, value)])
             };
             let mut slots: Vec<_> = slots_of(cx, object).into_iter().map(&mut slot).collect();
-            slots.iter_mut().skip(MOST_SLOTS).for_each(|last| *last = json!(["", "…"]));
+            slots
+                .iter_mut()
+                .skip(MOST_SLOTS)
+                .for_each(|last| *last = json!(["", "…"]));
             if datum::is_string(object) {
                 slots.push(json!(["", Datum::from(object).brief(cx)]));
             }
@@ -116,11 +122,20 @@ impl Objects {
         cx.object_in(&Slot::new(*self.alive.get(&number)?))
     }
 
-    pub fn moved(&mut self, step: usize, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
-        self.boot =
-            self.boot.drain().filter_map(|object| tables::moved(collection, forward, object)).collect();
+    pub fn moved(
+        &mut self,
+        step: usize,
+        collection: Collection,
+        forward: &dyn Fn(Ref) -> Option<Ref>,
+    ) {
+        self.boot = self
+            .boot
+            .drain()
+            .filter_map(|object| tables::moved(collection, forward, object))
+            .collect();
         self.alive.retain(|number, object| {
-            let moved = tables::moved(collection, forward, *object).inspect(|place| *object = *place);
+            let moved =
+                tables::moved(collection, forward, *object).inspect(|place| *object = *place);
             if let (None, Some(record)) = (moved, self.records.get_mut(number)) {
                 record.places.set(step, Value::Null);
             }
@@ -130,9 +145,10 @@ impl Objects {
 
     pub fn collected(&mut self, cx: &Thread, step: usize) {
         for (number, object) in &self.alive {
-            if let (Some(object), Some(record)) =
-                (cx.object_in(&Slot::new(*object)), self.records.get_mut(number))
-            {
+            if let (Some(object), Some(record)) = (
+                cx.object_in(&Slot::new(*object)),
+                self.records.get_mut(number),
+            ) {
                 record.places.set(step, place(object));
             }
         }
@@ -140,8 +156,14 @@ impl Objects {
 
     pub fn to_json(&self) -> Value {
         let entry = |(number, record): (&u64, &Record)| {
-            let Record { title, size, places, slots } = record;
-            let record = json!({ "title": title, "size": size, "places": places.0, "slots": slots.0 });
+            let Record {
+                title,
+                size,
+                places,
+                slots,
+            } = record;
+            let record =
+                json!({ "title": title, "size": size, "places": places.0, "slots": slots.0 });
             (number.to_string(), record)
         };
         self.records.iter().map(entry).collect()
@@ -156,7 +178,11 @@ fn place(object: Object<'_>) -> Value {
         Space::Survivor => 1 + heap.survivor_index(reference),
         Space::Old => 3,
     };
-    json!([space, object.address(), mark::age(object.mark().load(Relaxed))])
+    json!([
+        space,
+        object.address(),
+        mark::age(object.mark().load(Relaxed))
+    ])
 }
 
 fn slots_of<'a>(cx: &'a Thread, object: Object<'a>) -> Vec<(String, Datum<'a>)> {
@@ -167,5 +193,8 @@ fn slots_of<'a>(cx: &'a Thread, object: Object<'a>) -> Vec<(String, Datum<'a>)> 
             .collect();
     }
     let fields = datum::telling_fields(class);
-    fields.take(MOST_SLOTS + 1).map(|field| (escaped(field.name), Datum::field(cx, object, field))).collect()
+    fields
+        .take(MOST_SLOTS + 1)
+        .map(|field| (escaped(field.name), Datum::field(cx, object, field)))
+        .collect()
 }

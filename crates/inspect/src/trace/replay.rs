@@ -72,7 +72,10 @@ pub struct Replay {
 
 impl Replay {
     pub fn new(document: Document) -> Replay {
-        Replay { document: Some(document), ..Replay::default() }
+        Replay {
+            document: Some(document),
+            ..Replay::default()
+        }
     }
 
     fn class_number(&mut self, class: &'static Class) -> usize {
@@ -102,18 +105,30 @@ impl Replay {
             let op = listing.op(pc);
             let arguments = matches!(instruction, Instruction::Invoke(..))
                 .then(|| instruction.effect(class.pool()).popped_slots());
-            json!([pc, op.mnemonic, op.operands, op.line, instruction.constant(), arguments])
+            json!([
+                pc,
+                op.mnemonic,
+                op.operands,
+                op.line,
+                instruction.constant(),
+                arguments
+            ])
         });
         let source = listing.source.as_ref().map(|source| {
-            self.sources.iter().position(|other| Arc::ptr_eq(other, source)).unwrap_or_else(|| {
-                self.sources.push(source.clone());
-                self.sources.len() - 1
-            })
+            self.sources
+                .iter()
+                .position(|other| Arc::ptr_eq(other, source))
+                .unwrap_or_else(|| {
+                    self.sources.push(source.clone());
+                    self.sources.len() - 1
+                })
         });
         let (code, class) = (code.collect::<Value>(), self.class_number(class));
         let names = listing.variables.iter().map(|slot| {
             let named = slot.iter().filter(|variable| variable.is_named);
-            named.map(|Variable { scope, name, .. }| json!([scope.start, scope.end, name])).collect::<Value>()
+            named
+                .map(|Variable { scope, name, .. }| json!([scope.start, scope.end, name]))
+                .collect::<Value>()
         });
         self.methods.push(json!({
             "title": listing.title,
@@ -123,16 +138,28 @@ impl Replay {
             "code": code,
             "names": names.collect::<Value>(),
         }));
-        self.method_numbers.insert(Arc::as_ptr(listing) as usize, (self.methods.len() - 1, listing.clone()));
+        self.method_numbers.insert(
+            Arc::as_ptr(listing) as usize,
+            (self.methods.len() - 1, listing.clone()),
+        );
         self.methods.len() - 1
     }
 
     fn look_at_statics(&mut self, cx: &Thread, class: &'static Class) {
         let number = self.class_number(class);
-        let statics = class.fields().iter().filter(|field| field.is_static()).map(|field| {
-            json!([escaped(field.name), self.objects.value(cx, Datum::static_field(cx, field))])
-        });
-        self.classes[number].statics.set(self.steps.len(), statics.collect());
+        let statics = class
+            .fields()
+            .iter()
+            .filter(|field| field.is_static())
+            .map(|field| {
+                json!([
+                    escaped(field.name),
+                    self.objects.value(cx, Datum::static_field(cx, field))
+                ])
+            });
+        self.classes[number]
+            .statics
+            .set(self.steps.len(), statics.collect());
     }
 
     /// Opens the track's last call, noting the untraced frames between it and the one before.
@@ -140,42 +167,77 @@ impl Replay {
         let (call, outer) = track.calls.split_last().expect("a call");
         let mut frames = Vec::new();
         cx.find_frame(|frame| {
-            let is_outer =
-                !frames.is_empty() && outer.last().is_some_and(|outer| outer.listing.method == frame.method);
+            let is_outer = !frames.is_empty()
+                && outer
+                    .last()
+                    .is_some_and(|outer| outer.listing.method == frame.method);
             frames.extend((!is_outer).then_some(frame));
             (is_outer || frames.len() > MOST_UNTRACED).then_some(())
         });
         let untraced = frames[1..].iter().map(|frame| {
-            json!([listing::title(frame.method), (!frame.method.is_native()).then_some(frame.pc)])
+            json!([
+                listing::title(frame.method),
+                (!frame.method.is_native()).then_some(frame.pc)
+            ])
         });
         let method = self.method_number(&call.listing);
         let open = &mut self.threads[track.number].open;
         let caller_step = open.last().map(|outer| outer.last_step);
         self.calls.push(CallRecord {
-            origin: [track.number.into(), method.into(), caller_step.into(), untraced.collect()],
-            locals: call.listing.variables.iter().map(|_| History::default()).collect(),
+            origin: [
+                track.number.into(),
+                method.into(),
+                caller_step.into(),
+                untraced.collect(),
+            ],
+            locals: call
+                .listing
+                .variables
+                .iter()
+                .map(|_| History::default())
+                .collect(),
         });
-        open.push(OpenCall { call: self.calls.len() - 1, last_step: 0, touched: Vec::new() });
+        open.push(OpenCall {
+            call: self.calls.len() - 1,
+            last_step: 0,
+            touched: Vec::new(),
+        });
         self.look_at_statics(cx, call.listing.method.class());
     }
 
     fn sample_heap(&mut self) {
         let statistics = vm().heap.statistics();
-        let usage = [Space::Eden, Space::Survivor, Space::Old].map(|space| statistics.pool(space).usage);
-        let (used, sizes) = (usage.map(|usage| usage.used), usage.map(|usage| usage.committed));
+        let usage =
+            [Space::Eden, Space::Survivor, Space::Old].map(|space| statistics.pool(space).usage);
+        let (used, sizes) = (
+            usage.map(|usage| usage.used),
+            usage.map(|usage| usage.committed),
+        );
         self.heap.push(json!([self.steps.len(), used, sizes]));
     }
 
     fn recording(&self) -> String {
-        let classes = self.classes.iter().map(|ClassRecord { description, resolved, statics }| {
-            let mut class = description.clone();
-            (class["resolved"], class["statics"]) = (json!(resolved), json!(statics.0));
-            class
-        });
+        let classes = self.classes.iter().map(
+            |ClassRecord {
+                 description,
+                 resolved,
+                 statics,
+             }| {
+                let mut class = description.clone();
+                (class["resolved"], class["statics"]) = (json!(resolved), json!(statics.0));
+                class
+            },
+        );
         let calls = self.calls.iter().map(|CallRecord { origin, locals }| {
-            json!([origin, locals.iter().map(|slot| &slot.0).collect::<Vec<_>>()])
+            json!([
+                origin,
+                locals.iter().map(|slot| &slot.0).collect::<Vec<_>>()
+            ])
         });
-        let threads = self.threads.iter().map(|thread| json!({ "name": thread.name, "tlab": thread.tlab.0 }));
+        let threads = self
+            .threads
+            .iter()
+            .map(|thread| json!({ "name": thread.name, "tlab": thread.tlab.0 }));
         let rest = json!({
             "calls": calls.collect::<Value>(),
             "methods": self.methods,
@@ -187,7 +249,12 @@ impl Replay {
             "heap": self.heap,
         });
         // With no `<` left, nothing in the recording can end its script element.
-        format!(r#"{{"steps":[{}],{}"#, self.steps.join(","), &rest.to_string()[1..]).replace('<', "\\u003c")
+        format!(
+            r#"{{"steps":[{}],{}"#,
+            self.steps.join(","),
+            &rest.to_string()[1..]
+        )
+        .replace('<', "\\u003c")
     }
 }
 
@@ -201,9 +268,14 @@ impl Sink for Replay {
         let (now, call) = (self.steps.len(), track.call());
         let class = step.frame.method.class();
         if track.number == self.threads.len() {
-            self.threads.push(ThreadRecord { name: track.name.clone(), ..ThreadRecord::default() });
+            self.threads.push(ThreadRecord {
+                name: track.name.clone(),
+                ..ThreadRecord::default()
+            });
         }
-        self.threads[track.number].open.truncate(track.calls.len() - usize::from(call.previous.is_none()));
+        self.threads[track.number]
+            .open
+            .truncate(track.calls.len() - usize::from(call.previous.is_none()));
         match call.previous.map(|pc| call.listing.op(pc).instruction) {
             None => self.enter(cx, track),
             Some(PutStatic(index)) => {
@@ -214,8 +286,11 @@ impl Sink for Replay {
             _ => {}
         }
         let stack: Vec<_> = op.typed_stack(step.stack(cx)).collect();
-        let locals: Vec<_> =
-            call.listing.typed_locals(step.frame.pc, step.locals(cx)).map(|(_, value)| value).collect();
+        let locals: Vec<_> = call
+            .listing
+            .typed_locals(step.frame.pc, step.locals(cx))
+            .map(|(_, value)| value)
+            .collect();
         let [stack_slots, local_slots] = [&stack, &locals].map(|slots| {
             let is_second_half = |index: usize| index > 0 && slots[index - 1].is_wide();
             let slot = |(index, value): (usize, &Datum)| match value.is_value() {
@@ -230,30 +305,50 @@ impl Sink for Replay {
         self.objects.look_again(open.touched.drain(..));
         if matches!(op.instruction, Invoke(..) | PutField(_) | ArrayStore(_)) {
             let operands = stack.len() - op.instruction.effect(class.pool()).popped_slots();
-            open.touched.extend(stack[operands..].iter().filter_map(|value| self.objects.number(*value)));
+            open.touched.extend(
+                stack[operands..]
+                    .iter()
+                    .filter_map(|value| self.objects.number(*value)),
+            );
         }
         self.objects.look(cx, now);
         open.last_step = now;
         let (call, tlab) = (open.call, cx.tlab.bounds());
-        thread.tlab.set(now, json!([cx.tlab.top.get() - tlab.start, tlab.len()]));
+        thread
+            .tlab
+            .set(now, json!([cx.tlab.top.get() - tlab.start, tlab.len()]));
         if std::mem::replace(&mut thread.tlab_end, tlab.end) != tlab.end || now == 0 {
             self.sample_heap();
         }
         for (history, value) in self.calls[call].locals.iter_mut().zip(local_slots) {
             history.set(now, value);
         }
-        self.steps.push(format!("[{call},{},{}]", step.frame.pc, Value::from(stack_slots)));
+        self.steps.push(format!(
+            "[{call},{},{}]",
+            step.frame.pc,
+            Value::from(stack_slots)
+        ));
     }
 
     fn event(&mut self, track: Option<&Track>, event: &Event) {
-        self.events.push(json!([self.steps.len(), event.kind, event.text, track.map(|track| track.number)]));
+        self.events.push(json!([
+            self.steps.len(),
+            event.kind,
+            event.text,
+            track.map(|track| track.number)
+        ]));
     }
 
     fn resolved(&mut self, class: &'static Class, index: u16) {
-        if let Some(number) = self.class_numbers.get(&(class.loader.id, class.name.into()))
+        if let Some(number) = self
+            .class_numbers
+            .get(&(class.loader.id, class.name.into()))
             && let Some(target) = listing::target(class, index)
         {
-            self.classes[*number].resolved.entry(index).or_insert((self.steps.len(), target));
+            self.classes[*number]
+                .resolved
+                .entry(index)
+                .or_insert((self.steps.len(), target));
         }
     }
 

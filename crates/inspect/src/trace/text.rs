@@ -27,12 +27,18 @@ pub struct Text {
 
 impl Text {
     pub fn new(lines: Lines) -> Text {
-        Text { lines, name_width: 0, has_hinted: false }
+        Text {
+            lines,
+            name_width: 0,
+            has_hinted: false,
+        }
     }
 
     /// Starts a line within `depth` calls. Returns its indent.
     fn start(&mut self, track: Option<&Track>, depth: usize) -> usize {
-        let Lines { buffer: out, style, .. } = &mut self.lines;
+        let Lines {
+            buffer: out, style, ..
+        } = &mut self.lines;
         match track {
             Some(track) if track.number > 0 || self.name_width > 0 => {
                 let width = track.name.chars().count() + 3;
@@ -50,29 +56,40 @@ impl Text {
     fn enter(&mut self, cx: &Thread, track: &Track, listing: &Listing, step: Step) {
         if !self.has_hinted && listing.lacks_names() {
             self.has_hinted = true;
-            let hint = "hint: locals go by slot number; compile with `javac -g` to see their names\n";
-            self.lines.style.push(&mut self.lines.buffer, Ink::Faint, hint);
+            let hint =
+                "hint: locals go by slot number; compile with `javac -g` to see their names\n";
+            self.lines
+                .style
+                .push(&mut self.lines.buffer, Ink::Faint, hint);
         }
         let depth = track.calls.len() - 1;
         self.start(Some(track), depth);
-        let Lines { buffer: out, style, .. } = &mut self.lines;
+        let Lines {
+            buffer: out, style, ..
+        } = &mut self.lines;
         style.with(out, Ink::Heading, |out| out.extend(["→ ", &listing.title]));
         out.push('(');
         let arguments = listing.typed_locals(step.frame.pc, step.locals(cx));
-        for (index, (variable, value)) in arguments.filter(|(_, value)| value.is_value()).enumerate() {
+        for (index, (variable, value)) in
+            arguments.filter(|(_, value)| value.is_value()).enumerate()
+        {
             out.extend([if index > 0 { ", " } else { "" }, &variable.name, "="]);
             value.write(cx, out);
         }
         out.push(')');
         if depth >= DEEPEST_INDENT {
-            style.with(out, Ink::Faint, |out| out.extend(["  depth ", itoa::Buffer::new().format(depth)]));
+            style.with(out, Ink::Faint, |out| {
+                out.extend(["  depth ", itoa::Buffer::new().format(depth)])
+            });
         }
         out.push('\n');
     }
 
     fn source_line(&mut self, track: &Track, listing: &Listing, line: u16) {
         self.start(Some(track), track.calls.len() - 1);
-        let Lines { buffer: out, style, .. } = &mut self.lines;
+        let Lines {
+            buffer: out, style, ..
+        } = &mut self.lines;
         style.with(out, Ink::Source, |out| {
             out.extend(["  ", &listing.file, ":", itoa::Buffer::new().format(line)]);
             if let Some(text) = listing.source_line(line) {
@@ -84,7 +101,9 @@ impl Text {
 
     fn instruction(&mut self, cx: &Thread, track: &Track, step: Step, op: &Op) {
         let indent = self.start(Some(track), track.calls.len() - 1);
-        let Lines { buffer: out, style, .. } = &mut self.lines;
+        let Lines {
+            buffer: out, style, ..
+        } = &mut self.lines;
         let mut digits = itoa::Buffer::new();
         let offset = digits.format(step.frame.pc);
         pad(out, OFFSET_WIDTH - offset.len());
@@ -98,7 +117,11 @@ impl Text {
 
         let start = out.len();
         out.push('[');
-        for (index, value) in op.typed_stack(step.stack(cx)).filter(|value| value.is_value()).enumerate() {
+        for (index, value) in op
+            .typed_stack(step.stack(cx))
+            .filter(|value| value.is_value())
+            .enumerate()
+        {
             if index > 0 {
                 out.push_str(", ");
             }
@@ -113,7 +136,12 @@ impl Text {
                 },
                 _ => top(cx, step),
             };
-            pad(out, STACK_WIDTH.saturating_sub(out[start..].chars().count()).max(2));
+            pad(
+                out,
+                STACK_WIDTH
+                    .saturating_sub(out[start..].chars().count())
+                    .max(2),
+            );
             style.with(out, Ink::Change, |out| {
                 out.extend([&variable.name, " = "]);
                 Datum(value, variable.declared).write(cx, out);
@@ -124,7 +152,9 @@ impl Text {
 
     fn leave(&mut self, cx: &Thread, track: &Track, listing: &Listing, step: Step) {
         self.start(Some(track), track.calls.len() - 1);
-        let Lines { buffer: out, style, .. } = &mut self.lines;
+        let Lines {
+            buffer: out, style, ..
+        } = &mut self.lines;
         style.with(out, Ink::Heading, |out| out.extend(["← ", &listing.title]));
         if listing.method.return_type() != BasicType::Void {
             out.push_str(" returns ");
@@ -135,7 +165,9 @@ impl Text {
 }
 
 fn top(cx: &Thread, step: Step) -> SlotView<'_> {
-    step.stack(cx).rfind(|slot| *slot != SlotView::Unusable).unwrap_or(SlotView::Unknown)
+    step.stack(cx)
+        .rfind(|slot| *slot != SlotView::Unusable)
+        .unwrap_or(SlotView::Unknown)
 }
 
 impl Sink for Text {
@@ -145,7 +177,10 @@ impl Sink for Text {
         if call.previous.is_none() {
             self.enter(cx, track, listing, step);
         }
-        let is_new = |line: &u16| call.previous.is_none_or(|pc| listing.op(pc).line != Some(*line));
+        let is_new = |line: &u16| {
+            call.previous
+                .is_none_or(|pc| listing.op(pc).line != Some(*line))
+        };
         if let Some(line) = op.line.filter(is_new) {
             self.source_line(track, listing, line);
         }
@@ -159,14 +194,23 @@ impl Sink for Text {
     fn event(&mut self, track: Option<&Track>, event: &Event) {
         let depth = track.map_or(0, |track| track.calls.len());
         self.start(track, depth.saturating_sub(1));
-        let Lines { buffer: out, style, .. } = &mut self.lines;
+        let Lines {
+            buffer: out, style, ..
+        } = &mut self.lines;
         let (ink, mark) = match event.kind {
             "unwind" => (Ink::Alarm, "← "),
             "throw" | "catch" | "stale" | "limit" => (Ink::Alarm, "! "),
             "resolve" => (Ink::Faint, "· "),
             _ => (Ink::Event, "· "),
         };
-        pad(out, if depth == 0 || event.kind == "unwind" { 0 } else { OFFSET_WIDTH + 2 });
+        pad(
+            out,
+            if depth == 0 || event.kind == "unwind" {
+                0
+            } else {
+                OFFSET_WIDTH + 2
+            },
+        );
         style.with(out, ink, |out| out.extend([mark, &event.text]));
         out.push('\n');
         self.lines.end(None);

@@ -65,13 +65,20 @@ fn rule<O: Operator, const UNARY: bool, const COMMUTES: bool>() -> Rule {
         may_throw: O::apply(O::Left::default(), O::Right::default()).is_none(),
         fold: |left, right| {
             let result = O::apply(O::Left::from_slot(left), O::Right::from_slot(right))?.to_slot();
-            Some(if size_of::<O::Output>() == 4 { result as i32 as u64 } else { result })
+            Some(if size_of::<O::Output>() == 4 {
+                result as i32 as u64
+            } else {
+                result
+            })
         },
         select: select::<O, UNARY, COMMUTES>,
     }
 }
 
-fn select<O: Operator, const UNARY: bool, const COMMUTES: bool>(left: Operand, right: Operand) -> Op {
+fn select<O: Operator, const UNARY: bool, const COMMUTES: bool>(
+    left: Operand,
+    right: Operand,
+) -> Op {
     use Operand::{Acc as InAcc, Constant};
     macro_rules! with_constant {
         ($type:ty, $constant:ident => $instruction:ty) => {
@@ -85,7 +92,11 @@ fn select<O: Operator, const UNARY: bool, const COMMUTES: bool>(left: Operand, r
         };
     }
     if const { UNARY } {
-        return if let InAcc(_) = left { op::<Unary<O, Acc>>() } else { op::<Unary<O, B>>() };
+        return if let InAcc(_) = left {
+            op::<Unary<O, Acc>>()
+        } else {
+            op::<Unary<O, B>>()
+        };
     }
     if const { matches!(O::Left::TYPE, BasicType::Float | BasicType::Double) }
         && let (Operand::Previous(_), InAcc(_)) = (left, right)

@@ -44,7 +44,9 @@ impl<P: Predicate> Predicate for Not<P> {
 /// Jumps if `L predicate R`, polling first if `POLL`.
 pub struct Branch<T, P, L, R, const POLL: bool = false>(PhantomData<(T, P, L, R)>);
 
-impl<T: Word, P: Predicate, L: Source, R: Source, const POLL: bool> Instruction for Branch<T, P, L, R, POLL> {
+impl<T: Word, P: Predicate, L: Source, R: Source, const POLL: bool> Instruction
+    for Branch<T, P, L, R, POLL>
+{
     const WORDS: usize = words::<L, R>();
 
     #[inline(always)]
@@ -74,7 +76,11 @@ impl<const POLL: bool> Instruction for Goto<POLL> {
 fn poll_and_jump(cx: &mut Thread, _: u64) -> Throws<u64> {
     cx.poll()?;
     let top = Activation::top(cx);
-    Activation { ip: top.ip.offset(top.ip.c()), ..top }.resume(cx);
+    Activation {
+        ip: top.ip.offset(top.ip.c()),
+        ..top
+    }
+    .resume(cx);
     Ok(0)
 }
 
@@ -91,20 +97,37 @@ pub struct Test {
 
 impl Test {
     pub fn negated(self) -> Test {
-        Test { condition: self.condition.negated(), unordered: !self.unordered, ..self }
+        Test {
+            condition: self.condition.negated(),
+            unordered: !self.unordered,
+            ..self
+        }
     }
 
     /// The same test with fewer kinds of condition, so that superinstructions cover more branches.
     pub fn normalized(self) -> Test {
-        let (Condition::Gt | Condition::Le) = self.condition else { return self };
+        let (Condition::Gt | Condition::Le) = self.condition else {
+            return self;
+        };
         let is_greater = self.condition == Condition::Gt;
         match (self.left, self.right) {
-            (Operand::Slot(_), Operand::Slot(_)) => {
-                Test { condition: self.condition.swapped(), left: self.right, right: self.left, ..self }
-            }
+            (Operand::Slot(_), Operand::Slot(_)) => Test {
+                condition: self.condition.swapped(),
+                left: self.right,
+                right: self.left,
+                ..self
+            },
             (_, Operand::Constant(bits)) if self.can_poll() && self.right.fits::<i16>() => {
-                let condition = if is_greater { Condition::Ge } else { Condition::Lt };
-                Test { condition, right: Operand::Constant(bits.wrapping_add(1)), ..self }
+                let condition = if is_greater {
+                    Condition::Ge
+                } else {
+                    Condition::Lt
+                };
+                Test {
+                    condition,
+                    right: Operand::Constant(bits.wrapping_add(1)),
+                    ..self
+                }
             }
             _ => self,
         }
@@ -164,8 +187,11 @@ impl Instruction for Ret {
             |cx, pc| {
                 cx.poll()?;
                 let top = Activation::top(cx);
-                Activation { ip: top.fp.code().entry_at(pc as u32).expect("a return point"), ..top }
-                    .resume(cx);
+                Activation {
+                    ip: top.fp.code().entry_at(pc as u32).expect("a return point"),
+                    ..top
+                }
+                .resume(cx);
                 Ok(0)
             },
             r.fp.get(r.ip.c() as isize),

@@ -34,9 +34,12 @@ impl Dividend for i64 {
 
     #[inline(always)]
     fn divide(self, divisor: i32, reciprocal: u64) -> (i64, i64) {
-        let quotient =
-            (high_product(self, reciprocal).wrapping_add(self) >> shift(divisor)) + i64::from(self < 0);
-        (quotient, self.wrapping_sub(quotient.wrapping_mul(divisor.into())))
+        let quotient = (high_product(self, reciprocal).wrapping_add(self) >> shift(divisor))
+            + i64::from(self < 0);
+        (
+            quotient,
+            self.wrapping_sub(quotient.wrapping_mul(divisor.into())),
+        )
     }
 }
 
@@ -53,7 +56,9 @@ fn high_product(value: i64, reciprocal: u64) -> i64 {
 /// `a = S / c`, or the `REMAINDER`. `wide` holds the reciprocal.
 pub struct DivideByConstant<T, S, const REMAINDER: bool>(PhantomData<(T, S)>);
 
-impl<T: Dividend, S: Source, const REMAINDER: bool> Instruction for DivideByConstant<T, S, REMAINDER> {
+impl<T: Dividend, S: Source, const REMAINDER: bool> Instruction
+    for DivideByConstant<T, S, REMAINDER>
+{
     const WORDS: usize = 3;
 
     #[inline(always)]
@@ -76,7 +81,8 @@ mod tests {
             .filter(|value| *value > 1)
         {
             let wide = i64::from(divisor);
-            let multiples = [1, 2, i64::from(i32::MAX) / wide, i64::MAX / wide].map(|factor| factor * wide);
+            let multiples =
+                [1, 2, i64::from(i32::MAX) / wide, i64::MAX / wide].map(|factor| factor * wide);
             let dividends = near_powers().chain(multiples.into_iter().flat_map(around));
             for long in dividends.flat_map(|value| [value, value.wrapping_neg()]) {
                 let int = long as i32;

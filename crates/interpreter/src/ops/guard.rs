@@ -39,8 +39,10 @@ fn select_alike(first: &Class, second: &Class, selector: Selector) -> bool {
     let (Some(first), Some(second)) = (first.dispatch(selector), second.dispatch(selector)) else {
         return false;
     };
-    let (first, second) =
-        (Start::from_bits(first.load(Acquire) as u64), Start::from_bits(second.load(Acquire) as u64));
+    let (first, second) = (
+        Start::from_bits(first.load(Acquire) as u64),
+        Start::from_bits(second.load(Acquire) as u64),
+    );
     first == second || std::ptr::eq(first.code().method, second.code().method)
 }
 
@@ -58,7 +60,11 @@ impl ReceiverProfile {
     #[inline(always)]
     pub fn of(call: Ip) -> ReceiverProfile {
         let bits = call.word(2).load(Relaxed);
-        ReceiverProfile { class: bits as u32, hits: (bits >> 32) as u16, misses: (bits >> 48) as u16 }
+        ReceiverProfile {
+            class: bits as u32,
+            hits: (bits >> 32) as u16,
+            misses: (bits >> 48) as u16,
+        }
     }
 
     #[inline(always)]
@@ -69,14 +75,20 @@ impl ReceiverProfile {
         }
         if profile.class == class.word()
             || profile.class != 0
-                && select_alike(class, class_of_word(profile.class), Selector(call.c() as u32))
+                && select_alike(
+                    class,
+                    class_of_word(profile.class),
+                    Selector(call.c() as u32),
+                )
         {
             profile.hits = profile.hits.saturating_add(1);
         } else {
             profile.misses = profile.misses.saturating_add(1);
         }
         call.word(2).store(
-            u64::from(profile.class) | u64::from(profile.hits) << 32 | u64::from(profile.misses) << 48,
+            u64::from(profile.class)
+                | u64::from(profile.hits) << 32
+                | u64::from(profile.misses) << 48,
             Relaxed,
         );
     }

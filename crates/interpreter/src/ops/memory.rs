@@ -30,7 +30,11 @@ pub trait Storage: 'static {
 
     #[inline(always)]
     fn store(address: usize, value: Self::Value) {
-        store(address, Self::Stored::from_slot(value.to_slot()), Self::STORE);
+        store(
+            address,
+            Self::Stored::from_slot(value.to_slot()),
+            Self::STORE,
+        );
         if Self::IS_REFERENCE {
             heap::write_barrier(address);
         }
@@ -155,9 +159,13 @@ pub fn put_field(field: &Field, holder: Operand, value: Operand) -> Op {
 macro_rules! element {
     ($array:expr, $index:expr, $storage:ty) => {{
         let (array, index): (Object, i32) = ($array, $index);
-        let length = load::<i32>(array.address() + LENGTH_OFFSET, Relaxed) as u32 / <$storage>::ELEMENTS;
+        let length =
+            load::<i32>(array.address() + LENGTH_OFFSET, Relaxed) as u32 / <$storage>::ELEMENTS;
         if index as u32 >= length {
-            return Flow::Slow(throw_out_of_bounds, u64::from(length) << 32 | index.to_slot());
+            return Flow::Slow(
+                throw_out_of_bounds,
+                u64::from(length) << 32 | index.to_slot(),
+            );
         }
         array.address() + ELEMENTS_OFFSET + index as u32 as usize * size_of::<<$storage>::Stored>()
     }};
@@ -165,7 +173,10 @@ macro_rules! element {
 
 fn throw_out_of_bounds(cx: &mut Thread, detail: u64) -> Throws<u64> {
     let (index, length) = (detail as i32, detail >> 32);
-    Err(cx.throw(exception::ARRAY_INDEX, format_args!("Index {index} out of bounds for length {length}")))
+    Err(cx.throw(
+        exception::ARRAY_INDEX,
+        format_args!("Index {index} out of bounds for length {length}"),
+    ))
 }
 
 /// `a = O[I]`.
@@ -203,10 +214,14 @@ impl<S: Storage, O: Source, I: Source, V: Source> Instruction for ArrayStore<S, 
             value = S::Value::from_slot(value.to_slot() & 1);
         }
         if S::IS_REFERENCE
-            && let Some((stored, component)) = object(value.to_slot() as i32).zip(array.class().component())
+            && let Some((stored, component)) =
+                object(value.to_slot() as i32).zip(array.class().component())
             && stored.class().quick_subtype_of(component) != Some(true)
         {
-            return Flow::Slow(store_with_check, I::get::<i32>(r).to_slot() << 32 | value.to_slot());
+            return Flow::Slow(
+                store_with_check,
+                I::get::<i32>(r).to_slot() << 32 | value.to_slot(),
+            );
         }
         S::store(address, value);
         Flow::Next
@@ -215,9 +230,14 @@ impl<S: Storage, O: Source, I: Source, V: Source> Instruction for ArrayStore<S, 
 
 fn store_with_check(cx: &mut Thread, detail: u64) -> Throws<u64> {
     let top = Activation::top(cx);
-    let (array, value) =
-        object(top.fp.get(top.ip.a()) as i32).zip(object(detail as i32)).expect("checked by the handler");
-    if !array.class().component().is_some_and(|component| value.class().is_subtype_of(component)) {
+    let (array, value) = object(top.fp.get(top.ip.a()) as i32)
+        .zip(object(detail as i32))
+        .expect("checked by the handler");
+    if !array
+        .class()
+        .component()
+        .is_some_and(|component| value.class().is_subtype_of(component))
+    {
         return Err(cx.throw(exception::ARRAY_STORE, value.class()));
     }
     array.set_element((detail >> 32) as usize, Some(value));

@@ -77,7 +77,9 @@ impl HandleOffsets {
     /// Loads the classes that have the fields.
     pub fn prepare(cx: &mut Thread) -> Throws<()> {
         class!("java/lang/invoke/LambdaForm").get(cx)?;
-        class!("java/lang/invoke/ResolvedMethodName").get(cx).map(drop)
+        class!("java/lang/invoke/ResolvedMethodName")
+            .get(cx)
+            .map(drop)
     }
 
     /// What `wide` holds, if those classes are loaded.
@@ -92,13 +94,23 @@ impl HandleOffsets {
             field!("java/lang/invoke/MemberName", "vmindex", i64).offset(),
         ];
         let byte = |offset: usize| u64::from(u8::try_from(offset).expect("a small object"));
-        Some(offsets.into_iter().rfold(0, |bits, offset| bits << 8 | byte(offset)))
+        Some(
+            offsets
+                .into_iter()
+                .rfold(0, |bits, offset| bits << 8 | byte(offset)),
+        )
     }
 
     #[inline(always)]
     fn of(call: Ip) -> HandleOffsets {
         let byte = |index: usize| usize::from((call.wide() >> (8 * index)) as u8);
-        HandleOffsets { form: byte(0), entry: byte(1), resolved: byte(2), target: byte(3), selector: byte(4) }
+        HandleOffsets {
+            form: byte(0),
+            entry: byte(1),
+            resolved: byte(2),
+            target: byte(3),
+            selector: byte(4),
+        }
     }
 }
 
@@ -112,13 +124,18 @@ fn reference_in(object: Object, offset: usize) -> i32 {
 fn target_of(call: Ip, member: Object) -> u64 {
     let offsets = HandleOffsets::of(call);
     let resolved = object(reference_in(member, offsets.resolved));
-    resolved.map_or(0, |resolved| load::<i64>(resolved.address() + offsets.target, Relaxed).to_slot())
+    resolved.map_or(0, |resolved| {
+        load::<i64>(resolved.address() + offsets.target, Relaxed).to_slot()
+    })
 }
 
 #[inline(always)]
 fn call_member(r: &mut Registers, member: Object) -> Flow {
     let method = target_of(r.ip, member);
-    match Some(method).filter(|method| *method != 0).and_then(|method| Start::of(method_at(method))) {
+    match Some(method)
+        .filter(|method| *method != 0)
+        .and_then(|method| Start::of(method_at(method)))
+    {
         Some(start) => enter(r, start),
         None => Flow::Slow(translate_target, method),
     }
@@ -126,7 +143,10 @@ fn call_member(r: &mut Registers, member: Object) -> Flow {
 
 fn translate_target(cx: &mut Thread, method: u64) -> Throws<u64> {
     if method == 0 {
-        return Err(cx.throw(exception::INTERNAL, "a method handle's member is not resolved"));
+        return Err(cx.throw(
+            exception::INTERNAL,
+            "a method handle's member is not resolved",
+        ));
     }
     start_of(cx, method_at(method)).map(|_| 0)
 }

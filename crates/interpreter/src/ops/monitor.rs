@@ -30,7 +30,9 @@ impl<S: Source, const METHOD: bool> Instruction for MonitorEnter<S, METHOD> {
         if METHOD {
             r.fp.set(HEADER_SLOTS as isize, bits.to_slot());
         }
-        if r.cx.try_enter_monitor(Ref::from_bits(bits as u32), taker(r)) {
+        if r.cx
+            .try_enter_monitor(Ref::from_bits(bits as u32), taker(r))
+        {
             return Flow::Next;
         }
         Flow::Slow(enter_slowly, (Self::WORDS as u64) << 32 | bits.to_slot())
@@ -71,9 +73,10 @@ impl Instruction for CheckUnlocked {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         match r.cx.locks.last() {
-            Some(record) if record.taker == taker(r) => {
-                Flow::Slow(|cx, _| Err(cx.throw_plain(exception::ILLEGAL_MONITOR_STATE)), 0)
-            }
+            Some(record) if record.taker == taker(r) => Flow::Slow(
+                |cx, _| Err(cx.throw_plain(exception::ILLEGAL_MONITOR_STATE)),
+                0,
+            ),
             _ => Flow::Next,
         }
     }

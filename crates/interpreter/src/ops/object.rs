@@ -42,7 +42,10 @@ pub struct New;
 impl Instruction for New {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
-        match r.cx.allocate_in_tlab(r.ip.c() as u32, r.ip.class().shape.size as usize, None) {
+        match r
+            .cx
+            .allocate_in_tlab(r.ip.c() as u32, r.ip.class().shape.size as usize, None)
+        {
             Some(object) => r.produce(object.bits() as i32),
             None => Flow::Slow(new_slowly, 0),
         }
@@ -71,8 +74,14 @@ impl Instruction for NewArray {
 }
 
 fn new_array_slowly(cx: &mut Thread, length: u64) -> Throws<u64> {
-    let array =
-        cx.new_array(Activation::top(cx).ip.class().component().expect("an array class"), length as i32)?;
+    let array = cx.new_array(
+        Activation::top(cx)
+            .ip
+            .class()
+            .component()
+            .expect("an array class"),
+        length as i32,
+    )?;
     Ok(produce_object(cx, array))
 }
 
@@ -90,10 +99,16 @@ impl Instruction for NewMultiArray {
 
 fn new_multi_array(cx: &mut Thread, _: u64) -> Throws<u64> {
     let top = Activation::top(cx);
-    let lengths: SmallVec<[i32; 4]> =
-        (top.ip.b()..).take(top.ip.wide() as usize).map(|slot| top.fp.read(slot)).collect();
+    let lengths: SmallVec<[i32; 4]> = (top.ip.b()..)
+        .take(top.ip.wide() as usize)
+        .map(|slot| top.fp.read(slot))
+        .collect();
     let array = cx.new_multi_array(top.ip.class(), &lengths)?;
-    Ok(top.produce(cx, NewMultiArray::WORDS, cx.get(array).to_ref().bits().into()))
+    Ok(top.produce(
+        cx,
+        NewMultiArray::WORDS,
+        cx.get(array).to_ref().bits().into(),
+    ))
 }
 
 /// `a = (c) S`, where `b` names the operand's slot.
@@ -103,7 +118,9 @@ impl<S: Source> Instruction for CheckCast<S> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         let bits: i32 = S::get(r);
-        match object(bits).map_or(Some(true), |object| object.class().quick_subtype_of(r.ip.class())) {
+        match object(bits).map_or(Some(true), |object| {
+            object.class().quick_subtype_of(r.ip.class())
+        }) {
             Some(true) => r.produce(bits),
             _ => Flow::Slow(cast_slowly, bits.to_slot()),
         }
@@ -112,7 +129,10 @@ impl<S: Source> Instruction for CheckCast<S> {
 
 fn cast_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
     let top = Activation::top(cx);
-    let (class, target) = (object(bits as i32).expect("null passes").class(), top.ip.class());
+    let (class, target) = (
+        object(bits as i32).expect("null passes").class(),
+        top.ip.class(),
+    );
     if class.is_subtype_of(target) {
         return Ok(top.produce(cx, 2, bits));
     }
@@ -130,7 +150,9 @@ impl<S: Source> Instruction for InstanceOf<S> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         let bits: i32 = S::get(r);
-        match object(bits).map_or(Some(false), |object| object.class().quick_subtype_of(r.ip.class())) {
+        match object(bits).map_or(Some(false), |object| {
+            object.class().quick_subtype_of(r.ip.class())
+        }) {
             Some(answer) => r.produce(i32::from(answer)),
             None => Flow::Slow(test_slowly, bits.to_slot()),
         }
@@ -139,7 +161,8 @@ impl<S: Source> Instruction for InstanceOf<S> {
 
 fn test_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
     let top = Activation::top(cx);
-    let answer = object(bits as i32).is_some_and(|object| object.class().is_subtype_of(top.ip.class()));
+    let answer =
+        object(bits as i32).is_some_and(|object| object.class().is_subtype_of(top.ip.class()));
     Ok(top.produce(cx, 2, answer.into()))
 }
 

@@ -48,7 +48,11 @@ sources! {
 
 /// The length of an instruction with two sources.
 pub const fn words<X: Source, Y: Source>() -> usize {
-    if X::WORDS > Y::WORDS { X::WORDS } else { Y::WORDS }
+    if X::WORDS > Y::WORDS {
+        X::WORDS
+    } else {
+        Y::WORDS
+    }
 }
 
 /// An operand, as the translator sees it. Constants of 32 bits are sign-extended.
@@ -72,12 +76,17 @@ impl Operand {
     }
 
     pub fn constant(self) -> Option<u64> {
-        if let Operand::Constant(bits) = self { Some(bits) } else { None }
+        if let Operand::Constant(bits) = self {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// Whether this is a constant that `T`, sign-extended, can hold.
     pub fn fits<T: TryFrom<i64>>(self) -> bool {
-        self.constant().is_some_and(|bits| T::try_from(bits as i64).is_ok())
+        self.constant()
+            .is_some_and(|bits| T::try_from(bits as i64).is_ok())
     }
 }
 

@@ -41,14 +41,25 @@ include!("superinstructions.in");
 
 #[inline(never)]
 fn add(table: &mut Table, parts: &[usize], fused: Op) {
-    table.insert(std::array::from_fn(|index| parts.get(index).copied().unwrap_or(0)), fused);
+    table.insert(
+        std::array::from_fn(|index| parts.get(index).copied().unwrap_or(0)),
+        fused,
+    );
 }
 
 /// The longest superinstruction that `ops` starts with, or else its first instruction.
 pub fn longest(ops: &[Op]) -> Op {
     static TABLE: LazyLock<Table> = LazyLock::new(table);
-    let part = |index: usize, length: usize| if index < length { ops[index].handler as usize } else { 0 };
-    let mut lengths = (2..=LONGEST.min(ops.len())).rev().filter(|_| !cfg!(feature = "census"));
+    let part = |index: usize, length: usize| {
+        if index < length {
+            ops[index].handler as usize
+        } else {
+            0
+        }
+    };
+    let mut lengths = (2..=LONGEST.min(ops.len()))
+        .rev()
+        .filter(|_| !cfg!(feature = "census"));
     *lengths
         .find_map(|length| TABLE.get(&std::array::from_fn(|index| part(index, length))))
         .unwrap_or(&ops[0])

@@ -13,7 +13,11 @@ impl<S: Source> Instruction for TableSwitch<S> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         let case = S::get::<i32>(r).wrapping_sub(r.ip.c()) as u32;
-        let entry = if case < r.ip.table(0) as u32 { case as usize + 2 } else { 1 };
+        let entry = if case < r.ip.table(0) as u32 {
+            case as usize + 2
+        } else {
+            1
+        };
         r.jump(r.ip.offset(r.ip.table(entry)))
     }
 }
@@ -45,7 +49,9 @@ impl LookupSwitch {
         let mask = (4 * cases.len()).next_power_of_two() - 1;
         let mut rows = vec![[0, 0]; mask + 1];
         for (key, target) in cases {
-            let free = (Self::hash(key)..).map(|row| row & mask).find(|row| rows[*row][1] == 0);
+            let free = (Self::hash(key)..)
+                .map(|row| row & mask)
+                .find(|row| rows[*row][1] == 0);
             rows[free.expect("a table with room")] = [key, target];
         }
         [&[mask as i32, default], rows.as_flattened()].concat()

@@ -20,7 +20,10 @@ impl Switch {
     /// The entries that follow the instruction, given how to turn a label into an offset.
     fn table(&self, offset_of: impl Fn(Label) -> i32) -> Vec<i32> {
         let default = offset_of(self.default);
-        let cases = self.cases.iter().map(|&(case, label)| (case, offset_of(label)));
+        let cases = self
+            .cases
+            .iter()
+            .map(|&(case, label)| (case, offset_of(label)));
         match self.lowest() {
             Some(lowest) => table_from(lowest, default, cases),
             None => LookupSwitch::table(default, cases),
@@ -34,11 +37,27 @@ impl Item {
         Some(match *self {
             Item::Label(_) => return None,
             Item::Step(instruction) | Item::End(instruction) => instruction,
-            Item::Jump { test: None, target, poll } => {
-                let op = if poll.is_some() { op::<Goto<true>>() } else { op::<Goto<false>>() };
-                Instruction { target: Some(target), site: poll, ..Instruction::new(op) }
+            Item::Jump {
+                test: None,
+                target,
+                poll,
+            } => {
+                let op = if poll.is_some() {
+                    op::<Goto<true>>()
+                } else {
+                    op::<Goto<false>>()
+                };
+                Instruction {
+                    target: Some(target),
+                    site: poll,
+                    ..Instruction::new(op)
+                }
             }
-            Item::Jump { test: Some(test), target, poll } => {
+            Item::Jump {
+                test: Some(test),
+                target,
+                poll,
+            } => {
                 let test = test.normalized();
                 Instruction {
                     a: test.left.field() as i16,
@@ -70,12 +89,26 @@ impl Translator<'_> {
         let mut words: Vec<u64> = Vec::with_capacity(PREFIX_WORDS + 3 * self.items.len());
         words.resize(PREFIX_WORDS, 0);
         let mut offsets = vec![0; self.labels as usize];
-        let (mut sites, mut jumps, mut switches, mut ops) =
-            (Vec::with_capacity(self.items.len()), Vec::new(), Vec::new(), Vec::new());
+        let (mut sites, mut jumps, mut switches, mut ops) = (
+            Vec::with_capacity(self.items.len()),
+            Vec::new(),
+            Vec::new(),
+            Vec::new(),
+        );
         let (mut site_groups, mut calls, mut indices) = (Vec::new(), Vec::new(), Vec::new());
         for item in &self.items {
             let (index, offset) = (words.len(), 8 * (words.len() - PREFIX_WORDS) as i32);
-            let Some(Instruction { op, a, b, c, wide, target, site, is_call, .. }) = item.instruction()
+            let Some(Instruction {
+                op,
+                a,
+                b,
+                c,
+                wide,
+                target,
+                site,
+                is_call,
+                ..
+            }) = item.instruction()
             else {
                 if let Item::Label(label) = item {
                     offsets[label.0 as usize] = offset;
@@ -83,12 +116,19 @@ impl Translator<'_> {
                 continue;
             };
             let c = if target.is_some() { 0 } else { c };
-            let operands = u64::from(a as u16) | u64::from(b as u16) << 16 | u64::from(c as u32) << 32;
+            let operands =
+                u64::from(a as u16) | u64::from(b as u16) << 16 | u64::from(c as u32) << 32;
             words.extend_from_slice(&[op.handler as usize as u64, operands, wide]);
             words.truncate(index + op.words);
             if let Some(site) = site {
                 let word = index - PREFIX_WORDS;
-                site_groups.resize(word / 32 + 1, SiteGroup { starts: 0, before: sites.len() as u32 });
+                site_groups.resize(
+                    word / 32 + 1,
+                    SiteGroup {
+                        starts: 0,
+                        before: sites.len() as u32,
+                    },
+                );
                 site_groups[word / 32].starts |= 1 << (word % 32);
                 sites.push(site);
             }
@@ -119,8 +159,16 @@ impl Translator<'_> {
         }
 
         let offset_of = |label: Label| offsets[label.0 as usize] as u32;
-        let catch = |&(scope, entry, label)| Catch { scope, entry, offset: offset_of(label) };
-        let mut entries: Vec<_> = self.entries.iter().map(|&(pc, label)| (pc, offset_of(label))).collect();
+        let catch = |&(scope, entry, label)| Catch {
+            scope,
+            entry,
+            offset: offset_of(label),
+        };
+        let mut entries: Vec<_> = self
+            .entries
+            .iter()
+            .map(|&(pc, label)| (pc, offset_of(label)))
+            .collect();
         entries.sort_unstable();
         entries.dedup();
         calls.sort_unstable();
@@ -128,7 +176,10 @@ impl Translator<'_> {
             method: self.method,
             source: self.source,
             tier: self.tier,
-            locals: self.source.map_or_else(|| self.method.argument_slots(), |code| code.max_locals.into()),
+            locals: self.source.map_or_else(
+                || self.method.argument_slots(),
+                |code| code.max_locals.into(),
+            ),
             extent: self.extent(),
             locked_from: self.locked_from.map(offset_of),
             catches: self.catches.iter().map(catch).collect(),

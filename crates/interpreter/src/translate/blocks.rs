@@ -69,7 +69,11 @@ impl Body {
             locals: code.map_or_else(|| method.argument_slots(), |code| code.max_locals.into()),
             scope: 0,
             exit,
-            profile: if is_optimized { Profile::of(method) } else { Profile::default() },
+            profile: if is_optimized {
+                Profile::of(method)
+            } else {
+                Profile::default()
+            },
             pc: 0,
             next: 0,
             has_subroutines: false,
@@ -88,9 +92,9 @@ impl Body {
                 body.points[target as usize].is_loop_head |= target <= pc;
             });
             match bytecode {
-                Bytecode::Store(..) | Bytecode::Increment(..) => {
-                    bytecode.locals().for_each(|local| body.stored |= 1 << local.min(63))
-                }
+                Bytecode::Store(..) | Bytecode::Increment(..) => bytecode
+                    .locals()
+                    .for_each(|local| body.stored |= 1 << local.min(63)),
                 Bytecode::Goto(head) if head <= pc && is_optimized => loops.push(head),
                 Bytecode::Jsr(_) => body.has_subroutines = true,
                 Bytecode::MonitorEnter => body.has_monitors = true,
@@ -113,7 +117,10 @@ impl Body {
     }
 
     pub fn frame(&self) -> Frame {
-        Frame { method: self.method, pc: self.pc }
+        Frame {
+            method: self.method,
+            pc: self.pc,
+        }
     }
 
     pub(super) fn label(&self, pc: u32) -> Label {
@@ -182,7 +189,9 @@ impl Translator<'_> {
         let handlers = body.code.expect("bytecode").handlers();
         let reach_handlers = |translator: &mut Self, body: &mut Body| {
             for entry in body.code.expect("bytecode").handlers() {
-                translator.catches.push((body.scope, entry, body.reach(entry.handler, 1)));
+                translator
+                    .catches
+                    .push((body.scope, entry, body.reach(entry.handler, 1)));
             }
         };
         let Some(exit) = body.exit.as_mut().filter(|_| handlers.len() > 0) else {
@@ -247,9 +256,16 @@ impl Translator<'_> {
             }
             if self.tier == Tier::Observed {
                 let (a, c, site) = (observers_of(self.method), pc as i32, Some(self.site(body)));
-                self.emit(Instruction { a, c, site, ..Instruction::new(op::<Observe>()) });
+                self.emit(Instruction {
+                    a,
+                    c,
+                    site,
+                    ..Instruction::new(op::<Observe>())
+                });
             }
-            let Some(following) = self.bytecode(body, bytecode) else { return };
+            let Some(following) = self.bytecode(body, bytecode) else {
+                return;
+            };
             self.settle();
             pc = following;
         }
@@ -262,7 +278,9 @@ impl Translator<'_> {
             && point.is_loop_head
             && body.pc >= head
             && matches!(body.decode(body.pc).0, Bytecode::Goto(_))
-            && body.after_loop_test(head).is_some_and(|first| first <= body.pc && body.is_placed(first))
+            && body
+                .after_loop_test(head)
+                .is_some_and(|first| first <= body.pc && body.is_placed(first))
     }
 
     fn needs_label(&self, body: &Body, pc: u32, bytecode: Bytecode) -> bool {
@@ -287,9 +305,15 @@ impl Translator<'_> {
             return true;
         }
         self.entries.push((pc as u16, body.label(pc)));
-        let site = Some(Site { pc: pc as u16, ..self.site(body) });
+        let site = Some(Site {
+            pc: pc as u16,
+            ..self.site(body)
+        });
         if self.tier == Tier::Baseline {
-            self.emit(Instruction { site, ..Instruction::new(op::<LoopHeat>()) });
+            self.emit(Instruction {
+                site,
+                ..Instruction::new(op::<LoopHeat>())
+            });
         } else if self.may_omit
             && body
                 .profile
@@ -297,7 +321,10 @@ impl Translator<'_> {
                 .and_then(|code| code.entry_at(pc))
                 .is_some_and(|head| head.c_cell().load(Relaxed) == 0)
         {
-            self.end(Instruction { site, ..Instruction::new(op::<ColdLoop>()) });
+            self.end(Instruction {
+                site,
+                ..Instruction::new(op::<ColdLoop>())
+            });
             return false;
         }
         true
@@ -305,13 +332,24 @@ impl Translator<'_> {
 
     /// Emits a jump to `target`. The stack is at home. A jump to a placed label may close a cycle, so it polls.
     pub(super) fn jump(&mut self, body: &mut Body, test: Option<Test>, target: u32) {
-        let poll = body.is_placed(target).then(|| Site { pc: target as u16, ..self.site(body) });
+        let poll = body.is_placed(target).then(|| Site {
+            pc: target as u16,
+            ..self.site(body)
+        });
         let target = body.reach(target, self.depth() - self.floor);
         match test {
             Some(test) if poll.is_some() && !test.can_poll() => {
                 let stay = self.new_label();
-                self.append(Item::Jump { test: Some(test.negated()), target: stay, poll: None });
-                self.append(Item::Jump { test: None, target, poll });
+                self.append(Item::Jump {
+                    test: Some(test.negated()),
+                    target: stay,
+                    poll: None,
+                });
+                self.append(Item::Jump {
+                    test: None,
+                    target,
+                    poll,
+                });
                 self.place(stay);
             }
             _ => self.append(Item::Jump { test, target, poll }),

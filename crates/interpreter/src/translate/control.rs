@@ -28,7 +28,13 @@ pub fn holds(condition: Condition, sign: i32) -> bool {
 
 impl Translator<'_> {
     /// `lcmp` and its kin, fused with the branch that usually follows.
-    pub(super) fn compare(&mut self, body: &mut Body, kind: Kind, nan: i8, rule: Rule) -> Option<u32> {
+    pub(super) fn compare(
+        &mut self,
+        body: &mut Body,
+        kind: Kind,
+        nan: i8,
+        rule: Rule,
+    ) -> Option<u32> {
         if let (Bytecode::If(condition, target), next) = body.decode(body.next)
             && self.tier.is_fused()
             && !body.is_target(body.next)
@@ -48,18 +54,29 @@ impl Translator<'_> {
         unordered: bool,
     ) -> Result<Test, bool> {
         let first = self.depth() - 2 * kind.slots();
-        let [left, right] = [first, first + kind.slots()].map(|position| self.operand(position, kind));
-        let test = Test { kind, condition, unordered, left, right };
+        let [left, right] =
+            [first, first + kind.slots()].map(|position| self.operand(position, kind));
+        let test = Test {
+            kind,
+            condition,
+            unordered,
+            left,
+            right,
+        };
         let test = match (left, right) {
             (Operand::Constant(left), Operand::Constant(right)) if test.can_poll() => {
                 Err(holds(condition, (left as i64).cmp(&(right as i64)) as i32))
             }
-            (Operand::Constant(_), Operand::Constant(_)) => {
-                Ok(Test { left: Operand::Slot(self.slot_at(first)), ..test })
-            }
-            (Operand::Constant(_), _) | (Operand::Slot(_), Operand::Acc(_)) => {
-                Ok(Test { condition: condition.swapped(), left: right, right: left, ..test })
-            }
+            (Operand::Constant(_), Operand::Constant(_)) => Ok(Test {
+                left: Operand::Slot(self.slot_at(first)),
+                ..test
+            }),
+            (Operand::Constant(_), _) | (Operand::Slot(_), Operand::Acc(_)) => Ok(Test {
+                condition: condition.swapped(),
+                left: right,
+                right: left,
+                ..test
+            }),
             _ => Ok(test),
         };
         self.pop(2 * kind.slots());
@@ -79,7 +96,8 @@ impl Translator<'_> {
         let is_known = (first..self.depth())
             .step_by(kind.slots())
             .all(|position| self.operand(position, kind).constant().is_some());
-        let throws = |pc| !body.is_target(pc) && matches!(body.end_of_run(pc), Some((Bytecode::Throw, _)));
+        let throws =
+            |pc| !body.is_target(pc) && matches!(body.end_of_run(pc), Some((Bytecode::Throw, _)));
         let guards_throw = self.tier == Tier::Optimized && target > body.pc && throws(body.next);
         if !(guards_throw || is_known && matches!(kind, Kind::Int | Kind::Long)) {
             self.flush(self.floor..first);
@@ -90,8 +108,14 @@ impl Translator<'_> {
             // The throw goes out of line, so that the usual path falls through.
             Ok(test) if guards_throw => {
                 let (label, pc) = (self.new_label(), body.pc);
-                self.append(Item::Jump { test: Some(test.negated()), target: label, poll: None });
-                self.out_of_line(label, |translator| translator.run_from(body, body.next, false));
+                self.append(Item::Jump {
+                    test: Some(test.negated()),
+                    target: label,
+                    poll: None,
+                });
+                self.out_of_line(label, |translator| {
+                    translator.run_from(body, body.next, false)
+                });
                 body.pc = pc;
                 return self.goto(body, target);
             }
@@ -101,9 +125,12 @@ impl Translator<'_> {
     }
 
     pub(super) fn goto(&mut self, body: &mut Body, target: u32) -> Option<u32> {
-        let comes_next = !self.is_cold && body.first_pending().is_none_or(|pending| pending >= target);
+        let comes_next =
+            !self.is_cold && body.first_pending().is_none_or(|pending| pending >= target);
         let is_return = matches!(body.decode(target).0, Bytecode::Return(_));
-        if self.tier.is_fused() && (is_return || body.is_placed(target) || comes_next && target > body.pc) {
+        if self.tier.is_fused()
+            && (is_return || body.is_placed(target) || comes_next && target > body.pc)
+        {
             return Some(target);
         }
         self.flush(self.floor..self.depth());
@@ -113,7 +140,10 @@ impl Translator<'_> {
 
     pub(super) fn switch(&mut self, body: &mut Body, switch: classfile::Switch) -> Option<u32> {
         let position = self.depth() - 1;
-        let known = self.operand(position, Kind::Int).constant().or((switch.cases().len() == 0).then_some(0));
+        let known = self
+            .operand(position, Kind::Int)
+            .constant()
+            .or((switch.cases().len() == 0).then_some(0));
         if let Some(key) = known {
             self.pop(1);
             let case = switch.cases().find(|(case, _)| *case == key as i32);
@@ -128,8 +158,15 @@ impl Translator<'_> {
             false => body.reach(target, position - translator.floor),
         };
         let default = label_of(self, switch.default());
-        let cases = switch.cases().map(|(case, target)| (case, label_of(self, target))).collect();
-        self.append(Item::Switch(Box::new(Switch { key, default, cases })));
+        let cases = switch
+            .cases()
+            .map(|(case, target)| (case, label_of(self, target)))
+            .collect();
+        self.append(Item::Switch(Box::new(Switch {
+            key,
+            default,
+            cases,
+        })));
         // A switch does not poll, so it goes back through a jump that does.
         for (label, target) in backward {
             self.place(label);
@@ -140,9 +177,16 @@ impl Translator<'_> {
 
     /// A return address is the bytecode offset to return to.
     pub(super) fn jsr(&mut self, body: &mut Body, target: u32) -> Option<u32> {
-        let flow = self.flow.get_or_insert_with(|| crate::frame_map::analyze(body.method).expect("bytecode"));
-        if let Some(after) = flow.at(body.method.class().pool(), &body.code.expect("bytecode"), body.next) {
-            self.entries.push((body.next as u16, body.reach(body.next, after.stack.len())));
+        let flow = self
+            .flow
+            .get_or_insert_with(|| crate::frame_map::analyze(body.method).expect("bytecode"));
+        if let Some(after) = flow.at(
+            body.method.class().pool(),
+            &body.code.expect("bytecode"),
+            body.next,
+        ) {
+            self.entries
+                .push((body.next as u16, body.reach(body.next, after.stack.len())));
         }
         self.push_constant(Kind::Int, body.next.into());
         self.flush(self.floor..self.depth());
@@ -163,7 +207,9 @@ impl Translator<'_> {
         if kind == Some(Kind::Int) {
             self.narrow_result(body);
         }
-        if body.method.class().superclass.is_none() && body.method.is_constructor() && self.may_finalize(body)
+        if body.method.class().superclass.is_none()
+            && body.method.is_constructor()
+            && self.may_finalize(body)
         {
             self.load(body, Kind::Reference, 0);
             self.consume_reference(body, op::<Constructed>());
@@ -185,14 +231,20 @@ impl Translator<'_> {
             let is_last = body.first_pending().is_none() && !self.is_cold;
             return self.leave(body.exit.as_mut().expect("inlined"), kind, is_last);
         }
-        let Some(kind) = kind else { return self.end(Instruction::new(op::<ReturnVoid>())) };
+        let Some(kind) = kind else {
+            return self.end(Instruction::new(op::<ReturnVoid>()));
+        };
         let position = self.depth() - kind.slots();
         let instruction = match self.operand(position, Kind::Long) {
             Operand::Acc(_) => Instruction::new(op::<Return<Acc>>()),
-            constant if constant.fits::<i32>() => {
-                Instruction { c: constant.field(), ..Instruction::new(op::<Return<Imm>>()) }
-            }
-            _ => Instruction { b: self.slot_at(position), ..Instruction::new(op::<Return<B>>()) },
+            constant if constant.fits::<i32>() => Instruction {
+                c: constant.field(),
+                ..Instruction::new(op::<Return<Imm>>())
+            },
+            _ => Instruction {
+                b: self.slot_at(position),
+                ..Instruction::new(op::<Return<B>>())
+            },
         };
         self.end(instruction);
     }
@@ -201,8 +253,8 @@ impl Translator<'_> {
     fn narrow_result(&mut self, body: &Body) {
         let declared = body.method.return_type();
         let top = self.operand(self.depth() - 1, Kind::Int);
-        let is_narrow =
-            top.constant().is_none() && self.state.last_result == Some((top.field() as i16, declared));
+        let is_narrow = top.constant().is_none()
+            && self.state.last_result == Some((top.field() as i16, declared));
         if let Some(rule) = arithmetic::convert((Kind::Int, declared))
             .filter(|_| !is_narrow && !body.method.class().loader.is_boot())
         {

@@ -48,7 +48,8 @@ impl Profile {
     }
 
     fn invocations(&self) -> u32 {
-        self.baseline.map_or(0, |code| code.start().0.c_cell().load(Relaxed) as u32)
+        self.baseline
+            .map_or(0, |code| code.start().0.c_cell().load(Relaxed) as u32)
     }
 }
 
@@ -70,13 +71,23 @@ pub struct Exit {
 impl Translator<'_> {
     /// Inlines the call, if that is possible and seems worth it.
     pub(super) fn inline(&mut self, body: &mut Body, call: Call) -> bool {
-        let Some((callee, guard, count)) = self.target_of(body, call) else { return false };
-        let Some(code) = callee.code().filter(|code| self.is_worth_inlining(body, callee, code, count))
+        let Some((callee, guard, count)) = self.target_of(body, call) else {
+            return false;
+        };
+        let Some(code) = callee
+            .code()
+            .filter(|code| self.is_worth_inlining(body, callee, code, count))
         else {
             return false;
         };
         let base = self.depth() - call.slots;
-        let exit = Exit { base, join: self.new_label(), is_joined: false, falls_through: None, branch: None };
+        let exit = Exit {
+            base,
+            join: self.new_label(),
+            is_joined: false,
+            falls_through: None,
+            branch: None,
+        };
         let mut inlined = Body::new(self, callee, Some(code), Some(exit));
         // Without a local, it would have no slot of its own to stand for it in lock records.
         if inlined.has_subroutines || inlined.has_monitors && inlined.locals == 0 {
@@ -102,7 +113,11 @@ impl Translator<'_> {
                 self.receivers.push(receiver);
             }
         }
-        if let Some(Resolved::Linked(runtime::Linkage { appendix: Some(appendix), .. })) = call.resolved {
+        if let Some(Resolved::Linked(runtime::Linkage {
+            appendix: Some(appendix),
+            ..
+        })) = call.resolved
+        {
             let instruction = Instruction {
                 wide: std::ptr::from_ref(appendix) as u64,
                 ..Instruction::new(op::<Move<i64, Root>>())
@@ -134,10 +149,16 @@ impl Translator<'_> {
     }
 
     /// The method that the call reaches, the guard that it needs, and how often it has been made.
-    fn target_of(&self, body: &Body, call: Call) -> Option<(&'static Method, Option<Expected>, u32)> {
+    fn target_of(
+        &self,
+        body: &Body,
+        call: Call,
+    ) -> Option<(&'static Method, Option<Expected>, u32)> {
         let counted = body.profile.baseline.and_then(|code| code.call_at(body.pc));
         match call.resolved? {
-            Resolved::Direct(method) => Some((method, None, counted?.c_cell().load(Relaxed) as u32)),
+            Resolved::Direct(method) => {
+                Some((method, None, counted?.c_cell().load(Relaxed) as u32))
+            }
             Resolved::Linked(linkage) => Some((linkage.method, None, body.profile.invocations())),
             Resolved::Virtual(referenced, resolved) => {
                 let profile = ReceiverProfile::of(counted?);
@@ -155,7 +176,11 @@ impl Translator<'_> {
 
     /// The body's method, and those that it is inlined into.
     fn methods_around(&self, body: &Body) -> impl Iterator<Item = &'static Method> {
-        let inlined = |scope: u16| scope.checked_sub(1).map(|index| &self.scopes[index as usize]);
+        let inlined = |scope: u16| {
+            scope
+                .checked_sub(1)
+                .map(|index| &self.scopes[index as usize])
+        };
         let scopes = std::iter::successors(inlined(body.scope), move |scope| inlined(scope.caller));
         scopes.map(|scope| scope.method).chain([self.method])
     }
@@ -184,7 +209,10 @@ impl Translator<'_> {
         code: &classfile::Code,
         count: u32,
     ) -> bool {
-        let recursions = self.methods_around(body).filter(|method| *method == callee).count();
+        let recursions = self
+            .methods_around(body)
+            .filter(|method| *method == callee)
+            .count();
         let limit = match count {
             _ if self.is_cold || self.methods_around(body).count() > MAX_NESTING => 0,
             _ if self.inlined_bytes > BUDGET || count == 0 => TRIVIAL,
@@ -209,7 +237,12 @@ impl Translator<'_> {
 
     /// The branch that consumes the call's result: the next bytecode's, or the caller's own if it
     /// returns the result as it is.
-    fn branch_after(&mut self, body: &mut Body, call: Call, base: usize) -> Option<(Condition, Label)> {
+    fn branch_after(
+        &mut self,
+        body: &mut Body,
+        call: Call,
+        base: usize,
+    ) -> Option<(Condition, Label)> {
         if !matches!(call.result, BasicType::Boolean | BasicType::Reference) {
             return None;
         }
@@ -221,7 +254,9 @@ impl Translator<'_> {
                 self.flush(self.floor..base);
                 Some((condition, body.reach(target, base - self.floor)))
             }
-            Bytecode::Return(_) if body.method.return_type() == call.result && !body.is_target(body.next) => {
+            Bytecode::Return(_)
+                if body.method.return_type() == call.result && !body.is_target(body.next) =>
+            {
                 body.exit.as_ref()?.branch
             }
             _ => None,
@@ -238,8 +273,12 @@ impl Translator<'_> {
     ) {
         let (inlined, other) = (self.new_label(), self.new_label());
         let wide = u64::from(class.word()) << 32 | u64::from(selector.0);
-        let guard =
-            |op, target| Instruction { a: receiver, wide, target: Some(target), ..Instruction::new(op) };
+        let guard = |op, target| Instruction {
+            a: receiver,
+            wide,
+            target: Some(target),
+            ..Instruction::new(op)
+        };
         self.emit(guard(op::<Guard>(), other));
         // Guards leave the accumulators alone, so this label forgets nothing.
         self.append(Item::Label(inlined));
@@ -258,14 +297,28 @@ impl Translator<'_> {
         if let Some((condition, target)) = exit.branch {
             self.push_entry(Entry::Constant(0));
             match self.pop_test(Kind::Int, condition, false) {
-                Ok(test) => self.append(Item::Jump { test: Some(test), target, poll: None }),
-                Err(true) => return self.append(Item::Jump { test: None, target, poll: None }),
+                Ok(test) => self.append(Item::Jump {
+                    test: Some(test),
+                    target,
+                    poll: None,
+                }),
+                Err(true) => {
+                    return self.append(Item::Jump {
+                        test: None,
+                        target,
+                        poll: None,
+                    });
+                }
                 Err(false) => {}
             }
         } else if let Some(kind) = kind {
-            let (value, home) = (self.copy_of(self.depth() - kind.slots()), self.home(exit.base));
-            result = Some(value)
-                .filter(|value| falls_through && !matches!(value, Entry::Slot(slot) if *slot >= home));
+            let (value, home) = (
+                self.copy_of(self.depth() - kind.slots()),
+                self.home(exit.base),
+            );
+            result = Some(value).filter(|value| {
+                falls_through && !matches!(value, Entry::Slot(slot) if *slot >= home)
+            });
             if result.is_none() {
                 // The callee's locals are dead on this path only.
                 let entries = self.state.stack.clone();
@@ -280,7 +333,11 @@ impl Translator<'_> {
             exit.falls_through = Some(result);
         } else {
             exit.is_joined = true;
-            self.append(Item::Jump { test: None, target: exit.join, poll: None });
+            self.append(Item::Jump {
+                test: None,
+                target: exit.join,
+                poll: None,
+            });
         }
     }
 
@@ -293,7 +350,9 @@ impl Translator<'_> {
         match (exit.branch, kind) {
             // The branch was not taken, so any value that would not take it will do.
             (Some((condition, _)), _) => self.push_constant(Kind::Int, holds(condition, 0).into()),
-            (None, Some(kind)) => self.push(kind, exit.falls_through.flatten().unwrap_or(Entry::Home)),
+            (None, Some(kind)) => {
+                self.push(kind, exit.falls_through.flatten().unwrap_or(Entry::Home))
+            }
             (None, None) => {}
         }
     }

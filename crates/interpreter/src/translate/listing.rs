@@ -14,13 +14,21 @@ pub fn listing(cx: &Thread, method: &'static Method) -> String {
     let mut text = String::new();
     let mut translator = Translator::new(cx, method, Tier::Baseline);
     translator.marks = Some(Vec::new());
-    let Some((code, translator)) = method.code().zip(translator.run()) else { return text };
+    let Some((code, translator)) = method.code().zip(translator.run()) else {
+        return text;
+    };
     let marks = translator.marks.as_deref().expect("set above");
-    let starts = [(None, 0)].into_iter().chain(marks.iter().map(|&(pc, start)| (Some(pc), start)));
-    let ends = marks.iter().map(|mark| mark.1).chain([translator.items.len()]);
+    let starts = [(None, 0)]
+        .into_iter()
+        .chain(marks.iter().map(|&(pc, start)| (Some(pc), start)));
+    let ends = marks
+        .iter()
+        .map(|mark| mark.1)
+        .chain([translator.items.len()]);
     for ((pc, start), end) in starts.zip(ends) {
         let operands = |pc| dump::operands(method.class().pool(), code.bytecode, pc);
-        let mut bytecode = pc.map(|pc| format!("{pc:>5}: {} {}", mnemonic(code.bytecode, pc), operands(pc)));
+        let mut bytecode =
+            pc.map(|pc| format!("{pc:>5}: {} {}", mnemonic(code.bytecode, pc), operands(pc)));
         let mut items = translator.items[start..end]
             .iter()
             .map(|item| translator.describe(item, code.max_locals))
@@ -39,8 +47,20 @@ pub fn listing(cx: &Thread, method: &'static Method) -> String {
 
 impl Translator<'_> {
     fn describe(&self, item: &Item, locals: u16) -> String {
-        let Some(Instruction { op, a, b, c, wide, target, has_result, .. }) = item.instruction() else {
-            let Item::Label(label) = item else { unreachable!("only labels are not instructions") };
+        let Some(Instruction {
+            op,
+            a,
+            b,
+            c,
+            wide,
+            target,
+            has_result,
+            ..
+        }) = item.instruction()
+        else {
+            let Item::Label(label) = item else {
+                unreachable!("only labels are not instructions")
+            };
             return format!("L{}:", label.0);
         };
         let slot = |slot: i32| match slot < 0 {
@@ -72,5 +92,7 @@ impl Translator<'_> {
 
 /// A type's name without its module paths.
 pub fn short_name(name: &str) -> String {
-    name.split_inclusive(['<', '>', ',', ' ']).map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
+    name.split_inclusive(['<', '>', ',', ' '])
+        .map(|part| part.rsplit("::").next().unwrap_or(part))
+        .collect()
 }

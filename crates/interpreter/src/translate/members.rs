@@ -30,31 +30,50 @@ impl Translator<'_> {
         words: usize,
     ) -> Instruction {
         let end = self.home(self.depth()).into();
-        let bound =
-            resolved.and_then(|resolved| resolved.bind(self.method, bytecode, self.tier, operands, end));
+        let bound = resolved
+            .and_then(|resolved| resolved.bind(self.method, bytecode, self.tier, operands, end));
         let Bound { op, c, wide } = bound.unwrap_or_else(|| {
             self.state.accumulators.fill(None);
             Bound {
-                op: if words == 2 { op::<Unresolved<2>>() } else { op::<Unresolved<3>>() },
+                op: if words == 2 {
+                    op::<Unresolved<2>>()
+                } else {
+                    op::<Unresolved<3>>()
+                },
                 c: 0,
                 wide: 0,
             }
         });
-        Instruction { c, wide, site: Some(self.site(body)), ..Instruction::new(op) }
+        Instruction {
+            c,
+            wide,
+            site: Some(self.site(body)),
+            ..Instruction::new(op)
+        }
     }
 
     /// If this access's null check can stand for that of the inlined call, the call's site.
     fn take_over_null_check(&mut self, holder: i16) -> Option<Site> {
-        self.state.unchecked_receiver.take_if(|(receiver, _)| *receiver == holder).map(|(_, site)| site)
+        self.state
+            .unchecked_receiver
+            .take_if(|(receiver, _)| *receiver == holder)
+            .map(|(_, site)| site)
     }
 
     pub(super) fn get_field(&mut self, body: &Body, bytecode: Bytecode, index: u16) {
-        self.get(body, bytecode, BasicType::of(body.method.class().pool().descriptor(index)));
+        self.get(
+            body,
+            bytecode,
+            BasicType::of(body.method.class().pool().descriptor(index)),
+        );
     }
 
     /// `getfield`, `getstatic` and `ldc`.
     pub(super) fn get(&mut self, body: &Body, bytecode: Bytecode, result: BasicType) {
-        let (resolved, kind) = (self.resolved(body, bytecode), result.kind().expect("a value"));
+        let (resolved, kind) = (
+            self.resolved(body, bytecode),
+            result.kind().expect("a value"),
+        );
         if let Some(Resolved::Number(kind, bits)) = resolved {
             return self.push_constant(kind, bits);
         }
@@ -70,15 +89,24 @@ impl Translator<'_> {
         };
         let position = self.depth() - 1;
         let b = self.slot_at(position);
-        let mut instruction =
-            self.bound(body, bytecode, resolved, [self.operand(position, Kind::Reference); 2], 2);
-        instruction.site = resolved.and_then(|_| self.take_over_null_check(b)).or(instruction.site);
+        let mut instruction = self.bound(
+            body,
+            bytecode,
+            resolved,
+            [self.operand(position, Kind::Reference); 2],
+            2,
+        );
+        instruction.site = resolved
+            .and_then(|_| self.take_over_null_check(b))
+            .or(instruction.site);
         self.note_non_null(b);
         self.emit_result(Instruction { b, ..instruction }, 1, result, kind);
     }
 
     pub(super) fn put_field(&mut self, body: &Body, bytecode: Bytecode, index: u16) {
-        let kind = BasicType::of(body.method.class().pool().descriptor(index)).kind().expect("a value");
+        let kind = BasicType::of(body.method.class().pool().descriptor(index))
+            .kind()
+            .expect("a value");
         let (resolved, position) = (self.resolved(body, bytecode), self.depth() - kind.slots());
         let takes_constant = matches!(resolved, Some(Resolved::Field(field)) if !field.access.intersects(Access::STATIC | Access::VOLATILE));
         if !(takes_constant && self.operand(position, kind).fits::<i16>()) {
@@ -95,18 +123,33 @@ impl Translator<'_> {
                     [self.operand(position - 1, Kind::Reference), value],
                     2,
                 );
-                let site = resolved.and_then(|_| self.take_over_null_check(a)).or(instruction.site);
+                let site = resolved
+                    .and_then(|_| self.take_over_null_check(a))
+                    .or(instruction.site);
                 self.note_non_null(a);
-                Instruction { a, site, ..instruction }
+                Instruction {
+                    a,
+                    site,
+                    ..instruction
+                }
             }
             None => self.bound(body, bytecode, resolved, [value; 2], 3),
         };
-        self.emit(Instruction { b: value.field() as i16, ..instruction });
+        self.emit(Instruction {
+            b: value.field() as i16,
+            ..instruction
+        });
         self.pop(kind.slots() + usize::from(holder.is_some()));
     }
 
     /// Allocations and type tests, which take `slots` operands.
-    pub(super) fn on_class(&mut self, body: &Body, bytecode: Bytecode, slots: usize, result: BasicType) {
+    pub(super) fn on_class(
+        &mut self,
+        body: &Body,
+        bytecode: Bytecode,
+        slots: usize,
+        result: BasicType,
+    ) {
         let first = self.depth() - slots;
         let (b, operands) = match slots {
             0 => (0, NO_OPERANDS),
@@ -116,8 +159,18 @@ impl Translator<'_> {
                 (self.home(first), NO_OPERANDS)
             }
         };
-        let words = if let Bytecode::NewMultiArray(..) = bytecode { 3 } else { 2 };
-        let instruction = self.bound(body, bytecode, self.resolved(body, bytecode), operands, words);
+        let words = if let Bytecode::NewMultiArray(..) = bytecode {
+            3
+        } else {
+            2
+        };
+        let instruction = self.bound(
+            body,
+            bytecode,
+            self.resolved(body, bytecode),
+            operands,
+            words,
+        );
         let is_non_null = match bytecode {
             Bytecode::CheckCast(_) => self.is_non_null(b),
             _ => result == BasicType::Reference,
@@ -133,10 +186,12 @@ impl Translator<'_> {
         let pool = body.method.class().pool();
         if kind == InvokeKind::Static && self.tier.is_fused() {
             let member = pool.member(index);
-            let class =
-                pool.class_name(member.class).strip_prefix("java/lang/").filter(|_| !member.is_interface);
-            if let Some(rule) =
-                class.and_then(|class| arithmetic::intrinsic((class, member.name, member.descriptor)))
+            let class = pool
+                .class_name(member.class)
+                .strip_prefix("java/lang/")
+                .filter(|_| !member.is_interface);
+            if let Some(rule) = class
+                .and_then(|class| arithmetic::intrinsic((class, member.name, member.descriptor)))
             {
                 return self.operate(body, rule);
             }
@@ -164,7 +219,10 @@ impl Translator<'_> {
         let first = self.depth() - 2 - usize::from(is_put);
         let (array, index) = (self.slot_at(first), self.slot_at(first + 1));
         if is_put {
-            let (op, c) = (op::<ArrayStore<Utf16, A, B, C>>(), self.slot_at(first + 2).into());
+            let (op, c) = (
+                op::<ArrayStore<Utf16, A, B, C>>(),
+                self.slot_at(first + 2).into(),
+            );
             self.emit(Instruction {
                 a: array,
                 b: index,
@@ -188,7 +246,11 @@ impl Translator<'_> {
         self.flush(first..self.depth());
         let instruction = self.bound(body, call.bytecode, call.resolved, NO_OPERANDS, CALL_WORDS);
         self.emit_call(
-            Instruction { b: self.home(first), is_call: true, ..instruction },
+            Instruction {
+                b: self.home(first),
+                is_call: true,
+                ..instruction
+            },
             call.slots,
             call.result,
         );

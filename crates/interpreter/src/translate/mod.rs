@@ -145,7 +145,12 @@ struct State {
 
 /// `None` if the operand stack is too deep for an operand to name its slots.
 pub fn translate(cx: &Thread, method: &'static Method, tier: Tier, may_omit: bool) -> Option<Code> {
-    Translator { may_omit, ..Translator::new(cx, method, tier) }.run().map(Translator::assemble)
+    Translator {
+        may_omit,
+        ..Translator::new(cx, method, tier)
+    }
+    .run()
+    .map(Translator::assemble)
 }
 
 impl<'a> Translator<'a> {
@@ -177,7 +182,8 @@ impl<'a> Translator<'a> {
 
     fn run(mut self) -> Option<Self> {
         let (method, code) = (self.method, self.source);
-        self.items.reserve(code.map_or(0, |code| code.bytecode.len() / 2) + 4);
+        self.items
+            .reserve(code.map_or(0, |code| code.bytecode.len() / 2) + 4);
         self.state.stack.reserve(16);
         let mut body = Body::new(&mut self, method, code, None);
         self.prologue(&body);
@@ -199,14 +205,21 @@ impl<'a> Translator<'a> {
         let site = Some(self.site(body));
         let first_local = -(body.locals as i32);
         if self.tier == Tier::Baseline && body.code.is_some() {
-            self.emit(Instruction { site, ..Instruction::new(op::<CallHeat>()) });
+            self.emit(Instruction {
+                site,
+                ..Instruction::new(op::<CallHeat>())
+            });
         }
         if watches_accesses() {
             self.emit(Instruction::new(op::<Entered>()));
         }
-        let declared_extent = body.code.map_or(0, |code| usize::from(code.max_stack)) + self.base + 2;
+        let declared_extent =
+            body.code.map_or(0, |code| usize::from(code.max_stack)) + self.base + 2;
         if declared_extent * 8 >= VmStack::SLACK {
-            self.emit(Instruction { c: declared_extent as i32, ..Instruction::new(op::<CheckStack>()) });
+            self.emit(Instruction {
+                c: declared_extent as i32,
+                ..Instruction::new(op::<CheckStack>())
+            });
         }
         if let Some(leaf) = intrinsic_of(self.method) {
             self.emit(Instruction {
@@ -216,7 +229,11 @@ impl<'a> Translator<'a> {
             });
         }
         if prelude_of(self.method).is_some() {
-            self.emit(Instruction { b: first_local as i16, site, ..Instruction::new(op::<RunPrelude>()) });
+            self.emit(Instruction {
+                b: first_local as i16,
+                site,
+                ..Instruction::new(op::<RunPrelude>())
+            });
         }
         if !self.method.is_static() && !body.stores_to(0) {
             self.receivers.extend(i16::try_from(first_local));
@@ -224,9 +241,15 @@ impl<'a> Translator<'a> {
         if self.method.is(Access::SYNCHRONIZED) {
             let enter = if self.method.is_static() {
                 let mirror = std::ptr::from_ref(self.method.class().mirror_root()) as u64;
-                Instruction { wide: mirror, ..Instruction::new(op::<MonitorEnter<Root, true>>()) }
+                Instruction {
+                    wide: mirror,
+                    ..Instruction::new(op::<MonitorEnter<Root, true>>())
+                }
             } else {
-                Instruction { c: first_local, ..Instruction::new(op::<MonitorEnter<C, true>>()) }
+                Instruction {
+                    c: first_local,
+                    ..Instruction::new(op::<MonitorEnter<C, true>>())
+                }
             };
             let locked_from = self.new_label();
             self.locked_from = Some(locked_from);
@@ -238,12 +261,24 @@ impl<'a> Translator<'a> {
     fn without_bytecode(&mut self, body: &mut Body) {
         let site = Some(self.site(body));
         if !self.method.is_native() {
-            return self.end(Instruction { site, ..Instruction::new(op::<ThrowAbstract>()) });
+            return self.end(Instruction {
+                site,
+                ..Instruction::new(op::<ThrowAbstract>())
+            });
         }
         if let Some(op) = crate::continuation::prologue_of(self.method) {
-            self.emit(Instruction { a: self.home(0), b: self.home(0), site, ..Instruction::new(op) });
+            self.emit(Instruction {
+                a: self.home(0),
+                b: self.home(0),
+                site,
+                ..Instruction::new(op)
+            });
         }
-        let call = Instruction { b: -(body.locals as i16), site, ..Instruction::new(op::<CallNative>()) };
+        let call = Instruction {
+            b: -(body.locals as i16),
+            site,
+            ..Instruction::new(op::<CallNative>())
+        };
         let result = self.method.return_type();
         self.emit_call(call, 0, result);
         self.return_(body, result.kind());
@@ -265,7 +300,9 @@ impl<'a> Translator<'a> {
             Bytecode::Null => self.push_constant(Kind::Reference, 0),
             Bytecode::Int(value) => self.push_constant(Kind::Int, value as u64),
             Bytecode::Long(value) => self.push_constant(Kind::Long, value as u64),
-            Bytecode::Float(value) => self.push_constant(Kind::Float, value.to_bits() as i32 as u64),
+            Bytecode::Float(value) => {
+                self.push_constant(Kind::Float, value.to_bits() as i32 as u64)
+            }
             Bytecode::Double(value) => self.push_constant(Kind::Double, value.to_bits()),
             Bytecode::Ldc(index) => self.ldc(body, index),
             Bytecode::Load(kind, local) => self.load(body, kind, local),
@@ -277,8 +314,12 @@ impl<'a> Translator<'a> {
             Bytecode::Shuffle(shuffle) => self.shuffle(shuffle),
             Bytecode::Binary(kind, operator) => self.binary(body, kind, operator),
             Bytecode::Negate(kind) => self.operate(body, rule(negate(kind))),
-            Bytecode::Convert(kind, target) => self.convert(body, rule(convert((kind, target))), target),
-            Bytecode::Compare(kind, nan) => return self.compare(body, kind, nan, rule(compare((kind, nan)))),
+            Bytecode::Convert(kind, target) => {
+                self.convert(body, rule(convert((kind, target))), target)
+            }
+            Bytecode::Compare(kind, nan) => {
+                return self.compare(body, kind, nan, rule(compare((kind, nan))));
+            }
             Bytecode::If(condition, target) | Bytecode::IfNull(condition, target) => {
                 self.push_entry(Entry::Constant(0));
                 return self.branch(body, Kind::Int, condition, false, target);
@@ -297,8 +338,12 @@ impl<'a> Translator<'a> {
             }
             Bytecode::MonitorEnter => self.consume_reference(body, op::<MonitorEnter<A, false>>()),
             Bytecode::MonitorExit => self.consume_reference(body, op::<MonitorExit>()),
-            Bytecode::GetStatic(index) | Bytecode::GetField(index) => self.get_field(body, bytecode, index),
-            Bytecode::PutStatic(index) | Bytecode::PutField(index) => self.put_field(body, bytecode, index),
+            Bytecode::GetStatic(index) | Bytecode::GetField(index) => {
+                self.get_field(body, bytecode, index)
+            }
+            Bytecode::PutStatic(index) | Bytecode::PutField(index) => {
+                self.put_field(body, bytecode, index)
+            }
             Bytecode::Invoke(kind, index) => self.invoke(body, kind, index),
             Bytecode::New(_) => self.on_class(body, bytecode, 0, BasicType::Reference),
             Bytecode::NewMultiArray(_, dimensions) => {
@@ -314,7 +359,12 @@ impl<'a> Translator<'a> {
 
     fn on_top_reference(&mut self, body: &Body, op: Op) -> Instruction {
         let a = self.slot_at(self.depth() - 1);
-        Instruction { a, b: self.taker(body), site: Some(self.site(body)), ..Instruction::new(op) }
+        Instruction {
+            a,
+            b: self.taker(body),
+            site: Some(self.site(body)),
+            ..Instruction::new(op)
+        }
     }
 
     fn consume_reference(&mut self, body: &Body, op: Op) {

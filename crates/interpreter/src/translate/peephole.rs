@@ -11,16 +11,26 @@ use crate::ops::source::{Imm, Move, Nop, Operand};
 impl Item {
     fn for_each_target(&mut self, mut visit: impl FnMut(&mut Label)) {
         match self {
-            Item::Jump { target, .. } | Item::Step(Instruction { target: Some(target), .. }) => visit(target),
-            Item::Switch(switch) => {
-                switch.cases.iter_mut().map(|case| &mut case.1).chain([&mut switch.default]).for_each(visit)
-            }
+            Item::Jump { target, .. }
+            | Item::Step(Instruction {
+                target: Some(target),
+                ..
+            }) => visit(target),
+            Item::Switch(switch) => switch
+                .cases
+                .iter_mut()
+                .map(|case| &mut case.1)
+                .chain([&mut switch.default])
+                .for_each(visit),
             _ => {}
         }
     }
 
     fn falls_through(&self) -> bool {
-        !matches!(self, Item::End(_) | Item::Switch(_) | Item::Jump { test: None, .. })
+        !matches!(
+            self,
+            Item::End(_) | Item::Switch(_) | Item::Jump { test: None, .. }
+        )
     }
 }
 
@@ -29,22 +39,40 @@ const SHORT_TAIL: usize = 3;
 
 /// Where `block` goes at once, if it tests the constant that `last` has just stored.
 fn outcome(last: &Item, block: &[Item]) -> Option<Label> {
-    let Item::Step(Instruction { op: stored, a, c, .. }) = *last else { return None };
-    let slot =
-        std::ptr::fn_addr_eq(stored.handler, op::<Move<i64, Imm>>().handler).then_some(Operand::Slot(a))?;
+    let Item::Step(Instruction {
+        op: stored, a, c, ..
+    }) = *last
+    else {
+        return None;
+    };
+    let slot = std::ptr::fn_addr_eq(stored.handler, op::<Move<i64, Imm>>().handler)
+        .then_some(Operand::Slot(a))?;
     match block {
-        [Item::Jump { test: Some(test), target, poll: None }, Item::Label(onward), ..]
-            if test.left == slot && test.kind == Kind::Int =>
-        {
-            Some(if holds(test.condition, c.cmp(&(test.right.constant()? as i32)) as i32) {
+        [
+            Item::Jump {
+                test: Some(test),
+                target,
+                poll: None,
+            },
+            Item::Label(onward),
+            ..,
+        ] if test.left == slot && test.kind == Kind::Int => Some(
+            if holds(
+                test.condition,
+                c.cmp(&(test.right.constant()? as i32)) as i32,
+            ) {
                 *target
             } else {
                 *onward
-            })
-        }
-        [Item::Switch(switch), ..] if switch.key == slot => {
-            Some(switch.cases.iter().find(|case| case.0 == c).map_or(switch.default, |case| case.1))
-        }
+            },
+        ),
+        [Item::Switch(switch), ..] if switch.key == slot => Some(
+            switch
+                .cases
+                .iter()
+                .find(|case| case.0 == c)
+                .map_or(switch.default, |case| case.1),
+        ),
         _ => None,
     }
 }
@@ -62,7 +90,8 @@ impl Translator<'_> {
             }
         }
         if let Some(Item::Label(_)) = self.items.first() {
-            self.items.insert(0, Item::Step(Instruction::new(op::<Nop>())));
+            self.items
+                .insert(0, Item::Step(Instruction::new(op::<Nop>())));
         }
     }
 
@@ -73,13 +102,19 @@ impl Translator<'_> {
         for item in self.items.iter().rev() {
             match *item {
                 Item::Label(label) => leads_to[label.0 as usize] = onward,
-                Item::Jump { test: None, target, poll: None } => {
-                    onward = leads_to[target.0 as usize].or(Some(target))
-                }
+                Item::Jump {
+                    test: None,
+                    target,
+                    poll: None,
+                } => onward = leads_to[target.0 as usize].or(Some(target)),
                 _ => onward = None,
             }
         }
-        for item in self.items.iter_mut().filter(|item| !matches!(item, Item::Jump { poll: Some(_), .. })) {
+        for item in self
+            .items
+            .iter_mut()
+            .filter(|item| !matches!(item, Item::Jump { poll: Some(_), .. }))
+        {
             item.for_each_target(|target| *target = leads_to[target.0 as usize].unwrap_or(*target));
         }
     }
@@ -100,9 +135,18 @@ impl Translator<'_> {
                 _ => rest = &items[index..],
             }
         }
-        let goto = |target| Item::Jump { test: None, target, poll: None };
+        let goto = |target| Item::Jump {
+            test: None,
+            target,
+            poll: None,
+        };
         for item in &items {
-            let Item::Jump { test: None, target, poll: None } = item else {
+            let Item::Jump {
+                test: None,
+                target,
+                poll: None,
+            } = item
+            else {
                 self.items.push(item.clone());
                 continue;
             };
@@ -112,13 +156,26 @@ impl Translator<'_> {
                 .take(SHORT_TAIL)
                 .take_while(|item| matches!(item, Item::Step(Instruction { target: None, .. })))
                 .count();
-            match (self.items.last().and_then(|last| outcome(last, block)), &block[steps..]) {
+            match (
+                self.items.last().and_then(|last| outcome(last, block)),
+                &block[steps..],
+            ) {
                 (Some(target), _) => self.items.push(goto(target)),
-                (None, [Item::End(_) | Item::Jump { test: None, poll: Some(_), .. }, ..]) => {
-                    self.items.extend_from_slice(&block[..=steps])
-                }
+                (
+                    None,
+                    [
+                        Item::End(_)
+                        | Item::Jump {
+                            test: None,
+                            poll: Some(_),
+                            ..
+                        },
+                        ..,
+                    ],
+                ) => self.items.extend_from_slice(&block[..=steps]),
                 (None, [Item::Jump { poll: Some(_), .. }, Item::Label(onward), ..]) => {
-                    self.items.extend(block[..=steps].iter().cloned().chain([goto(*onward)]));
+                    self.items
+                        .extend(block[..=steps].iter().cloned().chain([goto(*onward)]));
                 }
                 _ => self.items.push(item.clone()),
             }
@@ -127,9 +184,14 @@ impl Translator<'_> {
 
     fn drop_unreachable(&mut self) {
         let mut is_used = vec![false; self.labels as usize];
-        let entries =
-            self.entries.iter().map(|entry| entry.1).chain(self.catches.iter().map(|catch| catch.2));
-        entries.chain(self.locked_from).for_each(|label| is_used[label.0 as usize] = true);
+        let entries = self
+            .entries
+            .iter()
+            .map(|entry| entry.1)
+            .chain(self.catches.iter().map(|catch| catch.2));
+        entries
+            .chain(self.locked_from)
+            .for_each(|label| is_used[label.0 as usize] = true);
         self.items
             .iter_mut()
             .for_each(|item| item.for_each_target(|target| is_used[target.0 as usize] = true));
@@ -151,7 +213,13 @@ impl Translator<'_> {
     fn invert_branches(&mut self) {
         let comes_next = |rest: &[Item], wanted: Label| {
             rest.iter()
-                .map_while(|item| if let Item::Label(label) = item { Some(*label) } else { None })
+                .map_while(|item| {
+                    if let Item::Label(label) = item {
+                        Some(*label)
+                    } else {
+                        None
+                    }
+                })
                 .any(|label| label == wanted)
         };
         let mut is_dropped = vec![false; self.items.len()];
@@ -160,10 +228,24 @@ impl Translator<'_> {
                 // The way back into a loop is the likely one, wherever the way out lies.
                 && if poll.is_some() { test.can_poll() } else { comes_next(rest, over) }
             {
-                self.items[index] = Item::Jump { test: Some(test.negated()), target, poll };
-                self.items[index + 1] = Item::Jump { test: None, target: over, poll: None };
+                self.items[index] = Item::Jump {
+                    test: Some(test.negated()),
+                    target,
+                    poll,
+                };
+                self.items[index + 1] = Item::Jump {
+                    test: None,
+                    target: over,
+                    poll: None,
+                };
             }
-            if let [Item::Jump { target, poll: None, .. }, ref rest @ ..] = self.items[index..] {
+            if let [
+                Item::Jump {
+                    target, poll: None, ..
+                },
+                ref rest @ ..,
+            ] = self.items[index..]
+            {
                 *is_dropped = comes_next(rest, target);
             }
         }

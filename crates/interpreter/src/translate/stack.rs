@@ -55,7 +55,11 @@ impl Translator<'_> {
 
     pub(super) fn push(&mut self, kind: Kind, entry: Entry) {
         let position = self.depth();
-        self.push_entry(if entry == Entry::Slot(self.home(position)) { Entry::Home } else { entry });
+        self.push_entry(if entry == Entry::Slot(self.home(position)) {
+            Entry::Home
+        } else {
+            entry
+        });
         if kind.slots() == 2 {
             self.push_entry(Entry::Half);
         }
@@ -71,7 +75,11 @@ impl Translator<'_> {
 
     /// After each bytecode: sends home the entries that may not stay away.
     pub(super) fn settle(&mut self) {
-        let first = if self.tier.is_fused() { self.floor + DEFERRABLE } else { 0 };
+        let first = if self.tier.is_fused() {
+            self.floor + DEFERRABLE
+        } else {
+            0
+        };
         // No bytecode pushes more than six slots.
         if self.depth() > first {
             self.flush(first.max(self.depth().saturating_sub(6))..self.depth());
@@ -88,7 +96,9 @@ impl Translator<'_> {
 
     pub(super) fn operand(&self, position: usize, kind: Kind) -> Operand {
         match self.copy_of(position) {
-            Entry::Slot(slot) if self.state.accumulators[bank(kind)] == Some(slot) => Operand::Acc(slot),
+            Entry::Slot(slot) if self.state.accumulators[bank(kind)] == Some(slot) => {
+                Operand::Acc(slot)
+            }
             Entry::Slot(slot) => Operand::Slot(slot),
             Entry::Constant(bits) => Operand::Constant(bits),
             _ => unreachable!("verified code reads no second half"),
@@ -111,17 +121,27 @@ impl Translator<'_> {
                 position += 1;
                 continue;
             }
-            let in_slots =
-                self.state.stack[position..positions.end].iter().take(3).map_while(|entry| match entry {
+            let in_slots = self.state.stack[position..positions.end]
+                .iter()
+                .take(3)
+                .map_while(|entry| match entry {
                     Entry::Slot(slot) => Some(*slot),
                     _ => None,
                 });
             let sources: smallvec::SmallVec<[i16; 3]> = in_slots.collect();
-            let count = if self.tier.is_fused() { sources.len().max(1) } else { 1 };
+            let count = if self.tier.is_fused() {
+                sources.len().max(1)
+            } else {
+                1
+            };
             match (count, self.state.stack[position]) {
                 (1, entry) => self.emit_move(self.home(position), entry),
                 _ => {
-                    let op = if count == 2 { op::<Moves<2>>() } else { op::<Moves<3>>() };
+                    let op = if count == 2 {
+                        op::<Moves<2>>()
+                    } else {
+                        op::<Moves<3>>()
+                    };
                     let c = i32::from(sources[1] as u16) | i32::from(sources[count - 1]) << 16;
                     self.emit(Instruction {
                         a: self.home(position),
@@ -129,7 +149,8 @@ impl Translator<'_> {
                         c,
                         ..Instruction::new(op)
                     });
-                    (position..position + count).for_each(|position| self.overwrite(self.home(position)));
+                    (position..position + count)
+                        .for_each(|position| self.overwrite(self.home(position)));
                 }
             }
             self.state.stack[position..position + count].fill(Entry::Home);
@@ -152,27 +173,45 @@ impl Translator<'_> {
             Entry::Slot(slot) if self.state.accumulators[0] == Some(slot) => {
                 Instruction::new(op::<Move<i64, Acc>>())
             }
-            Entry::Slot(b) => Instruction { b, ..Instruction::new(op::<Move<i64, B>>()) },
+            Entry::Slot(b) => Instruction {
+                b,
+                ..Instruction::new(op::<Move<i64, B>>())
+            },
             Entry::Constant(bits) => match i32::try_from(bits as i64) {
-                Ok(c) => Instruction { c, ..Instruction::new(op::<Move<i64, Imm>>()) },
-                Err(_) => Instruction { wide: bits, ..Instruction::new(op::<Move<i64, Wide>>()) },
+                Ok(c) => Instruction {
+                    c,
+                    ..Instruction::new(op::<Move<i64, Imm>>())
+                },
+                Err(_) => Instruction {
+                    wide: bits,
+                    ..Instruction::new(op::<Move<i64, Wide>>())
+                },
             },
             Entry::Home | Entry::Half => unreachable!("a value that is elsewhere"),
         };
-        self.emit(Instruction { a: to, has_result: true, ..instruction });
+        self.emit(Instruction {
+            a: to,
+            has_result: true,
+            ..instruction
+        });
         self.written(to, Kind::Long);
     }
 
     /// Forgets what was known of `slot`.
     pub(super) fn overwrite(&mut self, slot: i16) {
-        self.state.accumulators.iter_mut().for_each(|held| _ = held.take_if(|held| *held == slot));
+        self.state
+            .accumulators
+            .iter_mut()
+            .for_each(|held| _ = held.take_if(|held| *held == slot));
         self.state.non_null.retain(|known| *known != slot);
     }
 
     fn written(&mut self, slot: i16, kind: Kind) {
         self.overwrite(slot);
-        let previous =
-            std::mem::replace(&mut self.state.accumulators[bank(kind)], self.tier.is_fused().then_some(slot));
+        let previous = std::mem::replace(
+            &mut self.state.accumulators[bank(kind)],
+            self.tier.is_fused().then_some(slot),
+        );
         if bank(kind) > 0 {
             self.state.accumulators[bank(kind) + 2] = previous;
         }
@@ -200,7 +239,11 @@ impl Translator<'_> {
         for entry in self.state.stack[self.floor.min(end)..end].iter().rev() {
             unwritten = unwritten << 1 | u32::from(!matches!(entry, Entry::Home));
         }
-        Site { pc: body.pc as u16, scope: body.scope, unwritten }
+        Site {
+            pc: body.pc as u16,
+            scope: body.scope,
+            unwritten,
+        }
     }
 
     pub(super) fn append(&mut self, item: Item) {
@@ -246,7 +289,11 @@ impl Translator<'_> {
     ) {
         self.pop(slots);
         let a = self.home(self.depth());
-        self.emit(Instruction { a, has_result: true, ..instruction });
+        self.emit(Instruction {
+            a,
+            has_result: true,
+            ..instruction
+        });
         self.written(a, held_as);
         self.push(result.kind().expect("a value"), Entry::Home);
         self.state.last_result = self.tier.is_fused().then_some((a, result));
@@ -270,8 +317,10 @@ impl Translator<'_> {
     pub(super) fn pop_into(&mut self, kind: Kind, slot: i16) {
         let value = self.copy_of(self.depth() - kind.slots());
         self.pop(kind.slots());
-        let Some((made, result)) =
-            self.state.last_result.filter(|(made, _)| value == Entry::Slot(*made) && *made >= self.home(0))
+        let Some((made, result)) = self
+            .state
+            .last_result
+            .filter(|(made, _)| value == Entry::Slot(*made) && *made >= self.home(0))
         else {
             return self.emit_move(slot, value);
         };
@@ -287,10 +336,15 @@ impl Translator<'_> {
         };
         last.a = slot;
         let was_non_null = self.is_non_null(made);
-        let held = self.state.accumulators.iter().position(|held| *held == Some(made));
+        let held = self
+            .state
+            .accumulators
+            .iter()
+            .position(|held| *held == Some(made));
         self.overwrite(made);
         self.overwrite(slot);
-        held.into_iter().for_each(|bank| self.state.accumulators[bank] = Some(slot));
+        held.into_iter()
+            .for_each(|bank| self.state.accumulators[bank] = Some(slot));
         if was_non_null {
             self.note_non_null(slot);
         }
@@ -314,9 +368,16 @@ impl Translator<'_> {
     }
 
     /// Emits a rare path after all the rest, starting from what is known here.
-    pub(super) fn out_of_line(&mut self, label: impl Into<Option<Label>>, path: impl FnOnce(&mut Self)) {
+    pub(super) fn out_of_line(
+        &mut self,
+        label: impl Into<Option<Label>>,
+        path: impl FnOnce(&mut Self),
+    ) {
         let state = self.state.clone();
-        let (items, was_cold) = (std::mem::take(&mut self.items), std::mem::replace(&mut self.is_cold, true));
+        let (items, was_cold) = (
+            std::mem::take(&mut self.items),
+            std::mem::replace(&mut self.is_cold, true),
+        );
         label.into().into_iter().for_each(|label| self.place(label));
         path(self);
         self.cold.append(&mut self.items);
@@ -330,7 +391,9 @@ impl Translator<'_> {
         }
         let (popped, pushed) = shuffle.effect();
         let (first, end) = (self.depth() - popped, self.depth());
-        let Some(copied) = pushed.len().checked_sub(popped) else { return self.pop(popped) };
+        let Some(copied) = pushed.len().checked_sub(popped) else {
+            return self.pop(popped);
+        };
         if copied == popped {
             return (first..end).for_each(|position| self.push_entry(self.copy_of(position)));
         }

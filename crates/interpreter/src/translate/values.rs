@@ -30,7 +30,11 @@ impl Translator<'_> {
             Constant::Float(value) => Bytecode::Float(value),
             Constant::Double(value) => Bytecode::Double(value),
             Constant::Dynamic { .. } => {
-                return self.get(body, Bytecode::Ldc(index), BasicType::of(pool.descriptor(index)));
+                return self.get(
+                    body,
+                    Bytecode::Ldc(index),
+                    BasicType::of(pool.descriptor(index)),
+                );
             }
             _ => return self.get(body, Bytecode::Ldc(index), BasicType::Reference),
         };
@@ -39,12 +43,16 @@ impl Translator<'_> {
 
     /// An inlined method's locals are entries of the stack, just below its own.
     fn local_position(&self, body: &Body, local: u16) -> Option<usize> {
-        body.exit.as_ref().map(|exit| exit.base + usize::from(local))
+        body.exit
+            .as_ref()
+            .map(|exit| exit.base + usize::from(local))
     }
 
     pub(super) fn local_slot(&self, body: &Body, local: u16) -> i32 {
         self.local_position(body, local)
-            .map_or(i32::from(local) - body.locals as i32, |position| self.home(position).into())
+            .map_or(i32::from(local) - body.locals as i32, |position| {
+                self.home(position).into()
+            })
     }
 
     pub(super) fn load(&mut self, body: &Body, kind: Kind, local: u16) {
@@ -53,7 +61,10 @@ impl Translator<'_> {
             (Some(position), _) => self.push(kind, self.copy_of(position)),
             (None, Ok(slot)) => self.push(kind, Entry::Slot(slot)),
             (None, Err(_)) => self.emit_result(
-                Instruction { c, ..Instruction::new(op::<Move<i64, C>>()) },
+                Instruction {
+                    c,
+                    ..Instruction::new(op::<Move<i64, C>>())
+                },
                 0,
                 basic_type(kind),
                 Kind::Long,
@@ -73,7 +84,11 @@ impl Translator<'_> {
             Ok(slot) => self.pop_into(kind, slot),
             Err(_) => {
                 let b = self.slot_at(position);
-                self.emit(Instruction { b, c, ..Instruction::new(op::<StoreFar>()) });
+                self.emit(Instruction {
+                    b,
+                    c,
+                    ..Instruction::new(op::<StoreFar>())
+                });
                 self.pop(kind.slots());
             }
         }
@@ -94,9 +109,12 @@ impl Translator<'_> {
     pub(super) fn operate(&mut self, body: &Body, rule: Rule) {
         let slots = rule.left.slots() + rule.right.map_or(0, Kind::slots);
         let first = self.depth() - slots;
-        let right =
-            rule.right.map_or(Operand::Constant(0), |kind| self.operand(first + rule.left.slots(), kind));
-        if let (Operand::Constant(left), Operand::Constant(right)) = (self.operand(first, rule.left), right) {
+        let right = rule.right.map_or(Operand::Constant(0), |kind| {
+            self.operand(first + rule.left.slots(), kind)
+        });
+        if let (Operand::Constant(left), Operand::Constant(right)) =
+            (self.operand(first, rule.left), right)
+        {
             if let Some(result) = (rule.fold)(left, right) {
                 self.pop(slots);
                 return self.push_constant(rule.output, result);
@@ -107,14 +125,19 @@ impl Translator<'_> {
             (Operand::Slot(slot), Operand::Acc(_)) if self.is_previous(slot, rule.left) => {
                 (Operand::Previous(slot), right)
             }
-            (left @ Operand::Constant(_), right) | (left @ Operand::Slot(_), right @ Operand::Acc(_))
+            (left @ Operand::Constant(_), right)
+            | (left @ Operand::Slot(_), right @ Operand::Acc(_))
                 if rule.commutes =>
             {
                 (right, left)
             }
             operands => operands,
         };
-        let (b, other) = if left.constant().is_some() { (right, left) } else { (left, right) };
+        let (b, other) = if left.constant().is_some() {
+            (right, left)
+        } else {
+            (left, right)
+        };
         let instruction = Instruction {
             b: b.field() as i16,
             c: other.field(),
@@ -142,13 +165,21 @@ impl Translator<'_> {
                 (op, T::reciprocal(c))
             });
             return self.emit_result(
-                Instruction { b, c, wide, ..Instruction::new(op) },
+                Instruction {
+                    b,
+                    c,
+                    wide,
+                    ..Instruction::new(op)
+                },
                 2 * kind.slots(),
                 basic_type(kind),
                 kind,
             );
         }
-        self.operate(body, arithmetic::binary((kind, operator)).expect("verified"));
+        self.operate(
+            body,
+            arithmetic::binary((kind, operator)).expect("verified"),
+        );
     }
 
     pub(super) fn convert(&mut self, body: &Body, rule: Rule, target: BasicType) {
@@ -172,7 +203,11 @@ impl Translator<'_> {
     pub(super) fn array_length(&mut self, body: &Body) {
         let position = self.depth() - 1;
         let b = self.slot_at(position);
-        let op = memory::get_field(BasicType::Int, false, Some(self.operand(position, Kind::Reference)));
+        let op = memory::get_field(
+            BasicType::Int,
+            false,
+            Some(self.operand(position, Kind::Reference)),
+        );
         let instruction = Instruction {
             b,
             c: heap::LENGTH_OFFSET as i32,
@@ -187,8 +222,12 @@ impl Translator<'_> {
         let b = self.slot_at(first);
         let [array, index] = [first, first + 1].map(|position| self.operand(position, Kind::Int));
         let op = memory::array_load(element, array, index);
-        let instruction =
-            Instruction { b, c: index.field(), site: Some(self.site(body)), ..Instruction::new(op) };
+        let instruction = Instruction {
+            b,
+            c: index.field(),
+            site: Some(self.site(body)),
+            ..Instruction::new(op)
+        };
         self.emit_result(instruction, 2, element, element.kind().expect("a value"));
     }
 
@@ -202,7 +241,10 @@ impl Translator<'_> {
         if !self.operand(first + 2, kind).fits::<i32>() {
             self.slot_at(first + 2);
         }
-        let (index, value) = (self.operand(first + 1, Kind::Int), self.operand(first + 2, kind));
+        let (index, value) = (
+            self.operand(first + 1, Kind::Int),
+            self.operand(first + 2, kind),
+        );
         let op = memory::array_store(element, index, value);
         let instruction = Instruction {
             a,

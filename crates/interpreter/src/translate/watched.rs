@@ -25,12 +25,25 @@ impl Translator<'_> {
         let Some(probe) = watcher.probe(body.frame(), bytecode, field) else {
             return self.unwatched(body, bytecode);
         };
-        let (first, wants_result) = (self.depth() - operand_slots(body, bytecode), probe.wants_result());
+        let (first, wants_result) = (
+            self.depth() - operand_slots(body, bytecode),
+            probe.wants_result(),
+        );
         self.flush(first..self.depth());
-        let probed = Probed { probe, site: body.frame(), bytecode, field: Default::default() };
+        let probed = Probed {
+            probe,
+            site: body.frame(),
+            bytecode,
+            field: Default::default(),
+        };
         let wide = std::ptr::from_ref(self.method.class().arena.own(probed, 0)) as u64;
         let (b, site) = (self.home(first), Some(self.site(body)));
-        self.emit_stop(Instruction { b, wide, site, ..Instruction::new(op::<Before>()) });
+        self.emit_stop(Instruction {
+            b,
+            wide,
+            site,
+            ..Instruction::new(op::<Before>())
+        });
 
         // Cold calls are not inlined; an inlined one could branch past what comes after it.
         let was_cold = self.is_cold;
@@ -39,7 +52,10 @@ impl Translator<'_> {
         self.is_cold = was_cold;
         if wants_result {
             let a = self.slot_at(first);
-            self.emit_stop(Instruction { a, ..Instruction::new(op::<After>()) });
+            self.emit_stop(Instruction {
+                a,
+                ..Instruction::new(op::<After>())
+            });
         }
         next
     }

@@ -41,12 +41,27 @@ pub(super) fn make(
     for (basic_type, to) in
         parameter_types(cx.get(method_type)).zip(storages(cx.get(arguments), Storage::of_argument))
     {
-        moves.extend(to.map(|to| Move { slot, has_base: basic_type == BasicType::Reference, to }));
+        moves.extend(to.map(|to| Move {
+            slot,
+            has_base: basic_type == BasicType::Reference,
+            to,
+        }));
         slot += basic_type.slots();
     }
-    let stacked = moves.iter().map(|step| step.to.stacked()).max().unwrap_or(0);
-    let results = storages(cx.get(results), ResultRegister::new).flatten().collect();
-    Box::into_raw(Box::new(Downcall { moves, stacked, results, enters_safe_region })) as i64
+    let stacked = moves
+        .iter()
+        .map(|step| step.to.stacked())
+        .max()
+        .unwrap_or(0);
+    let results = storages(cx.get(results), ResultRegister::new)
+        .flatten()
+        .collect();
+    Box::into_raw(Box::new(Downcall {
+        moves,
+        stacked,
+        results,
+        enters_safe_region,
+    })) as i64
 }
 
 pub(super) fn free(_: &mut Thread, address: i64) -> bool {
@@ -61,7 +76,8 @@ pub(crate) fn link_to_native(
     caller: &Class,
     index: u16,
 ) -> Throws<(&'static Method, Option<Handle>)> {
-    static LINKED: Mutex<FxHashMap<&str, &Method>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    static LINKED: Mutex<FxHashMap<&str, &Method>> =
+        Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
     let descriptor = caller.pool().member(index).descriptor;
     if let Some(method) = LINKED.lock().get(descriptor) {
         return Ok((method, None));
@@ -69,31 +85,52 @@ pub(crate) fn link_to_native(
     let name = "java/lang/invoke/Downcall";
     let mut writer = ClassWriter::new(61, Access::FINAL, name, "java/lang/Object");
     writer.declare_method(Access::STATIC | Access::NATIVE, "linkToNative", descriptor);
-    let hidden = Some(Hidden { strong: true, ..Hidden::default() });
-    let how =
-        Definition { name: Some(name), source: "minijvm", hidden, trusted: true, ..Definition::default() };
-    let class = cx.define_class(vm().boot_loader, writer.finish().expect("a small class").into(), how)?;
+    let hidden = Some(Hidden {
+        strong: true,
+        ..Hidden::default()
+    });
+    let how = Definition {
+        name: Some(name),
+        source: "minijvm",
+        hidden,
+        trusted: true,
+        ..Definition::default()
+    };
+    let class = cx.define_class(
+        vm().boot_loader,
+        writer.finish().expect("a small class").into(),
+        how,
+    )?;
     cx.initialize(class)?;
     let method = &class.methods()[0];
     let last_slot = descriptor::parameter_slots(descriptor) - 1;
-    method.bind(Box::new(move |cx, arguments| Ok(call(cx, arguments, last_slot))));
+    method.bind(Box::new(move |cx, arguments| {
+        Ok(call(cx, arguments, last_slot))
+    }));
     LINKED.lock().insert(method.descriptor, method);
     Ok((method, None))
 }
 
 fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
     let entry_point = arguments.object(cx, last_slot).expect("a NativeEntryPoint");
-    let address =
-        entry_point.get(field!("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress", i64));
+    let address = entry_point.get(field!(
+        "jdk/internal/foreign/abi/NativeEntryPoint",
+        "downcallStubAddress",
+        i64
+    ));
     // SAFETY: `make` made it, and the frame keeps its owner alive.
     let downcall = unsafe { &*(address as *const Downcall) };
 
     Words::with(downcall.stacked, |words| {
         let (mut function, mut buffer, mut captured) = (0, 0, 0);
         for &Move { slot, has_base, to } in &downcall.moves {
-            let base =
-                has_base.then(|| arguments.object(cx, slot)).flatten().map_or(0, |array| array.address());
-            let value = arguments.get::<i64>(slot + usize::from(has_base)).wrapping_add(base as i64) as u64;
+            let base = has_base
+                .then(|| arguments.object(cx, slot))
+                .flatten()
+                .map_or(0, |array| array.address());
+            let value = arguments
+                .get::<i64>(slot + usize::from(has_base))
+                .wrapping_add(base as i64) as u64;
             match to {
                 Storage::Word(word) => words.0[word] = value,
                 Storage::TargetAddress => function = value,
@@ -106,13 +143,25 @@ fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
         let call = || unsafe {
             let mut results = words.call(function as usize);
             if captured != 0 {
-                (captured as *mut i32).write(std::io::Error::last_os_error().raw_os_error().unwrap_or(0));
+                (captured as *mut i32)
+                    .write(std::io::Error::last_os_error().raw_os_error().unwrap_or(0));
             }
-            for (register, word) in ResultRegister::in_buffer(&downcall.results).filter(|_| buffer != 0) {
-                (buffer as *mut u64).add(word).write_unaligned(*register.of(&mut results));
+            for (register, word) in
+                ResultRegister::in_buffer(&downcall.results).filter(|_| buffer != 0)
+            {
+                (buffer as *mut u64)
+                    .add(word)
+                    .write_unaligned(*register.of(&mut results));
             }
-            downcall.results.first().map_or(0, |register| *register.of(&mut results))
+            downcall
+                .results
+                .first()
+                .map_or(0, |register| *register.of(&mut results))
         };
-        if downcall.enters_safe_region { jni::in_native_code(cx, false, call) } else { call() }
+        if downcall.enters_safe_region {
+            jni::in_native_code(cx, false, call)
+        } else {
+            call()
+        }
     })
 }

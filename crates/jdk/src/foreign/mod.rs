@@ -37,13 +37,20 @@ fn close_scope(cx: &mut Thread) -> bool {
     while inside.as_ref().is_none_or(|threads| !threads.is_empty()) {
         cx.yield_now();
         inside = Some(cx.stop_the_world(|_, world| {
-            let suspects = world
-                .threads()
-                .filter(|thread| inside.as_ref().is_none_or(|ids| ids.contains(&thread.peer.id)));
+            let suspects = world.threads().filter(|thread| {
+                inside
+                    .as_ref()
+                    .is_none_or(|ids| ids.contains(&thread.peer.id))
+            });
             let is_inside = |thread: &&Thread| {
-                thread.find_frame(|frame| frame.method.has(Annotation::Scoped).then_some(())).is_some()
+                thread
+                    .find_frame(|frame| frame.method.has(Annotation::Scoped).then_some(()))
+                    .is_some()
             };
-            suspects.filter(is_inside).map(|thread| thread.peer.id).collect()
+            suspects
+                .filter(is_inside)
+                .map(|thread| thread.peer.id)
+                .collect()
         }));
     }
     true
@@ -54,14 +61,18 @@ fn storages<T>(array: Object<'_>, decode: fn(i8, i32) -> T) -> impl Iterator<Ite
     const CLASS: &str = "jdk/internal/foreign/abi/VMStorage";
     (0..array.length()).map(move |index| {
         let storage = array.element(index)?;
-        Some(decode(storage.get(field!(CLASS, "type", i8)), storage.get(field!(CLASS, "indexOrOffset", i32))))
+        Some(decode(
+            storage.get(field!(CLASS, "type", i8)),
+            storage.get(field!(CLASS, "indexOrOffset", i32)),
+        ))
     })
 }
 
 /// The parameter types of a `MethodType`.
 fn parameter_types(method_type: Object<'_>) -> impl Iterator<Item = classfile::BasicType> {
-    let types =
-        method_type.reference(field!("java/lang/invoke/MethodType", "ptypes")).expect("a method type");
+    let types = method_type
+        .reference(field!("java/lang/invoke/MethodType", "ptypes"))
+        .expect("a method type");
     (0..types.length())
         .filter_map(move |index| types.element(index))
         .map(|mirror| Class::of_mirror(mirror).basic_type)

@@ -20,7 +20,9 @@ struct Upcall {
 pub(super) fn make(cx: &mut Thread, target: Handle, _abi: Handle, registers: Handle) -> i64 {
     const REGISTERS: &str = "jdk/internal/foreign/abi/UpcallLinker$CallRegs";
     let (target, registers) = (cx.get(target), cx.get(registers));
-    let method_type = target.reference(field!("java/lang/invoke/MethodHandle", "type")).expect("a type");
+    let method_type = target
+        .reference(field!("java/lang/invoke/MethodHandle", "type"))
+        .expect("a type");
     let [arguments, results] = [field!(REGISTERS, "argRegs"), field!(REGISTERS, "retRegs")]
         .map(|field| registers.reference(field).expect("an array"));
     let upcall = Upcall {
@@ -30,7 +32,8 @@ pub(super) fn make(cx: &mut Thread, target: Handle, _abi: Handle, registers: Han
             .collect(),
         results: storages(results, ResultRegister::new).flatten().collect(),
     };
-    let run = move |incoming: &Incoming| attached().enter(|cx| cx.scope(|cx| upcall.run(cx, incoming)));
+    let run =
+        move |incoming: &Incoming| attached().enter(|cx| cx.scope(|cx| upcall.run(cx, incoming)));
     callback::new(Box::new(run)).unwrap_or(0) as i64
 }
 
@@ -50,7 +53,8 @@ fn attached() -> Env {
     }
     thread_local!(static GUEST: Guest = const { Guest });
     Env::current().unwrap_or_else(|| {
-        let env = jni::attach_guest(None, None, true).expect("memory to attach the thread of an upcall");
+        let env =
+            jni::attach_guest(None, None, true).expect("memory to attach the thread of an upcall");
         // Registered last, so that it runs before the destructors of what attaching has used.
         _ = GUEST.try_with(|_| ());
         env
@@ -60,7 +64,9 @@ fn attached() -> Env {
 /// The method that `invokeBasic` calls on a method handle.
 fn entry_of(handle: Object<'_>) -> Option<&'static Method> {
     let form = handle.reference(field!("java/lang/invoke/MethodHandle", "form"))?;
-    crate::invoke::member_name::target(form.reference(field!("java/lang/invoke/LambdaForm", "vmentry"))?)
+    crate::invoke::member_name::target(
+        form.reference(field!("java/lang/invoke/LambdaForm", "vmentry"))?,
+    )
 }
 
 impl Upcall {

@@ -43,7 +43,10 @@ fn hash_code<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
     // The type codes are `newarray`'s, with `boolean` standing for unsigned bytes.
     int(match a.get::<i32>(4) {
         4 => hash::<u8>(initial, part(array.cells()?, start, count)?),
-        5 => hash::<u16>(initial, part(array.cells().or_else(|| array.units())?, start, count)?),
+        5 => hash::<u16>(
+            initial,
+            part(array.cells().or_else(|| array.units())?, start, count)?,
+        ),
         8 => hash::<i8>(initial, part(array.cells()?, start, count)?),
         9 => hash::<i16>(initial, part(array.cells()?, start, count)?),
         10 => hash::<i32>(initial, part(array.cells()?, start, count)?),
@@ -53,9 +56,12 @@ fn hash_code<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
 
 /// Java's polynomial hash. Blocks are hashed apart, so that the processor can overlap them.
 fn hash<T: Copy + Into<i32>>(initial: i32, elements: &[Cell<T>]) -> i32 {
-    let step = |hash: i32, element: &Cell<T>| hash.wrapping_mul(31).wrapping_add(element.get().into());
+    let step =
+        |hash: i32, element: &Cell<T>| hash.wrapping_mul(31).wrapping_add(element.get().into());
     let (blocks, tail) = elements.as_chunks::<4>();
-    let join =
-        |hash: i32, block: &[_; 4]| hash.wrapping_mul(31i32.pow(4)).wrapping_add(block.iter().fold(0, step));
+    let join = |hash: i32, block: &[_; 4]| {
+        hash.wrapping_mul(31i32.pow(4))
+            .wrapping_add(block.iter().fold(0, step))
+    };
     tail.iter().fold(blocks.iter().fold(initial, join), step)
 }

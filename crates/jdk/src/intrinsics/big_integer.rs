@@ -52,24 +52,42 @@ leaves! {
     }
 }
 
-fn magnitude<'a>(cx: &'a Thread, a: Arguments<'_>, array: usize, length: usize) -> Option<&'a [Word]> {
-    a.cells(cx, array)?.get(..a.size(length)?).filter(|words| !words.is_empty())
+fn magnitude<'a>(
+    cx: &'a Thread,
+    a: Arguments<'_>,
+    array: usize,
+    length: usize,
+) -> Option<&'a [Word]> {
+    a.cells(cx, array)?
+        .get(..a.size(length)?)
+        .filter(|words| !words.is_empty())
 }
 
 /// Each word to write with the two that it is made from, and the distance.
 fn shift_operands<'a>(
     cx: &'a Thread,
     a: Arguments<'a>,
-) -> Option<(impl DoubleEndedIterator<Item = (&'a Word, &'a [Word])>, usize)> {
-    let (count, distance) = (a.size(4)?, a.size(3).filter(|distance| (1..32).contains(distance))?);
-    let (target, source) = (part(a.cells(cx, 0)?, a.size(2)?, count)?, a.cells(cx, 1)?.get(..=count)?);
+) -> Option<(
+    impl DoubleEndedIterator<Item = (&'a Word, &'a [Word])>,
+    usize,
+)> {
+    let (count, distance) = (
+        a.size(4)?,
+        a.size(3).filter(|distance| (1..32).contains(distance))?,
+    );
+    let (target, source) = (
+        part(a.cells(cx, 0)?, a.size(2)?, count)?,
+        a.cells(cx, 1)?.get(..=count)?,
+    );
     Some((target.iter().zip(source.windows(2)), distance))
 }
 
 /// The value of one or two words.
 #[inline(always)]
 fn join(words: &[Word]) -> u64 {
-    words.iter().fold(0, |limb, word| limb << 32 | u64::from(word.get()))
+    words
+        .iter()
+        .fold(0, |limb, word| limb << 32 | u64::from(word.get()))
 }
 
 fn limbs(words: &[Word]) -> Limbs {
@@ -102,7 +120,10 @@ fn product_of(x: &[u64], y: &[u64]) -> Limbs {
 }
 
 fn multiply(x: &[Word], y: &[Word], product: Object<'_>) -> Option<u64> {
-    let words = product.cells()?.get(..x.len() + y.len()).filter(|_| x.len() * y.len() / 4 <= MOST_STEPS)?;
+    let words = product
+        .cells()?
+        .get(..x.len() + y.len())
+        .filter(|_| x.len() * y.len() / 4 <= MOST_STEPS)?;
     store(&product_of(&limbs(x), &limbs(y)), words);
     reference(product)
 }

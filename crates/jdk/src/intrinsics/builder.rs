@@ -50,9 +50,17 @@ impl<'a> Builder<'a> {
     #[inline(always)]
     fn of(cx: &'a Thread, a: Arguments<'_>) -> Option<Self> {
         let this = a.object(cx, 0)?;
-        let (value, is_utf16, count) =
-            (this.reference(&VALUE)?, this.get(&IS_UTF16), this.get(&COUNT) as usize);
-        Some(Builder { this, value, is_utf16, count })
+        let (value, is_utf16, count) = (
+            this.reference(&VALUE)?,
+            this.get(&IS_UTF16),
+            this.get(&COUNT) as usize,
+        );
+        Some(Builder {
+            this,
+            value,
+            is_utf16,
+            count,
+        })
     }
 
     #[inline(always)]
@@ -63,7 +71,10 @@ impl<'a> Builder<'a> {
     /// The array, with room for `more` characters.
     #[inline(always)]
     fn reserve(&self, cx: &'a Thread, more: usize) -> Option<Object<'a>> {
-        let (old, needed) = (self.value.try_elements::<u8>()?, self.size_of(self.count + more));
+        let (old, needed) = (
+            self.value.try_elements::<u8>()?,
+            self.size_of(self.count + more),
+        );
         if needed <= old.len() {
             return Some(self.value);
         }
@@ -83,7 +94,12 @@ impl<'a> Builder<'a> {
 }
 
 #[inline(always)]
-fn construct(cx: &Thread, a: Arguments<'_>, (bytes, is_utf16): (&[u8], bool), spare: usize) -> Option<u64> {
+fn construct(
+    cx: &Thread,
+    a: Arguments<'_>,
+    (bytes, is_utf16): (&[u8], bool),
+    spare: usize,
+) -> Option<u64> {
     let (this, shift) = (a.object(cx, 0)?, u8::from(is_utf16));
     let value = cx.bytes_in_tlab(bytes.len() + (spare << shift))?;
     value.write_elements(0, bytes);
@@ -98,7 +114,11 @@ fn append_char<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
     let (builder, unit) = (Builder::of(cx, a)?, a.get::<u16>(1));
     match builder.is_utf16 {
         true => builder.value.units()?.get(builder.count)?.set(unit),
-        false => builder.value.cells::<u8>()?.get(builder.count)?.set(unit.try_into().ok()?),
+        false => builder
+            .value
+            .cells::<u8>()?
+            .get(builder.count)?
+            .set(unit.try_into().ok()?),
     }
     builder.advance(1)
 }
@@ -111,7 +131,10 @@ fn append(cx: &Thread, a: Arguments<'_>, (bytes, is_utf16): (&[u8], bool)) -> Op
     if builder.is_utf16 == is_utf16 {
         value.write_elements(builder.size_of(builder.count), bytes);
     } else {
-        widen(bytes.iter().copied(), part(value.units()?, builder.count, more)?);
+        widen(
+            bytes.iter().copied(),
+            part(value.units()?, builder.count, more)?,
+        );
     }
     builder.advance(more)
 }
@@ -119,9 +142,14 @@ fn append(cx: &Thread, a: Arguments<'_>, (bytes, is_utf16): (&[u8], bool)) -> Op
 /// Declines an empty builder, for which JDKs differ, and UTF-16 that would fit Latin-1.
 fn to_string<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
     let builder = Builder::of(cx, a).filter(|builder| builder.count > 0)?;
-    let bytes = builder.value.try_elements()?.get(..builder.size_of(builder.count))?;
+    let bytes = builder
+        .value
+        .try_elements()?
+        .get(..builder.size_of(builder.count))?;
     if builder.is_utf16 {
-        first(builder.value.units()?.get(..builder.count)?, |unit| unit > 0xff)?;
+        first(builder.value.units()?.get(..builder.count)?, |unit| {
+            unit > 0xff
+        })?;
     }
     reference(cx.string_in_tlab(bytes, builder.is_utf16)?)
 }

@@ -47,12 +47,25 @@ fn digest(cx: &Thread, a: Arguments<'_>, last: usize) -> Option<u64> {
     static SHA512: KnownField<Ref> = KnownField::new("sun/security/provider/SHA5", "state");
 
     let (this, start) = (a.object(cx, 0)?, a.size(2)?);
-    let (input, span) =
-        (a.elements(cx, 1)?.get(start..)?, last.checked_sub(start).filter(|span| *span <= MOST_STEPS)?);
+    let (input, span) = (
+        a.elements(cx, 1)?.get(start..)?,
+        last.checked_sub(start).filter(|span| *span <= MOST_STEPS)?,
+    );
     // The variants of an algorithm are classes nested in it.
-    let taken = match this.class().name.strip_prefix("sun/security/provider/")?.split('$').next()? {
+    let taken = match this
+        .class()
+        .name
+        .strip_prefix("sun/security/provider/")?
+        .split('$')
+        .next()?
+    {
         "MD5" => compress(this.reference(&MD5)?, input, span, md5::block_api::compress),
-        "SHA" => compress(this.reference(&SHA1)?, input, span, sha1::block_api::compress),
+        "SHA" => compress(
+            this.reference(&SHA1)?,
+            input,
+            span,
+            sha1::block_api::compress,
+        ),
         "SHA2" => compress(this.reference(&SHA256)?, input, span, compress256),
         "SHA5" => compress(this.reference(&SHA512)?, input, span, compress512),
         _ => None,
@@ -106,13 +119,19 @@ static DIGITS: [[i8; 256]; 2] = {
 
 /// Works on cells, because a program may encode or decode an array into itself.
 fn encode_base64<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
-    let (groups, []) = a.cells::<u8>(cx, 1)?.get(a.size(2)?..a.size(3)?)?.as_chunks::<3>() else {
+    let (groups, []) = a
+        .cells::<u8>(cx, 1)?
+        .get(a.size(2)?..a.size(3)?)?
+        .as_chunks::<3>()
+    else {
         return None;
     };
     let target = part(a.cells::<u8>(cx, 4)?, a.size(5)?, groups.len() * 4)?;
     let alphabet = ALPHABETS[usize::from(a.get::<bool>(6))];
     for (group, letters) in groups.iter().zip(target.as_chunks::<4>().0) {
-        let bits = group.iter().fold(0, |bits, byte| bits << 8 | usize::from(byte.get()));
+        let bits = group
+            .iter()
+            .fold(0, |bits, byte| bits << 8 | usize::from(byte.get()));
         letters
             .iter()
             .zip([18, 12, 6, 0])
@@ -126,13 +145,22 @@ fn decode_base64<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
     let source = a.cells::<u8>(cx, 1)?.get(a.size(2)?..a.size(3)?)?;
     let target = a.cells::<u8>(cx, 4)?.get(a.size(5)?..)?;
     let (digits, mut written) = (&DIGITS[usize::from(a.get::<bool>(6))], 0);
-    for (letters, group) in source.as_chunks::<4>().0.iter().zip(target.as_chunks::<3>().0) {
-        let bits =
-            letters.iter().fold(0, |bits, letter| bits << 6 | i32::from(digits[usize::from(letter.get())]));
+    for (letters, group) in source
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .zip(target.as_chunks::<3>().0)
+    {
+        let bits = letters.iter().fold(0, |bits, letter| {
+            bits << 6 | i32::from(digits[usize::from(letter.get())])
+        });
         if bits < 0 {
             break;
         }
-        group.iter().zip([16, 8, 0]).for_each(|(byte, shift)| byte.set((bits >> shift) as u8));
+        group
+            .iter()
+            .zip([16, 8, 0])
+            .for_each(|(byte, shift)| byte.set((bits >> shift) as u8));
         written += 3;
     }
     int(written)

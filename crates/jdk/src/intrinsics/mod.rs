@@ -37,7 +37,12 @@ pub(crate) fn find(method: &Method, is_for_speed: bool) -> Option<Leaf> {
         objects::find,
         strings::find,
     ];
-    let faster = || tables.iter().filter(|_| is_for_speed).find_map(|find| find(method));
+    let faster = || {
+        tables
+            .iter()
+            .filter(|_| is_for_speed)
+            .find_map(|find| find(method))
+    };
     let leaf = elementary::find(method).or_else(faster)?;
     // A leaf would run without the method's lock.
     (method.has(Annotation::IntrinsicCandidate) && !method.is(Access::SYNCHRONIZED)).then_some(leaf)

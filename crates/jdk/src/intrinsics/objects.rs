@@ -54,9 +54,19 @@ fn new_array(cx: &Thread, component: Object<'_>, length: usize) -> Option<u64> {
 }
 
 /// Declines when an element could fail the store check. `end` may lie beyond the original's.
-fn copy_of(cx: &Thread, original: Object<'_>, start: usize, end: usize, mirror: Object<'_>) -> Option<u64> {
-    let (class, count) = (Class::of_mirror(mirror), end.min(original.length()).checked_sub(start)?);
-    if class.element_type() != Some(BasicType::Reference) || !original.class().is_subtype_of(class) {
+fn copy_of(
+    cx: &Thread,
+    original: Object<'_>,
+    start: usize,
+    end: usize,
+    mirror: Object<'_>,
+) -> Option<u64> {
+    let (class, count) = (
+        Class::of_mirror(mirror),
+        end.min(original.length()).checked_sub(start)?,
+    );
+    if class.element_type() != Some(BasicType::Reference) || !original.class().is_subtype_of(class)
+    {
         return None;
     }
     let copy = cx.array_in_tlab(class, end - start)?;

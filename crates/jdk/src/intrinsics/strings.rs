@@ -90,7 +90,13 @@ const BLOCK: usize = 16;
 pub(super) fn first<T: Copy>(elements: &[Cell<T>], test: impl Fn(T) -> bool) -> Option<usize> {
     let none_passes =
         |block: &&[Cell<T>; BLOCK]| !block.iter().fold(false, |any, cell| any | test(cell.get()));
-    let skipped = elements.as_chunks().0.iter().take_while(none_passes).count() * BLOCK;
+    let skipped = elements
+        .as_chunks()
+        .0
+        .iter()
+        .take_while(none_passes)
+        .count()
+        * BLOCK;
     (skipped..elements.len()).find(|&index| test(elements[index].get()))
 }
 
@@ -99,8 +105,17 @@ fn unit<T: Copy + Into<u16>>(character: &Cell<T>) -> u16 {
     character.get().into()
 }
 
-fn compare<L: Copy + Into<u16>, R: Copy + Into<u16>>(left: &[Cell<L>], right: &[Cell<R>]) -> Option<u64> {
-    order(left, right, left.iter().zip(right).position(|(left, right)| unit(left) != unit(right)))
+fn compare<L: Copy + Into<u16>, R: Copy + Into<u16>>(
+    left: &[Cell<L>],
+    right: &[Cell<R>],
+) -> Option<u64> {
+    order(
+        left,
+        right,
+        left.iter()
+            .zip(right)
+            .position(|(left, right)| unit(left) != unit(right)),
+    )
 }
 
 /// `String.compareTo`, given where the strings first differ.
@@ -124,7 +139,11 @@ fn search_range<'a, T, P>(
     pattern: &'a [P],
 ) -> Option<(&'a [T], &'a [P], usize)> {
     let start = a.size(4)?;
-    Some((text.get(start..a.size(1)?)?, pattern.get(..a.size(3)?)?, start))
+    Some((
+        text.get(start..a.size(1)?)?,
+        pattern.get(..a.size(3)?)?,
+        start,
+    ))
 }
 
 fn search<P: Copy + Into<u16>>((text, pattern, start): (&Units, &[Cell<P>], usize)) -> Option<u64> {
@@ -133,8 +152,11 @@ fn search<P: Copy + Into<u16>>((text, pattern, start): (&Units, &[Cell<P>], usiz
     let (mut index, mut steps) = (0, 0);
     while let Some(skipped) = first(&candidates[index..], |unit| unit == head) {
         index += skipped;
-        let equal =
-            text[index..].iter().zip(pattern).take_while(|(left, right)| left.get() == unit(right)).count();
+        let equal = text[index..]
+            .iter()
+            .zip(pattern)
+            .take_while(|(left, right)| left.get() == unit(right))
+            .count();
         if equal == pattern.len() {
             return position(start, Some(index));
         }
@@ -149,13 +171,22 @@ fn search<P: Copy + Into<u16>>((text, pattern, start): (&Units, &[Cell<P>], usiz
 /// Copies as many characters as both have.
 #[inline]
 pub(super) fn widen(source: impl Iterator<Item: Into<u16>>, target: &Units) {
-    source.zip(target).for_each(|(source, target)| target.set(source.into()));
+    source
+        .zip(target)
+        .for_each(|(source, target)| target.set(source.into()));
 }
 
 /// Applies the arguments `(source, start, target, start, count)`.
 #[inline(always)]
-fn copy_range<'a, S, T>(a: Arguments<'_>, source: &'a [S], target: &'a [T]) -> Option<(&'a [S], &'a [T])> {
-    Some((part(source, a.size(1)?, a.size(4)?)?, part(target, a.size(3)?, a.size(4)?)?))
+fn copy_range<'a, S, T>(
+    a: Arguments<'_>,
+    source: &'a [S],
+    target: &'a [T],
+) -> Option<(&'a [S], &'a [T])> {
+    Some((
+        part(source, a.size(1)?, a.size(4)?)?,
+        part(target, a.size(3)?, a.size(4)?)?,
+    ))
 }
 
 fn inflate_range(a: Arguments<'_>, source: &Bytes, target: &Units) -> Option<u64> {
@@ -168,6 +199,9 @@ fn inflate_range(a: Arguments<'_>, source: &Bytes, target: &Units) -> Option<u64
 fn narrow<const LIMIT: u16>(cx: &Thread, a: Arguments<'_>, source: &Units) -> Option<u64> {
     let (source, target) = copy_range(a, source, a.cells::<u8>(cx, 2)?)?;
     let count = first(source, |unit| unit > LIMIT).unwrap_or(source.len());
-    source[..count].iter().zip(target).for_each(|(source, target)| target.set(source.get() as u8));
+    source[..count]
+        .iter()
+        .zip(target)
+        .for_each(|(source, target)| target.set(source.get() as u8));
     int(count as i32)
 }

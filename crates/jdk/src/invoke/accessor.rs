@@ -20,17 +20,23 @@ pub(super) const FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFacto
 const METHOD_ACCESSOR: &str = "jdk/internal/reflect/DirectMethodHandleAccessor";
 const CONSTRUCTOR_ACCESSOR: &str = "jdk/internal/reflect/DirectConstructorHandleAccessor";
 
-pub(super) const REPLACED: [&str; 4] =
-    ["newMethodAccessor", "newConstructorAccessor", "newSerializableConstructorAccessor", "newFieldAccessor"];
+pub(super) const REPLACED: [&str; 4] = [
+    "newMethodAccessor",
+    "newConstructorAccessor",
+    "newSerializableConstructorAccessor",
+    "newFieldAccessor",
+];
 
 /// The accessors pass up to this many arguments one by one, and more in an array.
 const SPREAD: usize = 3;
 
 /// Whether `class` is one of the accessors.
 pub(super) fn has_bare_handles(class: &Class) -> bool {
-    let is_for_field =
-        class.superclass.is_some_and(|class| class.name.ends_with("/MethodHandleFieldAccessorImpl"));
-    class.loader.is_boot() && (is_for_field || matches!(class.name, METHOD_ACCESSOR | CONSTRUCTOR_ACCESSOR))
+    let is_for_field = class
+        .superclass
+        .is_some_and(|class| class.name.ends_with("/MethodHandleFieldAccessorImpl"));
+    class.loader.is_boot()
+        && (is_for_field || matches!(class.name, METHOD_ACCESSOR | CONSTRUCTOR_ACCESSOR))
 }
 
 /// The body of all the replaced methods.
@@ -39,12 +45,17 @@ pub(super) fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<
     let arguments = arguments.values(cx, factory);
     let first = cx.non_null(arguments[0].reference())?;
     // While booting, the JDK uses natives, which cost nothing to set up.
-    if method!("jdk/internal/misc/VM", "isBooted", "()Z").call(cx, &[])?.int() != 0 {
+    if method!("jdk/internal/misc/VM", "isBooted", "()Z")
+        .call(cx, &[])?
+        .int()
+        != 0
+    {
         let (host, reflected) = match factory.name {
             "newFieldAccessor" => (field_of(cx, first).class(), first),
-            "newSerializableConstructorAccessor" => {
-                (Class::of_mirror(cx.get(first)), cx.non_null(arguments[1].reference())?)
-            }
+            "newSerializableConstructorAccessor" => (
+                Class::of_mirror(cx.get(first)),
+                cx.non_null(arguments[1].reference())?,
+            ),
             _ => (method_of(cx, first).class(), first),
         };
         cx.initialize(host)?;
@@ -77,12 +88,17 @@ fn construct(cx: &mut Thread, class: &str, arguments: &[Value]) -> Attempt<Handl
 
 fn bare_handle(cx: &mut Thread, target: &'static Method) -> Throws<Handle> {
     // None of these classes needs initialising for the interpreter to read their fields.
-    let mut allocate = |class: &KnownClass| class.get(cx).and_then(|class| cx.allocate_instance(class));
+    let mut allocate =
+        |class: &KnownClass| class.get(cx).and_then(|class| cx.allocate_instance(class));
     let handle = allocate(class!(METHOD_HANDLE))?;
     let form = allocate(class!("java/lang/invoke/LambdaForm"))?;
     let member = allocate(class!("java/lang/invoke/MemberName"))?;
     member_name::init_method(cx, member, target)?;
-    cx.write(form, field!("java/lang/invoke/LambdaForm", "vmentry"), member);
+    cx.write(
+        form,
+        field!("java/lang/invoke/LambdaForm", "vmentry"),
+        member,
+    );
     cx.write(handle, field!(METHOD_HANDLE, "form"), form);
     Ok(handle)
 }
@@ -102,17 +118,23 @@ fn spin_call(
             if count <= SPREAD {
                 code.load(OBJECT, (leading + position) as u16);
             } else {
-                code.load(OBJECT, leading as u16).emit(Instruction::Int(position as i32));
+                code.load(OBJECT, leading as u16)
+                    .emit(Instruction::Int(position as i32));
                 code.emit(Instruction::ArrayLoad(BasicType::Reference));
             }
             from_object(code, parameter);
         }
     };
-    let parameters = if count <= SPREAD { OBJECT.repeat(count) } else { format!("[{OBJECT}") };
+    let parameters = if count <= SPREAD {
+        OBJECT.repeat(count)
+    } else {
+        format!("[{OBJECT}")
+    };
     let mut spinner = spinner_for(host)?;
-    spinner.entry(&format!("({}{parameters}){OBJECT}", OBJECT.repeat(leading)), |code| {
-        body(code, &load_arguments)
-    });
+    spinner.entry(
+        &format!("({}{parameters}){OBJECT}", OBJECT.repeat(leading)),
+        |code| body(code, &load_arguments),
+    );
     let target = spinner.finish(cx)?;
     Ok(bare_handle(cx, target)?)
 }
@@ -161,14 +183,26 @@ fn method_accessor(cx: &mut Thread, reflected: Handle) -> Attempt<Handle> {
             result => box_primitive(code, result),
         }
     })?;
-    construct(cx, METHOD_ACCESSOR, &[reflected.into(), handle.into(), false.into()])
+    construct(
+        cx,
+        METHOD_ACCESSOR,
+        &[reflected.into(), handle.into(), false.into()],
+    )
 }
 
 /// Instances are of `class`. For serialisation, the constructor may be a superclass's.
-fn constructor_accessor(cx: &mut Thread, class: &'static Class, reflected: Handle) -> Attempt<Handle> {
+fn constructor_accessor(
+    cx: &mut Thread,
+    class: &'static Class,
+    reflected: Handle,
+) -> Attempt<Handle> {
     let constructor = method_of(cx, reflected);
     let owner = constructor.class();
-    require(class.is_subtype_of(owner) && class.file.is_some() && !class.access.contains(Access::ABSTRACT))?;
+    require(
+        class.is_subtype_of(owner)
+            && class.file.is_some()
+            && !class.access.contains(Access::ABSTRACT),
+    )?;
     require(owner.loader == class.loader || owner.name.starts_with("java/"))?;
     let handle = spin_call(cx, (class, constructor), 1, |code, load_arguments| {
         load_arguments(code.with_class(Instruction::New, class.name).emit(DUP));
@@ -184,8 +218,11 @@ fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> At
     let (class, erased) = (field.class().name, field.basic_type.descriptor());
     // The handle comes first, then any receiver.
     let leading = if field.is_static() { 1 } else { 2 };
-    let [get, put]: [fn(u16) -> Instruction<'static>; 2] =
-        if field.is_static() { [GetStatic, PutStatic] } else { [GetField, PutField] };
+    let [get, put]: [fn(u16) -> Instruction<'static>; 2] = if field.is_static() {
+        [GetStatic, PutStatic]
+    } else {
+        [GetField, PutField]
+    };
     let load_receiver = |code: &mut CodeWriter| {
         if !field.is_static() {
             code.load(OBJECT, 1).with_class(CheckCast, class);
@@ -197,20 +234,31 @@ fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> At
         spin::access(code, get, field);
     });
     let setter_descriptor = format!("({}{erased})V", OBJECT.repeat(leading));
-    spinner.writer.method(Access::STATIC, SETTER, &setter_descriptor, |code| {
-        load_receiver(code);
-        code.load(erased, leading as u16);
-        if field.basic_type == BasicType::Reference {
-            from_object(code, field.descriptor);
-        }
-        spin::access(code, put, field).return_value("V");
-    });
+    spinner
+        .writer
+        .method(Access::STATIC, SETTER, &setter_descriptor, |code| {
+            load_receiver(code);
+            code.load(erased, leading as u16);
+            if field.basic_type == BasicType::Reference {
+                from_object(code, field.descriptor);
+            }
+            spin::access(code, put, field).return_value("V");
+        });
     let spun = spinner.finish(cx)?.class();
     let getter = bare_handle(cx, method_named(spun, ENTRY))?;
-    let setter =
-        (is_read_only.int() == 0).then(|| bare_handle(cx, method_named(spun, SETTER))).transpose()?;
-    let accessor =
-        format!("jdk/internal/reflect/MethodHandle{}FieldAccessorImpl", simple_name(field.basic_type));
-    let arguments = [reflected.into(), getter.into(), setter.into(), is_read_only, field.is_static().into()];
+    let setter = (is_read_only.int() == 0)
+        .then(|| bare_handle(cx, method_named(spun, SETTER)))
+        .transpose()?;
+    let accessor = format!(
+        "jdk/internal/reflect/MethodHandle{}FieldAccessorImpl",
+        simple_name(field.basic_type)
+    );
+    let arguments = [
+        reflected.into(),
+        getter.into(),
+        setter.into(),
+        is_read_only,
+        field.is_static().into(),
+    ];
     construct(cx, &accessor, &arguments)
 }

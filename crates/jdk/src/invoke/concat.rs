@@ -10,8 +10,7 @@ use super::spin::{ENTRY, STRING, Spinner, method_named};
 use super::{Attempt, Dynamic, Target, require};
 
 /// The end of `makeConcatWithConstants`'s descriptor.
-pub(super) const BOOTSTRAP: &str =
-    "Ljava/lang/invoke/MethodType;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
+pub(super) const BOOTSTRAP: &str = "Ljava/lang/invoke/MethodType;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
 
 /// `StringConcatFactory`'s limit on the slots of the operands.
 pub(super) const MAX_SLOTS: usize = 200;
@@ -42,7 +41,17 @@ pub(super) fn link(cx: &mut Thread, site: &Dynamic) -> Attempt<Target> {
         code.load(operands[position], local);
         local += BasicType::of(operands[position]).slots() as u16;
     };
-    Ok((spin(cx, Spinner::new(site.caller, "Concat"), site.descriptor, &texts, &operands, load)?, None))
+    Ok((
+        spin(
+            cx,
+            Spinner::new(site.caller, "Concat"),
+            site.descriptor,
+            &texts,
+            &operands,
+            load,
+        )?,
+        None,
+    ))
 }
 
 /// Makes a method that puts the operands, which `load` pushes in turn, between `texts`.
@@ -54,11 +63,25 @@ pub(super) fn spin(
     operands: &[&str],
     mut load: impl FnMut(&mut CodeWriter, usize),
 ) -> Attempt<&'static Method> {
-    let joined =
-        |operand| if matches!(operand, "Z" | "B" | "C" | "S" | "I" | "J") { operand } else { STRING };
-    let join_descriptor = format!("({}){STRING}", operands.iter().copied().map(joined).collect::<String>());
-    let join = if join_descriptor == method_descriptor { ENTRY } else { JOIN };
-    spinner.writer.declare_method(Access::STATIC | Access::NATIVE, join, &join_descriptor);
+    let joined = |operand| {
+        if matches!(operand, "Z" | "B" | "C" | "S" | "I" | "J") {
+            operand
+        } else {
+            STRING
+        }
+    };
+    let join_descriptor = format!(
+        "({}){STRING}",
+        operands.iter().copied().map(joined).collect::<String>()
+    );
+    let join = if join_descriptor == method_descriptor {
+        ENTRY
+    } else {
+        JOIN
+    };
+    spinner
+        .writer
+        .declare_method(Access::STATIC | Access::NATIVE, join, &join_descriptor);
     if join == JOIN {
         let class = spinner.name.clone();
         spinner.entry(method_descriptor, |code| {
@@ -73,7 +96,9 @@ pub(super) fn spin(
     }
     let entry = spinner.finish(cx)?;
     let parts = parts(texts, &join_descriptor);
-    method_named(entry.class(), join).bind(Box::new(move |cx, arguments| concatenate(cx, &parts, arguments)));
+    method_named(entry.class(), join).bind(Box::new(move |cx, arguments| {
+        concatenate(cx, &parts, arguments)
+    }));
     Ok(entry)
 }
 
@@ -82,7 +107,12 @@ fn to_string(code: &mut CodeWriter, operand: BasicType) {
         BasicType::Reference => ("java/lang/StringConcatHelper", "stringOf"),
         _ => ("java/lang/String", "valueOf"),
     };
-    code.invoke(InvokeKind::Static, class, name, &format!("({}){STRING}", operand.descriptor()));
+    code.invoke(
+        InvokeKind::Static,
+        class,
+        name,
+        &format!("({}){STRING}", operand.descriptor()),
+    );
 }
 
 enum Part {
@@ -115,16 +145,25 @@ impl Part {
         let (mut digits, unit);
         let (bytes, is_utf16): (&[u8], _) = match *self {
             Part::Text(ref bytes, is_utf16) => (bytes, is_utf16),
-            Part::Operand(BasicType::Reference, slot) => {
-                arguments.object(cx, slot).map_or((b"null", false), Object::content)
-            }
-            Part::Operand(BasicType::Boolean, slot) => {
-                (if arguments.get(slot) { b"true" } else { b"false" }, false)
-            }
+            Part::Operand(BasicType::Reference, slot) => arguments
+                .object(cx, slot)
+                .map_or((b"null", false), Object::content),
+            Part::Operand(BasicType::Boolean, slot) => (
+                if arguments.get(slot) {
+                    b"true"
+                } else {
+                    b"false"
+                },
+                false,
+            ),
             Part::Operand(BasicType::Char, slot) => {
                 let character: u16 = arguments.get(slot);
                 unit = (character.to_ne_bytes(), [character as u8]);
-                if character > 0xff { (&unit.0, true) } else { (&unit.1, false) }
+                if character > 0xff {
+                    (&unit.0, true)
+                } else {
+                    (&unit.1, false)
+                }
             }
             Part::Operand(operand, slot) => {
                 digits = itoa::Buffer::new();
@@ -161,7 +200,10 @@ fn concatenate(cx: &mut Thread, parts: &[Part], arguments: Arguments<'_>) -> Thr
             true => append(bytes),
             false => bytes.chunks(64).for_each(|chunk| {
                 let mut units = [[0; 2]; 64];
-                units.iter_mut().zip(chunk).for_each(|(unit, byte)| *unit = u16::from(*byte).to_ne_bytes());
+                units
+                    .iter_mut()
+                    .zip(chunk)
+                    .for_each(|(unit, byte)| *unit = u16::from(*byte).to_ne_bytes());
                 append(units[..chunk.len()].as_flattened());
             }),
         });

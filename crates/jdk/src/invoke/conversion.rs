@@ -35,7 +35,11 @@ pub(super) fn convert(code: &mut CodeWriter, from: &Class, to: &Class) {
                 widen(code, from, to);
             }
             None => {
-                let class = if is_number(to) { "java/lang/Number" } else { wrapper(to) };
+                let class = if is_number(to) {
+                    "java/lang/Number"
+                } else {
+                    wrapper(to)
+                };
                 unbox(code.with_class(Instruction::CheckCast, class), class, to);
             }
         },
@@ -52,7 +56,10 @@ fn cast(code: &mut CodeWriter, from: &Class, to: &Class) {
 }
 
 fn unbox(code: &mut CodeWriter, class: &str, to: BasicType) {
-    let (name, descriptor) = (format!("{}Value", to.name()), format!("(){}", to.descriptor()));
+    let (name, descriptor) = (
+        format!("{}Value", to.name()),
+        format!("(){}", to.descriptor()),
+    );
     code.invoke(InvokeKind::Virtual, class, &name, &descriptor);
 }
 
@@ -66,6 +73,11 @@ fn widen(code: &mut CodeWriter, from: BasicType, to: BasicType) {
 pub(super) fn box_primitive(code: &mut CodeWriter, from: BasicType) {
     if from != BasicType::Reference {
         let class = wrapper(from);
-        code.invoke(InvokeKind::Static, class, "valueOf", &format!("({})L{class};", from.descriptor()));
+        code.invoke(
+            InvokeKind::Static,
+            class,
+            "valueOf",
+            &format!("({})L{class};", from.descriptor()),
+        );
     }
 }

@@ -60,18 +60,28 @@ pub(super) fn link(cx: &mut Thread, site: &Dynamic, has_flags: bool) -> Attempt<
     }
     // The one instance is the appendix, for a method that returns its argument.
     let class = spinner.define(cx)?;
-    let identity = method!("java/util/Objects", "requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;");
+    let identity = method!(
+        "java/util/Objects",
+        "requireNonNull",
+        "(Ljava/lang/Object;)Ljava/lang/Object;"
+    );
     Ok((identity.get(cx)?, Some(cx.new_instance(class)?)))
 }
 
 impl Body {
     fn read(cx: &mut Thread, site: &Dynamic) -> Attempt<Body> {
-        let Constant::MethodHandle { kind: kind @ kind::VIRTUAL.., reference } = site.argument(1) else {
+        let Constant::MethodHandle {
+            kind: kind @ kind::VIRTUAL..,
+            reference,
+        } = site.argument(1)
+        else {
             return Err(Declined::Unusual);
         };
         let (caller, method) = (site.caller, cx.resolve_method(site.caller, reference)?);
         let referenced = cx.resolve_class(caller, site.pool.member(reference).class)?;
-        require(method.is_static() == (kind == kind::STATIC) && !method.is_signature_polymorphic())?;
+        require(
+            method.is_static() == (kind == kind::STATIC) && !method.is_signature_polymorphic(),
+        )?;
         require(
             kind != kind::SPECIAL
                 || referenced == caller && method.class() == caller && method.is(Access::PRIVATE),
@@ -83,7 +93,12 @@ impl Body {
             kind::NEW => signature.result = referenced,
             _ => signature.parameters.insert(0, referenced),
         }
-        Ok(Body { kind, referenced, method, signature })
+        Ok(Body {
+            kind,
+            referenced,
+            method,
+            signature,
+        })
     }
 
     fn has_receiver(&self) -> bool {
@@ -103,7 +118,9 @@ impl Body {
 impl Lambda<'_> {
     fn read<'a>(cx: &mut Thread, site: &'a Dynamic, has_flags: bool) -> Attempt<Lambda<'a>> {
         let method_type = |cx: &mut Thread, position| {
-            let Constant::MethodType(index) = site.argument(position) else { return Err(Declined::Unusual) };
+            let Constant::MethodType(index) = site.argument(position) else {
+                return Err(Declined::Unusual);
+            };
             Ok(Signature::resolve(cx, site.caller, site.pool.utf8(index))?)
         };
         let integer = |position| match site.argument(position) {
@@ -118,7 +135,11 @@ impl Lambda<'_> {
         let flags = if has_flags { integer(3)? } else { 0 };
         let mut end = 3 + usize::from(has_flags);
         let mut counted = |flag| {
-            let count = if flags & flag == 0 { return Ok(0..0) } else { integer(end)? as usize };
+            let count = if flags & flag == 0 {
+                return Ok(0..0);
+            } else {
+                integer(end)? as usize
+            };
             end += 1 + count;
             Attempt::Ok(end - count..end)
         };
@@ -130,25 +151,44 @@ impl Lambda<'_> {
         }
         for position in counted(BRIDGES)? {
             let bridge = method_type(cx, position)?;
-            require(methods.iter().all(|method| method.descriptor != bridge.descriptor))?;
+            require(
+                methods
+                    .iter()
+                    .all(|method| method.descriptor != bridge.descriptor),
+            )?;
             methods.push(bridge);
         }
         require(end == site.arguments.len())?;
 
         let is_serializable = flags & SERIALIZABLE != 0;
         let serializable = class!("java/io/Serializable").get(cx)?;
-        match interfaces.iter().any(|interface| interface.is_subtype_of(serializable)) {
+        match interfaces
+            .iter()
+            .any(|interface| interface.is_subtype_of(serializable))
+        {
             true => require(is_serializable)?,
             false => interfaces.extend(is_serializable.then_some(serializable)),
         }
-        Ok(Lambda { site, factory, methods, instantiated, interfaces, is_serializable, body })
+        Ok(Lambda {
+            site,
+            factory,
+            methods,
+            instantiated,
+            interfaces,
+            is_serializable,
+            body,
+        })
     }
 
     /// The checks of `LambdaMetafactory`, and those that defining the class would make.
     fn validate(&self) -> Attempt<()> {
-        let (captured, instantiated, body) =
-            (&self.factory.parameters, &self.instantiated, &self.body.signature);
-        let is_open = |class: &&Class| class.is_interface() && class.file().permitted_subclasses().is_none();
+        let (captured, instantiated, body) = (
+            &self.factory.parameters,
+            &self.instantiated,
+            &self.body.signature,
+        );
+        let is_open =
+            |class: &&Class| class.is_interface() && class.file().permitted_subclasses().is_none();
         require(self.interfaces.iter().all(is_open) && !self.site.name.starts_with('<'))?;
         require(descriptor::parameter_slots(self.site.descriptor) < 255)?;
         require(body.parameters.len() == captured.len() + instantiated.parameters.len())?;
@@ -174,13 +214,18 @@ impl Lambda<'_> {
 
     /// The names and descriptors of the fields for the captured values.
     fn fields(&self) -> impl Iterator<Item = (String, &'static str)> {
-        (1..).map(|number| format!("arg${number}")).zip(descriptor::parameters(self.site.descriptor))
+        (1..)
+            .map(|number| format!("arg${number}"))
+            .zip(descriptor::parameters(self.site.descriptor))
     }
 
     fn write(&self) -> Spinner {
         static COUNT: AtomicU32 = AtomicU32::new(1);
         let mut spinner = match vm().options.java_version {
-            17 => Spinner::new(self.site.caller, &format!("Lambda${}", COUNT.fetch_add(1, Relaxed))),
+            17 => Spinner::new(
+                self.site.caller,
+                &format!("Lambda${}", COUNT.fetch_add(1, Relaxed)),
+            ),
             _ => Spinner::new(self.site.caller, "Lambda"),
         };
         let (name, writer) = (spinner.name.clone(), &mut spinner.writer);
@@ -192,15 +237,25 @@ impl Lambda<'_> {
         }
         // Only reflection calls the constructor: the entry method saves the call.
         let captured: String = descriptor::parameters(self.site.descriptor).collect();
-        writer.method(Access::PRIVATE, "<init>", &format!("({captured})V"), |code| {
-            self.capture(code.load(OBJECT, 0), &name, 1);
-            code.return_value("V");
-        });
+        writer.method(
+            Access::PRIVATE,
+            "<init>",
+            &format!("({captured})V"),
+            |code| {
+                self.capture(code.load(OBJECT, 0), &name, 1);
+                code.return_value("V");
+            },
+        );
         for (position, method) in self.methods.iter().enumerate() {
             let is_marked = position > 0 && vm().options.java_version > 21;
-            let access = if is_marked { Access::PUBLIC | Access::BRIDGE } else { Access::PUBLIC };
-            writer
-                .method(access, self.site.name, method.descriptor, |code| self.forward(code, &name, method));
+            let access = if is_marked {
+                Access::PUBLIC | Access::BRIDGE
+            } else {
+                Access::PUBLIC
+            };
+            writer.method(access, self.site.name, method.descriptor, |code| {
+                self.forward(code, &name, method)
+            });
         }
         if self.is_serializable {
             let access = Access::PRIVATE | Access::FINAL;
@@ -228,15 +283,20 @@ impl Lambda<'_> {
     fn forward(&self, code: &mut CodeWriter, class: &str, signature: &Signature) {
         let body = &self.body;
         if body.kind == kind::NEW {
-            code.with_class(Instruction::New, body.referenced.name).emit(DUP);
+            code.with_class(Instruction::New, body.referenced.name)
+                .emit(DUP);
         }
         for (field, descriptor) in self.fields() {
-            code.load(OBJECT, 0).with_field(Instruction::GetField, class, &field, descriptor);
+            code.load(OBJECT, 0)
+                .with_field(Instruction::GetField, class, &field, descriptor);
         }
         let mut local = 1;
         let wanted = &body.signature.parameters[self.factory.parameters.len()..];
-        for ((erased, instantiated), wanted) in
-            signature.parameters.iter().zip(&self.instantiated.parameters).zip(wanted)
+        for ((erased, instantiated), wanted) in signature
+            .parameters
+            .iter()
+            .zip(&self.instantiated.parameters)
+            .zip(wanted)
         {
             code.load(erased.basic_type.descriptor(), local);
             local += erased.basic_type.slots() as u16;
@@ -252,7 +312,12 @@ impl Lambda<'_> {
 
     fn write_replace(&self, code: &mut CodeWriter, class: &str) {
         const SERIALIZED: &str = "java/lang/invoke/SerializedLambda";
-        let Body { kind, referenced, method, .. } = self.body;
+        let Body {
+            kind,
+            referenced,
+            method,
+            ..
+        } = self.body;
         // As `Lookup.revealDirect` reports the method.
         let (owner, kind) = match kind {
             kind::INTERFACE if !method.class().is_interface() => (method.class(), kind::VIRTUAL),
@@ -260,8 +325,12 @@ impl Lambda<'_> {
             _ => (method.class(), kind),
         };
         let caller = code.pool.class(self.site.caller.name);
-        code.with_class(Instruction::New, SERIALIZED).emit(DUP).emit(Instruction::Ldc(caller));
-        code.string(self.factory.result.name).string(self.site.name).string(self.methods[0].descriptor);
+        code.with_class(Instruction::New, SERIALIZED)
+            .emit(DUP)
+            .emit(Instruction::Ldc(caller));
+        code.string(self.factory.result.name)
+            .string(self.site.name)
+            .string(self.methods[0].descriptor);
         code.emit(Instruction::Int(kind.into()))
             .string(owner.name)
             .string(method.name)
@@ -271,11 +340,16 @@ impl Lambda<'_> {
         code.with_class(Instruction::NewReferenceArray, "java/lang/Object");
         for (index, (field, descriptor)) in (0..).zip(self.fields()) {
             code.emit(DUP).emit(Instruction::Int(index));
-            code.load(OBJECT, 0).with_field(Instruction::GetField, class, &field, descriptor);
+            code.load(OBJECT, 0)
+                .with_field(Instruction::GetField, class, &field, descriptor);
             box_primitive(code, BasicType::of(descriptor));
             code.emit(Instruction::ArrayStore(BasicType::Reference));
         }
-        let constructor = format!("(Ljava/lang/Class;{}I{}[{OBJECT})V", STRING.repeat(3), STRING.repeat(4));
+        let constructor = format!(
+            "(Ljava/lang/Class;{}I{}[{OBJECT})V",
+            STRING.repeat(3),
+            STRING.repeat(4)
+        );
         code.invoke(InvokeKind::Special, SERIALIZED, "<init>", &constructor);
         code.emit(Instruction::Return(Some(Kind::Reference)));
     }

@@ -44,24 +44,37 @@ natives! {
 }
 
 fn set_call_site_target(cx: &mut Thread, site: Handle, target: Handle) {
-    cx.get(site).set_field(cx, field!("java/lang/invoke/CallSite", "target").field(), target.into());
+    cx.get(site).set_field(
+        cx,
+        field!("java/lang/invoke/CallSite", "target").field(),
+        target.into(),
+    );
 }
 
 /// The method that a `ResolvedMethodName` stands for.
 pub(crate) fn resolved_target(resolved: Object<'_>) -> &'static Method {
-    resolved.record(field!(RESOLVED, "vmtarget", &'static Method)).expect("set when the object was made")
+    resolved
+        .record(field!(RESOLVED, "vmtarget", &'static Method))
+        .expect("set when the object was made")
 }
 
 /// The method that a `MemberName` has been resolved to.
 pub(crate) fn target(member: Object<'_>) -> Option<&'static Method> {
-    member.reference(field!(MEMBER, "method")).map(resolved_target)
+    member
+        .reference(field!(MEMBER, "method"))
+        .map(resolved_target)
 }
 
 pub(crate) fn new_resolved_method(cx: &mut Thread, method: &'static Method) -> Throws<Handle> {
     let class = class!(RESOLVED).get(cx)?;
     let resolved = cx.new_instance(class)?;
-    cx.get(resolved).set_record(field!(RESOLVED, "vmtarget", &'static Method), method);
-    cx.write(resolved, field!(RESOLVED, "vmholder"), cx.mirror(method.class()));
+    cx.get(resolved)
+        .set_record(field!(RESOLVED, "vmtarget", &'static Method), method);
+    cx.write(
+        resolved,
+        field!(RESOLVED, "vmholder"),
+        cx.mirror(method.class()),
+    );
     Ok(resolved)
 }
 
@@ -69,15 +82,26 @@ pub(crate) fn new_resolved_method(cx: &mut Thread, method: &'static Method) -> T
 pub(crate) fn method_flags(method: &'static Method) -> i32 {
     let flag = |flag, is_set| if is_set { flag } else { 0 };
     reflect::method_modifiers(method)
-        | if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD }
+        | if method.is_constructor() {
+            IS_CONSTRUCTOR
+        } else {
+            IS_METHOD
+        }
         | flag(CALLER_SENSITIVE, method.has(Annotation::CallerSensitive))
-        | flag(HIDDEN, vm().options.java_version > 21 && Frame { method, pc: 0 }.is_hidden())
+        | flag(
+            HIDDEN,
+            vm().options.java_version > 21 && Frame { method, pc: 0 }.is_hidden(),
+        )
 }
 
 fn fill(cx: &Thread, member: Handle, class: &Class, flags: i32, kind: u8, index: u32) {
     cx.write(member, field!(MEMBER, "clazz"), cx.mirror(class));
-    cx.get(member).set(field!(MEMBER, "flags", i32), flags | i32::from(kind) << KIND_SHIFT);
-    cx.get(member).set(field!(MEMBER, "vmindex", i64), index.into());
+    cx.get(member).set(
+        field!(MEMBER, "flags", i32),
+        flags | i32::from(kind) << KIND_SHIFT,
+    );
+    cx.get(member)
+        .set(field!(MEMBER, "vmindex", i64), index.into());
 }
 
 /// Resolves `member` to a call of `method`, named through `referenced`.
@@ -95,12 +119,20 @@ fn fill_method(
         class if referenced.is_interface() => (class, kind::INTERFACE),
         _ => (referenced, kind::VIRTUAL),
     };
-    fill(cx, member, class, method_flags(method), kind, method.selector(method.class()).0);
+    fill(
+        cx,
+        member,
+        class,
+        method_flags(method),
+        kind,
+        method.selector(method.class()).0,
+    );
     set_target(cx, member, method)
 }
 
 fn set_target(cx: &mut Thread, member: Handle, method: &'static Method) -> Throws<()> {
-    new_resolved_method(cx, method).map(|resolved| cx.write(member, field!(MEMBER, "method"), resolved))
+    new_resolved_method(cx, method)
+        .map(|resolved| cx.write(member, field!(MEMBER, "method"), resolved))
 }
 
 pub(crate) fn init_method(cx: &mut Thread, member: Handle, method: &'static Method) -> Throws<()> {
@@ -108,8 +140,15 @@ pub(crate) fn init_method(cx: &mut Thread, member: Handle, method: &'static Meth
 }
 
 fn fill_field(cx: &Thread, member: Handle, field: &Field, is_put: bool) {
-    let kinds = [[kind::GET_FIELD, kind::PUT_FIELD], [kind::GET_STATIC, kind::PUT_STATIC]];
-    let trusted = if reflect::is_trusted_final(field) { TRUSTED_FINAL } else { 0 };
+    let kinds = [
+        [kind::GET_FIELD, kind::PUT_FIELD],
+        [kind::GET_STATIC, kind::PUT_STATIC],
+    ];
+    let trusted = if reflect::is_trusted_final(field) {
+        TRUSTED_FINAL
+    } else {
+        0
+    };
     let flags = reflect::field_modifiers(field) | IS_FIELD | trusted;
     let kind = kinds[usize::from(field.is_static())][usize::from(is_put)];
     fill(cx, member, field.class(), flags, kind, field.offset);
@@ -122,16 +161,25 @@ fn init(cx: &mut Thread, member: Handle, reflected: Handle) -> Throws<()> {
         return Ok(());
     }
     let method = reflect::method_of(cx, reflected);
-    if method.is_signature_polymorphic() { Ok(()) } else { init_method(cx, member, method) }
+    if method.is_signature_polymorphic() {
+        Ok(())
+    } else {
+        init_method(cx, member, method)
+    }
 }
 
 /// Fills in the name and type of a stack frame's member. All others have them from the start.
 fn expand(cx: &mut Thread, member: Handle) -> Throws<()> {
-    let Some(method) = target(cx.get(member)) else { return Ok(()) };
-    for (field, text) in [(field!(MEMBER, "name"), method.name), (field!(MEMBER, "type"), method.descriptor)]
-    {
+    let Some(method) = target(cx.get(member)) else {
+        return Ok(());
+    };
+    for (field, text) in [
+        (field!(MEMBER, "name"), method.name),
+        (field!(MEMBER, "type"), method.descriptor),
+    ] {
         if cx.get(member).reference(field).is_none() {
-            cx.interned(text).map(|text| cx.write(member, field, text))?;
+            cx.interned(text)
+                .map(|text| cx.write(member, field, text))?;
         }
     }
     Ok(())
@@ -141,9 +189,17 @@ fn expand(cx: &mut Thread, member: Handle) -> Throws<()> {
 fn vm_info(cx: &mut Thread, member: Handle) -> Throws<Handle> {
     let flags = cx.get(member).get(field!(MEMBER, "flags", i32));
     let is_direct = matches!(kind_of(flags), kind::STATIC | kind::SPECIAL | kind::NEW);
-    let index = if is_direct { -1 } else { cx.get(member).get(field!(MEMBER, "vmindex", i64)) };
+    let index = if is_direct {
+        -1
+    } else {
+        cx.get(member).get(field!(MEMBER, "vmindex", i64))
+    };
     let index = reflect::box_value(cx, classfile::BasicType::Long, index.into())?;
-    let target = if flags & IS_FIELD == 0 { Some(member) } else { cx.read(member, field!(MEMBER, "clazz")) };
+    let target = if flags & IS_FIELD == 0 {
+        Some(member)
+    } else {
+        cx.read(member, field!(MEMBER, "clazz"))
+    };
     let object = class!("java/lang/Object").get(cx)?;
     cx.new_reference_array_of(object, &[index, target])
 }
@@ -158,12 +214,16 @@ pub(crate) fn descriptor_of(member_type: Object<'_>) -> String {
     match member_type.class().name {
         "java/lang/Class" => Class::of_mirror(member_type).descriptor(),
         METHOD_TYPE => {
-            let parameters = member_type.reference(field!(METHOD_TYPE, "ptypes")).expect("parameter types");
+            let parameters = member_type
+                .reference(field!(METHOD_TYPE, "ptypes"))
+                .expect("parameter types");
             let parameters: String = (0..parameters.length())
                 .filter_map(|index| parameters.element(index))
                 .map(descriptor_of)
                 .collect();
-            let result = member_type.reference(field!(METHOD_TYPE, "rtype")).expect("a return type");
+            let result = member_type
+                .reference(field!(METHOD_TYPE, "rtype"))
+                .expect("a return type");
             format!("({parameters}){}", descriptor_of(result))
         }
         _ => member_type.to_name(),
@@ -177,15 +237,20 @@ fn resolve(
     mode: i32,
     is_speculative: bool,
 ) -> Throws<Option<Handle>> {
-    match resolve_member(cx, member, caller.filter(|_| mode != UNCONDITIONAL), is_speculative) {
+    match resolve_member(
+        cx,
+        member,
+        caller.filter(|_| mode != UNCONDITIONAL),
+        is_speculative,
+    ) {
         Ok(true) => Ok(Some(member)),
         Err(thrown) if !is_speculative => Err(thrown),
-        Ok(false) if !is_speculative => {
-            Err(match cx.get(member).get(field!(MEMBER, "flags", i32)) & IS_FIELD {
+        Ok(false) if !is_speculative => Err(
+            match cx.get(member).get(field!(MEMBER, "flags", i32)) & IS_FIELD {
                 0 => cx.throw(exception::NO_SUCH_METHOD, "method resolution failed"),
                 _ => cx.throw(exception::NO_SUCH_FIELD, "field resolution failed"),
-            })
-        }
+            },
+        ),
         _ => {
             cx.clear_exception();
             Ok(None)
@@ -202,8 +267,15 @@ pub(super) fn link_method(
     (name, descriptor): (&str, &str),
 ) -> Throws<&'static Method> {
     let method = cx.link_method(caller, class, name, descriptor)?;
-    let call = if kind == kind::STATIC { InvokeKind::Static } else { InvokeKind::Virtual };
-    method.check_use(call).map(|()| method).map_err(|(error, message)| cx.throw(error, message))
+    let call = if kind == kind::STATIC {
+        InvokeKind::Static
+    } else {
+        InvokeKind::Virtual
+    };
+    method
+        .check_use(call)
+        .map(|()| method)
+        .map_err(|(error, message)| cx.throw(error, message))
 }
 
 /// Returns false if there can be no such member.
@@ -217,29 +289,51 @@ fn resolve_member(
     if target(object).is_some() {
         return Ok(true);
     }
-    let parts = [field!(MEMBER, "clazz"), field!(MEMBER, "name"), field!(MEMBER, "type")];
-    let [Some(class), Some(name), Some(member_type)] = parts.map(|part| object.reference(part)) else {
+    let parts = [
+        field!(MEMBER, "clazz"),
+        field!(MEMBER, "name"),
+        field!(MEMBER, "type"),
+    ];
+    let [Some(class), Some(name), Some(member_type)] = parts.map(|part| object.reference(part))
+    else {
         return Err(cx.throw(exception::ILLEGAL_ARGUMENT, "nothing to resolve"));
     };
-    let (class, name, descriptor) = (Class::of_mirror(class), name.to_name(), descriptor_of(member_type));
+    let (class, name, descriptor) = (
+        Class::of_mirror(class),
+        name.to_name(),
+        descriptor_of(member_type),
+    );
     let flags = object.get(field!(MEMBER, "flags", i32));
     let kind = kind_of(flags);
     caller.map_or(Ok(()), |caller| cx.check_class_access(caller, class))?;
-    if class.is_primitive() || name.starts_with('<') && (name != "<init>" || flags & IS_CONSTRUCTOR == 0) {
+    if class.is_primitive()
+        || name.starts_with('<') && (name != "<init>" || flags & IS_CONSTRUCTOR == 0)
+    {
         return Ok(false);
     }
     cx.link(class)?;
     if flags & IS_FIELD != 0 {
         let field = cx.link_field(None, class, &name, &descriptor)?;
-        caller.map_or(Ok(()), |caller| cx.constrain(caller, field.class(), &name, &descriptor))?;
-        fill_field(cx, member, field, matches!(kind, kind::PUT_FIELD | kind::PUT_STATIC));
+        caller.map_or(Ok(()), |caller| {
+            cx.constrain(caller, field.class(), &name, &descriptor)
+        })?;
+        fill_field(
+            cx,
+            member,
+            field,
+            matches!(kind, kind::PUT_FIELD | kind::PUT_STATIC),
+        );
         return Ok(true);
     }
     // The JDK often asks whether it has a lambda form ready made. That needs no error.
     if is_speculative && class.find_method(&name, &descriptor).is_none() {
         return Ok(false);
     }
-    let class = if class.is_array() { class!("java/lang/Object").get(cx)? } else { class };
+    let class = if class.is_array() {
+        class!("java/lang/Object").get(cx)?
+    } else {
+        class
+    };
     let mut method = link_method(cx, caller, kind, class, (&name, &descriptor))?;
     if method.is_signature_polymorphic() {
         // The public ones need an appendix, so the JDK makes their handles another way.
@@ -249,8 +343,9 @@ fn resolve_member(
         init_method(cx, member, method)?;
         // The others are instructions to the interpreter, so a handle cannot point straight at them.
         let adapter = polymorphic::adapter(cx, method.name, &descriptor);
-        return outcome(cx, adapter)?
-            .map_or(Ok(false), |adapter| set_target(cx, member, adapter).map(|()| true));
+        return outcome(cx, adapter)?.map_or(Ok(false), |adapter| {
+            set_target(cx, member, adapter).map(|()| true)
+        });
     }
     if kind == kind::SPECIAL {
         method = cx.select_special(caller.unwrap_or(class), class, method)?;

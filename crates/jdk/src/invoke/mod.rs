@@ -64,7 +64,11 @@ impl From<runtime::Thrown> for Declined {
 type Attempt<T> = Result<T, Declined>;
 
 fn require(condition: bool) -> Attempt<()> {
-    if condition { Ok(()) } else { Err(Declined::Unusual) }
+    if condition {
+        Ok(())
+    } else {
+        Err(Declined::Unusual)
+    }
 }
 
 /// `None` if the JDK should have its turn. It also words any `LinkageError`, by meeting it again.
@@ -84,23 +88,40 @@ fn outcome<T>(cx: &mut Thread, attempt: Attempt<T>) -> Throws<Option<T>> {
 impl Dynamic {
     fn at(caller: &'static Class, index: u16) -> Option<Dynamic> {
         let pool = caller.pool();
-        let (Constant::InvokeDynamic { bootstrap, name_and_type }
-        | Constant::Dynamic { bootstrap, name_and_type }) = pool.get(index)
+        let (Constant::InvokeDynamic {
+            bootstrap,
+            name_and_type,
+        }
+        | Constant::Dynamic {
+            bootstrap,
+            name_and_type,
+        }) = pool.get(index)
         else {
             return None;
         };
         let (name, descriptor) = pool.name_and_type(name_and_type);
         let BootstrapMethod { handle, arguments } = caller.file().bootstrap_method(bootstrap);
-        Some(Dynamic { caller, pool, name, descriptor, handle, arguments })
+        Some(Dynamic {
+            caller,
+            pool,
+            name,
+            descriptor,
+            handle,
+            arguments,
+        })
     }
 
     /// The static argument at `position`.
     fn argument(&self, position: usize) -> Constant {
-        self.arguments.get(position).map_or(Constant::Unusable, |index| self.pool.get(*index))
+        self.arguments
+            .get(position)
+            .map_or(Constant::Unusable, |index| self.pool.get(*index))
     }
 
     fn string(&self, position: usize) -> Attempt<&'static str> {
-        let Constant::String(text) = self.argument(position) else { return Err(Declined::Unusual) };
+        let Constant::String(text) = self.argument(position) else {
+            return Err(Declined::Unusual);
+        };
         Ok(self.pool.utf8(text))
     }
 
@@ -111,33 +132,52 @@ impl Dynamic {
 
     /// The class and member of the `MethodHandle` constant at `index`, if it calls a static method.
     fn static_method(&self, index: u16) -> Attempt<(&'static str, MemberRef<'static>)> {
-        let Constant::MethodHandle { kind: kind::STATIC, reference } = self.pool.get(index) else {
+        let Constant::MethodHandle {
+            kind: kind::STATIC,
+            reference,
+        } = self.pool.get(index)
+        else {
             return Err(Declined::Unusual);
         };
         let member = self.pool.member(reference);
         require(
-            !member.is_interface || self.pool.class_name(member.class) == "java/lang/constant/ClassDesc",
+            !member.is_interface
+                || self.pool.class_name(member.class) == "java/lang/constant/ClassDesc",
         )?;
         Ok((self.pool.class_name(member.class), member))
     }
 
     fn spin(&self, cx: &mut Thread) -> Attempt<Target> {
         const LOOKUP_AND_NAME: &str = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";
-        const VARIADIC: &str = "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
+        const VARIADIC: &str =
+            "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
         // A spun class could not name a hidden caller.
         require(!self.caller.is_hidden())?;
-        let (class, MemberRef { name, descriptor, .. }) = self.static_method(self.handle)?;
-        match (class, name, descriptor.strip_prefix(LOOKUP_AND_NAME).unwrap_or_default()) {
+        let (
+            class,
+            MemberRef {
+                name, descriptor, ..
+            },
+        ) = self.static_method(self.handle)?;
+        match (
+            class,
+            name,
+            descriptor.strip_prefix(LOOKUP_AND_NAME).unwrap_or_default(),
+        ) {
             ("java/lang/invoke/LambdaMetafactory", "metafactory", lambda::BOOTSTRAP) => {
                 lambda::link(cx, self, false)
             }
             ("java/lang/invoke/LambdaMetafactory", "altMetafactory", VARIADIC) => {
                 lambda::link(cx, self, true)
             }
-            ("java/lang/invoke/StringConcatFactory", "makeConcatWithConstants", concat::BOOTSTRAP) => {
-                concat::link(cx, self)
+            (
+                "java/lang/invoke/StringConcatFactory",
+                "makeConcatWithConstants",
+                concat::BOOTSTRAP,
+            ) => concat::link(cx, self),
+            ("java/lang/runtime/ObjectMethods", "bootstrap", record::BOOTSTRAP) => {
+                record::link(cx, self)
             }
-            ("java/lang/runtime/ObjectMethods", "bootstrap", record::BOOTSTRAP) => record::link(cx, self),
             ("java/lang/runtime/SwitchBootstraps", "typeSwitch" | "enumSwitch", VARIADIC) => {
                 switch::link(cx, self, name == "enumSwitch")
             }

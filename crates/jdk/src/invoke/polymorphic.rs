@@ -20,16 +20,27 @@ const INVOKERS: &str = "java/lang/invoke/Invokers";
 const VAR_HANDLE: &str = "java/lang/invoke/VarHandle";
 
 /// With `is_bare`, the caller's handles have no type for `invokeExact` to check.
-pub(super) fn link(cx: &mut Thread, caller: &'static Class, index: u16, is_bare: bool) -> Attempt<Target> {
+pub(super) fn link(
+    cx: &mut Thread,
+    caller: &'static Class,
+    index: u16,
+    is_bare: bool,
+) -> Attempt<Target> {
     let call = caller.pool().member(index);
     require(
-        descriptor::parameter_slots(call.descriptor) < MAX_ARGUMENT_SLOTS || call.name == "linkToNative",
+        descriptor::parameter_slots(call.descriptor) < MAX_ARGUMENT_SLOTS
+            || call.name == "linkToNative",
     )?;
     match (caller.pool().class_name(call.class), call.name) {
-        (METHOD_HANDLE, "invokeExact") if is_bare => Ok((adapter(cx, "invokeBasic", call.descriptor)?, None)),
+        (METHOD_HANDLE, "invokeExact") if is_bare => {
+            Ok((adapter(cx, "invokeBasic", call.descriptor)?, None))
+        }
         (METHOD_HANDLE, "invokeExact" | "invoke") => {
             let method_type = type_object(cx, caller, call.descriptor)?;
-            Ok((adapter(cx, call.name, call.descriptor)?, method_type.reference()))
+            Ok((
+                adapter(cx, call.name, call.descriptor)?,
+                method_type.reference(),
+            ))
         }
         (METHOD_HANDLE, "linkToNative") => Ok(crate::foreign::link_to_native(cx, caller, index)?),
         (VAR_HANDLE, _) => Ok((var_handle_access(cx, caller, call)?, None)),
@@ -41,14 +52,20 @@ pub(super) fn link(cx: &mut Thread, caller: &'static Class, index: u16, is_bare:
 fn erase(method_descriptor: &str) -> (String, &'static str) {
     let erase = |field_type| BasicType::of(field_type).descriptor();
     (
-        descriptor::parameters(method_descriptor).map(erase).collect(),
+        descriptor::parameters(method_descriptor)
+            .map(erase)
+            .collect(),
         erase(descriptor::return_type(method_descriptor)),
     )
 }
 
 /// A static method that does what a call of `MethodHandle`'s method `name` with this descriptor does.
 /// For `invoke` and `invokeExact` it also takes the call's `MethodType`.
-pub(super) fn adapter(cx: &mut Thread, name: &str, call_descriptor: &str) -> Attempt<&'static Method> {
+pub(super) fn adapter(
+    cx: &mut Thread,
+    name: &str,
+    call_descriptor: &str,
+) -> Attempt<&'static Method> {
     const CHECK: &str = "(Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;)";
     type Adapters = FxHashMap<(&'static str, String), &'static Method>;
     static ADAPTERS: LazyLock<Mutex<Adapters>> = LazyLock::new(Mutex::default);
@@ -64,24 +81,37 @@ pub(super) fn adapter(cx: &mut Thread, name: &str, call_descriptor: &str) -> Att
     let mut spinner = Spinner::new(host, "Adapter");
     if name.starts_with("linkTo") {
         spinner.entry(&erased, |code| {
-            code.load_parameters(&erased, 0).invoke(InvokeKind::Static, METHOD_HANDLE, name, &erased);
+            code.load_parameters(&erased, 0).invoke(
+                InvokeKind::Static,
+                METHOD_HANDLE,
+                name,
+                &erased,
+            );
         });
     } else {
         let appendix = if name == "invokeBasic" { "" } else { OBJECT };
-        spinner.entry(&format!("({OBJECT}{parameters}{appendix}){result}"), |code| {
-            let check = |code: &mut CodeWriter, name, result| {
-                code.load(OBJECT, 1 + descriptor::parameter_slots(&erased) as u16);
-                code.invoke(InvokeKind::Static, INVOKERS, name, &format!("{CHECK}{result}"));
-            };
-            code.load(OBJECT, 0);
-            match name {
-                "invokeExact" => check(code.load(OBJECT, 0), "checkExactType", "V"),
-                "invoke" => check(code, "checkGenericType", "Ljava/lang/invoke/MethodHandle;"),
-                _ => {}
-            }
-            code.load_parameters(&erased, 1);
-            code.invoke(InvokeKind::Virtual, METHOD_HANDLE, "invokeBasic", &erased);
-        });
+        spinner.entry(
+            &format!("({OBJECT}{parameters}{appendix}){result}"),
+            |code| {
+                let check = |code: &mut CodeWriter, name, result| {
+                    code.load(OBJECT, 1 + descriptor::parameter_slots(&erased) as u16);
+                    code.invoke(
+                        InvokeKind::Static,
+                        INVOKERS,
+                        name,
+                        &format!("{CHECK}{result}"),
+                    );
+                };
+                code.load(OBJECT, 0);
+                match name {
+                    "invokeExact" => check(code.load(OBJECT, 0), "checkExactType", "V"),
+                    "invoke" => check(code, "checkGenericType", "Ljava/lang/invoke/MethodHandle;"),
+                    _ => {}
+                }
+                code.load_parameters(&erased, 1);
+                code.invoke(InvokeKind::Virtual, METHOD_HANDLE, "invokeBasic", &erased);
+            },
+        );
     }
     let adapter = spinner.finish(cx)?;
     Ok(ADAPTERS.lock().entry(key).or_insert(adapter))
@@ -98,13 +128,21 @@ fn likely_implementation(
         name if name.contains("ompareAnd") => 2,
         _ => 1,
     };
-    let count = signature.parameters.len().checked_sub(values).ok_or(Declined::Unusual)?;
+    let count = signature
+        .parameters
+        .len()
+        .checked_sub(values)
+        .ok_or(Declined::Unusual)?;
     let (coordinates, values) = signature.parameters.split_at(count);
     let variable = values.first().unwrap_or(&signature.result).basic_type;
     let plural = match variable {
         BasicType::Void => return Err(Declined::Unusual),
         BasicType::Reference => "References".to_owned(),
-        primitive => format!("{}{}s", primitive.name()[..1].to_uppercase(), &primitive.name()[1..]),
+        primitive => format!(
+            "{}{}s",
+            primitive.name()[..1].to_uppercase(),
+            &primitive.name()[1..]
+        ),
     };
     let class = match coordinates {
         [] => format!("{VAR_HANDLE}{plural}$FieldStaticReadWrite"),
@@ -115,13 +153,20 @@ fn likely_implementation(
         [array, _] if array.is_array() => format!("{VAR_HANDLE}{plural}$Array"),
         _ => return Err(Declined::Unusual),
     };
-    let class = cx.try_load_class(vm().boot_loader, &class)?.ok_or(Declined::Unusual)?;
+    let class = cx
+        .try_load_class(vm().boot_loader, &class)?
+        .ok_or(Declined::Unusual)?;
     let (parameters, result) = erase(call.descriptor);
     // A call may ignore the variable's old value.
-    let result =
-        if result == "V" && call.name.starts_with("getAnd") { variable.descriptor() } else { result };
+    let result = if result == "V" && call.name.starts_with("getAnd") {
+        variable.descriptor()
+    } else {
+        result
+    };
     let method = class.find_method(call.name, &format!("(L{VAR_HANDLE};{parameters}){result}"));
-    method.filter(|method| method.is_static()).ok_or(Declined::Unusual)
+    method
+        .filter(|method| method.is_static())
+        .ok_or(Declined::Unusual)
 }
 
 /// Calls the likely implementation if the handle is of its class. Otherwise it makes the same call
@@ -139,16 +184,32 @@ fn var_handle_access(
     let mut spinner = Spinner::new(caller, "VarHandle");
     spinner.entry(&own_descriptor, |code| {
         let (general, result) = (code.label(), signature.result);
-        code.load(OBJECT, 0).with_class(InstanceOf, method.class().name).emit(If(Condition::Eq, general));
-        code.load(OBJECT, 0).with_field(GetField, VAR_HANDLE, "exact", "Z").emit(If(Condition::Ne, general));
-        spin::call(code.load_parameters(&own_descriptor, 0), InvokeKind::Static, method.class(), method);
+        code.load(OBJECT, 0)
+            .with_class(InstanceOf, method.class().name)
+            .emit(If(Condition::Eq, general));
+        code.load(OBJECT, 0)
+            .with_field(GetField, VAR_HANDLE, "exact", "Z")
+            .emit(If(Condition::Ne, general));
+        spin::call(
+            code.load_parameters(&own_descriptor, 0),
+            InvokeKind::Static,
+            method.class(),
+            method,
+        );
         if !result.is_primitive() && result.name != "java/lang/Object" {
             // `Class.cast` words the error as the JDK does.
             let (done, class) = (code.label(), code.pool.class(result.name));
-            code.emit(DUP).emit(InstanceOf(class)).emit(If(Condition::Ne, done));
+            code.emit(DUP)
+                .emit(InstanceOf(class))
+                .emit(If(Condition::Ne, done));
             code.emit(Ldc(class)).emit(Shuffle(self::Shuffle::Swap));
-            code.invoke(InvokeKind::Virtual, "java/lang/Class", "cast", &format!("({OBJECT}){OBJECT}"))
-                .bind(done);
+            code.invoke(
+                InvokeKind::Virtual,
+                "java/lang/Class",
+                "cast",
+                &format!("({OBJECT}){OBJECT}"),
+            )
+            .bind(done);
         }
         // `bind` restores the depth of the stack, on which an ignored value may be left.
         code.emit(Return(result.basic_type.kind())).bind(general);

@@ -20,7 +20,10 @@ pub(super) fn link(cx: &mut Thread, site: &Dynamic) -> Attempt<Target> {
     let fields = (2..site.arguments.len()).map(|position| component(cx, site, position));
     let fields = fields.collect::<Attempt<Vec<_>>>()?;
     let mut spinner = Spinner::new(record, "Record");
-    match (site.name, site.descriptor.strip_prefix(&format!("(L{};", record.name))) {
+    match (
+        site.name,
+        site.descriptor.strip_prefix(&format!("(L{};", record.name)),
+    ) {
         ("equals", Some("Ljava/lang/Object;)Z")) => {
             spinner.entry(site.descriptor, |code| equals(code, record.name, &fields));
         }
@@ -34,7 +37,11 @@ pub(super) fn link(cx: &mut Thread, site: &Dynamic) -> Attempt<Target> {
 }
 
 fn component(cx: &mut Thread, site: &Dynamic, position: usize) -> Attempt<&'static Field> {
-    let Constant::MethodHandle { kind: kind::GET_FIELD, reference } = site.argument(position) else {
+    let Constant::MethodHandle {
+        kind: kind::GET_FIELD,
+        reference,
+    } = site.argument(position)
+    else {
         return Err(Declined::Unusual);
     };
     let field = cx.resolve_field(site.caller, reference)?;
@@ -49,8 +56,12 @@ fn get(code: &mut CodeWriter, local: u16, field: &Field) {
 fn equals(code: &mut CodeWriter, record: &str, fields: &[&Field]) {
     use Instruction::*;
     let (same, different) = (code.label(), code.label());
-    code.load(OBJECT, 0).load(OBJECT, 1).emit(IfCompare(Kind::Reference, Condition::Eq, same));
-    code.load(OBJECT, 1).with_class(InstanceOf, record).emit(If(Condition::Eq, different));
+    code.load(OBJECT, 0)
+        .load(OBJECT, 1)
+        .emit(IfCompare(Kind::Reference, Condition::Eq, same));
+    code.load(OBJECT, 1)
+        .with_class(InstanceOf, record)
+        .emit(If(Condition::Eq, different));
     // The JDK compares the last component first.
     for field in fields.iter().rev() {
         get(code, 0, field);
@@ -58,12 +69,24 @@ fn equals(code: &mut CodeWriter, record: &str, fields: &[&Field]) {
         let operands = field.basic_type.descriptor().repeat(2);
         match field.basic_type {
             BasicType::Reference => code
-                .invoke(InvokeKind::Static, "java/util/Objects", "equals", &format!("({operands})Z"))
+                .invoke(
+                    InvokeKind::Static,
+                    "java/util/Objects",
+                    "equals",
+                    &format!("({operands})Z"),
+                )
                 .emit(If(Condition::Eq, different)),
             BasicType::Float | BasicType::Double => code
-                .invoke(InvokeKind::Static, wrapper(field.basic_type), "compare", &format!("({operands})I"))
+                .invoke(
+                    InvokeKind::Static,
+                    wrapper(field.basic_type),
+                    "compare",
+                    &format!("({operands})I"),
+                )
                 .emit(If(Condition::Ne, different)),
-            BasicType::Long => code.emit(Compare(Kind::Long, 0)).emit(If(Condition::Ne, different)),
+            BasicType::Long => code
+                .emit(Compare(Kind::Long, 0))
+                .emit(If(Condition::Ne, different)),
             _ => code.emit(IfCompare(Kind::Int, Condition::Ne, different)),
         };
     }
@@ -77,7 +100,8 @@ fn hash_code(code: &mut CodeWriter, fields: &[&Field]) {
     }
     for (position, field) in fields.iter().enumerate() {
         if position > 0 {
-            code.emit(Instruction::Int(31)).emit(Instruction::Binary(Kind::Int, BinaryOp::Mul));
+            code.emit(Instruction::Int(31))
+                .emit(Instruction::Binary(Kind::Int, BinaryOp::Mul));
         }
         get(code, 0, field);
         let class = match field.basic_type {
@@ -103,16 +127,30 @@ fn to_string(
     fields: &[&Field],
 ) -> Attempt<&'static Method> {
     let mirror = cx.mirror(site.caller);
-    let name =
-        method!("java/lang/Class", "getSimpleName", "()Ljava/lang/String;").call(cx, &[mirror.into()])?;
+    let name = method!("java/lang/Class", "getSimpleName", "()Ljava/lang/String;")
+        .call(cx, &[mirror.into()])?;
     let name = cx.get(name.reference().expect("a simple name")).to_name();
-    let mut texts: Vec<_> = names.split_terminator(';').map(|name| format!(", {name}=")).collect();
+    let mut texts: Vec<_> = names
+        .split_terminator(';')
+        .map(|name| format!(", {name}="))
+        .collect();
     require(texts.len() == fields.len())?;
-    require(fields.iter().map(|field| field.basic_type.slots()).sum::<usize>() <= concat::MAX_SLOTS)?;
+    require(
+        fields
+            .iter()
+            .map(|field| field.basic_type.slots())
+            .sum::<usize>()
+            <= concat::MAX_SLOTS,
+    )?;
     texts.push("]".into());
     texts[0] = format!("{name}[{}", texts[0].strip_prefix(", ").unwrap_or("]"));
     let operands: Vec<_> = fields.iter().map(|field| field.descriptor).collect();
-    concat::spin(cx, spinner, site.descriptor, &texts, &operands, |code, position| {
-        get(code, 0, fields[position])
-    })
+    concat::spin(
+        cx,
+        spinner,
+        site.descriptor,
+        &texts,
+        &operands,
+        |code, position| get(code, 0, fields[position]),
+    )
 }

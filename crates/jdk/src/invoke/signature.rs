@@ -23,21 +23,41 @@ pub(super) struct Signature {
 }
 
 impl Signature {
-    pub fn resolve(cx: &mut Thread, caller: &Class, method_descriptor: &'static str) -> Throws<Signature> {
-        let parameters = descriptor::parameters(method_descriptor).map(|name| resolve_type(cx, caller, name));
+    pub fn resolve(
+        cx: &mut Thread,
+        caller: &Class,
+        method_descriptor: &'static str,
+    ) -> Throws<Signature> {
+        let parameters =
+            descriptor::parameters(method_descriptor).map(|name| resolve_type(cx, caller, name));
         let parameters = parameters.collect::<Throws<_>>()?;
         let result = resolve_type(cx, caller, descriptor::return_type(method_descriptor))?;
-        Ok(Signature { descriptor: method_descriptor, parameters, result })
+        Ok(Signature {
+            descriptor: method_descriptor,
+            parameters,
+            result,
+        })
     }
 }
 
 /// A `MethodType` for a method descriptor, or a `Class` for a field descriptor.
-pub(super) fn type_object(cx: &mut Thread, caller: &Class, descriptor: &'static str) -> Throws<Value> {
+pub(super) fn type_object(
+    cx: &mut Thread,
+    caller: &Class,
+    descriptor: &'static str,
+) -> Throws<Value> {
     if !descriptor.starts_with('(') {
         return resolve_type(cx, caller, descriptor).map(|class| cx.mirror(class).into());
     }
-    let Signature { parameters, result, .. } = Signature::resolve(cx, caller, descriptor)?;
+    let Signature {
+        parameters, result, ..
+    } = Signature::resolve(cx, caller, descriptor)?;
     let arguments = [cx.mirror(result).into(), mirrors(cx, &parameters)?.into()];
     const FIND: &str = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
-    method!("java/lang/invoke/MethodHandleNatives", "findMethodHandleType", FIND).call(cx, &arguments)
+    method!(
+        "java/lang/invoke/MethodHandleNatives",
+        "findMethodHandleType",
+        FIND
+    )
+    .call(cx, &arguments)
 }

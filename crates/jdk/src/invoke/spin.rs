@@ -35,25 +35,37 @@ impl Spinner {
         const VERSION: u16 = 52;
         let access = Access::SUPER | Access::FINAL | Access::SYNTHETIC;
         let writer = ClassWriter::new(VERSION, access, &name, "java/lang/Object");
-        Spinner { writer, name, is_strong: true, host }
+        Spinner {
+            writer,
+            name,
+            is_strong: true,
+            host,
+        }
     }
 
     /// Adds the [`ENTRY`] method, whose result `body` leaves on the stack.
     pub fn entry(&mut self, method_descriptor: &str, body: impl FnOnce(&mut CodeWriter)) {
-        self.writer.method(Access::STATIC, ENTRY, method_descriptor, |code| {
-            body(code);
-            code.return_value(descriptor::return_type(method_descriptor));
-        });
+        self.writer
+            .method(Access::STATIC, ENTRY, method_descriptor, |code| {
+                body(code);
+                code.return_value(descriptor::return_type(method_descriptor));
+            });
     }
 
     pub fn define(self, cx: &mut Thread) -> Attempt<&'static Class> {
         let bytes = self.writer.finish().map_err(|_| Declined::Unusual)?;
-        let hidden =
-            Hidden { nest_host: Some(cx.nest_host(self.host)?), strong: self.is_strong, class_data: None };
+        let hidden = Hidden {
+            nest_host: Some(cx.nest_host(self.host)?),
+            strong: self.is_strong,
+            class_data: None,
+        };
         let how = Definition {
             name: Some(&self.name),
             source: self.host.name,
-            protection_domain: cx.read(cx.mirror(self.host), field!("java/lang/Class", "protectionDomain")),
+            protection_domain: cx.read(
+                cx.mirror(self.host),
+                field!("java/lang/Class", "protectionDomain"),
+            ),
             hidden: Some(hidden),
             trusted: true,
         };
@@ -72,7 +84,11 @@ impl Spinner {
 }
 
 pub(super) fn method_named(class: &'static Class, name: &str) -> &'static Method {
-    class.methods().iter().find(|method| method.name == name).expect("a method of this name")
+    class
+        .methods()
+        .iter()
+        .find(|method| method.name == name)
+        .expect("a method of this name")
 }
 
 /// Gets or puts `field`.
@@ -81,11 +97,21 @@ pub(super) fn access<'c, 'p>(
     instruction: fn(u16) -> Instruction<'static>,
     field: &Field,
 ) -> &'c mut CodeWriter<'p> {
-    code.with_field(instruction, field.class().name, field.name, field.descriptor)
+    code.with_field(
+        instruction,
+        field.class().name,
+        field.name,
+        field.descriptor,
+    )
 }
 
 /// Calls `method`, named through `class`.
 pub(super) fn call(code: &mut CodeWriter, kind: InvokeKind, class: &Class, method: &Method) {
-    let index = code.pool.method(class.name, method.name, method.descriptor, class.is_interface());
+    let index = code.pool.method(
+        class.name,
+        method.name,
+        method.descriptor,
+        class.is_interface(),
+    );
     code.emit(Instruction::Invoke(kind, index));
 }

@@ -36,15 +36,18 @@ pub(super) fn link(cx: &mut Thread, site: &Dynamic, is_enum_switch: bool) -> Att
         Constant::Integer(value) => Ok(Case::Number(value)),
         _ => described_constant(cx, site, position),
     };
-    let cases = (0..site.arguments.len()).map(read).collect::<Attempt<Vec<_>>>()?;
+    let cases = (0..site.arguments.len())
+        .map(read)
+        .collect::<Attempt<Vec<_>>>()?;
     let mut spinner = Spinner::new(site.caller, "TypeSwitch");
     spinner.entry(site.descriptor, |code| write(code, &cases));
     Ok((spinner.finish(cx)?, None))
 }
 
 fn enum_constant(class: &'static Class, name: &str) -> Attempt<Case> {
-    let is_constant =
-        |field: &&Field| field.access.contains(Access::ENUM | Access::STATIC) && field.class() == class;
+    let is_constant = |field: &&Field| {
+        field.access.contains(Access::ENUM | Access::STATIC) && field.class() == class
+    };
     class
         .find_field(name, &class.descriptor())
         .filter(is_constant)
@@ -57,7 +60,10 @@ fn described_constant(cx: &mut Thread, site: &Dynamic, position: usize) -> Attem
     let factory_call = |outer: &Dynamic, position: usize, class: &str, arguments: usize| {
         let call = Dynamic::at(site.caller, outer.arguments[position]).ok_or(Declined::Unusual)?;
         require(call.arguments.len() == 1 + arguments)?;
-        let names = |index| call.static_method(index).map(|(class, member)| (class, member.name));
+        let names = |index| {
+            call.static_method(index)
+                .map(|(class, member)| (class, member.name))
+        };
         require(names(call.handle)? == ("java/lang/invoke/ConstantBootstraps", "invoke"))?;
         require(names(call.arguments[0])? == (class, "of")).map(|()| call)
     };
@@ -71,18 +77,31 @@ fn described_constant(cx: &mut Thread, site: &Dynamic, position: usize) -> Attem
 fn write(code: &mut CodeWriter, cases: &[Case]) {
     use Instruction::*;
     let (restart, null) = (code.label(), code.label());
-    let starts: Vec<(i32, Label)> = (0..=cases.len() as i32).map(|index| (index, code.label())).collect();
+    let starts: Vec<(i32, Label)> = (0..=cases.len() as i32)
+        .map(|index| (index, code.label()))
+        .collect();
     let (count, default) = starts[cases.len()];
-    code.load("I", 1).emit(If(Condition::Ne, restart)).load(OBJECT, 0).emit(IfNull(Condition::Eq, null));
+    code.load("I", 1)
+        .emit(If(Condition::Ne, restart))
+        .load(OBJECT, 0)
+        .emit(IfNull(Condition::Eq, null));
     for (case, &[(index, start), (_, next)]) in cases.iter().zip(starts.array_windows()) {
         test(code.bind(start), case, next);
         code.emit(Int(index)).return_value("I");
     }
     code.bind(default).emit(Int(count)).return_value("I");
     code.bind(restart).load("I", 1).emit(Int(count + 1));
-    code.invoke(InvokeKind::Static, "java/util/Objects", "checkIndex", "(II)I")
-        .emit(Shuffle(self::Shuffle::Pop));
-    code.load(OBJECT, 0).emit(IfNull(Condition::Eq, null)).load("I", 1).switch(&starts, default);
+    code.invoke(
+        InvokeKind::Static,
+        "java/util/Objects",
+        "checkIndex",
+        "(II)I",
+    )
+    .emit(Shuffle(self::Shuffle::Pop));
+    code.load(OBJECT, 0)
+        .emit(IfNull(Condition::Eq, null))
+        .load("I", 1)
+        .switch(&starts, default);
     code.bind(null).emit(Int(-1));
 }
 
@@ -90,13 +109,20 @@ fn write(code: &mut CodeWriter, cases: &[Case]) {
 fn test(code: &mut CodeWriter, case: &Case, next: Label) {
     use Instruction::*;
     let unless_instance = |code: &mut CodeWriter, class: &str, next| {
-        code.load(OBJECT, 0).with_class(InstanceOf, class).emit(If(Condition::Eq, next));
+        code.load(OBJECT, 0)
+            .with_class(InstanceOf, class)
+            .emit(If(Condition::Eq, next));
     };
     match *case {
         Case::Type(class) => unless_instance(code, class.name, next),
         Case::Text(text) => {
             code.string(text).load(OBJECT, 0);
-            code.invoke(InvokeKind::Virtual, "java/lang/String", "equals", "(Ljava/lang/Object;)Z");
+            code.invoke(
+                InvokeKind::Virtual,
+                "java/lang/String",
+                "equals",
+                "(Ljava/lang/Object;)Z",
+            );
             code.emit(If(Condition::Eq, next));
         }
         Case::Number(value) => {
@@ -106,8 +132,15 @@ fn test(code: &mut CodeWriter, case: &Case, next: Label) {
                 .invoke(InvokeKind::Virtual, "java/lang/Number", "intValue", "()I")
                 .emit(Goto(compare));
             unless_instance(code.bind(character), "java/lang/Character", next);
-            code.load(OBJECT, 0).invoke(InvokeKind::Virtual, "java/lang/Character", "charValue", "()C");
-            code.bind(compare).emit(Int(value)).emit(IfCompare(Kind::Int, Condition::Ne, next));
+            code.load(OBJECT, 0).invoke(
+                InvokeKind::Virtual,
+                "java/lang/Character",
+                "charValue",
+                "()C",
+            );
+            code.bind(compare)
+                .emit(Int(value))
+                .emit(IfCompare(Kind::Int, Condition::Ne, next));
         }
         // Testing the class first keeps the switch from initialising it.
         Case::Constant(field) => {

@@ -11,8 +11,14 @@ const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
 /// Calls the method of `MethodHandleNatives` that has this name, whatever its descriptor in this JDK.
 fn upcall(cx: &mut Thread, name: &str, arguments: &[Value]) -> Throws<Option<Handle>> {
-    let method = class!(NATIVES).get(cx)?.methods().iter().find(|method| method.name == name);
-    Ok(cx.call(method.expect("an upcall of every JDK"), arguments)?.reference())
+    let method = class!(NATIVES)
+        .get(cx)?
+        .methods()
+        .iter()
+        .find(|method| method.name == name);
+    Ok(cx
+        .call(method.expect("an upcall of every JDK"), arguments)?
+        .reference())
 }
 
 /// An upcall whose last parameter is an array for the appendix.
@@ -24,17 +30,29 @@ fn link_by(cx: &mut Thread, name: &str, mut arguments: Vec<Value>) -> Throws<Tar
     let Some(method) = member.and_then(|member| member_name::target(cx.get(member))) else {
         return Err(cx.throw(exception::LINKAGE, "bad value from MethodHandleNatives"));
     };
-    Ok((method, cx.get(appendix).element(0).map(|appendix| cx.handle(appendix))))
+    Ok((
+        method,
+        cx.get(appendix)
+            .element(0)
+            .map(|appendix| cx.handle(appendix)),
+    ))
 }
 
 /// What the upcalls about a member take: the caller, the kind of use, and the class, name and type.
-fn member_arguments(cx: &mut Thread, caller: &'static Class, kind: u8, index: u16) -> Throws<Vec<Value>> {
+fn member_arguments(
+    cx: &mut Thread,
+    caller: &'static Class,
+    kind: u8,
+    index: u16,
+) -> Throws<Vec<Value>> {
     let member = caller.pool().member(index);
     let class = cx.resolve_class(caller, member.class)?;
     if kind >= kind::VIRTUAL && class.is_interface() != member.is_interface {
         let tags = ["CONSTANT_MethodRef", "CONSTANT_InterfaceMethodRef"];
-        let (found, wanted) =
-            (tags[usize::from(member.is_interface)], tags[usize::from(class.is_interface())]);
+        let (found, wanted) = (
+            tags[usize::from(member.is_interface)],
+            tags[usize::from(class.is_interface())],
+        );
         let message = format_args!(
             "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is \
              {found} and should be {wanted}",
@@ -47,20 +65,44 @@ fn member_arguments(cx: &mut Thread, caller: &'static Class, kind: u8, index: u1
     if kind < kind::VIRTUAL {
         cx.link_field(None, class, member.name, member.descriptor)?;
     } else {
-        member_name::link_method(cx, Some(caller), kind, class, (member.name, member.descriptor))?;
+        member_name::link_method(
+            cx,
+            Some(caller),
+            kind,
+            class,
+            (member.name, member.descriptor),
+        )?;
     }
-    let (name, member_type) = (cx.interned(member.name)?, type_object(cx, caller, member.descriptor)?);
+    let (name, member_type) = (
+        cx.interned(member.name)?,
+        type_object(cx, caller, member.descriptor)?,
+    );
     let [caller, class] = [caller, class].map(|class| cx.mirror(class).into());
-    Ok(vec![caller, i32::from(kind).into(), class, name.into(), member_type])
+    Ok(vec![
+        caller,
+        i32::from(kind).into(),
+        class,
+        name.into(),
+        member_type,
+    ])
 }
 
-pub(super) fn link_polymorphic(cx: &mut Thread, caller: &'static Class, index: u16) -> Throws<Target> {
+pub(super) fn link_polymorphic(
+    cx: &mut Thread,
+    caller: &'static Class,
+    index: u16,
+) -> Throws<Target> {
     let arguments = member_arguments(cx, caller, kind::VIRTUAL, index)?;
     link_by(cx, "linkMethod", arguments)
 }
 
 pub(super) fn link_call_site(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Target> {
-    log::debug!("the JDK links {}{} in {}", site.name, site.descriptor, site.caller);
+    log::debug!(
+        "the JDK links {}{} in {}",
+        site.name,
+        site.descriptor,
+        site.caller
+    );
     let arguments = bootstrap_arguments(cx, site, index)?;
     link_by(cx, "linkCallSite", arguments)
 }
@@ -75,9 +117,14 @@ fn bootstrap_arguments(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Ve
     arguments.push(cx.interned(site.name)?.into());
     arguments.push(type_object(cx, site.caller, site.descriptor)?);
     let object = class!("java/lang/Object").get(cx)?;
-    let constants =
-        cx.new_reference_array(object, &site.arguments, |cx, index| boxed_constant(cx, site.caller, *index))?;
-    arguments.push(Some(constants).filter(|_| !site.arguments.is_empty()).into());
+    let constants = cx.new_reference_array(object, &site.arguments, |cx, index| {
+        boxed_constant(cx, site.caller, *index)
+    })?;
+    arguments.push(
+        Some(constants)
+            .filter(|_| !site.arguments.is_empty())
+            .into(),
+    );
     Ok(arguments)
 }
 
@@ -87,7 +134,9 @@ fn boxed_constant(cx: &mut Thread, class: &'static Class, index: u16) -> Throws<
         Constant::Long(value) => box_value(cx, BasicType::Long, value.into()),
         Constant::Float(value) => box_value(cx, BasicType::Float, value.into()),
         Constant::Double(value) => box_value(cx, BasicType::Double, value.into()),
-        _ => cx.resolve_constant(class, index).map(|root| cx.handle_of(root)),
+        _ => cx
+            .resolve_constant(class, index)
+            .map(|root| cx.handle_of(root)),
     }
 }
 
@@ -107,8 +156,11 @@ pub(crate) fn constant(
             upcall(cx, "linkMethodHandleConstant", &arguments)
         }
         _ => {
-            let arguments =
-                bootstrap_arguments(cx, &Dynamic::at(class, index).expect("a dynamic constant"), index)?;
+            let arguments = bootstrap_arguments(
+                cx,
+                &Dynamic::at(class, index).expect("a dynamic constant"),
+                index,
+            )?;
             upcall(cx, "linkDynamicConstant", &arguments)
         }
     }

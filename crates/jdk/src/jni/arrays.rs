@@ -38,20 +38,36 @@ pub(super) fn new_of_references(
 
 fn checked_index(cx: &mut Thread, array: Handle, index: i32) -> Throws<usize> {
     let length = cx.get(array).length();
-    usize::try_from(index).ok().filter(|index| *index < length).ok_or_else(|| {
-        cx.throw(exception::ARRAY_INDEX, format_args!("Index {index} out of bounds for length {length}"))
-    })
+    usize::try_from(index)
+        .ok()
+        .filter(|index| *index < length)
+        .ok_or_else(|| {
+            cx.throw(
+                exception::ARRAY_INDEX,
+                format_args!("Index {index} out of bounds for length {length}"),
+            )
+        })
 }
 
 pub(super) fn element(cx: &mut Thread, array: Handle, index: i32) -> Throws<Option<Handle>> {
     let index = checked_index(cx, array, index)?;
-    Ok(cx.get(array).element(index).map(|element| cx.handle(element)))
+    Ok(cx
+        .get(array)
+        .element(index)
+        .map(|element| cx.handle(element)))
 }
 
-pub(super) fn set_element(cx: &mut Thread, array: Handle, index: i32, value: Option<Handle>) -> Throws<()> {
+pub(super) fn set_element(
+    cx: &mut Thread,
+    array: Handle,
+    index: i32,
+    value: Option<Handle>,
+) -> Throws<()> {
     let index = checked_index(cx, array, index)?;
     let component = cx.class_of(array).component().expect("an array");
-    if let Some(class) = value.map(|value| cx.class_of(value)).filter(|class| !class.is_subtype_of(component))
+    if let Some(class) = value
+        .map(|value| cx.class_of(value))
+        .filter(|class| !class.is_subtype_of(component))
     {
         let dimensions = "[]".repeat(component.name.matches('[').count());
         let target = format!("{}[{index}]{dimensions}", component.element_class());
@@ -60,15 +76,21 @@ pub(super) fn set_element(cx: &mut Thread, array: Handle, index: i32, value: Opt
             format_args!("type mismatch: can not store {class} to {target}"),
         ));
     }
-    cx.get(array).set_element(index, value.map(|value| cx.get(value)));
+    cx.get(array)
+        .set_element(index, value.map(|value| cx.get(value)));
     Ok(())
 }
 
 /// The elements of a primitive array as bytes, which leaves no room for an invalid `bool`.
 fn raw_bytes(array: Object<'_>) -> *mut [u8] {
-    let element_type = array.class().element_type().filter(|element| *element != BasicType::Reference);
+    let element_type = array
+        .class()
+        .element_type()
+        .filter(|element| *element != BasicType::Reference);
     let element_type = element_type.expect("JNI was given a primitive array");
-    let start = array.elements_at(element_type, 0, 0).expect("the array's own type");
+    let start = array
+        .elements_at(element_type, 0, 0)
+        .expect("the array's own type");
     std::ptr::slice_from_raw_parts_mut(start as *mut u8, array.length() * element_type.size())
 }
 
@@ -81,7 +103,12 @@ fn write_bytes(array: Object<'_>, start: usize, values: &[u8]) {
     let target = raw_bytes(array);
     assert!(start + values.len() <= target.len());
     // SAFETY: the range was checked, and holds no references.
-    unsafe { target.cast::<u8>().add(start).copy_from(values.as_ptr(), values.len()) }
+    unsafe {
+        target
+            .cast::<u8>()
+            .add(start)
+            .copy_from(values.as_ptr(), values.len())
+    }
 }
 
 /// The bytes of a range of elements.
@@ -89,7 +116,10 @@ fn checked_region(cx: &mut Thread, array: Handle, start: i32, count: i32) -> Thr
     let (length, shift) = (cx.get(array).length(), cx.class_of(array).element_shift());
     let end = i64::from(start) + i64::from(count);
     if count < 0 {
-        Err(cx.throw(exception::ARRAY_INDEX, format_args!("Length {count} is negative")))
+        Err(cx.throw(
+            exception::ARRAY_INDEX,
+            format_args!("Length {count} is negative"),
+        ))
     } else if start < 0 || end > length as i64 {
         let message = format_args!("Array region {start}..{end} out of bounds for length {length}");
         Err(cx.throw(exception::ARRAY_INDEX, message))
@@ -98,7 +128,13 @@ fn checked_region(cx: &mut Thread, array: Handle, start: i32, count: i32) -> Thr
     }
 }
 
-pub(super) fn region(cx: &mut Thread, array: Handle, start: i32, count: i32, to: Pointer<u8>) -> Throws<()> {
+pub(super) fn region(
+    cx: &mut Thread,
+    array: Handle,
+    start: i32,
+    count: i32,
+    to: Pointer<u8>,
+) -> Throws<()> {
     let range = checked_region(cx, array, start, count)?;
     to.write(&bytes(cx.get(array))[range]);
     Ok(())
@@ -148,7 +184,9 @@ pub(super) fn release_critical(cx: &mut Thread, array: Handle, pointer: Pointer<
     if pointer.address() == bytes(array).as_ptr() as usize {
         return cx.leave_critical_section();
     }
-    let (copy, original) = pointer.read(2 * bytes(array).len()).split_at(bytes(array).len());
+    let (copy, original) = pointer
+        .read(2 * bytes(array).len())
+        .split_at(bytes(array).len());
     if copy != original {
         let target = raw_bytes(array).cast::<u8>();
         for index in (0..copy.len()).filter(|&index| copy[index] != original[index]) {

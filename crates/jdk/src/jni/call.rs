@@ -31,7 +31,11 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
         .map(|basic_type| {
             let (slot, word) = (slots, placement.next(is_float(basic_type)) as u16);
             slots += basic_type.slots() as u16;
-            Move { slot, word, is_reference: basic_type == BasicType::Reference }
+            Move {
+                slot,
+                word,
+                is_reference: basic_type == BasicType::Reference,
+            }
         })
         .collect();
     let (class, returns) = (method.class(), method.return_type());
@@ -46,17 +50,19 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
             }
             for step in &moves {
                 word[step.word as usize] = match step.is_reference {
-                    true => {
-                        Reference::local(arguments.object(cx, step.slot.into()).map(|o| cx.handle(o))).bits()
-                    }
+                    true => Reference::local(
+                        arguments.object(cx, step.slot.into()).map(|o| cx.handle(o)),
+                    )
+                    .bits(),
                     false => arguments.get::<i64>(step.slot.into()) as u64,
                 };
             }
             // SAFETY: JNI makes the function's parameters those of the method.
-            let bits = locals::in_native_code(cx, is_jdk, || match unsafe { words.call(function) } {
-                results if is_float(returns) => results.floats[0],
-                results => results.integers[0],
-            });
+            let bits =
+                locals::in_native_code(cx, is_jdk, || match unsafe { words.call(function) } {
+                    results if is_float(returns) => results.floats[0],
+                    results => results.integers[0],
+                });
             cx.check_exception()?;
             // SAFETY: the function's result is of the method's type.
             Ok(unsafe { value_of(cx, returns, bits) }.to_slot(cx))

@@ -15,12 +15,22 @@ pub(super) fn define(
 ) -> Throws<&'static Class> {
     let loader = Loader::of(loader.map(|loader| cx.get(loader)));
     let name = name.name();
-    let how = Definition { name: name.as_deref(), source: "__JVM_DefineClass__", ..Definition::default() };
-    cx.define_class(loader, bytes.read(length.max(0) as usize).to_vec().into(), how)
+    let how = Definition {
+        name: name.as_deref(),
+        source: "__JVM_DefineClass__",
+        ..Definition::default()
+    };
+    cx.define_class(
+        loader,
+        bytes.read(length.max(0) as usize).to_vec().into(),
+        how,
+    )
 }
 
 pub(super) fn find(cx: &mut Thread, name: Text) -> Throws<&'static Class> {
-    let name = name.name().ok_or_else(|| cx.throw(exception::NO_CLASS_DEF, "No class name given"))?;
+    let name = name
+        .name()
+        .ok_or_else(|| cx.throw(exception::NO_CLASS_DEF, "No class name given"))?;
     // Native libraries rely on HotSpot accepting a descriptor too.
     let name = descriptor::class_name(&name);
     if name.contains('.') {
@@ -36,7 +46,9 @@ pub(super) fn find(cx: &mut Thread, name: Text) -> Throws<&'static Class> {
 fn callers_loader(cx: &mut Thread) -> Throws<&'static Loader> {
     const LIBRARIES: &str = "jdk/internal/loader/NativeLibraries";
     match cx.find_frame(|frame| Some(frame.method.class())) {
-        Some(class) if !class.loader.is_boot() || class.name != LIBRARIES => return Ok(class.loader),
+        Some(class) if !class.loader.is_boot() || class.name != LIBRARIES => {
+            return Ok(class.loader);
+        }
         Some(_) => {
             let class = method!(LIBRARIES, "getFromClass", "()Ljava/lang/Class;").call(cx, &[])?;
             if let Some(mirror) = class.reference() {
@@ -45,18 +57,29 @@ fn callers_loader(cx: &mut Thread) -> Throws<&'static Loader> {
         }
         None => {}
     }
-    let system = method!("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
+    let system = method!(
+        "java/lang/ClassLoader",
+        "getSystemClassLoader",
+        "()Ljava/lang/ClassLoader;"
+    );
     let loader = system.call(cx, &[])?.reference();
     Ok(Loader::of(loader.map(|loader| cx.get(loader))))
 }
 
 pub(super) fn superclass(cx: &mut Thread, class: &'static Class) -> Option<Handle> {
-    class.superclass.filter(|_| !class.is_interface()).map(|superclass| cx.mirror(superclass))
+    class
+        .superclass
+        .filter(|_| !class.is_interface())
+        .map(|superclass| cx.mirror(superclass))
 }
 
 /// `AllocObject` and `Unsafe.allocateInstance`: an instance on which no constructor has run.
 pub(crate) fn allocate(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
-    if class.file.is_none() || class.access.intersects(Access::ABSTRACT | Access::INTERFACE) {
+    if class.file.is_none()
+        || class
+            .access
+            .intersects(Access::ABSTRACT | Access::INTERFACE)
+    {
         return Err(cx.throw("java/lang/InstantiationException", class));
     }
     if class!("java/lang/Class").includes(class) {
@@ -81,8 +104,12 @@ pub(super) fn register_natives(
     count: i32,
 ) -> Throws<Success> {
     for entry in entries.read(count.max(0) as usize) {
-        let [name, descriptor] = [entry.name, entry.descriptor].map(|text| text.name().unwrap_or_default());
-        let why = match class.ancestry().find_map(|class| class.declared_method(&name, &descriptor)) {
+        let [name, descriptor] =
+            [entry.name, entry.descriptor].map(|text| text.name().unwrap_or_default());
+        let why = match class
+            .ancestry()
+            .find_map(|class| class.declared_method(&name, &descriptor))
+        {
             Some(method) if method.is_native() => {
                 if entry.function == 0 {
                     method.unbind();

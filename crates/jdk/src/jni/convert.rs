@@ -50,7 +50,11 @@ impl<T: Copy> Pointer<T> {
 
     pub fn read(&self, length: usize) -> &[T] {
         // SAFETY: JNI makes the caller provide as many elements as it says.
-        if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.0, length) } }
+        if length == 0 {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(self.0, length) }
+        }
     }
 
     pub fn get(self) -> Option<T> {
@@ -191,7 +195,8 @@ impl Copied {
     }
 
     pub fn address(self, cx: &mut Thread) -> Throws<usize> {
-        self.0.ok_or_else(|| cx.throw_out_of_memory("no native memory for a JNI copy"))
+        self.0
+            .ok_or_else(|| cx.throw_out_of_memory("no native memory for a JNI copy"))
     }
 }
 

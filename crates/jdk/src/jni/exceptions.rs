@@ -60,5 +60,8 @@ pub(crate) fn describe_exception(cx: &mut Thread) {
 }
 
 pub(super) fn fatal_error(_: &mut Thread, message: Text) {
-    crate::crash::die(format_args!("a FATAL ERROR in native method: {}", message.name().unwrap_or_default()))
+    crate::crash::die(format_args!(
+        "a FATAL ERROR in native method: {}",
+        message.name().unwrap_or_default()
+    ))
 }

@@ -33,7 +33,9 @@ extern "C" fn JVM_UnloadLibrary(library: Library) {
 /// `libnet` passes no library, to look in the whole process.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_FindLibraryEntry(library: Option<Library>, name: Text) -> usize {
-    name.bytes().and_then(|name| Library::find(library, name)).unwrap_or(0)
+    name.bytes()
+        .and_then(|name| Library::find(library, name))
+        .unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]
@@ -81,8 +83,15 @@ extern "C" fn JVM_CurrentTimeMillis() -> i64 {
 /// Milliseconds since the whole heap was last collected.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
-    let last = vm().heap.statistics().full.last.map(|pause| pause.start + pause.duration);
-    vm().now().saturating_sub(last.unwrap_or_default()).as_millis() as i64
+    let last = vm()
+        .heap
+        .statistics()
+        .full
+        .last
+        .map(|pause| pause.start + pause.duration);
+    vm().now()
+        .saturating_sub(last.unwrap_or_default())
+        .as_millis() as i64
 }
 
 #[unsafe(no_mangle)]

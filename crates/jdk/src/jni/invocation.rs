@@ -65,8 +65,10 @@ pub(super) fn newest_version() -> i32 {
 }
 
 pub(super) fn is_supported(version: i32) -> bool {
-    matches!((version >> 16, version & 0xffff), (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19..=21 | 24, 0))
-        && version <= newest_version()
+    matches!(
+        (version >> 16, version & 0xffff),
+        (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19..=21 | 24, 0)
+    ) && version <= newest_version()
 }
 
 /// The launcher owns the VM, so native code cannot end it.
@@ -89,7 +91,9 @@ extern "C" fn attach<const DAEMON: bool>(
     result: Pointer<Option<Env>>,
     arguments: Pointer<AttachArguments>,
 ) -> i32 {
-    let arguments = arguments.get().filter(|arguments| is_supported(arguments.version));
+    let arguments = arguments
+        .get()
+        .filter(|arguments| is_supported(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.name());
     let group = arguments.and_then(|arguments| arguments.group.global());
     let env = Env::current().or_else(|| attach_guest(name.as_deref(), group, DAEMON));
@@ -98,14 +102,20 @@ extern "C" fn attach<const DAEMON: bool>(
 }
 
 /// Attaches the calling OS thread, and leaves it as native code finds it: in a safe region.
-pub(crate) fn attach_guest(name: Option<&str>, group: Option<&runtime::Global>, daemon: bool) -> Option<Env> {
+pub(crate) fn attach_guest(
+    name: Option<&str>,
+    group: Option<&runtime::Global>,
+    daemon: bool,
+) -> Option<Env> {
     Box::leak(threads::attach_current(name, group, daemon)?).enter_safe_region();
     IS_GUEST.set(true);
     Env::current()
 }
 
 pub(crate) extern "C" fn detach() -> i32 {
-    let Some(env) = Env::current() else { return JNI_OK };
+    let Some(env) = Env::current() else {
+        return JNI_OK;
+    };
     if !IS_GUEST.get() || env.enter(|cx| cx.find_frame(|_| Some(())).is_some()) {
         return JNI_ERR;
     }
@@ -117,7 +127,11 @@ pub(crate) extern "C" fn detach() -> i32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JNI_GetCreatedJavaVMs(buffer: Pointer<usize>, length: i32, count: Pointer<i32>) -> i32 {
+extern "C" fn JNI_GetCreatedJavaVMs(
+    buffer: Pointer<usize>,
+    length: i32,
+    count: Pointer<i32>,
+) -> i32 {
     if length > 0 {
         buffer.set(java_vm());
     }
@@ -128,7 +142,10 @@ extern "C" fn JNI_GetCreatedJavaVMs(buffer: Pointer<usize>, length: i32, count: 
 /// `arguments` starts with the version that the caller wants. The layout of JNI 1.1 is not supported.
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetDefaultJavaVMInitArgs(arguments: Pointer<i32>) -> i32 {
-    if arguments.get().is_some_and(|version| is_supported(version) && version != 0x1_0001) {
+    if arguments
+        .get()
+        .is_some_and(|version| is_supported(version) && version != 0x1_0001)
+    {
         JNI_OK
     } else {
         JNI_ERR

@@ -14,12 +14,20 @@ static LIBJAVA: OnceLock<Library> = OnceLock::new();
 
 /// Opens one of the JDK's own libraries.
 pub(super) fn open_in_jdk(name: &str) -> Result<Library, String> {
-    Library::open(crate::config().java_home.join("lib").join(name).as_os_str().as_encoded_bytes())
+    Library::open(
+        crate::config()
+            .java_home
+            .join("lib")
+            .join(name)
+            .as_os_str()
+            .as_encoded_bytes(),
+    )
 }
 
 /// Loads `libjava`.
 pub(crate) fn start(cx: &mut Thread) -> Throws<()> {
-    let library = open_in_jdk("libjava.so").map_err(|why| cx.throw(exception::UNSATISFIED_LINK, why))?;
+    let library =
+        open_in_jdk("libjava.so").map_err(|why| cx.throw(exception::UNSATISFIED_LINK, why))?;
     LIBJAVA.get_or_init(|| library);
     Ok(())
 }
@@ -28,7 +36,10 @@ pub(crate) fn start(cx: &mut Thread) -> Throws<()> {
 pub(crate) fn bind(cx: &mut Thread, method: &'static Method) -> Throws<Native> {
     let names = symbols(method.class().name, method.name, method.descriptor);
     let libjava = LIBJAVA.get().filter(|_| method.class().loader.is_boot());
-    if let Some(function) = names.iter().find_map(|name| Library::find(Some(*libjava?), name.as_bytes())) {
+    if let Some(function) = names
+        .iter()
+        .find_map(|name| Library::find(Some(*libjava?), name.as_bytes()))
+    {
         return Ok(call::native(method, function));
     }
     for name in &names {
@@ -37,7 +48,10 @@ pub(crate) fn bind(cx: &mut Thread, method: &'static Method) -> Throws<Native> {
             function => return Ok(call::native(method, function as usize)),
         }
     }
-    Err(cx.throw(exception::UNSATISFIED_LINK, format_args!("'{}'", method.external())))
+    Err(cx.throw(
+        exception::UNSATISFIED_LINK,
+        format_args!("'{}'", method.external()),
+    ))
 }
 
 fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Throws<i64> {
@@ -45,11 +59,19 @@ fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Thr
     let loader = Value::from(method.class().loader.handle(cx));
     let symbol = cx.new_string(symbol)?.into();
     let address = if vm().options.java_version < 25 {
-        method!(CLASS, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J")
-            .call(cx, &[loader, symbol])
+        method!(
+            CLASS,
+            "findNative",
+            "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"
+        )
+        .call(cx, &[loader, symbol])
     } else {
-        let arguments =
-            [loader, cx.mirror(method.class()).into(), symbol, cx.new_string(method.name)?.into()];
+        let arguments = [
+            loader,
+            cx.mirror(method.class()).into(),
+            symbol,
+            cx.new_string(method.name)?.into(),
+        ];
         method!(
             CLASS,
             "findNative",
@@ -64,8 +86,10 @@ fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Thr
 fn symbols(class: &str, name: &str, descriptor: &str) -> Vec<String> {
     let parameters = descriptor::parameters(descriptor).collect::<String>();
     let short = mangle(&format!("{class}/{name}")).map(|mangled| format!("Java_{mangled}"));
-    let long =
-        short.as_ref().zip(mangle(&parameters)).map(|(short, parameters)| format!("{short}__{parameters}"));
+    let long = short
+        .as_ref()
+        .zip(mangle(&parameters))
+        .map(|(short, parameters)| format!("{short}__{parameters}"));
     short.into_iter().chain(long).collect()
 }
 
@@ -94,10 +118,16 @@ mod tests {
     fn names_are_mangled_as_the_specification_says() {
         assert_eq!(
             symbols("p/A$B", "f_é", "([ILjava/lang/String;)V"),
-            ["Java_p_A_00024B_f_1_000e9", "Java_p_A_00024B_f_1_000e9___3ILjava_lang_String_2"]
+            [
+                "Java_p_A_00024B_f_1_000e9",
+                "Java_p_A_00024B_f_1_000e9___3ILjava_lang_String_2"
+            ]
         );
         assert_eq!(symbols("p/A", "f", "(Lp/1B;)V"), ["Java_p_A_f"]);
-        assert_eq!(symbols("p/A", "f", "(I)La)b;"), ["Java_p_A_f", "Java_p_A_f__I"]);
+        assert_eq!(
+            symbols("p/A", "f", "(I)La)b;"),
+            ["Java_p_A_f", "Java_p_A_f__I"]
+        );
         assert!(symbols("p/A", "1f", "()V").is_empty());
     }
 }

@@ -32,8 +32,14 @@ struct Lists {
 }
 
 /// That of a thread which has just attached.
-const FIRST: Frame =
-    Frame { base: 0, first_hole: 0, end_of_holes: 0, depth: 0, is_pushed: false, is_jdk: false };
+const FIRST: Frame = Frame {
+    base: 0,
+    first_hole: 0,
+    end_of_holes: 0,
+    depth: 0,
+    is_pushed: false,
+    is_jdk: false,
+};
 
 /// A frame's first handles are not used again. That spares most natives the list of holes, and
 /// forgives them for deleting a reference twice, as HotSpot does.
@@ -45,13 +51,21 @@ thread_local!(static FRAME: Cell<Frame> = const { Cell::new(FIRST) });
 #[inline]
 fn open(cx: &Thread, change: impl FnOnce(Frame) -> Frame) -> Frame {
     let outer = FRAME.get();
-    FRAME.replace(change(Frame { base: cx.handle_mark(), first_hole: outer.end_of_holes, ..outer }))
+    FRAME.replace(change(Frame {
+        base: cx.handle_mark(),
+        first_hole: outer.end_of_holes,
+        ..outer
+    }))
 }
 
 /// Calls C code in a safe region, with a frame of its own. The caller releases the frame's handles.
 #[inline(always)]
 pub(crate) fn in_native_code<R>(cx: &mut Thread, is_jdk: bool, call: impl FnOnce() -> R) -> R {
-    let outer = open(cx, |frame| Frame { is_pushed: false, is_jdk, ..frame });
+    let outer = open(cx, |frame| Frame {
+        is_pushed: false,
+        is_jdk,
+        ..frame
+    });
     let result = cx.in_c(call);
     FRAME.set(outer);
     result
@@ -79,28 +93,41 @@ pub(super) fn new(cx: &mut Thread, result: Option<Handle>, mark: usize) -> Refer
 }
 
 pub(super) extern "C" fn delete(env: Env, reference: Reference) {
-    let Some(handle) = reference.as_local() else { return };
+    let Some(handle) = reference.as_local() else {
+        return;
+    };
     env.enter(|cx| {
         let frame = FRAME.get();
         if cx.clear_handle(handle) && handle.index() as usize > frame.base + NOT_REUSED {
             let holes = &mut cx.extension::<Lists>().holes;
             holes.truncate(frame.end_of_holes);
             holes.push(handle);
-            FRAME.set(Frame { end_of_holes: holes.len(), ..frame });
+            FRAME.set(Frame {
+                end_of_holes: holes.len(),
+                ..frame
+            });
         }
     });
 }
 
 /// Frames grow as needed, so only a request that HotSpot would refuse fails.
 pub(super) extern "C" fn ensure_capacity(_: Env, capacity: i32) -> i32 {
-    if (0..=1 << 16).contains(&capacity) { 0 } else { -1 }
+    if (0..=1 << 16).contains(&capacity) {
+        0
+    } else {
+        -1
+    }
 }
 
 pub(super) extern "C" fn push_frame(env: Env, capacity: i32) -> i32 {
     let status = ensure_capacity(env, capacity);
     if status == 0 {
         env.enter(|cx| {
-            let outer = open(cx, |frame| Frame { depth: frame.depth + 1, is_pushed: true, ..frame });
+            let outer = open(cx, |frame| Frame {
+                depth: frame.depth + 1,
+                is_pushed: true,
+                ..frame
+            });
             let saved = &mut cx.extension::<Lists>().outer_frames;
             saved.truncate(outer.depth);
             saved.push(outer);

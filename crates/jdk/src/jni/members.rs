@@ -22,10 +22,15 @@ pub(super) fn method_id<const STATIC: bool>(
         true => class.declared_method(&name, &descriptor),
         false => class.find_method(&name, &descriptor),
     };
-    found.filter(|method| method.is_static() == STATIC && method.descriptor == descriptor).ok_or_else(|| {
-        let prefix = if STATIC { "static " } else { "" };
-        cx.throw(exception::NO_SUCH_METHOD, format_args!("{prefix}{}.{name}{descriptor}", class.descriptor()))
-    })
+    found
+        .filter(|method| method.is_static() == STATIC && method.descriptor == descriptor)
+        .ok_or_else(|| {
+            let prefix = if STATIC { "static " } else { "" };
+            cx.throw(
+                exception::NO_SUCH_METHOD,
+                format_args!("{prefix}{}.{name}{descriptor}", class.descriptor()),
+            )
+        })
 }
 
 pub(super) fn field_id<const STATIC: bool>(
@@ -36,12 +41,21 @@ pub(super) fn field_id<const STATIC: bool>(
 ) -> Throws<&'static Field> {
     cx.initialize(class)?;
     // A field of the other kind does not hide an inherited one.
-    let lookup =
-        |class: &'static Class| class.find_field(&name, &descriptor).filter(|it| it.is_static() == STATIC);
-    class.ancestry().find_map(lookup).ok_or_else(|| match STATIC {
-        true => cx.throw(exception::NO_SUCH_FIELD, name),
-        false => cx.throw(exception::NO_SUCH_FIELD, format_args!("{class}.{name} {descriptor}")),
-    })
+    let lookup = |class: &'static Class| {
+        class
+            .find_field(&name, &descriptor)
+            .filter(|it| it.is_static() == STATIC)
+    };
+    class
+        .ancestry()
+        .find_map(lookup)
+        .ok_or_else(|| match STATIC {
+            true => cx.throw(exception::NO_SUCH_FIELD, name),
+            false => cx.throw(
+                exception::NO_SUCH_FIELD,
+                format_args!("{class}.{name} {descriptor}"),
+            ),
+        })
 }
 
 /// The object that holds `field`: for a static one the mirror of its own class, whichever was named.
@@ -52,17 +66,29 @@ fn with_holder<R>(
     field: &Field,
     body: impl FnOnce(&Thread, Object<'_>) -> R,
 ) -> Throws<R> {
-    match if field.is_static() { cx.object_in(field.class().mirror_root()) } else { object.object(cx) } {
+    match if field.is_static() {
+        cx.object_in(field.class().mirror_root())
+    } else {
+        object.object(cx)
+    } {
         Some(holder) => Ok(body(cx, holder)),
         None => Err(cx.throw_plain(exception::NULL_POINTER)),
     }
 }
 
-pub(super) fn get_reference(cx: &mut Thread, object: Reference, field: &'static Field) -> Throws<Value> {
+pub(super) fn get_reference(
+    cx: &mut Thread,
+    object: Reference,
+    field: &'static Field,
+) -> Throws<Value> {
     with_holder(cx, object, field, |cx, holder| holder.field(cx, field))
 }
 
-pub(super) fn get<T: Primitive>(cx: &mut Thread, object: Reference, field: &'static Field) -> Throws<T> {
+pub(super) fn get<T: Primitive>(
+    cx: &mut Thread,
+    object: Reference,
+    field: &'static Field,
+) -> Throws<T> {
     Ok(T::from_slot(get_reference(cx, object, field)?.to_slot(cx)))
 }
 
@@ -72,7 +98,9 @@ pub(super) fn set<T: Into<Value>>(
     field: &'static Field,
     value: T,
 ) -> Throws<()> {
-    with_holder(cx, object, field, |cx, holder| holder.set_field(cx, field, value.into()))
+    with_holder(cx, object, field, |cx, holder| {
+        holder.set_field(cx, field, value.into())
+    })
 }
 
 /// The families of calls; `variadic.c` has the same list.
@@ -113,7 +141,13 @@ extern "C" fn minijvm_call(
         }
         for (index, parameter) in descriptor::parameters(method.descriptor).enumerate() {
             // SAFETY: the caller passed a `jvalue` for each parameter.
-            values.push(unsafe { value_of(cx, BasicType::of(parameter), arguments.read(index + 1)[index]) });
+            values.push(unsafe {
+                value_of(
+                    cx,
+                    BasicType::of(parameter),
+                    arguments.read(index + 1)[index],
+                )
+            });
         }
         let result = match family {
             Family::Constructor => cx.invoke(method, &values).map(|_| values[0]),

@@ -57,13 +57,18 @@ impl Reference {
 
     #[inline]
     pub fn handle(self, cx: &Thread) -> Option<Handle> {
-        self.object(cx).map(|object| self.as_local().unwrap_or_else(|| cx.handle(object)))
+        self.object(cx)
+            .map(|object| self.as_local().unwrap_or_else(|| cx.handle(object)))
     }
 }
 
 pub(super) fn new_global<const KIND: u64>(cx: &mut Thread, reference: Reference) -> Reference {
     reference.object(cx).map_or(Reference::NULL, |object| {
-        let global = if KIND == WEAK { Global::weak(object) } else { Global::new(object) };
+        let global = if KIND == WEAK {
+            Global::weak(object)
+        } else {
+            Global::new(object)
+        };
         Reference(Box::into_raw(Box::new(global)) as u64 | KIND)
     })
 }

@@ -17,7 +17,10 @@ pub(super) fn length(string: Object<'_>) -> usize {
 
 fn units(string: Object<'_>, range: Range<usize>) -> Vec<u16> {
     match string.content() {
-        (bytes, true) => bytes.as_chunks().0[range].iter().map(|unit| u16::from_ne_bytes(*unit)).collect(),
+        (bytes, true) => bytes.as_chunks().0[range]
+            .iter()
+            .map(|unit| u16::from_ne_bytes(*unit))
+            .collect(),
         (bytes, false) => bytes[range].iter().map(|&byte| byte.into()).collect(),
     }
 }
@@ -34,7 +37,8 @@ pub(super) fn utf_length(cx: &mut Thread, string: Handle) -> usize {
 }
 
 pub(super) fn new(cx: &mut Thread, units: Pointer<u16>, length: i32) -> Throws<Handle> {
-    let length = usize::try_from(length).map_err(|_| cx.throw(exception::NEGATIVE_ARRAY_SIZE, length))?;
+    let length =
+        usize::try_from(length).map_err(|_| cx.throw(exception::NEGATIVE_ARRAY_SIZE, length))?;
     cx.new_string_utf16(units.read(length))
 }
 

@@ -24,7 +24,10 @@ extern "C" fn JVM_GetManagement() -> usize {
 }
 
 fn unsupported(name: &str) -> usize {
-    throw_in_current_thread(UNSUPPORTED_OPERATION, &format!("minijvm does not implement {name}"));
+    throw_in_current_thread(
+        UNSUPPORTED_OPERATION,
+        &format!("minijvm does not implement {name}"),
+    );
     0
 }
 

@@ -20,9 +20,13 @@ natives! {
 fn flags() -> Vec<(&'static str, String)> {
     let (statistics, options) = (vm().heap.statistics(), &vm().options);
     // The pools leave out the survivor space that is empty.
-    let (heap, survivor) = (statistics.total(), statistics.pool(heap::Space::Survivor).usage);
-    let direct =
-        config().property("sun.nio.MaxDirectMemorySize").and_then(|size| size.to_str()?.parse().ok());
+    let (heap, survivor) = (
+        statistics.total(),
+        statistics.pool(heap::Space::Survivor).usage,
+    );
+    let direct = config()
+        .property("sun.nio.MaxDirectMemorySize")
+        .and_then(|size| size.to_str()?.parse().ok());
     let switches = [
         ("UseCompressedOops", true),
         ("UseCompressedClassPointers", true),
@@ -33,48 +37,75 @@ fn flags() -> Vec<(&'static str, String)> {
         ("UseZGC", false),
         ("UseShenandoahGC", false),
         ("DisableExplicitGC", config().disable_explicit_gc),
-        ("HeapDumpOnOutOfMemoryError", config().heap_dump_on_out_of_memory),
+        (
+            "HeapDumpOnOutOfMemoryError",
+            config().heap_dump_on_out_of_memory,
+        ),
     ];
     let sizes = [
         ("ObjectAlignmentInBytes", 8),
         ("InitialHeapSize", heap.initial + survivor.initial),
         ("MaxHeapSize", heap.max + survivor.max),
         ("MaxDirectMemorySize", direct.unwrap_or(0)),
-        ("MaxMetaspaceSize", options.max_metaspace.unwrap_or(usize::MAX)),
+        (
+            "MaxMetaspaceSize",
+            options.max_metaspace.unwrap_or(usize::MAX),
+        ),
         ("ThreadStackSize", options.stack_size >> 10),
     ];
     let path = config().heap_dump_path.clone().unwrap_or_default();
-    (switches.into_iter().map(|(name, on)| (name, on.to_string())))
-        .chain(sizes.map(|(name, size)| (name, size.to_string())))
-        .chain([("HeapDumpPath", path.display().to_string())])
-        .collect()
+    (switches
+        .into_iter()
+        .map(|(name, on)| (name, on.to_string())))
+    .chain(sizes.map(|(name, size)| (name, size.to_string())))
+    .chain([("HeapDumpPath", path.display().to_string())])
+    .collect()
 }
 
 /// Whether the command line sets the flag.
 fn is_given(name: &str) -> bool {
-    const SHORT: [(&str, &str); 3] =
-        [("-Xmx", "MaxHeapSize"), ("-Xms", "InitialHeapSize"), ("-Xss", "ThreadStackSize")];
-    config().vm_arguments.iter().filter_map(|argument| argument.to_str()).any(|argument| {
-        match argument.strip_prefix("-XX:") {
+    const SHORT: [(&str, &str); 3] = [
+        ("-Xmx", "MaxHeapSize"),
+        ("-Xms", "InitialHeapSize"),
+        ("-Xss", "ThreadStackSize"),
+    ];
+    config()
+        .vm_arguments
+        .iter()
+        .filter_map(|argument| argument.to_str())
+        .any(|argument| match argument.strip_prefix("-XX:") {
             Some(flag) => flag.trim_start_matches(['+', '-']).split('=').next() == Some(name),
-            None => SHORT.iter().any(|(prefix, flag)| *flag == name && argument.starts_with(prefix)),
-        }
-    })
+            None => SHORT
+                .iter()
+                .any(|(prefix, flag)| *flag == name && argument.starts_with(prefix)),
+        })
 }
 
 /// Fills `found` with the flag that `names` holds, or with all if it is null.
 fn get_flags(cx: &mut Thread, names: Option<Handle>, found: Handle) -> Throws<i32> {
-    let wanted = names.and_then(|names| cx.get(names).element(0)).map(|name| name.to_name());
+    let wanted = names
+        .and_then(|names| cx.get(names).element(0))
+        .map(|name| name.to_name());
     let mut flags = flags();
     flags.retain(|(name, _)| wanted.as_ref().is_none_or(|wanted| wanted == name));
     let origins = class!("com/sun/management/VMOption$Origin").get(cx)?;
     cx.initialize(origins)?;
     for (index, (name, value)) in flags.iter().enumerate() {
-        let origin =
-            origins.field_named(if is_given(name) { "VM_CREATION" } else { "DEFAULT" }).expect("an origin");
+        let origin = origins
+            .field_named(if is_given(name) {
+                "VM_CREATION"
+            } else {
+                "DEFAULT"
+            })
+            .expect("an origin");
         let origin = cx.get(cx.mirror(origins)).field(cx, origin);
-        let arguments =
-            [cx.new_string(name)?.into(), cx.new_string(value)?.into(), false.into(), true.into(), origin];
+        let arguments = [
+            cx.new_string(name)?.into(),
+            cx.new_string(value)?.into(),
+            false.into(),
+            true.into(),
+            origin,
+        ];
         let flag = method!(
             FLAG,
             "<init>",

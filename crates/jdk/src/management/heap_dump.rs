@@ -24,7 +24,9 @@ fn dump_heap(cx: &mut Thread, _: Handle, path: String, only_live: bool) -> Throw
     if only_live {
         cx.collect(Cause::Explicit);
     }
-    heap_dump(cx, path.as_ref()).map(drop).map_err(|error| cx.throw("java/io/IOException", error))
+    heap_dump(cx, path.as_ref())
+        .map(drop)
+        .map_err(|error| cx.throw("java/io/IOException", error))
 }
 
 /// `-XX:+HeapDumpOnOutOfMemoryError`.
@@ -35,11 +37,17 @@ pub(crate) fn dump_on_out_of_memory(cx: &mut Thread, message: &str) {
         path => path.clone().unwrap_or(file.into()),
     };
     let (name, started) = (path.display(), Instant::now());
-    _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: {message}\nDumping heap to {name} ...");
+    _ = writeln!(
+        io::stdout(),
+        "java.lang.OutOfMemoryError: {message}\nDumping heap to {name} ..."
+    );
     _ = match heap_dump(cx, &path) {
         Ok(size) => {
             let seconds = started.elapsed().as_secs_f64();
-            writeln!(io::stdout(), "Heap dump file created [{size} bytes in {seconds:.3} secs]")
+            writeln!(
+                io::stdout(),
+                "Heap dump file created [{size} bytes in {seconds:.3} secs]"
+            )
         }
         Err(error) => writeln!(io::stdout(), "Unable to create {name}: {error}"),
     };
@@ -49,8 +57,12 @@ pub(crate) fn dump_on_out_of_memory(cx: &mut Thread, message: &str) {
 fn heap_dump(cx: &mut Thread, path: &Path) -> io::Result<u64> {
     let file = create_private_file(path)?;
     cx.stop_the_world(|cx, world| {
-        let mut dump =
-            Dump { cx, file: BufWriter::new(file), segment: Vec::new(), names: FxHashMap::default() };
+        let mut dump = Dump {
+            cx,
+            file: BufWriter::new(file),
+            segment: Vec::new(),
+            names: FxHashMap::default(),
+        };
         dump.write(world)?;
         dump.file.stream_position()
     })
@@ -87,7 +99,10 @@ fn layout(basic_type: BasicType) -> (u8, usize) {
     match basic_type {
         BasicType::Reference => (2, size_of::<u64>()),
         // The codes of `newarray`.
-        primitive => ([4, 8, 5, 9, 10, 11, 6, 7][primitive as usize], primitive.size()),
+        primitive => (
+            [4, 8, 5, 9, 10, 11, 6, 7][primitive as usize],
+            primitive.size(),
+        ),
     }
 }
 
@@ -105,14 +120,21 @@ fn instance_fields(class: &Class) -> impl Iterator<Item = &Field> {
 
 /// The bytes of an instance's fields in the dump.
 fn fields_size(class: &'static Class) -> u32 {
-    class.ancestry().flat_map(instance_fields).map(|field| layout(field.basic_type).1 as u32).sum()
+    class
+        .ancestry()
+        .flat_map(instance_fields)
+        .map(|field| layout(field.basic_type).1 as u32)
+        .sum()
 }
 
 /// Appends the value at `offset` in `object`.
 fn put_value(bytes: &mut Vec<u8>, object: Object<'_>, offset: usize, basic_type: BasicType) {
     match (basic_type, &object.bytes()[offset..][..basic_type.size()]) {
         (BasicType::Reference, &[a, b, c, d]) => {
-            put!(bytes, (heap::Ref::from_bits(u32::from_ne_bytes([a, b, c, d])).address() as u64))
+            put!(
+                bytes,
+                (heap::Ref::from_bits(u32::from_ne_bytes([a, b, c, d])).address() as u64)
+            )
         }
         (_, value) => bytes.extend(value.iter().rev()),
     }
@@ -129,21 +151,38 @@ struct Dump<'a> {
 impl Dump<'_> {
     fn write(&mut self, world: &World) -> io::Result<()> {
         let mut header = b"JAVA PROFILE 1.0.2\0".to_vec();
-        put!(header, 8u32, (UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64));
+        put!(
+            header,
+            8u32,
+            (UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64)
+        );
         self.file.write_all(&header)?;
 
         let mut classes = vm().classes(self.cx);
         classes.retain(|class| !class.is_primitive() && class_id(class) != 0);
         for class in &classes {
             let name = self.name(class.name)?;
-            class.fields().iter().try_for_each(|field| self.name(field.name).map(drop))?;
-            self.record(LOAD_CLASS, 0, |body| put!(body, class.word(), class_id(class), NO_TRACE, name))?;
+            class
+                .fields()
+                .iter()
+                .try_for_each(|field| self.name(field.name).map(drop))?;
+            self.record(LOAD_CLASS, 0, |body| {
+                put!(body, class.word(), class_id(class), NO_TRACE, name)
+            })?;
         }
         self.record(TRACE, 0, |body| put!(body, NO_TRACE, 0u32, 0u32))?;
-        let threads = || (1..).zip(world.threads().filter(|thread| !thread.peer.object.get().is_null()));
+        let threads = || {
+            (1..).zip(
+                world
+                    .threads()
+                    .filter(|thread| !thread.peer.object.get().is_null()),
+            )
+        };
         threads().try_for_each(|(serial, thread)| self.trace(serial, thread))?;
 
-        classes.into_iter().try_for_each(|class| self.class(class))?;
+        classes
+            .into_iter()
+            .try_for_each(|class| self.class(class))?;
         let mut result = Ok(());
         world.for_each_object(self.cx, |object| {
             if result.is_ok() {
@@ -154,13 +193,23 @@ impl Dump<'_> {
         let (cx, bytes) = (self.cx, &mut self.segment);
         let root = |slot: &Slot| Some(id(cx.object_in(slot))).filter(|id| *id != 0);
         for (serial, thread) in threads() {
-            put!(bytes, ROOT_THREAD, id(cx.object_in(&thread.peer.object)), serial, (NO_TRACE + serial));
+            put!(
+                bytes,
+                ROOT_THREAD,
+                id(cx.object_in(&thread.peer.object)),
+                serial,
+                (NO_TRACE + serial)
+            );
             thread.visit_roots(&mut |slot| {
-                root(slot).into_iter().for_each(|id| put!(bytes, ROOT_FRAME, id, serial, -1i32))
+                root(slot)
+                    .into_iter()
+                    .for_each(|id| put!(bytes, ROOT_FRAME, id, serial, -1i32))
             });
         }
         world.visit_shared_roots(&mut |slot| match cx.object_in(slot) {
-            Some(object) if is_dumped_as_class(object) => put!(bytes, ROOT_STICKY_CLASS, id(Some(object))),
+            Some(object) if is_dumped_as_class(object) => {
+                put!(bytes, ROOT_STICKY_CLASS, id(Some(object)))
+            }
             Some(object) => put!(bytes, ROOT_GLOBAL, id(Some(object)), 0u64),
             None => {}
         });
@@ -200,9 +249,19 @@ impl Dump<'_> {
             let (method, class) = (frame.method, frame.method.class());
             let (name, descriptor) = (self.name(method.name)?, self.name(method.descriptor)?);
             let source = self.name(class.file().source_file().unwrap_or("Unknown Source"))?;
-            let line = frame.line().map_or(if method.is_native() { -3 } else { -1 }, i32::from);
+            let line = frame
+                .line()
+                .map_or(if method.is_native() { -3 } else { -1 }, i32::from);
             self.record(FRAME, 0, |body| {
-                put!(body, frame_id(index), name, descriptor, source, class.word(), line)
+                put!(
+                    body,
+                    frame_id(index),
+                    name,
+                    descriptor,
+                    source,
+                    class.word(),
+                    line
+                )
             })?;
         }
         self.record(TRACE, 0, |body| {
@@ -212,18 +271,37 @@ impl Dump<'_> {
     }
 
     fn class(&mut self, class: &'static Class) -> io::Result<()> {
-        let (mirror, bytes) =
-            (self.cx.object_in(class.mirror_root()).expect("chosen for it"), &mut self.segment);
+        let (mirror, bytes) = (
+            self.cx
+                .object_in(class.mirror_root())
+                .expect("chosen for it"),
+            &mut self.segment,
+        );
         let owners = [
             field!("java/lang/Class", "classLoader"),
             field!("java/lang/Class", "signers"),
             field!("java/lang/Class", "protectionDomain"),
         ];
-        put!(bytes, CLASS, class_id(class), NO_TRACE, class.superclass.map_or(0, class_id));
-        owners.into_iter().for_each(|field| put!(bytes, id(mirror.reference(field))));
+        put!(
+            bytes,
+            CLASS,
+            class_id(class),
+            NO_TRACE,
+            class.superclass.map_or(0, class_id)
+        );
+        owners
+            .into_iter()
+            .for_each(|field| put!(bytes, id(mirror.reference(field))));
         let statics = class.fields().iter().filter(|field| field.is_static());
         // Two reserved IDs, and later an empty constant pool.
-        put!(bytes, 0u64, 0u64, fields_size(class), 0u16, (statics.clone().count() as u16));
+        put!(
+            bytes,
+            0u64,
+            0u64,
+            fields_size(class),
+            0u16,
+            (statics.clone().count() as u16)
+        );
         for field in statics {
             put!(bytes, self.names[field.name], layout(field.basic_type).0);
             put_value(bytes, mirror, field.offset as usize, field.basic_type);
@@ -231,7 +309,11 @@ impl Dump<'_> {
         put!(bytes, (instance_fields(class).count() as u16));
         instance_fields(class)
             .for_each(|field| put!(bytes, self.names[field.name], layout(field.basic_type).0));
-        if bytes.len() > SEGMENT_SIZE { self.end_segment(0) } else { Ok(()) }
+        if bytes.len() > SEGMENT_SIZE {
+            self.end_segment(0)
+        } else {
+            Ok(())
+        }
     }
 
     fn object(&mut self, object: Object<'_>) -> io::Result<()> {
@@ -239,31 +321,63 @@ impl Dump<'_> {
         if let Some(element) = class.element_type() {
             self.array(object, element)?;
         } else if !is_dumped_as_class(object) {
-            put!(bytes, INSTANCE, id(Some(object)), NO_TRACE, class_id(class), fields_size(class));
+            put!(
+                bytes,
+                INSTANCE,
+                id(Some(object)),
+                NO_TRACE,
+                class_id(class),
+                fields_size(class)
+            );
             for field in class.ancestry().flat_map(instance_fields) {
                 put_value(bytes, object, field.offset as usize, field.basic_type);
             }
         }
-        if self.segment.len() > SEGMENT_SIZE { self.end_segment(0) } else { Ok(()) }
+        if self.segment.len() > SEGMENT_SIZE {
+            self.end_segment(0)
+        } else {
+            Ok(())
+        }
     }
 
     /// A large array ends its segment and is streamed. One that no segment can hold is cut short.
     fn array(&mut self, array: Object<'_>, element: BasicType) -> io::Result<()> {
         let (tag, size) = layout(element);
-        let length = array.length().min((u32::MAX as usize - 4 * SEGMENT_SIZE) / size);
+        let length = array
+            .length()
+            .min((u32::MAX as usize - 4 * SEGMENT_SIZE) / size);
         let (bytes, count) = (&mut self.segment, length as u32);
         match element {
             BasicType::Reference => {
-                put!(bytes, REFERENCE_ARRAY, id(Some(array)), NO_TRACE, count, class_id(array.class()))
+                put!(
+                    bytes,
+                    REFERENCE_ARRAY,
+                    id(Some(array)),
+                    NO_TRACE,
+                    count,
+                    class_id(array.class())
+                )
             }
-            _ => put!(bytes, PRIMITIVE_ARRAY, id(Some(array)), NO_TRACE, count, tag),
+            _ => put!(
+                bytes,
+                PRIMITIVE_ARRAY,
+                id(Some(array)),
+                NO_TRACE,
+                count,
+                tag
+            ),
         }
         let is_large = length * size > SEGMENT_SIZE;
         if is_large {
             self.end_segment(length * size)?;
         }
         for index in 0..length {
-            put_value(&mut self.segment, array, heap::ELEMENTS_OFFSET + index * element.size(), element);
+            put_value(
+                &mut self.segment,
+                array,
+                heap::ELEMENTS_OFFSET + index * element.size(),
+                element,
+            );
             if is_large && (self.segment.len() >= SEGMENT_SIZE || index + 1 == length) {
                 self.file.write_all(&self.segment)?;
                 self.segment.clear();

@@ -78,11 +78,19 @@ pub(super) const CONTENTS: [Content; 2] = [Content::Metadata, Content::Code];
 /// The entry of `table` that has a bean's name.
 fn named<T: Copy>(table: &[(T, &str)], name: Option<runtime::Object<'_>>) -> T {
     let name = name.expect("a name").to_name();
-    table.iter().find(|entry| entry.1 == name).expect("a bean that the VM made").0
+    table
+        .iter()
+        .find(|entry| entry.1 == name)
+        .expect("a bean that the VM made")
+        .0
 }
 
 fn name_in<T: PartialEq>(table: &[(T, &'static str)], wanted: T) -> &'static str {
-    table.iter().find(|entry| entry.0 == wanted).expect("listed").1
+    table
+        .iter()
+        .find(|entry| entry.0 == wanted)
+        .expect("listed")
+        .1
 }
 
 /// The one bean of this name, which `make` is given on first use.
@@ -94,14 +102,21 @@ fn bean(
     static BEANS: Mutex<BTreeMap<&str, Global>> = Mutex::new(BTreeMap::new());
     if !BEANS.lock().contains_key(name) {
         let bean = cx.new_string(name).and_then(|name| make(cx, name.into()))?;
-        BEANS.lock().entry(name).or_insert_with(|| Global::new(cx.get(bean)));
+        BEANS
+            .lock()
+            .entry(name)
+            .or_insert_with(|| Global::new(cx.get(bean)));
     }
     Ok(cx.handle(BEANS.lock()[name].get(cx).expect("a strong root")))
 }
 
 impl Pool {
     pub fn of(cx: &Thread, bean: Handle) -> Pool {
-        named(&POOLS, cx.get(bean).reference(field!("sun/management/MemoryPoolImpl", "name")))
+        named(
+            &POOLS,
+            cx.get(bean)
+                .reference(field!("sun/management/MemoryPoolImpl", "name")),
+        )
     }
 
     pub fn bean(self, cx: &mut Thread) -> Throws<Handle> {
@@ -109,22 +124,38 @@ impl Pool {
             let is_heap = matches!(self, Pool::Heap(_));
             let threshold = |is_supported: bool| Value::Long(i64::from(is_supported) - 1);
             let has_threshold = matches!(self, Pool::MethodArea(_) | Pool::Heap(Space::Old));
-            method!("sun/management/MemoryPoolImpl", "<init>", "(Ljava/lang/String;ZJJ)V")
-                .construct(cx, &[name, is_heap.into(), threshold(has_threshold), threshold(is_heap)])
+            method!(
+                "sun/management/MemoryPoolImpl",
+                "<init>",
+                "(Ljava/lang/String;ZJJ)V"
+            )
+            .construct(
+                cx,
+                &[
+                    name,
+                    is_heap.into(),
+                    threshold(has_threshold),
+                    threshold(is_heap),
+                ],
+            )
         })
     }
 
     pub fn usage(self) -> Usage {
         match self {
             Pool::Heap(space) => vm().heap.statistics().pool(space).usage,
-            Pool::MethodArea(content) => method_area(content, vm().class_space.gauge(content).used()),
+            Pool::MethodArea(content) => {
+                method_area(content, vm().class_space.gauge(content).used())
+            }
         }
     }
 
     fn peak(self) -> Usage {
         match self {
             Pool::Heap(space) => vm().heap.statistics().pool(space).peak,
-            Pool::MethodArea(content) => method_area(content, vm().class_space.gauge(content).peak()),
+            Pool::MethodArea(content) => {
+                method_area(content, vm().class_space.gauge(content).peak())
+            }
         }
     }
 
@@ -135,18 +166,32 @@ impl Pool {
 }
 
 fn method_area(content: Content, used: usize) -> Usage {
-    outside_heap(used, vm().options.max_metaspace.filter(|_| content == Content::Metadata))
+    outside_heap(
+        used,
+        vm().options
+            .max_metaspace
+            .filter(|_| content == Content::Metadata),
+    )
 }
 
 fn outside_heap(used: usize, limit: Option<usize>) -> Usage {
     // `MemoryUsage` shows this as -1, and refuses more than the limit, which the JDK's classes may pass.
     let max = limit.unwrap_or(usize::MAX);
-    Usage { initial: 0, used: used.min(max), committed: used.min(max), max }
+    Usage {
+        initial: 0,
+        used: used.min(max),
+        committed: used.min(max),
+        max,
+    }
 }
 
 impl Manager {
     pub fn of(cx: &Thread, bean: Handle) -> Manager {
-        named(&MANAGERS, cx.get(bean).reference(field!("sun/management/MemoryManagerImpl", "name")))
+        named(
+            &MANAGERS,
+            cx.get(bean)
+                .reference(field!("sun/management/MemoryManagerImpl", "name")),
+        )
     }
 
     pub fn name(self) -> &'static str {
@@ -170,31 +215,43 @@ impl Manager {
 
     pub fn manages(self, pool: Pool) -> bool {
         match pool {
-            Pool::Heap(space) => self == Manager::Full || self == Manager::Young && space != Space::Old,
+            Pool::Heap(space) => {
+                self == Manager::Full || self == Manager::Young && space != Space::Old
+            }
             Pool::MethodArea(content) => self == Manager::MethodArea(content),
         }
     }
 
     pub fn record(self) -> CollectorStatistics {
         let statistics = vm().heap.statistics();
-        if self == Manager::Young { statistics.young } else { statistics.full }
+        if self == Manager::Young {
+            statistics.young
+        } else {
+            statistics.full
+        }
     }
 }
 
 fn pools(cx: &mut Thread, chosen: impl Fn(Pool) -> bool) -> Throws<Handle> {
     let class = class!("java/lang/management/MemoryPoolMXBean").get(cx)?;
-    let pools: Vec<_> = POOLS.into_iter().filter(|(pool, _)| chosen(*pool)).collect();
+    let pools: Vec<_> = POOLS
+        .into_iter()
+        .filter(|(pool, _)| chosen(*pool))
+        .collect();
     cx.new_reference_array(class, pools, |cx, (pool, _)| pool.bean(cx))
 }
 
 fn managers(cx: &mut Thread, chosen: impl Fn(Manager) -> bool) -> Throws<Handle> {
     let class = class!("java/lang/management/MemoryManagerMXBean").get(cx)?;
-    let managers: Vec<_> = MANAGERS.into_iter().filter(|(manager, _)| chosen(*manager)).collect();
+    let managers: Vec<_> = MANAGERS
+        .into_iter()
+        .filter(|(manager, _)| chosen(*manager))
+        .collect();
     cx.new_reference_array(class, managers, |cx, (manager, _)| manager.bean(cx))
 }
 
 pub(super) fn new_usage(cx: &mut Thread, usage: Usage) -> Throws<Handle> {
-    let figures =
-        [usage.initial, usage.used, usage.committed, usage.max].map(|bytes| Value::Long(bytes as i64));
+    let figures = [usage.initial, usage.used, usage.committed, usage.max]
+        .map(|bytes| Value::Long(bytes as i64));
     method!("java/lang/management/MemoryUsage", "<init>", "(JJJJ)V").construct(cx, &figures)
 }

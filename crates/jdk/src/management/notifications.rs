@@ -27,8 +27,10 @@ natives! {
 
 /// Each collector's record as it stood after a collection.
 type Event = [CollectorStatistics; 2];
-const COLLECTORS: [(Manager, &str); 2] =
-    [(Manager::Young, "end of minor GC"), (Manager::Full, "end of major GC")];
+const COLLECTORS: [(Manager, &str); 2] = [
+    (Manager::Young, "end of minor GC"),
+    (Manager::Full, "end of major GC"),
+];
 
 /// Events that a slow listener has not yet taken; later ones are dropped.
 const BACKLOG: usize = 1024;
@@ -57,7 +59,9 @@ fn start(cx: &mut Thread) -> Throws<()> {
     if POSTER.set(Poster(sender)).is_ok() {
         let mut seen = event();
         let run = move || {
-            let Some(mut cx) = threads::attach_to_system_group("Notification Thread") else { return };
+            let Some(mut cx) = threads::attach_to_system_group("Notification Thread") else {
+                return;
+            };
             while let Ok(event) = cx.in_safe_region(|| events.recv()) {
                 // As on HotSpot, what a listener throws is dropped.
                 _ = cx.scope(|cx| notify(cx, &std::mem::replace(&mut seen, event), &seen));
@@ -77,32 +81,55 @@ fn notify(cx: &mut Thread, before: &Event, now: &Event) -> Throws<()> {
     for (pool, _) in POOLS {
         let bean = pool.bean(cx)?;
         // The lock is held while a threshold is being set.
-        let threshold =
-            cx.synchronized(bean, |cx| Ok(cx.get(bean).get(field!(POOL, "usageThreshold", i64))))?;
-        sense(cx, cx.read(bean, field!(POOL, "usageSensor")), threshold, pool.usage(), false)?;
+        let threshold = cx.synchronized(bean, |cx| {
+            Ok(cx.get(bean).get(field!(POOL, "usageThreshold", i64)))
+        })?;
+        sense(
+            cx,
+            cx.read(bean, field!(POOL, "usageSensor")),
+            threshold,
+            pool.usage(),
+            false,
+        )?;
     }
     for (((manager, action), before), now) in COLLECTORS.into_iter().zip(before).zip(now) {
-        let Some(pause) = now.last.as_ref().filter(|_| now.count > before.count) else { continue };
-        for ((pool, _), usage) in
-            POOLS.into_iter().zip(pause.after).filter(|((pool, _), _)| manager.manages(*pool))
+        let Some(pause) = now.last.as_ref().filter(|_| now.count > before.count) else {
+            continue;
+        };
+        for ((pool, _), usage) in POOLS
+            .into_iter()
+            .zip(pause.after)
+            .filter(|((pool, _), _)| manager.manages(*pool))
         {
             let bean = pool.bean(cx)?;
             let threshold = cx.get(bean).get(field!(POOL, "collectionThreshold", i64));
-            sense(cx, cx.read(bean, field!(POOL, "gcSensor")), threshold, usage, true)?;
+            sense(
+                cx,
+                cx.read(bean, field!(POOL, "gcSensor")),
+                threshold,
+                usage,
+                true,
+            )?;
         }
         let bean = manager.bean(cx)?;
         if class!(COLLECTOR).includes(cx.class_of(bean)) {
-            let builder =
-                method!(COLLECTOR, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;");
-            let builder = builder.call(cx, &[bean.into()])?.reference().expect("a builder");
-            let time = super::runtime_bean::start_time() + (pause.start + pause.duration).as_millis() as i64;
+            let builder = method!(
+                COLLECTOR,
+                "getGcInfoBuilder",
+                "()Lcom/sun/management/internal/GcInfoBuilder;"
+            );
+            let builder = builder
+                .call(cx, &[bean.into()])?
+                .reference()
+                .expect("a builder");
+            let time = super::runtime_bean::start_time()
+                + (pause.start + pause.duration).as_millis() as i64;
             let mut arguments = vec![bean.into(), time.into()];
             for text in [manager.name(), action, pause.cause.name()] {
                 arguments.push(cx.new_string(text)?.into());
             }
             arguments.push(new_gc_info(cx, builder, now.count, pause)?.into());
-            const DESCRIPTOR: &str =
-                "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
+            const DESCRIPTOR: &str = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
             method!(COLLECTOR, "createGCNotification", DESCRIPTOR).call(cx, &arguments)?;
         }
     }
@@ -110,12 +137,22 @@ fn notify(cx: &mut Thread, before: &Event, now: &Event) -> Throws<()> {
 }
 
 /// Triggers a sensor when `usage` crosses its threshold or, if it `repeats`, whenever it is above.
-fn sense(cx: &mut Thread, sensor: Option<Handle>, threshold: i64, usage: Usage, repeats: bool) -> Throws<()> {
-    let is_on = method!(SENSOR, "isOn", "()Z").call(cx, &[sensor.into()])?.int() != 0;
+fn sense(
+    cx: &mut Thread,
+    sensor: Option<Handle>,
+    threshold: i64,
+    usage: Usage,
+    repeats: bool,
+) -> Throws<()> {
+    let is_on = method!(SENSOR, "isOn", "()Z")
+        .call(cx, &[sensor.into()])?
+        .int()
+        != 0;
     let is_above = threshold > 0 && usage.used as i64 >= threshold;
     if is_above && (repeats || !is_on) {
         let arguments = [sensor.into(), Value::Int(1), new_usage(cx, usage)?.into()];
-        method!(SENSOR, "trigger", "(ILjava/lang/management/MemoryUsage;)V").call(cx, &arguments)?;
+        method!(SENSOR, "trigger", "(ILjava/lang/management/MemoryUsage;)V")
+            .call(cx, &arguments)?;
     } else if is_on && !is_above {
         method!(SENSOR, "clear", "()V").call(cx, &[sensor.into()])?;
     }

@@ -51,7 +51,10 @@ fn init_optional_support(cx: &mut Thread) -> Throws<()> {
         "threadAllocatedMemorySupport",
         "gcNotificationSupport",
     ];
-    for field in supported.into_iter().filter_map(|name| class.field_named(name)) {
+    for field in supported
+        .into_iter()
+        .filter_map(|name| class.field_named(name))
+    {
         cx.get(cx.mirror(class)).set_field(cx, field, true.into());
     }
     Ok(())

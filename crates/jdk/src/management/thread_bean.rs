@@ -3,7 +3,9 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{Handle, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, exception, method};
+use runtime::{
+    Handle, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, exception, method,
+};
 use rustc_hash::FxHashMap;
 
 use super::snapshot::{self, Snapshot};
@@ -40,13 +42,20 @@ natives! {
 fn deadlocked(cx: &mut Thread, with_synchronizers: bool) -> Throws<Option<Handle>> {
     let threads = snapshot::take(cx, false);
     let cycles = snapshot::deadlocks(cx, &threads, with_synchronizers);
-    let members: Vec<_> = cycles.concat().into_iter().map(|index| Some(threads[index].object)).collect();
+    let members: Vec<_> = cycles
+        .concat()
+        .into_iter()
+        .map(|index| Some(threads[index].object))
+        .collect();
     let class = class!("java/lang/Thread").get(cx)?;
-    (!members.is_empty()).then(|| cx.new_reference_array_of(class, &members)).transpose()
+    (!members.is_empty())
+        .then(|| cx.new_reference_array_of(class, &members))
+        .transpose()
 }
 
 fn cpu_time<const USER_ONLY: bool>(thread: &Thread) -> i64 {
-    thread_cpu_time(thread.peer.os_id.load(Relaxed), USER_ONLY).map_or(0, |time| time.as_nanos() as i64)
+    thread_cpu_time(thread.peer.os_id.load(Relaxed), USER_ONLY)
+        .map_or(0, |time| time.as_nanos() as i64)
 }
 
 fn allocated(thread: &Thread) -> i64 {
@@ -55,7 +64,9 @@ fn allocated(thread: &Thread) -> i64 {
 
 fn total_allocated(cx: &mut Thread) -> i64 {
     cx.stop_the_world(|_, world| {
-        let live = world.threads().filter(|thread| !thread.peer.object.get().is_null());
+        let live = world
+            .threads()
+            .filter(|thread| !thread.peer.object.get().is_null());
         live.map(allocated).sum::<i64>() + threads::census().allocated_by_ended as i64
     })
 }
@@ -71,7 +82,9 @@ fn measure(cx: &mut Thread, ids: &[i64], figure: fn(&Thread) -> i64) -> Vec<i64>
             .filter_map(|thread| Some((id_of(cx.object_in(&thread.peer.object)?), figure(thread))))
             .collect()
     });
-    ids.iter().map(|id| figures.get(id).copied().unwrap_or(-1)).collect()
+    ids.iter()
+        .map(|id| figures.get(id).copied().unwrap_or(-1))
+        .collect()
 }
 
 fn measure_all(cx: &mut Thread, ids: Handle, results: Handle, figure: fn(&Thread) -> i64) {
@@ -99,31 +112,61 @@ fn dump_threads(
     }
     let class = class!("java/lang/management/ThreadInfo").get(cx)?;
     let threads = snapshot::take(cx, synchronizers);
-    let by_id: FxHashMap<_, _> =
-        threads.iter().map(|thread| (id_of(cx.get(thread.object)), thread)).collect();
+    let by_id: FxHashMap<_, _> = threads
+        .iter()
+        .map(|thread| (id_of(cx.get(thread.object)), thread))
+        .collect();
     let chosen: Vec<_> = match ids {
-        Some(ids) => cx.get(ids).elements::<i64>().iter().map(|id| by_id.get(id).copied()).collect(),
+        Some(ids) => cx
+            .get(ids)
+            .elements::<i64>()
+            .iter()
+            .map(|id| by_id.get(id).copied())
+            .collect(),
         None => threads.iter().map(Some).collect(),
     };
     cx.new_reference_array(class, chosen, |cx, thread| {
-        thread.map(|thread| new_info(cx, thread, monitors, depth as usize)).transpose()
+        thread
+            .map(|thread| new_info(cx, thread, monitors, depth as usize))
+            .transpose()
     })
 }
 
-fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usize) -> Throws<Handle> {
+fn new_info(
+    cx: &mut Thread,
+    thread: &Snapshot,
+    with_monitors: bool,
+    depth: usize,
+) -> Throws<Handle> {
     const IN_NATIVE: i32 = 0x40_0000;
-    let [blocked, waited] = thread.peer.contention.totals(thread.status).map(|(count, time)| {
-        [count as i64, if TIMES_CONTENTION.load(Relaxed) { time.as_millis() as i64 } else { -1 }]
+    let [blocked, waited] = thread
+        .peer
+        .contention
+        .totals(thread.status)
+        .map(|(count, time)| {
+            [
+                count as i64,
+                if TIMES_CONTENTION.load(Relaxed) {
+                    time.as_millis() as i64
+                } else {
+                    -1
+                },
+            ]
             .map(Value::Long)
-    });
+        });
     let in_native = thread.status == ThreadStatus::Runnable
         && thread.peer.id != cx.peer.id
-        && thread.frames.first().is_some_and(|frame| frame.method.is_native());
+        && thread
+            .frames
+            .first()
+            .is_some_and(|frame| frame.method.is_native());
     let frames = &thread.frames[..depth.min(thread.frames.len())];
-    let is_shown = |entered: Option<usize>| with_monitors && entered.is_none_or(|index| index < frames.len());
-    let (monitors, depths): (Vec<_>, Vec<_>) = (thread.held(cx).filter(|(_, entered)| is_shown(*entered)))
-        .map(|(monitor, entered)| (*monitor, entered.map_or(-1, |index| index as i32)))
-        .unzip();
+    let is_shown =
+        |entered: Option<usize>| with_monitors && entered.is_none_or(|index| index < frames.len());
+    let (monitors, depths): (Vec<_>, Vec<_>) =
+        (thread.held(cx).filter(|(_, entered)| is_shown(*entered)))
+            .map(|(monitor, entered)| (*monitor, entered.map_or(-1, |index| index as i32)))
+            .unzip();
     let object = class!("java/lang/Object").get(cx)?;
     let arguments = [
         thread.object.into(),
@@ -135,9 +178,11 @@ fn new_info(cx: &mut Thread, thread: &Snapshot, with_monitors: bool, depth: usiz
         waited[0],
         waited[1],
         stack::stack_trace_elements(cx, frames)?.into(),
-        cx.new_reference_array(object, monitors, |_, monitor| Ok(monitor))?.into(),
+        cx.new_reference_array(object, monitors, |_, monitor| Ok(monitor))?
+            .into(),
         cx.new_array_of(&depths)?.into(),
-        cx.new_reference_array(object, &thread.synchronizers, |_, lock| Ok(*lock))?.into(),
+        cx.new_reference_array(object, &thread.synchronizers, |_, lock| Ok(*lock))?
+            .into(),
     ];
     method!(
         "java/lang/management/ThreadInfo",

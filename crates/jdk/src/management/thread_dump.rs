@@ -11,8 +11,14 @@ use crate::threads;
 
 /// Prints every thread's stack, and any deadlock, on standard output. Needs no room in the heap.
 pub(crate) fn thread_dump(cx: &mut Thread) {
-    let text =
-        cx.scope(|cx| Dump { threads: snapshot::take(cx, false), cx, shows_addresses: true }.to_string());
+    let text = cx.scope(|cx| {
+        Dump {
+            threads: snapshot::take(cx, false),
+            cx,
+            shows_addresses: true,
+        }
+        .to_string()
+    });
     _ = cx.in_safe_region(|| std::io::stdout().write_all(text.as_bytes()));
 }
 
@@ -20,15 +26,25 @@ pub(crate) fn thread_dump(cx: &mut Thread) {
 /// are none but the VM `is_stuck`, the stacks of the threads that keep it from ending.
 pub fn describe_deadlock(cx: &mut Thread, is_stuck: bool) -> String {
     cx.scope(|cx| {
-        let dump = Dump { threads: snapshot::take(cx, false), cx, shows_addresses: false };
+        let dump = Dump {
+            threads: snapshot::take(cx, false),
+            cx,
+            shows_addresses: false,
+        };
         let cycles = snapshot::deadlocks(cx, &dump.threads, true);
         let text = fmt::from_fn(|f| {
             for cycle in &cycles {
                 dump.deadlock(f, cycle.iter().map(|index| &dump.threads[*index]))?;
             }
-            let is_shown =
-                |thread: &&Snapshot| !thread.frames.is_empty() && !threads::is_daemon(cx.get(thread.object));
-            for thread in dump.threads.iter().filter(|_| is_stuck && cycles.is_empty()).filter(is_shown) {
+            let is_shown = |thread: &&Snapshot| {
+                !thread.frames.is_empty() && !threads::is_daemon(cx.get(thread.object))
+            };
+            for thread in dump
+                .threads
+                .iter()
+                .filter(|_| is_stuck && cycles.is_empty())
+                .filter(is_shown)
+            {
                 writeln!(f, "{}:", dump.name(thread.object))?;
                 dump.stack(f, thread)?;
             }
@@ -46,7 +62,11 @@ struct Dump<'a> {
 
 impl fmt::Display for Dump<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "Full thread dump minijvm ({} interpreted mode):\n", env!("CARGO_PKG_VERSION"))?;
+        writeln!(
+            f,
+            "Full thread dump minijvm ({} interpreted mode):\n",
+            env!("CARGO_PKG_VERSION")
+        )?;
         for thread in &self.threads {
             self.header(f, thread)?;
             self.stack(f, thread)?;
@@ -67,10 +87,17 @@ impl fmt::Display for Dump<'_> {
 impl Dump<'_> {
     /// In quotes, and on one line whatever it holds.
     fn name(&self, thread: Handle) -> String {
-        let name = self.cx.get(thread).reference(field!("java/lang/Thread", "name"));
+        let name = self
+            .cx
+            .get(thread)
+            .reference(field!("java/lang/Thread", "name"));
         let mut quoted = String::from('"');
         for c in name.map(|name| name.to_name()).unwrap_or_default().chars() {
-            _ = if c.is_control() { write!(quoted, "{}", c.escape_default()) } else { quoted.write_char(c) };
+            _ = if c.is_control() {
+                write!(quoted, "{}", c.escape_default())
+            } else {
+                quoted.write_char(c)
+            };
         }
         quoted + "\""
     }
@@ -78,7 +105,11 @@ impl Dump<'_> {
     fn lock(&self, lock: Handle) -> String {
         let object = self.cx.get(lock);
         let is_mirror = class!("java/lang/Class").includes(object.class());
-        let of = if is_mirror { format!(" for {}", Class::of_mirror(object)) } else { String::new() };
+        let of = if is_mirror {
+            format!(" for {}", Class::of_mirror(object))
+        } else {
+            String::new()
+        };
         match self.shows_addresses {
             true => format!("<{:#018x}> (a {}{of})", object.address(), object.class()),
             false => format!("(a {}{of})", object.class()),
@@ -96,15 +127,32 @@ impl Dump<'_> {
             ThreadStatus::Blocked => ("waiting for monitor entry", "BLOCKED (on object monitor)"),
         };
         let object = self.cx.get(thread.object);
-        let daemon = if threads::is_daemon(object) { " daemon" } else { "" };
+        let daemon = if threads::is_daemon(object) {
+            " daemon"
+        } else {
+            ""
+        };
         let (id, priority) = (threads::id_of(object), threads::priority(object));
-        write!(f, "{} #{id}{daemon} prio={priority}", self.name(thread.object))?;
-        writeln!(f, " tid={:#018x} nid={:#x} {doing}", thread.peer.id, thread.peer.os_id.load(Relaxed))?;
+        write!(
+            f,
+            "{} #{id}{daemon} prio={priority}",
+            self.name(thread.object)
+        )?;
+        writeln!(
+            f,
+            " tid={:#018x} nid={:#x} {doing}",
+            thread.peer.id,
+            thread.peer.os_id.load(Relaxed)
+        )?;
         writeln!(f, "   java.lang.Thread.State: {state}")
     }
 
     fn stack(&self, f: &mut fmt::Formatter, thread: &Snapshot) -> fmt::Result {
-        let mut monitors = thread.monitors.iter().filter(|(_, entered)| entered.is_some()).peekable();
+        let mut monitors = thread
+            .monitors
+            .iter()
+            .filter(|(_, entered)| entered.is_some())
+            .peekable();
         for (index, frame) in thread.frames.iter().enumerate() {
             writeln!(f, "\tat {frame}")?;
             if let Some(awaited) = thread.awaited.filter(|_| index == 0) {
@@ -115,7 +163,8 @@ impl Dump<'_> {
                 };
                 writeln!(f, "\t- {doing} {}", self.lock(awaited))?;
             }
-            while let Some((monitor, _)) = monitors.next_if(|(_, entered)| *entered == Some(index)) {
+            while let Some((monitor, _)) = monitors.next_if(|(_, entered)| *entered == Some(index))
+            {
                 writeln!(f, "\t- locked {}", self.lock(*monitor))?;
             }
         }
@@ -127,14 +176,33 @@ impl Dump<'_> {
         f: &mut fmt::Formatter,
         cycle: impl Iterator<Item = &'t Snapshot> + Clone,
     ) -> fmt::Result {
-        writeln!(f, "Found one Java-level deadlock:\n=============================")?;
+        writeln!(
+            f,
+            "Found one Java-level deadlock:\n============================="
+        )?;
         for thread in cycle.clone() {
-            let (awaited, owner) = thread.awaited.zip(thread.owner).expect("a thread in a cycle waits");
-            let doing = if is_parked(thread.status) { "for ownable synchronizer" } else { "to lock monitor" };
-            writeln!(f, "{}:\n  waiting {doing} {},", self.name(thread.object), self.lock(awaited))?;
+            let (awaited, owner) = thread
+                .awaited
+                .zip(thread.owner)
+                .expect("a thread in a cycle waits");
+            let doing = if is_parked(thread.status) {
+                "for ownable synchronizer"
+            } else {
+                "to lock monitor"
+            };
+            writeln!(
+                f,
+                "{}:\n  waiting {doing} {},",
+                self.name(thread.object),
+                self.lock(awaited)
+            )?;
             writeln!(f, "  which is held by {}\n", self.name(owner))?;
         }
-        writeln!(f, "Java stack information for the threads listed above:\n{}", "=".repeat(51))?;
+        writeln!(
+            f,
+            "Java stack information for the threads listed above:\n{}",
+            "=".repeat(51)
+        )?;
         for thread in cycle {
             writeln!(f, "{}:", self.name(thread.object))?;
             self.stack(f, thread)?;

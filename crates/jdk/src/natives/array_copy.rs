@@ -9,7 +9,14 @@ pub(super) fn leaf<'a>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> 
     if source.class() != target.class() && !is_assignable(source, target) {
         return None;
     }
-    target.copy_elements(arguments.size(3)?, source, arguments.size(1)?, arguments.size(4)?).map(|()| 0)
+    target
+        .copy_elements(
+            arguments.size(3)?,
+            source,
+            arguments.size(1)?,
+            arguments.size(4)?,
+        )
+        .map(|()| 0)
 }
 
 #[cold]
@@ -29,7 +36,11 @@ pub(super) fn native(
     let (source_class, target_class) = (cx.class_of(source), cx.class_of(target));
     for (role, class) in [("source", source_class), ("destination", target_class)] {
         if !class.is_array() {
-            return Err(fail(cx, exception::ARRAY_STORE, format!("{role} type {class} is not an array")));
+            return Err(fail(
+                cx,
+                exception::ARRAY_STORE,
+                format!("{role} type {class} is not an array"),
+            ));
         }
     }
     if source_class.element_type() != target_class.element_type() {
@@ -40,17 +51,23 @@ pub(super) fn native(
             format!("type mismatch: can not copy {source}[] into {target}[]"),
         ));
     }
-    let ends = [("source", from, cx.get(source).length()), ("destination", to, cx.get(target).length())];
+    let ends = [
+        ("source", from, cx.get(source).length()),
+        ("destination", to, cx.get(target).length()),
+    ];
     if let Some(message) = bounds_fault(element_name(source_class), ends, count) {
         return Err(fail(cx, exception::ARRAY_INDEX, message));
     }
     let (from, to, count) = (from as usize, to as usize, count as usize);
     let (source, target) = (cx.get(source), cx.get(target));
     if source_class.is_subtype_of(target_class) {
-        target.copy_elements(to, source, from, count).expect("types and bounds were checked");
+        target
+            .copy_elements(to, source, from, count)
+            .expect("types and bounds were checked");
         return Ok(());
     }
-    let [held, wanted] = [source_class, target_class].map(|class| class.component().expect("an array"));
+    let [held, wanted] =
+        [source_class, target_class].map(|class| class.component().expect("an array"));
     for index in 0..count {
         let element = source.element(from + index);
         if element.is_some_and(|element| !element.class().is_subtype_of(wanted)) {
@@ -71,11 +88,20 @@ pub(super) fn native(
 /// `ends` holds the role, first index and length of each array.
 fn bounds_fault(element: &str, ends: [(&str, i32, usize); 2], count: i32) -> Option<String> {
     if let Some((role, index, length)) = ends.iter().find(|(_, index, _)| *index < 0) {
-        return Some(format!("{role} index {index} out of bounds for {element}[{length}]"));
+        return Some(format!(
+            "{role} index {index} out of bounds for {element}[{length}]"
+        ));
     }
-    let Ok(count) = usize::try_from(count) else { return Some(format!("length {count} is negative")) };
-    let (role, index, length) = ends.iter().find(|(_, index, length)| *index as usize + count > *length)?;
-    Some(format!("last {role} index {} out of bounds for {element}[{length}]", *index as usize + count))
+    let Ok(count) = usize::try_from(count) else {
+        return Some(format!("length {count} is negative"));
+    };
+    let (role, index, length) = ends
+        .iter()
+        .find(|(_, index, length)| *index as usize + count > *length)?;
+    Some(format!(
+        "last {role} index {} out of bounds for {element}[{length}]",
+        *index as usize + count
+    ))
 }
 
 fn element_name(array: &Class) -> &'static str {

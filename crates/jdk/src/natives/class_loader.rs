@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use runtime::{Class, Definition, Handle, Hidden, Loader, Thread, Throws, class, exception, field, vm};
+use runtime::{
+    Class, Definition, Handle, Hidden, Loader, Thread, Throws, class, exception, field, vm,
+};
 
 use super::nothing;
 use crate::boot_classes::boot_classes;
@@ -40,10 +42,14 @@ fn loader_of(cx: &Thread, object: Option<Handle>) -> &'static Loader {
 }
 
 fn bytes_in(cx: &mut Thread, array: Handle, offset: i32, length: i32) -> Throws<Vec<u8>> {
-    let range = usize::try_from(offset).ok().zip(usize::try_from(length).ok());
-    let bytes =
-        range.and_then(|(offset, length)| cx.get(array).elements::<u8>().get(offset..offset + length));
-    bytes.map(<[u8]>::to_vec).ok_or_else(|| cx.throw_plain(exception::ARRAY_INDEX))
+    let range = usize::try_from(offset)
+        .ok()
+        .zip(usize::try_from(length).ok());
+    let bytes = range
+        .and_then(|(offset, length)| cx.get(array).elements::<u8>().get(offset..offset + length));
+    bytes
+        .map(<[u8]>::to_vec)
+        .ok_or_else(|| cx.throw_plain(exception::ARRAY_INDEX))
 }
 
 fn define(
@@ -55,7 +61,14 @@ fn define(
 ) -> Throws<&'static Class> {
     let name = name.as_deref().map(internal);
     let loader = loader_of(cx, loader);
-    cx.define_class(loader, bytes.into(), Definition { name: name.as_deref(), ..how })
+    cx.define_class(
+        loader,
+        bytes.into(),
+        Definition {
+            name: name.as_deref(),
+            ..how
+        },
+    )
 }
 
 fn from_source(protection_domain: Option<Handle>, source: &Option<String>) -> Definition<'_> {
@@ -92,7 +105,10 @@ fn define_from_buffer(
     domain: Option<Handle>,
     source: Option<String>,
 ) -> Throws<&'static Class> {
-    let start = cx.get(buffer).get(field!("java/nio/Buffer", "address", i64)) + i64::from(offset);
+    let start = cx
+        .get(buffer)
+        .get(field!("java/nio/Buffer", "address", i64))
+        + i64::from(offset);
     // SAFETY: the JDK passes a range inside a direct buffer, which the handle keeps mapped.
     let bytes = unsafe { std::slice::from_raw_parts(start as *const u8, length as usize) }.to_vec();
     define(cx, loader, name, bytes, from_source(domain, &source))
@@ -116,34 +132,66 @@ fn define_for_lookup(
     const HIDDEN: i32 = 2;
     const STRONG: i32 = 4;
     let bytes = bytes_in(cx, array, offset, length)?;
-    let nest_host = (flags & NESTMATE != 0).then(|| cx.nest_host(lookup)).transpose()?;
-    let hidden =
-        (flags & HIDDEN != 0).then_some(Hidden { nest_host, strong: flags & STRONG != 0, class_data });
+    let nest_host = (flags & NESTMATE != 0)
+        .then(|| cx.nest_host(lookup))
+        .transpose()?;
+    let hidden = (flags & HIDDEN != 0).then_some(Hidden {
+        nest_host,
+        strong: flags & STRONG != 0,
+        class_data,
+    });
     let source = &nest_host.map_or("__JVM_LookupDefineClass__".into(), Class::to_string);
-    let how = Definition { source, protection_domain, hidden, ..Definition::default() };
+    let how = Definition {
+        source,
+        protection_domain,
+        hidden,
+        ..Definition::default()
+    };
     let class = define(cx, loader, name, bytes, how)?;
     let mirror = cx.mirror(class);
     if hidden.is_none() {
         cx.write(mirror, field!("java/lang/Class", "classData"), class_data);
     }
-    if initialize { cx.initialize(class) } else { cx.link(class) }?;
+    if initialize {
+        cx.initialize(class)
+    } else {
+        cx.link(class)
+    }?;
     Ok(mirror)
 }
 
 fn assertion_directives(cx: &mut Thread) -> Throws<Handle> {
     const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
-    let (class, string) = (class!(DIRECTIVES).get(cx)?, class!("java/lang/String").get(cx)?);
+    let (class, string) = (
+        class!(DIRECTIVES).get(cx)?,
+        class!("java/lang/String").get(cx)?,
+    );
     let (directives, assertions) = (cx.new_instance(class)?, &config().assertions);
     for (settings, names_field, enabled_field) in [
-        (&assertions.classes, field!(DIRECTIVES, "classes"), field!(DIRECTIVES, "classEnabled")),
-        (&assertions.packages, field!(DIRECTIVES, "packages"), field!(DIRECTIVES, "packageEnabled")),
+        (
+            &assertions.classes,
+            field!(DIRECTIVES, "classes"),
+            field!(DIRECTIVES, "classEnabled"),
+        ),
+        (
+            &assertions.packages,
+            field!(DIRECTIVES, "packages"),
+            field!(DIRECTIVES, "packageEnabled"),
+        ),
     ] {
-        let names = cx.new_reference_array(string, settings, |cx, (name, _)| cx.new_string(name))?;
+        let names =
+            cx.new_reference_array(string, settings, |cx, (name, _)| cx.new_string(name))?;
         cx.write(directives, names_field, names);
-        let enabled = cx.new_array_of(&settings.iter().map(|(_, enabled)| *enabled).collect::<Vec<_>>())?;
+        let enabled = cx.new_array_of(
+            &settings
+                .iter()
+                .map(|(_, enabled)| *enabled)
+                .collect::<Vec<_>>(),
+        )?;
         cx.write(directives, enabled_field, enabled);
     }
-    cx.get(directives).set(field!(DIRECTIVES, "deflt", bool), assertions.user);
+    cx.get(directives)
+        .set(field!(DIRECTIVES, "deflt", bool), assertions.user);
     Ok(directives)
 }
 
@@ -156,12 +204,20 @@ fn boot_classes_loaded(cx: &Thread) -> impl Iterator<Item = &'static Class> + us
 
 /// Where a class of the bootstrap loader came from: nowhere, if it was generated as a proxy is.
 fn location_of(class: &Class) -> Option<&'static str> {
-    class.module.location.get().map(String::as_str).or_else(|| Some(boot_classes().find(class.name)?.1))
+    class
+        .module
+        .location
+        .get()
+        .map(String::as_str)
+        .or_else(|| Some(boot_classes().find(class.name)?.1))
 }
 
 fn system_package_names(cx: &mut Thread) -> Throws<Handle> {
     let classes = boot_classes_loaded(cx).filter(|class| location_of(class).is_some());
-    let names: BTreeSet<_> = classes.map(Class::package).filter(|name| !name.is_empty()).collect();
+    let names: BTreeSet<_> = classes
+        .map(Class::package)
+        .filter(|name| !name.is_empty())
+        .collect();
     let string = class!("java/lang/String").get(cx)?;
     cx.new_reference_array(string, names, Thread::new_string)
 }

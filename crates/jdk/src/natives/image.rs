@@ -31,7 +31,11 @@ fn module_of(cx: &mut Thread, reader: Handle) -> Throws<String> {
     if cx.get(reader).get(field!(READER, "closed", bool)) {
         return Err(cx.throw("java/io/IOException", "ModuleReader is closed"));
     }
-    Ok(cx.get(reader).reference(field!(READER, "module")).expect("a module's name").to_name())
+    Ok(cx
+        .get(reader)
+        .reference(field!(READER, "module"))
+        .expect("a module's name")
+        .to_name())
 }
 
 fn read(cx: &mut Thread, this: Handle, name: String) -> Throws<Value> {
@@ -40,8 +44,13 @@ fn read(cx: &mut Thread, this: Handle, name: String) -> Throws<Value> {
     if let Some(bytes) = boot_classes().resource(&module_of(cx, this)?, &name) {
         let array = cx.new_array_of(&bytes)?;
         buffer = method!(BUFFER, "wrap", "([B)Ljava/nio/ByteBuffer;").call(cx, &[array.into()])?;
-        buffer = method!(BUFFER, "asReadOnlyBuffer", "()Ljava/nio/ByteBuffer;").call(cx, &[buffer])?;
+        buffer =
+            method!(BUFFER, "asReadOnlyBuffer", "()Ljava/nio/ByteBuffer;").call(cx, &[buffer])?;
     }
-    method!("java/util/Optional", "ofNullable", "(Ljava/lang/Object;)Ljava/util/Optional;")
-        .call(cx, &[buffer])
+    method!(
+        "java/util/Optional",
+        "ofNullable",
+        "(Ljava/lang/Object;)Ljava/util/Optional;"
+    )
+    .call(cx, &[buffer])
 }

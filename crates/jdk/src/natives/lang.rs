@@ -82,15 +82,22 @@ fn clone(cx: &mut Thread, this: Handle) -> Throws<Handle> {
 
 fn wait(cx: &mut Thread, this: Handle, milliseconds: i64) -> Throws<()> {
     let milliseconds = timeout(cx, milliseconds)?;
-    cx.wait(this, (milliseconds > 0).then(|| Duration::from_millis(milliseconds)))
+    cx.wait(
+        this,
+        (milliseconds > 0).then(|| Duration::from_millis(milliseconds)),
+    )
 }
 
 pub(super) fn timeout(cx: &mut Thread, value: i64) -> Throws<u64> {
-    value.try_into().map_err(|_| cx.throw(exception::ILLEGAL_ARGUMENT, "timeout value is negative"))
+    value
+        .try_into()
+        .map_err(|_| cx.throw(exception::ILLEGAL_ARGUMENT, "timeout value is negative"))
 }
 
 fn set_stream(cx: &mut Thread, name: &str, stream: Option<Handle>) -> Throws<()> {
-    class!("java/lang/System").get(cx).map(|system| set_static(cx, system, name, stream.into()))
+    class!("java/lang/System")
+        .get(cx)
+        .map(|system| set_static(cx, system, name, stream.into()))
 }
 
 pub(crate) fn available_processors() -> usize {

@@ -23,17 +23,25 @@ impl<'a> Place<'a> {
     /// The place that a base at `slot`, and the offset after it, name.
     #[inline(always)]
     pub fn at(cx: &'a Thread, arguments: Arguments<'a>, slot: usize) -> Self {
-        Place { base: arguments.object(cx, slot), offset: arguments.get::<i64>(slot + 1) as usize }
+        Place {
+            base: arguments.object(cx, slot),
+            offset: arguments.get::<i64>(slot + 1) as usize,
+        }
     }
 
     /// The place that the address at `slot` names.
     pub fn outside_heap(arguments: Arguments<'a>, slot: usize) -> Self {
-        Place { base: None, offset: arguments.get::<i64>(slot) as usize }
+        Place {
+            base: None,
+            offset: arguments.get::<i64>(slot) as usize,
+        }
     }
 
     #[inline(always)]
     fn address(self) -> usize {
-        self.base.map_or(0, Object::address).wrapping_add(self.offset)
+        self.base
+            .map_or(0, Object::address)
+            .wrapping_add(self.offset)
     }
 
     #[inline(always)]
@@ -52,8 +60,10 @@ impl<'a> Place<'a> {
     #[inline(always)]
     fn exchange<T: Primitive>(self, expected: T, value: T) -> Option<T> {
         // SAFETY: the Java caller's promise.
-        unsafe { faults::compare_exchange::<T>(self.address(), expected.to_slot(), value.to_slot()) }
-            .map(T::from_slot)
+        unsafe {
+            faults::compare_exchange::<T>(self.address(), expected.to_slot(), value.to_slot())
+        }
+        .map(T::from_slot)
     }
 
     /// The write barrier, after a reference has been stored here.
@@ -66,7 +76,10 @@ impl<'a> Place<'a> {
 
     /// Gives `body`, which only computes, the addresses of `places`.
     #[inline(always)]
-    fn in_bulk<const N: usize, R>(places: [Self; N], body: impl Fn([*mut u8; N]) -> R) -> Option<R> {
+    fn in_bulk<const N: usize, R>(
+        places: [Self; N],
+        body: impl Fn([*mut u8; N]) -> R,
+    ) -> Option<R> {
         let addresses = places.map(|place| place.address() as *mut u8);
         if places.iter().all(|place| place.base.is_some()) {
             return Some(body(addresses));
@@ -82,9 +95,14 @@ impl<'a> Place<'a> {
         length: usize,
         body: impl Fn([&[u8]; N]) -> Option<R>,
     ) -> Option<R> {
-        places.iter().all(|place| place.address() != 0).then_some(())?;
+        places
+            .iter()
+            .all(|place| place.address() != 0)
+            .then_some(())?;
         // SAFETY: the Java caller's promise; nothing moves while the thread is borrowed.
-        Place::in_bulk(places, |starts| body(starts.map(|start| unsafe { from_raw_parts(start, length) })))?
+        Place::in_bulk(places, |starts| {
+            body(starts.map(|start| unsafe { from_raw_parts(start, length) }))
+        })?
     }
 
     fn fill(self, length: usize, byte: u8) -> Option<()> {
@@ -98,7 +116,9 @@ impl<'a> Place<'a> {
         Place::in_bulk([self, source], |[target, source]| unsafe {
             target.copy_from(source, length);
             if unit > 1 {
-                from_raw_parts_mut(target, length).chunks_exact_mut(unit).for_each(<[u8]>::reverse);
+                from_raw_parts_mut(target, length)
+                    .chunks_exact_mut(unit)
+                    .for_each(<[u8]>::reverse);
             }
         })
     }
@@ -115,7 +135,9 @@ pub(crate) fn get<'a, T: Primitive>(cx: &'a Thread, arguments: Arguments<'a>) ->
 
 #[inline(always)]
 pub(crate) fn put<'a, T: Primitive>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
-    Place::at(cx, arguments, 1).store::<T>(arguments.get(VALUE)).map(|()| 0)
+    Place::at(cx, arguments, 1)
+        .store::<T>(arguments.get(VALUE))
+        .map(|()| 0)
 }
 
 #[inline(always)]
@@ -130,8 +152,13 @@ fn exchange<'a, T: Primitive + PartialEq, const AS_FLAG: bool>(
     arguments: Arguments<'a>,
 ) -> Option<u64> {
     let expected: T = arguments.get(VALUE);
-    let found = Place::at(cx, arguments, 1).exchange(expected, arguments.get(VALUE + T::TYPE.slots()))?;
-    Some(if AS_FLAG { (found == expected).into() } else { found.to_slot() })
+    let found =
+        Place::at(cx, arguments, 1).exchange(expected, arguments.get(VALUE + T::TYPE.slots()))?;
+    Some(if AS_FLAG {
+        (found == expected).into()
+    } else {
+        found.to_slot()
+    })
 }
 
 /// A reference is stored as an `i32`, and then this.
@@ -143,7 +170,9 @@ fn with_barrier<'a>(cx: &'a Thread, arguments: Arguments<'a>, result: Option<u64
 
 fn copy<'a>(cx: &'a Thread, arguments: Arguments<'a>, unit: u64) -> Option<u64> {
     let [source, target] = [1, 4].map(|slot| Place::at(cx, arguments, slot));
-    target.copy_from(source, arguments.get::<u64>(7) as usize, unit as usize).map(|()| 0)
+    target
+        .copy_from(source, arguments.get::<u64>(7) as usize, unit as usize)
+        .map(|()| 0)
 }
 
 fn reallocate(address: u64, size: u64) -> Option<u64> {

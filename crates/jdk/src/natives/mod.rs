@@ -45,7 +45,10 @@ pub(crate) fn find_leaf(method: &Method) -> Option<Leaf> {
 /// Throws for a leaf that is a native's only body and has declined: it met a bus error, or a null.
 pub(crate) fn declined(cx: &mut Thread, method: &Method) -> Thrown {
     match memory_access::find(method) {
-        Some(_) => cx.throw(exception::INTERNAL, "a fault occurred in an unsafe memory access operation"),
+        Some(_) => cx.throw(
+            exception::INTERNAL,
+            "a fault occurred in an unsafe memory access operation",
+        ),
         None => cx.throw_plain(exception::NULL_POINTER),
     }
 }

@@ -38,8 +38,11 @@ fn define(
     location: Option<String>,
     packages: Option<Handle>,
 ) -> Throws<()> {
-    let name =
-        cx.get(object).reference(field!("java/lang/Module", "name")).expect("a named module").to_name();
+    let name = cx
+        .get(object)
+        .reference(field!("java/lang/Module", "name"))
+        .expect("a named module")
+        .to_name();
     if crate::boot_layer::completes_java_base(cx, cx.get(object), &name) {
         return Ok(());
     }
@@ -50,11 +53,14 @@ fn define(
     let loader = Module::loader_of(cx.get(object));
     if !loader.is_boot()
         && !loader.is_platform(cx)
-        && let Some(package) = packages.iter().find(|package| package.split('/').next() == Some("java"))
+        && let Some(package) = packages
+            .iter()
+            .find(|package| package.split('/').next() == Some("java"))
     {
         let (loader, package) = (loader.describe(cx), package.replace('/', "."));
-        let message =
-            format_args!("Class loader {loader} tried to define prohibited package name: {package}");
+        let message = format_args!(
+            "Class loader {loader} tried to define prohibited package name: {package}"
+        );
         return Err(cx.throw(exception::ILLEGAL_ARGUMENT, message));
     }
     let module = Module::define(cx, cx.get(object), name.clone(), is_open, packages).map_err(|package| {
@@ -76,5 +82,8 @@ fn export(cx: &mut Thread, from: Handle, package: &str, to: Export) -> Throws<()
     if module.name.is_none() || Module::loader_of(cx.get(from)).export(&internal(package), to) {
         return Ok(());
     }
-    Err(cx.throw(exception::ILLEGAL_ARGUMENT, format_args!("Package {package} not found in {module}")))
+    Err(cx.throw(
+        exception::ILLEGAL_ARGUMENT,
+        format_args!("Package {package} not found in {module}"),
+    ))
 }

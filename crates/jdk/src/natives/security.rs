@@ -18,7 +18,10 @@ natives! {
 }
 
 fn domain_of(cx: &Thread, class: &Class) -> Option<Handle> {
-    cx.read(cx.mirror(class), field!("java/lang/Class", "protectionDomain"))
+    cx.read(
+        cx.mirror(class),
+        field!("java/lang/Class", "protectionDomain"),
+    )
 }
 
 /// The protection domains on the stack, down to the caller of the innermost `doPrivileged`.
@@ -38,15 +41,22 @@ fn stack_context(cx: &mut Thread) -> Throws<Option<Handle>> {
             return None;
         }
         if let Some(domain) = domain_of(cx, class)
-            && !domains.iter().flatten().any(|other| cx.get(*other) == cx.get(domain))
+            && !domains
+                .iter()
+                .flatten()
+                .any(|other| cx.get(*other) == cx.get(domain))
         {
             domains.push(Some(domain));
         }
         privileged_at
     });
-    let given =
-        privileged_at.filter(|_| has_context).and_then(|depth| vm().engine.reference_in_local(cx, depth, 1));
-    let (given, is_privileged) = (given.map(|context| cx.handle(context)), privileged_at.is_some());
+    let given = privileged_at
+        .filter(|_| has_context)
+        .and_then(|depth| vm().engine.reference_in_local(cx, depth, 1));
+    let (given, is_privileged) = (
+        given.map(|context| cx.handle(context)),
+        privileged_at.is_some(),
+    );
     if domains.is_empty() && is_privileged && given.is_none() {
         return Ok(None);
     }
@@ -58,7 +68,9 @@ fn stack_context(cx: &mut Thread) -> Throws<Option<Handle>> {
         cx.write(context, field!(CONTEXT, "context"), domains);
     }
     cx.write(context, field!(CONTEXT, "privilegedContext"), given);
-    cx.get(context).set(field!(CONTEXT, "isPrivileged", bool), is_privileged);
-    cx.get(context).set(field!(CONTEXT, "isAuthorized", bool), true);
+    cx.get(context)
+        .set(field!(CONTEXT, "isPrivileged", bool), is_privileged);
+    cx.get(context)
+        .set(field!(CONTEXT, "isAuthorized", bool), true);
     Ok(Some(context))
 }

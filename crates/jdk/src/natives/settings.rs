@@ -52,9 +52,15 @@ fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
         ("java.home", config.java_home.clone().into()),
         ("sun.boot.library.path", config.java_home.join("lib").into()),
         ("java.library.path", library_path.join(":".as_ref())),
-        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        (
+            "java.vm.specification.name",
+            "Java Virtual Machine Specification".into(),
+        ),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
-        ("java.vm.specification.version", vm().options.java_version.to_string().into()),
+        (
+            "java.vm.specification.version",
+            vm().options.java_version.to_string().into(),
+        ),
         ("java.vm.name", "minijvm 64-Bit VM".into()),
         ("java.vm.vendor", "minijvm".into()),
         ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
@@ -63,11 +69,20 @@ fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
         ("jdk.debug", "release".into()),
     ];
     if !config.boot_class_path.is_empty() {
-        let entries: Vec<_> = config.boot_class_path.iter().map(|entry| entry.as_os_str()).collect();
+        let entries: Vec<_> = config
+            .boot_class_path
+            .iter()
+            .map(|entry| entry.as_os_str())
+            .collect();
         own.push(("jdk.boot.class.path.append", entries.join(":".as_ref())));
     }
-    let own = own.iter().map(|(key, value)| [key.as_ref(), value.as_os_str()]);
-    let given = config.properties.iter().map(|(key, value)| [key.as_os_str(), value]);
+    let own = own
+        .iter()
+        .map(|(key, value)| [key.as_ref(), value.as_os_str()]);
+    let given = config
+        .properties
+        .iter()
+        .map(|(key, value)| [key.as_os_str(), value]);
     new_texts(cx, own.chain(given).flatten().collect::<Vec<_>>())
 }
 
@@ -77,5 +92,7 @@ pub(crate) fn new_texts<T: AsRef<OsStr>>(
     texts: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
 ) -> Throws<Handle> {
     let string = class!("java/lang/String").get(cx)?;
-    cx.new_reference_array(string, texts, |cx, text| cx.new_string(&process::decode(text.as_ref())))
+    cx.new_reference_array(string, texts, |cx, text| {
+        cx.new_string(&process::decode(text.as_ref()))
+    })
 }

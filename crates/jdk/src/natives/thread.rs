@@ -56,7 +56,11 @@ static NEXT_THREAD_ID: LazyLock<AtomicI64> =
     LazyLock::new(|| AtomicI64::new(if vm().options.java_version < 25 { 2 } else { 4 }));
 
 fn sleep(cx: &mut Thread, time: i64) -> Throws<()> {
-    let unit = if vm().options.java_version == 17 { Duration::from_millis } else { Duration::from_nanos };
+    let unit = if vm().options.java_version == 17 {
+        Duration::from_millis
+    } else {
+        Duration::from_nanos
+    };
     let time = unit(timeout(cx, time)?);
     if time.is_zero() {
         cx.yield_now();
@@ -84,19 +88,23 @@ fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {
     let element = class!("java/lang/StackTraceElement").get(cx)?;
     let trace = cx.array_class(element)?;
     let array = cx.get(array);
-    let threads: Vec<_> = (0..array.length()).map(|index| Some(cx.handle(array.element(index)?))).collect();
+    let threads: Vec<_> = (0..array.length())
+        .map(|index| Some(cx.handle(array.element(index)?)))
+        .collect();
     let stacks = stacks_of(cx, &threads);
     cx.new_reference_array(trace, stacks, |cx, frames| {
-        frames.map(|frames| stack::stack_trace_elements(cx, &frames)).transpose()
+        frames
+            .map(|frames| stack::stack_trace_elements(cx, &frames))
+            .transpose()
     })
 }
 
 /// The frames of each thread that is on an OS thread now. Their classes stay loaded in this scope.
 fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Frame>>> {
     cx.stop_the_world(|cx, world| {
-        let roots = world
-            .threads()
-            .flat_map(|thread| [&thread.current, &thread.peer.object].map(|root| (root.get(), thread)));
+        let roots = world.threads().flat_map(|thread| {
+            [&thread.current, &thread.peer.object].map(|root| (root.get(), thread))
+        });
         let running: rustc_hash::FxHashMap<_, _> = roots.collect();
         let stack_of = |wanted: &Option<Handle>| {
             let wanted = cx.get((*wanted)?).to_ref();
@@ -110,7 +118,10 @@ fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Frame
                 None => {}
             }
             frames.retain(|frame| !frame.is_hidden());
-            for frame in frames.iter().filter(|frame| !frame.method.class().arena.is_permanent()) {
+            for frame in frames
+                .iter()
+                .filter(|frame| !frame.method.class().arena.is_permanent())
+            {
                 cx.mirror(frame.method.class());
             }
             Some(frames)

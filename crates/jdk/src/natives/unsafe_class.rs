@@ -56,7 +56,12 @@ fn offset_of(cx: &mut Thread, field: Handle, is_static: bool) -> Throws<i64> {
 
 fn element_size(cx: &mut Thread, class: &Class) -> Throws<i32> {
     let size = class.element_type().map(|element| element.size() as i32);
-    size.ok_or_else(|| cx.throw(exception::ILLEGAL_ARGUMENT, format_args!("{class} is not an array class")))
+    size.ok_or_else(|| {
+        cx.throw(
+            exception::ILLEGAL_ARGUMENT,
+            format_args!("{class} is not an array class"),
+        )
+    })
 }
 
 /// `time` is a deadline in milliseconds since 1970, or else nanoseconds, of which 0 means for ever.

@@ -52,7 +52,11 @@ impl Storage {
 
     /// The number of stack words that a call with this argument has at least.
     pub fn stacked(self) -> usize {
-        if let Storage::Word(word) = self { (word + 1).saturating_sub(FIRST_STACKED) } else { 0 }
+        if let Storage::Word(word) = self {
+            (word + 1).saturating_sub(FIRST_STACKED)
+        } else {
+            0
+        }
     }
 }
 
@@ -65,17 +69,29 @@ pub struct ResultRegister {
 
 impl ResultRegister {
     pub fn new(kind: i8, index: i32) -> ResultRegister {
-        ResultRegister { is_float: kind == 1, index: usize::from(index != 0) }
+        ResultRegister {
+            is_float: kind == 1,
+            index: usize::from(index != 0),
+        }
     }
 
     pub fn of(self, results: &mut Results) -> &mut u64 {
-        &mut (if self.is_float { &mut results.floats } else { &mut results.integers })[self.index]
+        &mut (if self.is_float {
+            &mut results.floats
+        } else {
+            &mut results.integers
+        })[self.index]
     }
 
     /// Each register with its word in a return buffer.
-    pub fn in_buffer(registers: &[ResultRegister]) -> impl Iterator<Item = (ResultRegister, usize)> {
+    pub fn in_buffer(
+        registers: &[ResultRegister],
+    ) -> impl Iterator<Item = (ResultRegister, usize)> {
         registers.iter().scan(0, |next, register| {
-            Some((*register, std::mem::replace(next, *next + 1 + usize::from(register.is_float))))
+            Some((
+                *register,
+                std::mem::replace(next, *next + 1 + usize::from(register.is_float)),
+            ))
         })
     }
 }
@@ -105,10 +121,12 @@ impl Words<'_> {
     #[inline(always)]
     pub fn with<R>(stacked: usize, body: impl FnOnce(Words<'_>) -> R) -> R {
         let (mut few, mut many) = ([0; FIRST_STACKED + 4], Vec::new());
-        body(Words(few.get_mut(..FIRST_STACKED + stacked).unwrap_or_else(|| {
-            many.resize(FIRST_STACKED + stacked, 0);
-            &mut many
-        })))
+        body(Words(
+            few.get_mut(..FIRST_STACKED + stacked).unwrap_or_else(|| {
+                many.resize(FIRST_STACKED + stacked, 0);
+                &mut many
+            }),
+        ))
     }
 
     /// # Safety
@@ -117,13 +135,25 @@ impl Words<'_> {
     pub unsafe fn call(&self, function: usize) -> Results {
         let mut results = Results::default();
         // SAFETY: the caller's promise.
-        unsafe { call(function, self.0.as_ptr(), self.0.len() - FIRST_STACKED, &mut results) };
+        unsafe {
+            call(
+                function,
+                self.0.as_ptr(),
+                self.0.len() - FIRST_STACKED,
+                &mut results,
+            )
+        };
         results
     }
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn call(function: usize, words: *const u64, stacked: usize, results: &mut Results) {
+unsafe extern "C" fn call(
+    function: usize,
+    words: *const u64,
+    stacked: usize,
+    results: &mut Results,
+) {
     naked_asm!(
         ".cfi_startproc",
         "push rbp",

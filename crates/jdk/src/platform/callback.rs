@@ -46,15 +46,26 @@ pub fn new(closure: Closure) -> Option<usize> {
     unsafe {
         if free.is_empty() {
             let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-            let page =
-                libc::mmap(std::ptr::null_mut(), 2 * PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
-            (page != libc::MAP_FAILED)
-                .then(|| page.cast::<[[u8; 16]; PAGE / 16]>().write([STUB; PAGE / 16]))?;
+            let page = libc::mmap(
+                std::ptr::null_mut(),
+                2 * PAGE,
+                libc::PROT_READ | libc::PROT_WRITE,
+                flags,
+                -1,
+                0,
+            );
+            (page != libc::MAP_FAILED).then(|| {
+                page.cast::<[[u8; 16]; PAGE / 16]>()
+                    .write([STUB; PAGE / 16])
+            })?;
             (libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_EXEC) == 0).then_some(())?;
             free.extend((page as usize..page as usize + PAGE).step_by(STUB.len()));
         }
         let stub = free.pop()?;
-        let data = [Box::into_raw(Box::new(closure)) as usize, entry as *const () as usize];
+        let data = [
+            Box::into_raw(Box::new(closure)) as usize,
+            entry as *const () as usize,
+        ];
         ((stub + PAGE) as *mut [usize; 2]).write(data);
         Some(stub)
     }
@@ -64,12 +75,19 @@ pub fn new(closure: Closure) -> Option<usize> {
 /// [`new`] made `stub`, and nothing calls it any more.
 pub unsafe fn free(stub: usize) {
     // SAFETY: the caller's promise.
-    drop(unsafe { Box::from_raw(((stub + PAGE) as *mut *mut Closure).replace(std::ptr::null_mut())) });
+    drop(unsafe {
+        Box::from_raw(((stub + PAGE) as *mut *mut Closure).replace(std::ptr::null_mut()))
+    });
     FREE_STUBS.lock().push(stub);
 }
 
 extern "C" fn dispatch(incoming: &mut Incoming, closure: &Closure) {
-    const { assert!(size_of::<Incoming>() % 16 == 8, "with the return address, it aligns the stack") };
+    const {
+        assert!(
+            size_of::<Incoming>() % 16 == 8,
+            "with the return address, it aligns the stack"
+        )
+    };
     incoming.results = closure(incoming);
 }
 

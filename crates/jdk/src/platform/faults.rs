@@ -138,24 +138,34 @@ pub fn install(die: fn(Arguments) -> !) {
 }
 
 extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
-    let (die, name) = (DIE.get().expect("set before the handler"), signals::name(signal));
+    let (die, name) = (
+        DIE.get().expect("set before the handler"),
+        signals::name(signal),
+    );
     // Only the kernel's own signals have a positive code.
     if info.si_code <= 0 {
         die(format_args!("SIG{name}"));
     }
     if signal != SIGBUS || !recover(&mut context.uc_mcontext.gregs) {
         // SAFETY: the kernel describes a fault by its address.
-        die(format_args!("SIG{name} at address {:p}", unsafe { info.si_addr() }));
+        die(format_args!("SIG{name} at address {:p}", unsafe {
+            info.si_addr()
+        }));
     }
 }
 
 /// Changes the registers so that the faulting access fails, if it is one that may.
 fn recover(registers: &mut [i64]) -> bool {
-    let (start, stop) = (&raw const __start_minijvm_accesses, &raw const __stop_minijvm_accesses);
+    let (start, stop) = (
+        &raw const __start_minijvm_accesses,
+        &raw const __stop_minijvm_accesses,
+    );
     // SAFETY: the linker puts the two symbols around the table.
     let accesses = unsafe { std::slice::from_raw_parts(start, stop.offset_from_unsigned(start)) };
     let address = |field: &i32| std::ptr::from_ref(field) as i64 + i64::from(*field);
-    if let Some(access) = accesses.iter().find(|access| address(&access.start) == registers[REG_RIP as usize])
+    if let Some(access) = accesses
+        .iter()
+        .find(|access| address(&access.start) == registers[REG_RIP as usize])
     {
         registers[REG_RIP as usize] = address(&access.end);
         registers[REG_RCX as usize] = 0;

@@ -20,8 +20,10 @@ pub unsafe fn free(address: usize) {
 pub fn terminated_copy<T: Copy + Default>(elements: &[T]) -> Option<usize> {
     // SAFETY: the block has room for the elements and one more.
     unsafe {
-        let copy = std::ptr::NonNull::new(libc::malloc(size_of_val(elements) + size_of::<T>()))?.cast::<T>();
-        copy.as_ptr().copy_from_nonoverlapping(elements.as_ptr(), elements.len());
+        let copy = std::ptr::NonNull::new(libc::malloc(size_of_val(elements) + size_of::<T>()))?
+            .cast::<T>();
+        copy.as_ptr()
+            .copy_from_nonoverlapping(elements.as_ptr(), elements.len());
         copy.add(elements.len()).write(T::default());
         Some(copy.as_ptr() as usize)
     }

@@ -25,7 +25,10 @@ pub fn thread_id() -> i32 {
 pub fn thread_cpu_time(os_id: i32, user_only: bool) -> Option<Duration> {
     // The kernel's encoding, which unlike `pthread_getcpuclockid` is safe once the thread has ended.
     let clock = !os_id << 3 | if user_only { 5 } else { 6 };
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
     // SAFETY: `time` is writable.
     let is_known = os_id != 0 && unsafe { libc::clock_gettime(clock, &mut time) } == 0;
     is_known.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
@@ -47,7 +50,10 @@ pub fn stack_room() -> usize {
 
 /// The same for the first thread, without reading `/proc`: arguments take at most a quarter.
 pub fn main_stack_room() -> usize {
-    let mut limit = libc::rlimit { rlim_cur: 8 << 20, rlim_max: 0 };
+    let mut limit = libc::rlimit {
+        rlim_cur: 8 << 20,
+        rlim_max: 0,
+    };
     // SAFETY: `limit` is writable.
     unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
     limit.rlim_cur.min(64 << 20) as usize / 4 * 3
@@ -73,7 +79,11 @@ pub fn decode(text: &OsStr) -> String {
         let mut wide = 0;
         // SAFETY: reads at most `rest`, and writes one wide character.
         let length = unsafe { mbtowc(&mut wide, rest.as_ptr(), rest.len()) };
-        decoded.push(char::from_u32(wide).filter(|_| length > 0).unwrap_or(char::REPLACEMENT_CHARACTER));
+        decoded.push(
+            char::from_u32(wide)
+                .filter(|_| length > 0)
+                .unwrap_or(char::REPLACEMENT_CHARACTER),
+        );
         rest = &rest[length.max(1) as usize..];
     }
     decoded
@@ -81,7 +91,11 @@ pub fn decode(text: &OsStr) -> String {
 
 /// Creates a file that does not exist yet, and that only its owner can read.
 pub fn create_private_file(path: &Path) -> std::io::Result<File> {
-    File::options().write(true).create_new(true).mode(0o600).open(path)
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path)
 }
 
 /// Ends the process without running anything else in it.

@@ -33,11 +33,17 @@ signals! {
 /// The signal with this name, less its `SIG`.
 pub fn number(name: &str) -> Option<i32> {
     let name = if name == "CLD" { "CHLD" } else { name };
-    SIGNALS.iter().find(|signal| signal.0 == name).map(|signal| signal.1)
+    SIGNALS
+        .iter()
+        .find(|signal| signal.0 == name)
+        .map(|signal| signal.1)
 }
 
 pub(super) fn name(number: i32) -> &'static str {
-    SIGNALS.iter().find(|signal| signal.1 == number).map_or("?", |signal| signal.0)
+    SIGNALS
+        .iter()
+        .find(|signal| signal.1 == number)
+        .map_or("?", |signal| signal.0)
 }
 
 extern "C" fn ignore(_: i32) {}
@@ -64,7 +70,10 @@ pub fn install() {
 pub fn listen() -> io::Result<impl Iterator<Item = i32>> {
     let (reader, writer) = io::pipe()?;
     PIPE.store(writer.into_raw_fd(), SeqCst);
-    Ok(io::BufReader::with_capacity(64, reader).bytes().map_while(Result::ok).map(i32::from))
+    Ok(io::BufReader::with_capacity(64, reader)
+        .bytes()
+        .map_while(Result::ok)
+        .map(i32::from))
 }
 
 /// Installs a handler and returns the one that was there, unless the signal is the VM's own.
@@ -74,7 +83,11 @@ pub fn replace_handler(signal: i32, handler: usize) -> Option<usize> {
     }
     let forward = forward as *const () as usize;
     // An address is that of a handler from before, which may want to know more than the number.
-    let old = set_action(signal, if handler == FORWARD { forward } else { handler }, libc::SA_SIGINFO)?;
+    let old = set_action(
+        signal,
+        if handler == FORWARD { forward } else { handler },
+        libc::SA_SIGINFO,
+    )?;
     // What `nohup` or a shell has turned off stays off.
     if old == SIG_IGN && matches!(signal, SIGHUP | SIGINT | SIGTERM) {
         set_action(signal, SIG_IGN, 0);
@@ -86,7 +99,11 @@ pub(super) fn set_action(signal: i32, handler: usize, flags: i32) -> Option<usiz
     // SAFETY: all zeroes are a valid action with an empty mask; callers pass a handler that fits `flags`.
     unsafe {
         let mut old: libc::sigaction = std::mem::zeroed();
-        let new = libc::sigaction { sa_sigaction: handler, sa_flags: flags | libc::SA_RESTART, ..old };
+        let new = libc::sigaction {
+            sa_sigaction: handler,
+            sa_flags: flags | libc::SA_RESTART,
+            ..old
+        };
         (libc::sigaction(signal, &new, &mut old) == 0).then_some(old.sa_sigaction)
     }
 }

@@ -43,13 +43,18 @@ fn element_type(cx: &mut Thread, array: Handle) -> Throws<BasicType> {
 
 fn primitive_type(cx: &mut Thread, array: Handle) -> Throws<BasicType> {
     match element_type(cx, array)? {
-        Reference => Err(cx.throw(exception::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type")),
+        Reference => Err(cx.throw(
+            exception::ILLEGAL_ARGUMENT,
+            "Argument is not an array of primitive type",
+        )),
         primitive => Ok(primitive),
     }
 }
 
 fn position(cx: &mut Thread, array: Handle, index: i32) -> Throws<usize> {
-    let position = usize::try_from(index).ok().filter(|index| *index < cx.get(array).length());
+    let position = usize::try_from(index)
+        .ok()
+        .filter(|index| *index < cx.get(array).length());
     position.ok_or_else(|| cx.throw_plain(exception::ARRAY_INDEX))
 }
 
@@ -69,7 +74,9 @@ fn set(cx: &mut Thread, array: Handle, index: i32, element: Option<Handle>) -> T
     let (element_type, index) = (element_type(cx, array)?, position(cx, array, index)?);
     let component = cx.class_of(array).component().expect("an array");
     let value = match element_type {
-        Reference if element.is_some_and(|element| !cx.class_of(element).is_subtype_of(component)) => {
+        Reference
+            if element.is_some_and(|element| !cx.class_of(element).is_subtype_of(component)) =>
+        {
             return Err(cx.throw(exception::ILLEGAL_ARGUMENT, "array element type mismatch"));
         }
         Reference => element.into(),
@@ -96,6 +103,8 @@ fn new_multi_array(cx: &mut Thread, component: &'static Class, lengths: Handle) 
     if !(1..=255).contains(&lengths.len()) {
         return Err(cx.throw(exception::ILLEGAL_ARGUMENT, "Wrong number of dimensions"));
     }
-    let class = lengths.iter().try_fold(component, |class, _| cx.array_class(class))?;
+    let class = lengths
+        .iter()
+        .try_fold(component, |class, _| cx.array_class(class))?;
     cx.new_multi_array(class, &lengths)
 }

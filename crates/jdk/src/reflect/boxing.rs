@@ -65,12 +65,18 @@ pub(crate) fn widens(from: BasicType, to: BasicType) -> bool {
     match (from, to) {
         _ if from == to => true,
         (Byte, Short) => true,
-        (Byte | Short | Char | Int | Long | Float, Int | Long | Float | Double) => (from as u8) < to as u8,
+        (Byte | Short | Char | Int | Long | Float, Int | Long | Float | Double) => {
+            (from as u8) < to as u8
+        }
         _ => false,
     }
 }
 
-pub(super) fn widen(cx: &mut Thread, (from, value): (BasicType, Value), to: BasicType) -> Throws<Value> {
+pub(super) fn widen(
+    cx: &mut Thread,
+    (from, value): (BasicType, Value),
+    to: BasicType,
+) -> Throws<Value> {
     Ok(match (value, to) {
         _ if !widens(from, to) => return Err(mismatch(cx)),
         (Value::Int(value), Long) => i64::from(value).into(),

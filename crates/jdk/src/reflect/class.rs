@@ -65,11 +65,24 @@ fn for_name(
     if name.contains('/') {
         return Err(cx.throw(exception::CLASS_NOT_FOUND, name));
     }
-    let (loader, name) = (Loader::of(loader.map(|loader| cx.get(loader))), name.replace('.', "/"));
+    let (loader, name) = (
+        Loader::of(loader.map(|loader| cx.get(loader))),
+        name.replace('.', "/"),
+    );
     let element = classfile::descriptor::class_name(name.trim_start_matches('['));
-    let element = if name.starts_with('[') { element } else { &name };
-    let is_legal = element.split('/').all(|part| !part.is_empty() && !part.contains([';', '[']));
-    let class = if is_legal { cx.try_load_class(loader, &name)? } else { None };
+    let element = if name.starts_with('[') {
+        element
+    } else {
+        &name
+    };
+    let is_legal = element
+        .split('/')
+        .all(|part| !part.is_empty() && !part.contains([';', '[']));
+    let class = if is_legal {
+        cx.try_load_class(loader, &name)?
+    } else {
+        None
+    };
     let class = class.ok_or_else(|| cx.throw(exception::CLASS_NOT_FOUND, name))?;
     if initialize {
         cx.initialize(class)?;
@@ -79,14 +92,25 @@ fn for_name(
 
 /// The last flag for the class decides, else the last for its nearest package, else the default.
 fn has_assertions(class: &Class) -> bool {
-    let Assertions { user, system, classes, packages } = &crate::config().assertions;
-    let last =
-        |flags: &[(String, bool)], name: &str| flags.iter().rfind(|flag| flag.0 == name).map(|flag| flag.1);
+    let Assertions {
+        user,
+        system,
+        classes,
+        packages,
+    } = &crate::config().assertions;
+    let last = |flags: &[(String, bool)], name: &str| {
+        flags.iter().rfind(|flag| flag.0 == name).map(|flag| flag.1)
+    };
     let package = class.package().replace('/', ".");
-    let mut enclosing = std::iter::successors(Some(&*package), |package| Some(package.rsplit_once('.')?.0));
+    let mut enclosing =
+        std::iter::successors(Some(&*package), |package| Some(package.rsplit_once('.')?.0));
     last(classes, &class.to_string())
         .or_else(|| enclosing.find_map(|package| last(packages, package)))
-        .unwrap_or(if class.loader.is_boot() { *system } else { *user })
+        .unwrap_or(if class.loader.is_boot() {
+            *system
+        } else {
+            *user
+        })
 }
 
 fn init_name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
@@ -97,20 +121,33 @@ fn init_name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
 
 /// `Class.getName`, which caches its result in the mirror.
 pub(crate) fn name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
-    cx.read(cx.mirror(class), field!("java/lang/Class", "name")).map_or_else(|| init_name(cx, class), Ok)
+    cx.read(cx.mirror(class), field!("java/lang/Class", "name"))
+        .map_or_else(|| init_name(cx, class), Ok)
 }
 
 /// The flags in the class file's header, where `Class.getModifiers` gives those of the source.
 fn access_flags(_: &mut Thread, class: &'static Class) -> u16 {
-    if class.is_array() { Access::empty() } else { class.access - Access::MODULE }.bits()
+    if class.is_array() {
+        Access::empty()
+    } else {
+        class.access - Access::MODULE
+    }
+    .bits()
 }
 
 pub(super) fn is_record(class: &Class) -> bool {
-    class.superclass.is_some_and(|superclass| Some(superclass) == class!("java/lang/Record").loaded())
+    class
+        .superclass
+        .is_some_and(|superclass| Some(superclass) == class!("java/lang/Record").loaded())
         && class.access.contains(Access::FINAL)
-        && class.file().attribute(class.file().attributes, "Record").is_some()
+        && class
+            .file()
+            .attribute(class.file().attributes, "Record")
+            .is_some()
 }
 
 fn annotations(cx: &mut Thread, class: &'static Class, name: &str) -> Throws<Option<Handle>> {
-    class.file.as_ref().map_or(Ok(None), |file| attribute_bytes(cx, class, file.attributes, name))
+    class.file.as_ref().map_or(Ok(None), |file| {
+        attribute_bytes(cx, class, file.attributes, name)
+    })
 }

@@ -16,7 +16,10 @@ macro_rules! entry {
             #[allow(unreachable_patterns, reason = "some natives take any entry")]
             match $class.pool().get($index) {
                 $pattern => Ok($result),
-                _ => Err($cx.throw(exception::ILLEGAL_ARGUMENT, "Wrong type at constant pool index")),
+                _ => Err($cx.throw(
+                    exception::ILLEGAL_ARGUMENT,
+                    "Wrong type at constant pool index",
+                )),
             }
         }
     };
@@ -84,13 +87,21 @@ fn new_pool(cx: &mut Thread, class: &Class) -> Throws<Handle> {
 }
 
 fn checked_index(cx: &mut Thread, class: &Class, index: i32) -> Throws<u16> {
-    let index =
-        u16::try_from(index).ok().filter(|index| (1..class.pool().len()).contains(&usize::from(*index)));
-    index.ok_or_else(|| cx.throw(exception::ILLEGAL_ARGUMENT, "Constant pool index out of bounds"))
+    let index = u16::try_from(index)
+        .ok()
+        .filter(|index| (1..class.pool().len()).contains(&usize::from(*index)));
+    index.ok_or_else(|| {
+        cx.throw(
+            exception::ILLEGAL_ARGUMENT,
+            "Constant pool index out of bounds",
+        )
+    })
 }
 
 fn loaded(class: &Class, index: u16) -> Option<&'static Class> {
-    class.resolved_class(index).or_else(|| class.loader.find(class.pool().class_name(index)))
+    class
+        .resolved_class(index)
+        .or_else(|| class.loader.find(class.pool().class_name(index)))
 }
 
 fn strings(cx: &mut Thread, texts: &[&str]) -> Throws<Handle> {
@@ -102,8 +113,17 @@ fn member_at(cx: &mut Thread, class: &'static Class, index: u16) -> Throws<Handl
     let member = class.pool().member(index);
     let owner = cx.resolve_class(class, member.class)?;
     let found = match class.pool().get(index) {
-        Fieldref(..) => owner.find_field(member.name, member.descriptor).map(|field| new_field(cx, field)),
-        _ => owner.find_method(member.name, member.descriptor).map(|method| new_method(cx, method)),
+        Fieldref(..) => owner
+            .find_field(member.name, member.descriptor)
+            .map(|field| new_field(cx, field)),
+        _ => owner
+            .find_method(member.name, member.descriptor)
+            .map(|method| new_method(cx, method)),
     };
-    found.ok_or_else(|| cx.throw("java/lang/RuntimeException", "Unable to look up member in target class"))?
+    found.ok_or_else(|| {
+        cx.throw(
+            "java/lang/RuntimeException",
+            "Unable to look up member in target class",
+        )
+    })?
 }

@@ -28,11 +28,21 @@ fn invoke(
 ) -> Throws<Option<Handle>> {
     let method = method_of(cx, reflected);
     cx.initialize(method.class())?;
-    let receiver = if method.is_static() { None } else { Some(cx.non_null(receiver)?) };
+    let receiver = if method.is_static() {
+        None
+    } else {
+        Some(cx.non_null(receiver)?)
+    };
     if receiver.is_some_and(|receiver| !cx.class_of(receiver).is_subtype_of(method.class())) {
-        return Err(cx.throw(exception::ILLEGAL_ARGUMENT, "object is not an instance of declaring class"));
+        return Err(cx.throw(
+            exception::ILLEGAL_ARGUMENT,
+            "object is not an instance of declaring class",
+        ));
     }
-    let types = cx.read(reflected, field!("java/lang/reflect/Method", "parameterTypes"));
+    let types = cx.read(
+        reflected,
+        field!("java/lang/reflect/Method", "parameterTypes"),
+    );
     let result = call(cx, method, receiver, types, arguments)?;
     box_value(cx, method.return_type(), result)
 }
@@ -43,7 +53,10 @@ fn new_instance(cx: &mut Thread, reflected: Handle, arguments: Option<Handle>) -
         return Err(cx.throw("java/lang/InstantiationException", constructor.class()));
     }
     let object = cx.new_instance(constructor.class())?;
-    let types = cx.read(reflected, field!("java/lang/reflect/Constructor", "parameterTypes"));
+    let types = cx.read(
+        reflected,
+        field!("java/lang/reflect/Constructor", "parameterTypes"),
+    );
     call(cx, constructor, Some(object), types, arguments).map(|_| object)
 }
 
@@ -55,11 +68,19 @@ fn call(
     types: Option<Handle>,
     arguments: Option<Handle>,
 ) -> Throws<Value> {
-    let [expected, count] = [types, arguments].map(|array| array.map_or(0, |array| cx.get(array).length()));
+    let [expected, count] =
+        [types, arguments].map(|array| array.map_or(0, |array| cx.get(array).length()));
     if count != expected {
         let counts = format!(": {count} expected: {expected}");
-        let counts = if vm().options.java_version > 17 { &counts } else { "" };
-        return Err(cx.throw(exception::ILLEGAL_ARGUMENT, format_args!("wrong number of arguments{counts}")));
+        let counts = if vm().options.java_version > 17 {
+            &counts
+        } else {
+            ""
+        };
+        return Err(cx.throw(
+            exception::ILLEGAL_ARGUMENT,
+            format_args!("wrong number of arguments{counts}"),
+        ));
     }
     let mut values: SmallVec<[Value; 8]> = receiver.into_iter().map(Value::from).collect();
     for index in 0..count {
@@ -68,16 +89,24 @@ fn call(
         let argument = element(arguments).map(|argument| cx.handle(argument));
         values.push(match argument {
             _ if class.is_primitive() => unbox_as(cx, argument, class.basic_type)?,
-            Some(argument) if !cx.class_of(argument).is_subtype_of(class) => return Err(mismatch(cx)),
+            Some(argument) if !cx.class_of(argument).is_subtype_of(class) => {
+                return Err(mismatch(cx));
+            }
             _ => argument.into(),
         });
     }
-    let result =
-        if method.is_statically_bound() { cx.invoke(method, &values) } else { cx.call(method, &values) };
+    let result = if method.is_statically_bound() {
+        cx.invoke(method, &values)
+    } else {
+        cx.call(method, &values)
+    };
     result.map_err(|thrown| {
         let cause = cx.catch(thrown);
-        let wrapper =
-            method!("java/lang/reflect/InvocationTargetException", "<init>", "(Ljava/lang/Throwable;)V");
+        let wrapper = method!(
+            "java/lang/reflect/InvocationTargetException",
+            "<init>",
+            "(Ljava/lang/Throwable;)V"
+        );
         cx.throw_made(|cx| wrapper.construct(cx, &[cause.into()]))
     })
 }

@@ -3,7 +3,9 @@
 //! A member's `slot` is its position among the fields or methods of its class file.
 
 use classfile::{Access, Attributes, RecordComponent, descriptor};
-use runtime::{Class, Field, Handle, KnownClass, Method, Thread, Throws, class, exception, field, method};
+use runtime::{
+    Class, Field, Handle, KnownClass, Method, Thread, Throws, class, exception, field, method,
+};
 
 use super::class::is_record;
 use super::mirrors;
@@ -56,8 +58,13 @@ pub(crate) use fill;
 /// The class and slot of a reflected member.
 macro_rules! place {
     ($object:expr, $class:ident) => {{
-        let mirror = $object.reference(field!($class, "clazz")).expect("a declaring class");
-        (Class::of_mirror(mirror), $object.get(field!($class, "slot", i32)) as usize)
+        let mirror = $object
+            .reference(field!($class, "clazz"))
+            .expect("a declaring class");
+        (
+            Class::of_mirror(mirror),
+            $object.get(field!($class, "slot", i32)) as usize,
+        )
     }};
 }
 
@@ -100,15 +107,28 @@ pub(super) fn attribute_bytes(
     attributes: Attributes<'static>,
     name: &str,
 ) -> Throws<Option<Handle>> {
-    class.file().attribute(attributes, name).map(|body| cx.new_array_of(body)).transpose()
+    class
+        .file()
+        .attribute(attributes, name)
+        .map(|body| cx.new_array_of(body))
+        .transpose()
 }
 
-fn signature(cx: &mut Thread, class: &Class, attributes: Attributes<'static>) -> Throws<Option<Handle>> {
-    class.file().signature_in(attributes).map(|signature| cx.new_string(signature)).transpose()
+fn signature(
+    cx: &mut Thread,
+    class: &Class,
+    attributes: Attributes<'static>,
+) -> Throws<Option<Handle>> {
+    class
+        .file()
+        .signature_in(attributes)
+        .map(|signature| cx.new_string(signature))
+        .transpose()
 }
 
 fn type_mirror(cx: &mut Thread, class: &Class, field_descriptor: &str) -> Throws<Handle> {
-    cx.load_type(class.loader, field_descriptor).map(|class| cx.mirror(class))
+    cx.load_type(class.loader, field_descriptor)
+        .map(|class| cx.mirror(class))
 }
 
 fn blank(cx: &mut Thread, class: &KnownClass) -> Throws<Handle> {
@@ -121,7 +141,11 @@ pub(crate) fn new_field(cx: &mut Thread, field: &'static Field) -> Throws<Handle
 }
 
 /// Takes the attributes from the caller, because `Field::member` searches the class file for them.
-fn reflect_field(cx: &mut Thread, field: &Field, attributes: Attributes<'static>) -> Throws<Handle> {
+fn reflect_field(
+    cx: &mut Thread,
+    field: &Field,
+    attributes: Attributes<'static>,
+) -> Throws<Handle> {
     let (class, object) = (field.class(), blank(cx, class!(FIELD))?);
     fill!(cx, object: FIELD {
         "clazz": cx.mirror(class),
@@ -130,19 +154,24 @@ fn reflect_field(cx: &mut Thread, field: &Field, attributes: Attributes<'static>
         "signature": signature(cx, class, attributes)?,
         "annotations": attribute_bytes(cx, class, attributes, ANNOTATIONS)?,
     });
-    cx.get(object).set(field!(FIELD, "slot", i32), field.index.into());
-    cx.get(object).set(field!(FIELD, "modifiers", i32), field_modifiers(field));
-    cx.get(object).set(field!(FIELD, "trustedFinal", bool), is_trusted_final(field));
+    cx.get(object)
+        .set(field!(FIELD, "slot", i32), field.index.into());
+    cx.get(object)
+        .set(field!(FIELD, "modifiers", i32), field_modifiers(field));
+    cx.get(object)
+        .set(field!(FIELD, "trustedFinal", bool), is_trusted_final(field));
     Ok(object)
 }
 
 /// A `Method`, or a `Constructor` for a constructor.
 pub(crate) fn new_method(cx: &mut Thread, method: &'static Method) -> Throws<Handle> {
     let (class, attributes) = (method.class(), method.member.attributes);
-    let parameters = descriptor::parameters(method.descriptor).map(|name| cx.load_type(class.loader, name));
+    let parameters =
+        descriptor::parameters(method.descriptor).map(|name| cx.load_type(class.loader, name));
     let parameters = parameters.collect::<Throws<Vec<_>>>()?;
     let exceptions = method.member.exceptions(class.pool()).into_iter();
-    let exceptions = exceptions.map(|index| cx.load_class(class.loader, class.pool().class_name(index)));
+    let exceptions =
+        exceptions.map(|index| cx.load_class(class.loader, class.pool().class_name(index)));
     let exceptions = exceptions.collect::<Throws<Vec<_>>>()?;
     macro_rules! executable {
         ($class:ident) => {{
@@ -175,9 +204,13 @@ pub(crate) fn new_method(cx: &mut Thread, method: &'static Method) -> Throws<Han
 
 fn declared_fields(cx: &mut Thread, class: &'static Class, public_only: bool) -> Throws<Handle> {
     cx.link(class)?;
-    let fields = class.fields().iter().zip(class.file.iter().flat_map(|file| file.fields()));
-    let fields: Vec<_> =
-        fields.filter(|(field, _)| !public_only || field.access.contains(Access::PUBLIC)).collect();
+    let fields = class
+        .fields()
+        .iter()
+        .zip(class.file.iter().flat_map(|file| file.fields()));
+    let fields: Vec<_> = fields
+        .filter(|(field, _)| !public_only || field.access.contains(Access::PUBLIC))
+        .collect();
     let component = class!(FIELD).get(cx)?;
     cx.new_reference_array(component, fields, |cx, (field, member)| {
         reflect_field(cx, field, member.attributes)
@@ -193,17 +226,28 @@ fn declared_methods(
 ) -> Throws<Handle> {
     cx.link(class)?;
     let methods = class.methods().iter().filter(|method| is_wanted(method));
-    let methods: Vec<_> = methods.filter(|method| !public_only || method.is(Access::PUBLIC)).collect();
+    let methods: Vec<_> = methods
+        .filter(|method| !public_only || method.is(Access::PUBLIC))
+        .collect();
     let component = component.get(cx)?;
     cx.new_reference_array(component, methods, new_method)
 }
 
 fn record_components(cx: &mut Thread, class: &'static Class) -> Throws<Option<Handle>> {
-    let Some(components) = class.file.as_ref().and_then(|file| file.record_components()) else {
+    let Some(components) = class
+        .file
+        .as_ref()
+        .and_then(|file| file.record_components())
+    else {
         return Ok(None);
     };
     let component = class!(COMPONENT).get(cx)?;
-    let reflect = |cx: &mut Thread, RecordComponent { name, descriptor, attributes }| {
+    let reflect = |cx: &mut Thread,
+                   RecordComponent {
+                       name,
+                       descriptor,
+                       attributes,
+                   }| {
         let (name, descriptor) = (class.pool().utf8(name), class.pool().utf8(descriptor));
         let accessor = class.find_method(name, &format!("(){descriptor}"));
         let object = cx.new_instance(component)?;
@@ -218,24 +262,44 @@ fn record_components(cx: &mut Thread, class: &'static Class) -> Throws<Option<Ha
         });
         Ok(object)
     };
-    cx.new_reference_array(component, components, reflect).map(Some)
+    cx.new_reference_array(component, components, reflect)
+        .map(Some)
 }
 
 fn parameters(cx: &mut Thread, executable: Handle) -> Throws<Option<Handle>> {
     let method = method_of(cx, executable);
     let pool = method.class().pool();
-    let Some(parameters) = method.member.parameters(pool) else { return Ok(None) };
+    let Some(parameters) = method.member.parameters(pool) else {
+        return Ok(None);
+    };
     let component = class!(PARAMETER).get(cx)?;
-    let array = cx.new_reference_array(component, parameters.iter().enumerate(), |cx, (index, parameter)| {
-        let name = match pool.try_utf8(parameter.name) {
-            Some(name) => Some(cx.new_string(name)?),
-            None if parameter.name == 0 => None,
-            None => return Err(cx.throw(exception::ILLEGAL_ARGUMENT, "Wrong type at constant pool index")),
-        };
-        let arguments =
-            [name.into(), parameter.access.bits().into(), executable.into(), (index as i32).into()];
-        method!(PARAMETER, "<init>", "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V")
+    let array = cx.new_reference_array(
+        component,
+        parameters.iter().enumerate(),
+        |cx, (index, parameter)| {
+            let name = match pool.try_utf8(parameter.name) {
+                Some(name) => Some(cx.new_string(name)?),
+                None if parameter.name == 0 => None,
+                None => {
+                    return Err(cx.throw(
+                        exception::ILLEGAL_ARGUMENT,
+                        "Wrong type at constant pool index",
+                    ));
+                }
+            };
+            let arguments = [
+                name.into(),
+                parameter.access.bits().into(),
+                executable.into(),
+                (index as i32).into(),
+            ];
+            method!(
+                PARAMETER,
+                "<init>",
+                "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V"
+            )
             .construct(cx, &arguments)
-    });
+        },
+    );
     array.map(Some)
 }

@@ -13,14 +13,21 @@ pub(crate) use boxing::{box_value, widens, wrapped_type, wrapper};
 pub(crate) use class::name as class_name;
 pub(crate) use leaves::find as find_leaf;
 pub(crate) use members::{
-    field_modifiers, field_of, fill, is_trusted_final, method_modifiers, method_of, new_field, new_method,
+    field_modifiers, field_of, fill, is_trusted_final, method_modifiers, method_of, new_field,
+    new_method,
 };
 
 use runtime::{Class, Handle, Method, NativeFn, Thread, Throws, class};
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
-    let tables =
-        [class::find, members::find, nesting::find, array::find, invocation::find, constant_pool::find];
+    let tables = [
+        class::find,
+        members::find,
+        nesting::find,
+        array::find,
+        invocation::find,
+        constant_pool::find,
+    ];
     tables.iter().find_map(|find| find(method))
 }
 

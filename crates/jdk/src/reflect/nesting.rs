@@ -38,7 +38,9 @@ fn own_entry(class: &Class) -> Option<InnerClass> {
 }
 
 fn declaring_class(cx: &mut Thread, class: &'static Class) -> Throws<Option<&'static Class>> {
-    let Some(entry) = own_entry(class).filter(|entry| entry.outer != 0) else { return Ok(None) };
+    let Some(entry) = own_entry(class).filter(|entry| entry.outer != 0) else {
+        return Ok(None);
+    };
     let outer = cx.resolve_class(class, entry.outer)?;
     if !members(outer).any(|member| outer.pool().class_name(member) == class.name) {
         let message = format_args!("{outer} and {class} disagree on InnerClasses attribute");
@@ -49,12 +51,15 @@ fn declaring_class(cx: &mut Thread, class: &'static Class) -> Throws<Option<&'st
 
 /// The pool entries of the member classes.
 fn members(class: &Class) -> impl Iterator<Item = u16> {
-    let is_member = |entry: &InnerClass| class.pool().try_class_name(entry.outer) == Some(class.name);
+    let is_member =
+        |entry: &InnerClass| class.pool().try_class_name(entry.outer) == Some(class.name);
     entries(class).filter(is_member).map(|entry| entry.inner)
 }
 
 fn declared_classes(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
-    let classes = members(class).map(|member| cx.resolve_class(class, member)).collect::<Throws<Vec<_>>>()?;
+    let classes = members(class)
+        .map(|member| cx.resolve_class(class, member))
+        .collect::<Throws<Vec<_>>>()?;
     mirrors(cx, &classes)
 }
 
@@ -85,12 +90,18 @@ fn nest_members(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
 }
 
 /// The classes at these pool entries, leaving out any that cannot be loaded.
-fn resolvable(cx: &mut Thread, class: &'static Class, entries: Vec<u16>) -> Throws<Vec<&'static Class>> {
+fn resolvable(
+    cx: &mut Thread,
+    class: &'static Class,
+    entries: Vec<u16>,
+) -> Throws<Vec<&'static Class>> {
     let mut classes = Vec::new();
     for index in entries {
         match cx.resolve_class(class, index) {
             Ok(resolved) => classes.extend(Some(resolved).filter(|resolved| !resolved.is_array())),
-            Err(thrown) if class!("java/lang/VirtualMachineError").includes(cx.thrown_class(&thrown)) => {
+            Err(thrown)
+                if class!("java/lang/VirtualMachineError").includes(cx.thrown_class(&thrown)) =>
+            {
                 return Err(thrown);
             }
             Err(_) => cx.clear_exception(),

@@ -9,5 +9,7 @@ use runtime::{Method, NativeFn};
 pub(crate) use trace::stack_trace_elements;
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
-    [callers::find, trace::find, walk::find].iter().find_map(|find| find(method))
+    [callers::find, trace::find, walk::find]
+        .iter()
+        .find_map(|find| find(method))
 }

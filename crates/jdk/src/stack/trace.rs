@@ -37,19 +37,26 @@ fn fill_elements(cx: &mut Thread, elements: Handle, backtrace: Handle) -> Throws
     if frames.len() != cx.get(elements).length() {
         return Err(cx.throw_plain("java/lang/IndexOutOfBoundsException"));
     }
-    frames.into_iter().enumerate().try_for_each(|(index, frame)| {
-        cx.scope(|cx| {
-            let element = cx.get(elements).element(index).map(|element| cx.handle(element));
-            let element = element.ok_or_else(|| cx.throw_plain(exception::NULL_POINTER))?;
-            fill_element(cx, element, frame)
+    frames
+        .into_iter()
+        .enumerate()
+        .try_for_each(|(index, frame)| {
+            cx.scope(|cx| {
+                let element = cx
+                    .get(elements)
+                    .element(index)
+                    .map(|element| cx.handle(element));
+                let element = element.ok_or_else(|| cx.throw_plain(exception::NULL_POINTER))?;
+                fill_element(cx, element, frame)
+            })
         })
-    })
 }
 
 pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Frame) -> Throws<()> {
     let class = frame.method.class();
     let loader = class.loader.handle(cx);
-    let interned = |cx: &mut Thread, text: Option<&str>| text.map(|text| cx.interned(text)).transpose();
+    let interned =
+        |cx: &mut Thread, text: Option<&str>| text.map(|text| cx.interned(text)).transpose();
     fill!(cx, element: ELEMENT {
         "declaringClassObject": cx.mirror(class),
         "declaringClass": class_name(cx, class)?,
@@ -59,8 +66,13 @@ pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Frame) -> Th
         "moduleName": interned(cx, class.module.name.as_deref())?,
         "moduleVersion": interned(cx, class.module.version.get().map(String::as_str))?,
     });
-    let line = if frame.method.is_native() { -2 } else { frame.line().map_or(-1, i32::from) };
-    cx.get(element).set(field!(ELEMENT, "lineNumber", i32), line);
+    let line = if frame.method.is_native() {
+        -2
+    } else {
+        frame.line().map_or(-1, i32::from)
+    };
+    cx.get(element)
+        .set(field!(ELEMENT, "lineNumber", i32), line);
     Ok(())
 }
 

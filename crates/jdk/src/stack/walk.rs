@@ -68,7 +68,8 @@ struct Batch {
 impl FromSlot for Batch {
     fn from_slot(cx: &mut Thread, arguments: Arguments<'_>, _: usize) -> Throws<Batch> {
         let native = cx.find_frame(Some).expect("this native's frame").method;
-        let [_, mode, ref others @ .., size, start, buffer] = arguments.values(cx, native)[..] else {
+        let [_, mode, ref others @ .., size, start, buffer] = arguments.values(cx, native)[..]
+        else {
             unreachable!("{native:?} asks for no batch")
         };
         let (start, buffer) = (start.int(), cx.non_null(buffer.reference())?);
@@ -77,7 +78,13 @@ impl FromSlot for Batch {
         } else {
             (mode.long() as i32, start + size.int())
         };
-        Ok(Batch { mode, start, end, buffer, others: others.to_vec() })
+        Ok(Batch {
+            mode,
+            start,
+            end,
+            buffer,
+            others: others.to_vec(),
+        })
     }
 }
 
@@ -87,36 +94,57 @@ fn has_class_info() -> bool {
 
 fn fetch(cx: &mut Thread, _: Handle, batch: Batch) -> Throws<i32> {
     let count = batch.fill(cx, batch.others[0].long())?;
-    Ok(if has_class_info() { count } else { batch.start + count })
+    Ok(if has_class_info() {
+        count
+    } else {
+        batch.start + count
+    })
 }
 
 fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>> {
     let skip = batch.others[0].int();
     let continuation = batch.others.get(2).and_then(|frozen| frozen.reference());
     let is_own = |frame: &Frame| {
-        frame.method.class().name == "java/lang/StackWalker" || class!(WALKER).includes(frame.method.class())
+        frame.method.class().name == "java/lang/StackWalker"
+            || class!(WALKER).includes(frame.method.class())
     };
-    let is_shown =
-        |frame: &Frame| batch.mode & (SHOW_HIDDEN | FIND_CALLER) == SHOW_HIDDEN || !frame.is_hidden();
-    let mut frames =
-        continuation.map_or_else(|| cx.frames(), |frozen| vm().engine.frozen_frames(cx.get(frozen)));
-    if let Some(end) = frames.iter().position(|frame| cx.is_virtual() && frame.starts_continuation()) {
+    let is_shown = |frame: &Frame| {
+        batch.mode & (SHOW_HIDDEN | FIND_CALLER) == SHOW_HIDDEN || !frame.is_hidden()
+    };
+    let mut frames = continuation.map_or_else(
+        || cx.frames(),
+        |frozen| vm().engine.frozen_frames(cx.get(frozen)),
+    );
+    if let Some(end) = frames
+        .iter()
+        .position(|frame| cx.is_virtual() && frame.starts_continuation())
+    {
         frames.truncate(end);
     }
-    let frames: Vec<_> = frames.into_iter().skip_while(is_own).skip(skip as usize).filter(is_shown).collect();
+    let frames: Vec<_> = frames
+        .into_iter()
+        .skip_while(is_own)
+        .skip(skip as usize)
+        .filter(is_shown)
+        .collect();
     if let Some(Frame { method, .. }) = frames.first()
         && batch.mode & FIND_CALLER != 0
         && method.has(Annotation::CallerSensitive)
     {
-        let message =
-            format_args!("StackWalker::getCallerClass called from @CallerSensitive {method} method");
+        let message = format_args!(
+            "StackWalker::getCallerClass called from @CallerSensitive {method} method"
+        );
         return Err(cx.throw(exception::UNSUPPORTED_OPERATION, message));
     }
     let walks = &mut cx.extension::<Walks>().0;
     walks.push(frames.into_iter());
     let anchor = walks.len() as i64;
     let result = batch.fill(cx, anchor).and_then(|count| {
-        let size = if has_class_info() { count } else { batch.end - batch.start };
+        let size = if has_class_info() {
+            count
+        } else {
+            batch.end - batch.start
+        };
         let arguments = [
             walker.into(),
             anchor.into(),
@@ -138,7 +166,9 @@ impl Batch {
             let Some(frames) = cx.extension::<Walks>().0.get_mut(anchor as usize - 1) else {
                 return Err(cx.throw(exception::INTERNAL, "doStackWalk: corrupted buffers"));
             };
-            let Some(frame) = frames.next() else { return Ok(index - self.start) };
+            let Some(frame) = frames.next() else {
+                return Ok(index - self.start);
+            };
             cx.scope(|cx| self.put(cx, index as usize, frame))?;
         }
         Ok(self.end - self.start)
@@ -150,14 +180,27 @@ impl Batch {
             cx.get(self.buffer).set_element(index, Some(cx.get(mirror)));
             return Ok(());
         }
-        let info = cx.handle(cx.get(self.buffer).element(index).expect("a frame to fill in"));
+        let info = cx.handle(
+            cx.get(self.buffer)
+                .element(index)
+                .expect("a frame to fill in"),
+        );
         if has_class_info() {
-            let member = if classes_only { mirror } else { member_name::new_resolved_method(cx, method)? };
+            let member = if classes_only {
+                mirror
+            } else {
+                member_name::new_resolved_method(cx, method)?
+            };
             cx.write(info, field!(CLASS_INFO, "classOrMemberName"), member);
             let (info, flags) = (cx.get(info), field!(CLASS_INFO, "flags", i32));
-            info.set(flags, info.get(flags) & !0xff_ffff | member_name::method_flags(method));
+            info.set(
+                flags,
+                info.get(flags) & !0xff_ffff | member_name::method_flags(method),
+            );
         } else {
-            let member = cx.read(info, field!(FRAME_INFO, "memberName")).expect("a blank member");
+            let member = cx
+                .read(info, field!(FRAME_INFO, "memberName"))
+                .expect("a blank member");
             member_name::init_method(cx, member, method)?;
         }
         if !classes_only {
@@ -170,8 +213,12 @@ impl Batch {
 fn frame_of(cx: &Thread, info: Handle) -> Frame {
     let info = cx.get(info);
     let method = match has_class_info() {
-        true => info.reference(field!(CLASS_INFO, "classOrMemberName")).map(member_name::resolved_target),
-        false => info.reference(field!(FRAME_INFO, "memberName")).and_then(member_name::target),
+        true => info
+            .reference(field!(CLASS_INFO, "classOrMemberName"))
+            .map(member_name::resolved_target),
+        false => info
+            .reference(field!(FRAME_INFO, "memberName"))
+            .and_then(member_name::target),
     };
     Frame {
         method: method.expect("a frame that was filled in"),

@@ -33,13 +33,21 @@ pub(crate) struct Census {
 static LIVE: RwLock<Live> = RwLock::new(Live {
     threads: BTreeMap::new(),
     awaiting_last: None,
-    census: Census { live: 0, daemons: 0, started: 0, peak: 0, allocated_by_ended: 0 },
+    census: Census {
+        live: 0,
+        daemons: 0,
+        started: 0,
+        peak: 0,
+        allocated_by_ended: 0,
+    },
 });
 
 pub(super) fn enlist(cx: &Thread, thread: Object<'_>, peer: &Arc<Peer>) {
     let is_daemon = is_daemon(thread);
     peer.object.set(thread.to_ref());
-    let Live { threads, census, .. } = &mut *LIVE.write();
+    let Live {
+        threads, census, ..
+    } = &mut *LIVE.write();
     threads.insert(peer.id, (peer.clone(), is_daemon));
     census.live += 1;
     census.daemons += usize::from(is_daemon);
@@ -51,10 +59,17 @@ pub(super) fn enlist(cx: &Thread, thread: Object<'_>, peer: &Arc<Peer>) {
 
 /// Takes the calling thread off the list, if it is there.
 pub(super) fn delist(cx: &Thread) {
-    cx.object_in(&cx.peer.object).inspect(|thread| thread.set(&PEER_ID, 0));
+    cx.object_in(&cx.peer.object)
+        .inspect(|thread| thread.set(&PEER_ID, 0));
     cx.peer.object.set(Ref::NULL);
-    let Live { threads, census, awaiting_last } = &mut *LIVE.write();
-    let Some((_, is_daemon)) = threads.remove(&cx.peer.id) else { return };
+    let Live {
+        threads,
+        census,
+        awaiting_last,
+    } = &mut *LIVE.write();
+    let Some((_, is_daemon)) = threads.remove(&cx.peer.id) else {
+        return;
+    };
     census.live -= 1;
     census.daemons -= usize::from(is_daemon);
     census.allocated_by_ended += cx.tlab.allocated();
@@ -65,18 +80,29 @@ pub(super) fn delist(cx: &Thread) {
 
 /// The peer of a live platform thread.
 pub(crate) fn peer_of(thread: Object<'_>) -> Option<Arc<Peer>> {
-    LIVE.read().threads.get(&(thread.get(&PEER_ID) as u64)).map(|(peer, _)| peer.clone())
+    LIVE.read()
+        .threads
+        .get(&(thread.get(&PEER_ID) as u64))
+        .map(|(peer, _)| peer.clone())
 }
 
 /// Oldest first.
 pub(crate) fn peers() -> Vec<Arc<Peer>> {
-    LIVE.read().threads.values().map(|(peer, _)| peer.clone()).collect()
+    LIVE.read()
+        .threads
+        .values()
+        .map(|(peer, _)| peer.clone())
+        .collect()
 }
 
 /// The live threads as a `Thread[]`.
 pub(crate) fn objects(cx: &mut Thread) -> Throws<Handle> {
     let class = class!(THREAD).get(cx)?;
-    let threads: Vec<_> = peers().iter().filter_map(|peer| cx.handle_of(&peer.object)).map(Some).collect();
+    let threads: Vec<_> = peers()
+        .iter()
+        .filter_map(|peer| cx.handle_of(&peer.object))
+        .map(Some)
+        .collect();
     cx.new_reference_array_of(class, &threads)
 }
 
@@ -91,8 +117,12 @@ pub(crate) fn reset_peak() {
 
 /// Whether any thread but the caller keeps the VM from exiting.
 pub(crate) fn others_remain(cx: &Thread) -> bool {
-    let Live { threads, census, .. } = &*LIVE.read();
-    let is_counted = threads.get(&cx.peer.id).is_some_and(|(_, is_daemon)| !is_daemon);
+    let Live {
+        threads, census, ..
+    } = &*LIVE.read();
+    let is_counted = threads
+        .get(&cx.peer.id)
+        .is_some_and(|(_, is_daemon)| !is_daemon);
     census.live - census.daemons > usize::from(is_counted)
 }
 

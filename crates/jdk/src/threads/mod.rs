@@ -8,7 +8,8 @@ use std::sync::{OnceLock, mpsc};
 
 pub(crate) use live::{await_others, census, objects, others_remain, peer_of, peers, reset_peak};
 use runtime::{
-    Global, Handle, Object, Thread, Thrown, Throws, Unstarted, VmStack, class, exception, field, method, vm,
+    Global, Handle, Object, Thread, Thrown, Throws, Unstarted, VmStack, class, exception, field,
+    method, vm,
 };
 
 use crate::platform::process;
@@ -61,7 +62,9 @@ pub(crate) fn current() -> Option<NonNull<Thread>> {
 
 /// Makes `cx` the [`current`] thread, which it must outlive or be detached through this module.
 pub(crate) fn adopt(cx: &mut Thread) {
-    cx.peer.os_id.store(process::thread_id(), std::sync::atomic::Ordering::Relaxed);
+    cx.peer
+        .os_id
+        .store(process::thread_id(), std::sync::atomic::Ordering::Relaxed);
     CURRENT.set(Some(cx.into()));
 }
 
@@ -73,8 +76,13 @@ pub fn new_stack(size: usize) -> std::io::Result<VmStack> {
 
 /// `Thread.start`.
 pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
-    let asked = setting!(cx.get(thread), "stackSize", i64).map_or(0, |(holder, field)| holder.get(field));
-    let size = if asked > 0 { asked as usize } else { vm().options.stack_size };
+    let asked =
+        setting!(cx.get(thread), "stackSize", i64).map_or(0, |(holder, field)| holder.get(field));
+    let size = if asked > 0 {
+        asked as usize
+    } else {
+        vm().options.stack_size
+    };
     let native_size = size.saturating_add(NATIVE_HEADROOM);
     // As on HotSpot, `start` waits for the OS thread, so threads tend to begin in the order of their starts.
     // The JDK's own daemons would only slow start-up by that, and a scheduler spawns when it chooses.
@@ -83,9 +91,17 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     // It sleeps again after it has woken the starter, who would otherwise wait behind it for a processor.
     let body = move || {
         _ = ready.send(());
-        run(receiver.recv().expect("the starter sends the thread").start(native_size - (64 << 10)))
+        run(receiver
+            .recv()
+            .expect("the starter sends the thread")
+            .start(native_size - (64 << 10)))
     };
-    let spawn = move || std::thread::Builder::new().stack_size(native_size).spawn(body).map(drop);
+    let spawn = move || {
+        std::thread::Builder::new()
+            .stack_size(native_size)
+            .spawn(body)
+            .map(drop)
+    };
     let started = cx.in_safe_region(|| {
         let stack = new_stack(size)?;
         match runtime::SCHEDULER.get() {
@@ -98,13 +114,14 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
         std::io::Result::Ok(Unstarted::new(stack))
     });
     let Ok(unstarted) = started else {
-        let message =
-            "unable to create native thread: possibly out of memory or process/resource limits reached";
+        let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
         return Err(cx.throw(exception::OUT_OF_MEMORY, message));
     };
     live::enlist(cx, cx.get(thread), unstarted.peer());
     runtime::notify(|listener| listener.thread_starting(cx, unstarted.peer()));
-    sender.send(unstarted).expect("the new thread waits for this");
+    sender
+        .send(unstarted)
+        .expect("the new thread waits for this");
     Ok(())
 }
 
@@ -126,9 +143,15 @@ pub(crate) fn attach_current(
     group: Option<&Global>,
     daemon: bool,
 ) -> Option<Box<Thread>> {
-    let mut cx = Thread::attach(new_stack(vm().options.stack_size).ok()?, process::stack_room());
+    let mut cx = Thread::attach(
+        new_stack(vm().options.stack_size).ok()?,
+        process::stack_room(),
+    );
     adopt(&mut cx);
-    if cx.scope(|cx| create_current(cx, name, group, daemon)).is_ok() {
+    if cx
+        .scope(|cx| create_current(cx, name, group, daemon))
+        .is_ok()
+    {
         return Some(cx);
     }
     live::delist(&cx);
@@ -156,8 +179,12 @@ pub(crate) fn create_groups(cx: &mut Thread) -> Throws<()> {
     const GROUP: &str = "java/lang/ThreadGroup";
     let system = method!(GROUP, "<init>", "()V").construct(cx, &[])?;
     let arguments = [system.into(), cx.interned("main")?.into()];
-    let main =
-        method!(GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V").construct(cx, &arguments)?;
+    let main = method!(
+        GROUP,
+        "<init>",
+        "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+    )
+    .construct(cx, &arguments)?;
     GROUPS.get_or_init(|| [system, main].map(|group| Global::new(cx.get(group))));
     Ok(())
 }
@@ -177,11 +204,20 @@ pub(crate) fn create_current(
     cx.peer.object.set(cx.current.get());
     let is_17 = vm().options.java_version == 17;
     if is_17 {
-        cx.get(thread).set(field!(THREAD, "priority", i32), NORMAL_PRIORITY);
+        cx.get(thread)
+            .set(field!(THREAD, "priority", i32), NORMAL_PRIORITY);
     }
     let constructor = match name {
-        Some(_) => method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"),
-        None => method!(THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"),
+        Some(_) => method!(
+            THREAD,
+            "<init>",
+            "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+        ),
+        None => method!(
+            THREAD,
+            "<init>",
+            "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V"
+        ),
     };
     let name = name.map(|name| cx.new_string(name)).transpose()?;
     constructor.call(cx, &[thread.into(), group.into(), name.into()])?;
@@ -198,7 +234,11 @@ pub(crate) fn create_current(
 /// Hands an exception that ended the current thread to its handler.
 pub(crate) fn report_uncaught(cx: &mut Thread, thrown: Thrown) {
     let arguments = [cx.current_thread().into(), cx.catch(thrown).into()];
-    let dispatch = method!(THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
+    let dispatch = method!(
+        THREAD,
+        "dispatchUncaughtException",
+        "(Ljava/lang/Throwable;)V"
+    );
     if let Err(thrown) = dispatch.call(cx, &arguments) {
         let (class, name) = (cx.thrown_class(&thrown), cx.name());
         cx.clear_exception();

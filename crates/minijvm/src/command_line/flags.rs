@@ -23,14 +23,46 @@ pub struct Group {
 }
 
 pub static GROUPS: &[Group] = &[
-    Group { title: "What to run", flags: LAUNCH, are_vm_arguments: false },
-    Group { title: "Java", flags: JAVA, are_vm_arguments: true },
-    Group { title: "Modules", flags: MODULES, are_vm_arguments: true },
-    Group { title: "Memory", flags: MEMORY, are_vm_arguments: true },
-    Group { title: "Watching it run", flags: WATCH, are_vm_arguments: false },
-    Group { title: "The memory model", flags: MEMORY_MODEL, are_vm_arguments: false },
-    Group { title: "Inside the VM", flags: INSIDE, are_vm_arguments: false },
-    Group { title: "About minijvm", flags: ABOUT, are_vm_arguments: false },
+    Group {
+        title: "What to run",
+        flags: LAUNCH,
+        are_vm_arguments: false,
+    },
+    Group {
+        title: "Java",
+        flags: JAVA,
+        are_vm_arguments: true,
+    },
+    Group {
+        title: "Modules",
+        flags: MODULES,
+        are_vm_arguments: true,
+    },
+    Group {
+        title: "Memory",
+        flags: MEMORY,
+        are_vm_arguments: true,
+    },
+    Group {
+        title: "Watching it run",
+        flags: WATCH,
+        are_vm_arguments: false,
+    },
+    Group {
+        title: "The memory model",
+        flags: MEMORY_MODEL,
+        are_vm_arguments: false,
+    },
+    Group {
+        title: "Inside the VM",
+        flags: INSIDE,
+        are_vm_arguments: false,
+    },
+    Group {
+        title: "About minijvm",
+        flags: ABOUT,
+        are_vm_arguments: false,
+    },
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Flag> {
@@ -39,7 +71,12 @@ pub fn all() -> impl Iterator<Item = &'static Flag> {
 
 /// The row that `word` starts, and its group.
 pub fn find(word: &OsStr) -> Option<(&'static Group, Match<'_>)> {
-    GROUPS.iter().find_map(|group| Some((group, group.flags.iter().find_map(|flag| flag.recognise(word))?)))
+    GROUPS.iter().find_map(|group| {
+        Some((
+            group,
+            group.flags.iter().find_map(|flag| flag.recognise(word))?,
+        ))
+    })
 }
 
 /// Each row is `names syntax [common] "help" => what it does`, with the options and the value
@@ -211,7 +248,10 @@ static ABOUT: &[Flag] = rows! { |o, v|
 
 fn set_property(options: &mut Options, value: Value) -> Result<()> {
     let (key, value) = value.assignment();
-    ensure!(!key.is_empty(), "the property has no name\nhelp: write -Dname=value, with no spaces");
+    ensure!(
+        !key.is_empty(),
+        "the property has no name\nhelp: write -Dname=value, with no spaces"
+    );
     options.set_property(key, value);
     Ok(())
 }
@@ -246,7 +286,9 @@ fn set_verbose(options: &mut Options, value: Value) -> Result<()> {
     match value.text()? {
         "" | "class" => options.vm.verbose_class = true,
         "gc" => options.heap.log = options.heap.log.max(GcLog::Brief),
-        topic @ ("jni" | "module") => options.notices.push(format!("warning: minijvm has no {topic} log")),
+        topic @ ("jni" | "module") => options
+            .notices
+            .push(format!("warning: minijvm has no {topic} log")),
         _ => bail!("expected class or gc"),
     }
     Ok(())
@@ -255,7 +297,10 @@ fn set_verbose(options: &mut Options, value: Value) -> Result<()> {
 /// Reads HotSpot's `SELECTORS[:OUTPUT[:DECORATORS[:OPTIONS]]]`. The last two have no effect.
 fn set_log(options: &mut Options, value: Value) -> Result<()> {
     let mut parts = value.text()?.split(':');
-    let (selectors, output) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let (selectors, output) = (
+        parts.next().unwrap_or_default(),
+        parts.next().unwrap_or_default(),
+    );
     for selector in selectors.split(',') {
         let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
         let log = match (tags, level) {
@@ -273,14 +318,17 @@ fn set_log(options: &mut Options, value: Value) -> Result<()> {
             ("" | "all" | "gc*", _) => GcLog::Detailed,
             _ if tags.starts_with("gc+") => GcLog::Detailed,
             _ => {
-                options
-                    .notices
-                    .push(format!("warning: minijvm has no {tags} log, only gc, gc* and class+load"));
+                options.notices.push(format!(
+                    "warning: minijvm has no {tags} log, only gc, gc* and class+load"
+                ));
                 continue;
             }
         };
         options.heap.log = log;
-        let file = output.strip_prefix("file=").unwrap_or(output).trim_matches('"');
+        let file = output
+            .strip_prefix("file=")
+            .unwrap_or(output)
+            .trim_matches('"');
         options.heap.log_file = match file {
             "" | "stdout" => None,
             "stderr" => Some("/dev/stderr".into()),

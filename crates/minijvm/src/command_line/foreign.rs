@@ -33,39 +33,72 @@ const TUNING_XX: &str = "UseSerialGC UseParallelGC UseParallelOldGC UseG1GC UseZ
 
 const LACKING: &[(&str, &str)] = &[
     ("Java agents", "-javaagent"),
-    ("native agents or debugger interface (JVMTI)", "-agentlib -agentpath -Xrun*"),
+    (
+        "native agents or debugger interface (JVMTI)",
+        "-agentlib -agentpath -Xrun*",
+    ),
     ("flight recorder", "StartFlightRecording FlightRecorder*"),
-    ("class-data archives", "-Xshare:dump ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput"),
+    (
+        "class-data archives",
+        "-Xshare:dump ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput",
+    ),
     ("commands to run on errors", "OnError OnOutOfMemoryError"),
-    ("HotSpot option files (it reads @files)", "Flags VMOptionsFile"),
+    (
+        "HotSpot option files (it reads @files)",
+        "Flags VMOptionsFile",
+    ),
     (
         "HotSpot diagnostics",
         "PrintFlags* PrintCompilation PrintAssembly PrintCommandLineFlags PrintVMOptions",
     ),
     ("splash screen", "-splash"),
-    ("way to replace the boot class path (see --patch-module)", "-Xbootclasspath"),
-    ("launcher queries", "--list-modules --describe-module -d --validate-modules --dry-run -XshowSettings"),
+    (
+        "way to replace the boot class path (see --patch-module)",
+        "-Xbootclasspath",
+    ),
+    (
+        "launcher queries",
+        "--list-modules --describe-module -d --validate-modules --dry-run -XshowSettings",
+    ),
 ];
 
 pub fn only_tunes_hotspot(flag: &str) -> bool {
-    is_listed(flag, if flag.starts_with("-XX:") { TUNING_XX } else { TUNING })
+    is_listed(
+        flag,
+        if flag.starts_with("-XX:") {
+            TUNING_XX
+        } else {
+            TUNING
+        },
+    )
 }
 
 /// What minijvm would need in order to obey `flag`.
 pub fn lack(flag: &str) -> Option<&'static str> {
-    LACKING.iter().find(|(_, names)| is_listed(flag, names)).map(|&(lack, _)| lack)
+    LACKING
+        .iter()
+        .find(|(_, names)| is_listed(flag, names))
+        .map(|&(lack, _)| lack)
 }
 
 /// The ignored flags, as candidates for a suggestion.
 pub fn spellings() -> impl Iterator<Item = String> {
     let xx = TUNING_XX.split(' ').map(|name| format!("-XX:{name}"));
-    TUNING.split(' ').map(String::from).chain(xx).filter(|name| !name.ends_with('*'))
+    TUNING
+        .split(' ')
+        .map(String::from)
+        .chain(xx)
+        .filter(|name| !name.ends_with('*'))
 }
 
 fn is_listed(flag: &str, names: &str) -> bool {
-    let flag = flag.strip_prefix("-XX:").map_or(flag, |name| name.trim_start_matches(['+', '-']));
+    let flag = flag
+        .strip_prefix("-XX:")
+        .map_or(flag, |name| name.trim_start_matches(['+', '-']));
     names.split(' ').any(|name| match name.strip_suffix('*') {
         Some(start) => flag.starts_with(start),
-        None => flag.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', ':'])),
+        None => flag
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', ':'])),
     })
 }

@@ -23,8 +23,14 @@ const VARIABLES: [(&str, &str); 4] = [
         "The JDK whose class library is used, unless --jdk is given. Without either, that of the java on PATH.",
     ),
     ("CLASSPATH", "The class path, unless -cp or -jar is given."),
-    ("JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS", "Flags that are read before those on the command line."),
-    ("RUST_LOG", "Turns on the VM's own diagnostics, as in RUST_LOG=debug."),
+    (
+        "JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS",
+        "Flags that are read before those on the command line.",
+    ),
+    (
+        "RUST_LOG",
+        "Turns on the VM's own diagnostics, as in RUST_LOG=debug.",
+    ),
 ];
 
 const OTHER_FLAGS: &str =
@@ -40,8 +46,16 @@ pub fn full(out: &mut dyn Write) -> Result<()> {
 
 fn list(out: &mut dyn Write, wanted: fn(&Flag) -> bool) -> Result<()> {
     const COLUMN: usize = 28;
-    writeln!(out, "{}\n\nUsage: minijvm {}", env!("CARGO_PKG_DESCRIPTION"), FORMS.join("\n       minijvm "))?;
-    for group in flags::GROUPS.iter().filter(|group| group.flags.iter().any(wanted)) {
+    writeln!(
+        out,
+        "{}\n\nUsage: minijvm {}",
+        env!("CARGO_PKG_DESCRIPTION"),
+        FORMS.join("\n       minijvm ")
+    )?;
+    for group in flags::GROUPS
+        .iter()
+        .filter(|group| group.flags.iter().any(wanted))
+    {
         writeln!(out, "\n{}:", group.title)?;
         for flag in group.flags.iter().filter(|flag| wanted(flag)) {
             let mut usage = flag.usage();
@@ -56,8 +70,17 @@ fn list(out: &mut dyn Write, wanted: fn(&Flag) -> bool) -> Result<()> {
 
 pub fn man_page(out: &mut dyn Write) -> Result<()> {
     let mut page = Roff::new();
-    page.control("TH", ["MINIJVM", "1", "\"\"", concat!("minijvm ", env!("CARGO_PKG_VERSION"))]);
-    page.control("SH", ["NAME"]).text([roman(concat!("minijvm - ", env!("CARGO_PKG_DESCRIPTION")))]);
+    page.control(
+        "TH",
+        [
+            "MINIJVM",
+            "1",
+            "\"\"",
+            concat!("minijvm ", env!("CARGO_PKG_VERSION")),
+        ],
+    );
+    page.control("SH", ["NAME"])
+        .text([roman(concat!("minijvm - ", env!("CARGO_PKG_DESCRIPTION")))]);
     page.control("SH", ["SYNOPSIS"]);
     for form in FORMS {
         page.text([bold("minijvm "), roman(form)]).control("br", []);
@@ -66,29 +89,43 @@ pub fn man_page(out: &mut dyn Write) -> Result<()> {
     for group in flags::GROUPS {
         page.control("SS", [group.title]);
         for flag in group.flags {
-            page.control("TP", []).text([bold(flag.usage())]).text([roman(flag.help)]);
+            page.control("TP", [])
+                .text([bold(flag.usage())])
+                .text([roman(flag.help)]);
         }
     }
     page.control("SH", ["ENVIRONMENT"]);
     for (name, meaning) in VARIABLES {
-        page.control("TP", []).text([bold(name)]).text([roman(meaning)]);
+        page.control("TP", [])
+            .text([bold(name)])
+            .text([roman(meaning)]);
     }
     page.to_writer(out)
 }
 
 /// A script that completes flags, their fixed choices, and otherwise file names.
 pub fn completions(shell: Shell, out: &mut dyn Write) -> Result<()> {
-    let words =
-        flags::all().flat_map(|flag| completion_words(flag).into_iter().map(|word| (word, flag.help)));
+    let words = flags::all().flat_map(|flag| {
+        completion_words(flag)
+            .into_iter()
+            .map(|word| (word, flag.help))
+    });
     if shell == Shell::Fish {
         let quote = |text: &str| text.replace('\\', "\\\\").replace('\'', "\\'");
         let condition = "string match -q -- \"-*\" (commandline -ct)";
         return words.into_iter().try_for_each(|(word, help)| {
-            writeln!(out, "complete -c minijvm -n '{condition}' -a '{word}' -d '{}'", quote(help))
+            writeln!(
+                out,
+                "complete -c minijvm -n '{condition}' -a '{word}' -d '{}'",
+                quote(help)
+            )
         });
     }
-    let script =
-        if shell == Shell::Bash { include_str!("completion.bash") } else { include_str!("completion.zsh") };
+    let script = if shell == Shell::Bash {
+        include_str!("completion.bash")
+    } else {
+        include_str!("completion.zsh")
+    };
     let words: Vec<String> = words.map(|(word, _)| word).collect();
     out.write_all(script.replace("@FLAGS@", &words.join(" ")).as_bytes())
 }
@@ -103,7 +140,9 @@ fn completion_words(flag: &Flag) -> Vec<String> {
         Syntax::Optional(separator, what) => (separator.to_string(), what),
         Syntax::Bare | Syntax::Toggle => return words,
     };
-    let choices = what.split('|').filter(|choice| choice.bytes().all(|byte| byte.is_ascii_lowercase()));
+    let choices = what
+        .split('|')
+        .filter(|choice| choice.bytes().all(|byte| byte.is_ascii_lowercase()));
     words.extend(choices.map(|choice| format!("{}{separator}{choice}", flag.names[0])));
     words
 }
@@ -112,13 +151,24 @@ fn completion_words(flag: &Flag) -> Vec<String> {
 pub(super) fn unknown_flag(word: &str) -> String {
     // Only names are compared: no dashes, sign, case or value.
     let name = |flag: &str| {
-        let flag = flag.trim_start_matches("-XX:").trim_start_matches(['-', '+']);
-        let name = flag.split(|c: char| c == '=' || c.is_ascii_digit()).next().unwrap_or_default();
-        name.to_ascii_lowercase().chars().take(64).collect::<String>()
+        let flag = flag
+            .trim_start_matches("-XX:")
+            .trim_start_matches(['-', '+']);
+        let name = flag
+            .split(|c: char| c == '=' || c.is_ascii_digit())
+            .next()
+            .unwrap_or_default();
+        name.to_ascii_lowercase()
+            .chars()
+            .take(64)
+            .collect::<String>()
     };
     let typed = name(word);
-    let ours =
-        flags::all().flat_map(|flag| flag.spellings().into_iter().map(|spelling| (spelling, flag.usage())));
+    let ours = flags::all().flat_map(|flag| {
+        flag.spellings()
+            .into_iter()
+            .map(|spelling| (spelling, flag.usage()))
+    });
     let best = ours
         .chain(foreign::spellings().map(|spelling| (spelling.clone(), spelling)))
         .map(|(spelling, usage)| (strsim::damerau_levenshtein(&typed, &name(&spelling)), usage))

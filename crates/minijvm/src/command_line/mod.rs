@@ -22,7 +22,10 @@ use self::words::Words;
 use crate::options::{Action, LaunchMode, Options};
 
 /// Parses `arguments` (without the command's own name) and the variables that `java` reads.
-pub fn parse(arguments: Vec<OsString>, variable: impl Fn(&str) -> Option<OsString>) -> Result<Options> {
+pub fn parse(
+    arguments: Vec<OsString>,
+    variable: impl Fn(&str) -> Option<OsString>,
+) -> Result<Options> {
     let mut parser = Parser::default();
     if let Some(path) = variable("CLASSPATH") {
         parser.options.set_property("java.class.path", path);
@@ -45,10 +48,22 @@ struct Parser {
 }
 
 impl Parser {
-    fn read_variable(&mut self, name: &str, variable: &impl Fn(&str) -> Option<OsString>) -> Result<()> {
-        let Some(text) = variable(name).filter(|text| !text.is_empty()) else { return Ok(()) };
-        let note = if name == "JDK_JAVA_OPTIONS" { "NOTE: " } else { "" };
-        self.options.notices.push(format!("{note}Picked up {name}: {}", text.display()));
+    fn read_variable(
+        &mut self,
+        name: &str,
+        variable: &impl Fn(&str) -> Option<OsString>,
+    ) -> Result<()> {
+        let Some(text) = variable(name).filter(|text| !text.is_empty()) else {
+            return Ok(());
+        };
+        let note = if name == "JDK_JAVA_OPTIONS" {
+            "NOTE: "
+        } else {
+            ""
+        };
+        self.options
+            .notices
+            .push(format!("{note}Picked up {name}: {}", text.display()));
         let main = std::mem::take(&mut self.options.main);
         let mut read = || {
             self.read_flags(&mut Words::of_variable(&text)?)?;
@@ -69,12 +84,18 @@ impl Parser {
         while self.options.main.is_empty()
             && let Some(word) = words.next()?
         {
-            ensure!(!word.is_empty(), "an empty argument stands where a flag or the main class should be");
+            ensure!(
+                !word.is_empty(),
+                "an empty argument stands where a flag or the main class should be"
+            );
             if !word.as_encoded_bytes().starts_with(b"-") {
                 self.options.main = word;
             } else if let Some((group, found)) = flags::find(&word) {
                 let spelt = self.apply(found, &word, words)?;
-                self.options.library.vm_arguments.extend(group.are_vm_arguments.then_some(spelt));
+                self.options
+                    .library
+                    .vm_arguments
+                    .extend(group.are_vm_arguments.then_some(spelt));
             } else {
                 self.read_foreign(word)?;
             }
@@ -86,9 +107,9 @@ impl Parser {
     fn apply(&mut self, found: Match, word: &OsStr, words: &mut Words) -> Result<OsString> {
         let Match { flag, name, value } = found;
         let value = match (value, flag.syntax) {
-            (None, Syntax::Separate(what)) => {
-                words.next()?.ok_or_else(|| anyhow!("{name} needs a value\nhelp: write `{name} {what}`"))?
-            }
+            (None, Syntax::Separate(what)) => words
+                .next()?
+                .ok_or_else(|| anyhow!("{name} needs a value\nhelp: write `{name} {what}`"))?,
             (Some(value), Syntax::Attached(what)) if value.is_empty() => {
                 bail!("{name} needs a value\nhelp: write `{name}<{what}>`, with no space between")
             }
@@ -146,8 +167,9 @@ impl Parser {
         if let Action::Call { bench } = &mut options.action {
             *bench |= options.arguments.pop_if(|last| last == "--bench").is_some();
             let target = options.main.to_string_lossy().into_owned();
-            let Some((class, method)) =
-                target.rsplit_once('.').filter(|(class, method)| !class.is_empty() && !method.is_empty())
+            let Some((class, method)) = target
+                .rsplit_once('.')
+                .filter(|(class, method)| !class.is_empty() && !method.is_empty())
             else {
                 bail!(
                     "`{target}` names no method\nhelp: write the class and the method, as in `minijvm {example}`"

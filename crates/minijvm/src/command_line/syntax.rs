@@ -52,9 +52,8 @@ impl Flag {
                     (sign @ (b"+" | b"-"), rest) if rest == name.as_bytes() => Some(sign),
                     _ => return None,
                 },
-                (Syntax::Attached(_), Some(value)) | (Syntax::Separate(_), Some([b'=', value @ ..])) => {
-                    Some(value)
-                }
+                (Syntax::Attached(_), Some(value))
+                | (Syntax::Separate(_), Some([b'=', value @ ..])) => Some(value),
                 (Syntax::Optional(separator, _), Some([first, value @ ..]))
                     if char::from(*first) == separator =>
                 {
@@ -63,16 +62,22 @@ impl Flag {
                 (_, Some([])) => None,
                 _ => return None,
             };
-            Some(Match { flag: self, name, value: value.map(OsStr::from_bytes) })
+            Some(Match {
+                flag: self,
+                name,
+                value: value.map(OsStr::from_bytes),
+            })
         })
     }
 
     /// Every way that a word can start to be this flag.
     pub fn spellings(&self) -> Vec<String> {
         match self.syntax {
-            Syntax::Toggle => {
-                self.names.iter().flat_map(|name| [format!("-XX:+{name}"), format!("-XX:-{name}")]).collect()
-            }
+            Syntax::Toggle => self
+                .names
+                .iter()
+                .flat_map(|name| [format!("-XX:+{name}"), format!("-XX:-{name}")])
+                .collect(),
             _ => self.names.iter().map(|&name| name.into()).collect(),
         }
     }

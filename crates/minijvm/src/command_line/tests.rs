@@ -6,8 +6,16 @@ use super::*;
 use crate::options::Shell;
 
 fn parse_with(line: &str, variables: &[(&str, &str)]) -> Result<Options> {
-    let variable = |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into());
-    parse(line.split_whitespace().map(OsString::from).collect(), variable)
+    let variable = |name: &str| {
+        variables
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| value.into())
+    };
+    parse(
+        line.split_whitespace().map(OsString::from).collect(),
+        variable,
+    )
 }
 
 fn options(line: &str) -> Options {
@@ -31,22 +39,43 @@ fn all_after_the_program_is_the_programs() {
 #[test]
 fn bytes_that_are_not_utf8_pass_through() {
     let word = |bytes: &[u8]| OsString::from_vec(bytes.into());
-    let options = parse(vec![word(b"-Dk=\xe9=1"), word(b"Main"), word(b"\xff")], |_| None).unwrap();
+    let options = parse(
+        vec![word(b"-Dk=\xe9=1"), word(b"Main"), word(b"\xff")],
+        |_| None,
+    )
+    .unwrap();
     assert_eq!(options.library.property("k").unwrap(), word(b"\xe9=1"));
     assert_eq!(options.arguments, [word(b"\xff")]);
-    assert!(parse(vec![word(b"-\xff")], |_| None).unwrap_err().to_string().starts_with("unknown flag"));
+    assert!(
+        parse(vec![word(b"-\xff")], |_| None)
+            .unwrap_err()
+            .to_string()
+            .starts_with("unknown flag")
+    );
 }
 
 #[test]
 fn module_flags_become_numbered_properties() {
-    let options =
-        options("-p mods --add-opens a/b=c -cp x -server --engine=plain -Xint --add-opens=d/e=f Main");
+    let options = options(
+        "-p mods --add-opens a/b=c -cp x -server --engine=plain -Xint --add-opens=d/e=f Main",
+    );
     assert_eq!(options.library.property("jdk.module.path").unwrap(), "mods");
-    assert_eq!(options.library.property("jdk.module.addopens.0").unwrap(), "a/b=c");
-    assert_eq!(options.library.property("jdk.module.addopens.1").unwrap(), "d/e=f");
+    assert_eq!(
+        options.library.property("jdk.module.addopens.0").unwrap(),
+        "a/b=c"
+    );
+    assert_eq!(
+        options.library.property("jdk.module.addopens.1").unwrap(),
+        "d/e=f"
+    );
     assert_eq!(
         options.library.vm_arguments,
-        ["--module-path=mods", "--add-opens=a/b=c", "-Xint", "--add-opens=d/e=f"]
+        [
+            "--module-path=mods",
+            "--add-opens=a/b=c",
+            "-Xint",
+            "--add-opens=d/e=f"
+        ]
     );
     assert_eq!(options.engine, interpreter::Mode::Plain);
 }
@@ -56,11 +85,20 @@ fn memory_flags() {
     let options = options(
         "-Xmx1g -Xmx64M -Xms8192k -Xss512k -XX:-UseTLAB -XX:MaxDirectMemorySize=1k --old-gen sweep Main",
     );
-    assert_eq!((options.heap.maximum, options.heap.initial), (Some(64 << 20), Some(8 << 20)));
+    assert_eq!(
+        (options.heap.maximum, options.heap.initial),
+        (Some(64 << 20), Some(8 << 20))
+    );
     assert_eq!(options.vm.stack_size, 512 << 10);
     assert!(options.heap.no_tlab);
     assert_eq!(options.heap.old_generation, OldGeneration::Sweep);
-    assert_eq!(options.library.property("sun.nio.MaxDirectMemorySize").unwrap(), "1024");
+    assert_eq!(
+        options
+            .library
+            .property("sun.nio.MaxDirectMemorySize")
+            .unwrap(),
+        "1024"
+    );
 }
 
 #[test]
@@ -70,7 +108,10 @@ fn log_selectors() {
         (heap.log, heap.log_file)
     };
     assert_eq!(log("-verbose:gc"), (GcLog::Brief, None));
-    assert_eq!(log("-Xlog:gc*,gc:file=gc.log:time"), (GcLog::Detailed, Some("gc.log".into())));
+    assert_eq!(
+        log("-Xlog:gc*,gc:file=gc.log:time"),
+        (GcLog::Detailed, Some("gc.log".into()))
+    );
     assert_eq!(log("-Xlog:gc -Xlog:disable"), (GcLog::Off, None));
     assert!(options("-Xlog:class+load=info Main").vm.verbose_class);
 }
@@ -79,32 +120,51 @@ fn log_selectors() {
 fn assertions_and_verification() {
     let options = options("-ea -da:a.b... -ea:a.b.C -ea:... -esa -Xverify:all -noverify Main");
     assert!(options.library.assertions.user && options.library.assertions.system);
-    assert_eq!(options.library.assertions.packages, [("a.b".into(), false), (String::new(), true)]);
+    assert_eq!(
+        options.library.assertions.packages,
+        [("a.b".into(), false), (String::new(), true)]
+    );
     assert_eq!(options.library.assertions.classes, [("a.b.C".into(), true)]);
     assert_eq!(options.vm.verify, runtime::Verify::None);
 }
 
 #[test]
 fn calls_name_a_method() {
-    for line in ["--call a.Fib.fib -3 --bench", "--bench --call a.Fib.fib -3", "--bench a.Fib.fib -3"] {
+    for line in [
+        "--call a.Fib.fib -3 --bench",
+        "--bench --call a.Fib.fib -3",
+        "--bench a.Fib.fib -3",
+    ] {
         let options = options(line);
         assert_eq!(options.action, Action::Call { bench: true });
-        assert_eq!((options.main.to_str().unwrap(), &*options.method), ("a.Fib", "fib"));
+        assert_eq!(
+            (options.main.to_str().unwrap(), &*options.method),
+            ("a.Fib", "fib")
+        );
         assert_eq!(options.arguments, ["-3"]);
     }
 }
 
 #[test]
 fn variables_come_before_the_command_line() {
-    let variables =
-        [("JAVA_TOOL_OPTIONS", "-Da='1 2' -Db=1"), ("JDK_JAVA_OPTIONS", "-Db=2 -Dc=2"), ("CLASSPATH", "lib")];
+    let variables = [
+        ("JAVA_TOOL_OPTIONS", "-Da='1 2' -Db=1"),
+        ("JDK_JAVA_OPTIONS", "-Db=2 -Dc=2"),
+        ("CLASSPATH", "lib"),
+    ];
     let options = parse_with("-Dc=3 Main", &variables).unwrap();
-    let values = ["a", "b", "c", "java.class.path"].map(|key| options.library.property(key).unwrap());
+    let values =
+        ["a", "b", "c", "java.class.path"].map(|key| options.library.property(key).unwrap());
     assert_eq!(values, ["1 2", "2", "3", "lib"]);
-    assert_eq!(options.notices[1], "NOTE: Picked up JDK_JAVA_OPTIONS: -Db=2 -Dc=2");
+    assert_eq!(
+        options.notices[1],
+        "NOTE: Picked up JDK_JAVA_OPTIONS: -Db=2 -Dc=2"
+    );
     for bad in ["Other", "-Da='1"] {
         assert_eq!(
-            parse_with("Main", &[("JDK_JAVA_OPTIONS", bad)]).unwrap_err().to_string(),
+            parse_with("Main", &[("JDK_JAVA_OPTIONS", bad)])
+                .unwrap_err()
+                .to_string(),
             "in JDK_JAVA_OPTIONS"
         );
     }
@@ -151,15 +211,25 @@ fn mistakes_name_the_cause() {
         ("--call Fib", "names no method"),
         ("@/no/such/file", "cannot read the argument file"),
     ] {
-        assert!(error(line).contains(expected), "`{line}` gave: {}", error(line));
+        assert!(
+            error(line).contains(expected),
+            "`{line}` gave: {}",
+            error(line)
+        );
     }
 }
 
 #[test]
 fn hotspot_tuning_is_accepted() {
     let flags = "-Xshare:off -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:-OmitStackTraceInFastThrow -XX:G1HeapRegionSize=4m";
-    assert_eq!(options(&format!("{flags} Main")).library.vm_arguments.len(), 5);
-    assert_eq!(options("-XX:+Anything -XX:+IgnoreUnrecognizedVMOptions Main").main, "Main");
+    assert_eq!(
+        options(&format!("{flags} Main")).library.vm_arguments.len(),
+        5
+    );
+    assert_eq!(
+        options("-XX:+Anything -XX:+IgnoreUnrecognizedVMOptions Main").main,
+        "Main"
+    );
 }
 
 #[test]
@@ -178,5 +248,12 @@ fn bash_completes_flags_and_choices() {
     help::completions(Shell::Bash, &mut script).unwrap();
     let ask = "COMP_LINE='minijvm --engine=p'; COMP_POINT=18; _minijvm; echo ${COMPREPLY[@]}";
     let script = String::from_utf8(script).unwrap() + ask;
-    assert_eq!(std::process::Command::new("bash").args(["-c", &script]).output().unwrap().stdout, b"plain\n");
+    assert_eq!(
+        std::process::Command::new("bash")
+            .args(["-c", &script])
+            .output()
+            .unwrap()
+            .stdout,
+        b"plain\n"
+    );
 }

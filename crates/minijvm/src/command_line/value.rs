@@ -33,21 +33,44 @@ impl<'a> Value<'a> {
 
     /// The parts before and after the first `=`. Without one, the second is empty.
     pub fn assignment(self) -> (&'a OsStr, &'a OsStr) {
-        let mut parts = self.0.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
-        (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+        let mut parts = self
+            .0
+            .as_bytes()
+            .splitn(2, |&byte| byte == b'=')
+            .map(OsStr::from_bytes);
+        (
+            parts.next().unwrap_or_default(),
+            parts.next().unwrap_or_default(),
+        )
     }
 
     pub fn number<T: FromStr + PartialOrd + Display>(self, range: RangeInclusive<T>) -> Result<T> {
-        let number = self.text()?.parse().ok().filter(|number| range.contains(number));
-        number.with_context(|| format!("expected a number from {} to {}", range.start(), range.end()))
+        let number = self
+            .text()?
+            .parse()
+            .ok()
+            .filter(|number| range.contains(number));
+        number.with_context(|| {
+            format!(
+                "expected a number from {} to {}",
+                range.start(),
+                range.end()
+            )
+        })
     }
 
     /// A count of bytes, with an optional unit: `512k`, `64M`, `2g`.
     pub fn size(self) -> Result<usize> {
         let text = self.text()?;
-        let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-        let power = ["", "k", "m", "g", "t"].iter().position(|known| known.eq_ignore_ascii_case(unit));
-        let size = power.and_then(|power| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power)));
+        let (digits, unit) = text.split_at(
+            text.find(|c: char| !c.is_ascii_digit())
+                .unwrap_or(text.len()),
+        );
+        let power = ["", "k", "m", "g", "t"]
+            .iter()
+            .position(|known| known.eq_ignore_ascii_case(unit));
+        let size =
+            power.and_then(|power| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power)));
         size.with_context(|| {
             format!("`{text}` is not a size\nhelp: write a whole number and k, m or g, as in 512m")
         })
@@ -55,15 +78,26 @@ impl<'a> Value<'a> {
 
     /// Like [`Self::one_of`], for a value that may be left out.
     pub fn choice<T: Copy>(self, default: T, choices: &[(&str, T)]) -> Result<T> {
-        if self.0.is_empty() { Ok(default) } else { self.one_of(choices) }
+        if self.0.is_empty() {
+            Ok(default)
+        } else {
+            self.one_of(choices)
+        }
     }
 
     pub fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
-        let chosen = choices.iter().find(|(name, _)| self.0 == *name).map(|&(_, choice)| choice);
+        let chosen = choices
+            .iter()
+            .find(|(name, _)| self.0 == *name)
+            .map(|&(_, choice)| choice);
         chosen.with_context(|| {
             format!(
                 "expected one of: {}",
-                choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ")
+                choices
+                    .iter()
+                    .map(|&(name, _)| name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
             )
         })
     }

@@ -20,7 +20,11 @@ pub struct Words {
 
 impl Words {
     pub fn new(given: Vec<OsString>) -> Self {
-        Self { from_file: IntoIter::default(), given: given.into_iter(), expand_files: true }
+        Self {
+            from_file: IntoIter::default(),
+            given: given.into_iter(),
+            expand_files: true,
+        }
     }
 
     /// The words of an option variable, which has quotes but neither escapes nor comments.
@@ -35,19 +39,29 @@ impl Words {
             }
         }
         ensure!(quote.is_none(), "a quote is never closed");
-        Ok(Self::new(words.into_iter().chain(word).map(OsString::from_vec).collect()))
+        Ok(Self::new(
+            words
+                .into_iter()
+                .chain(word)
+                .map(OsString::from_vec)
+                .collect(),
+        ))
     }
 
     pub fn next(&mut self) -> Result<Option<OsString>> {
         loop {
             let may_expand = self.expand_files && self.from_file.len() == 0;
-            let Some(word) = self.from_file.next().or_else(|| self.given.next()) else { return Ok(None) };
+            let Some(word) = self.from_file.next().or_else(|| self.given.next()) else {
+                return Ok(None);
+            };
             match word.as_bytes() {
                 b"--disable-@files" => self.expand_files = false,
                 [b'@', rest @ ..] if may_expand => match rest {
                     [] => return Ok(Some(word)),
                     [b'@', ..] => return Ok(Some(OsStr::from_bytes(rest).into())),
-                    path => self.from_file = read_file(OsStr::from_bytes(path).as_ref())?.into_iter(),
+                    path => {
+                        self.from_file = read_file(OsStr::from_bytes(path).as_ref())?.into_iter()
+                    }
                 },
                 _ => return Ok(Some(word)),
             }
@@ -64,8 +78,13 @@ fn read_file(path: &Path) -> Result<Vec<OsString>> {
     let text = jdk::files::read(path, MAX_FILE_SIZE).map_err(|error| {
         anyhow!("cannot read the argument file {name}: {error}\nhelp: write @@ for a word that starts with @")
     })?;
-    ensure!(!text.contains(&0), "the argument file {name} is UTF-16 or not text\nhelp: save it as UTF-8");
-    Ok(split_file(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text)))
+    ensure!(
+        !text.contains(&0),
+        "the argument file {name} is UTF-16 or not text\nhelp: save it as UTF-8"
+    );
+    Ok(split_file(
+        text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text),
+    ))
 }
 
 /// Splits at white space. `#` starts a comment where a word could start. Quotes end with their
@@ -76,7 +95,9 @@ pub fn split_file(text: &[u8]) -> Vec<OsString> {
     let mut bytes = text.iter().copied().peekable();
     while let Some(byte) = bytes.next() {
         match (quote, byte) {
-            (None, b'#') if word.is_none() => while bytes.next_if(|byte| !is_line_end(byte)).is_some() {},
+            (None, b'#') if word.is_none() => {
+                while bytes.next_if(|byte| !is_line_end(byte)).is_some() {}
+            }
             (None, b'"' | b'\'') => {
                 quote = Some(byte);
                 word.get_or_insert_default();
@@ -88,18 +109,22 @@ pub fn split_file(text: &[u8]) -> Vec<OsString> {
             (Some(_), b'\\') if bytes.peek().is_some_and(is_line_end) => {
                 while bytes.next_if(u8::is_ascii_whitespace).is_some() {}
             }
-            (Some(_), b'\\') => {
-                word.get_or_insert_default().extend(bytes.next().map(|escaped| match escaped {
+            (Some(_), b'\\') => word
+                .get_or_insert_default()
+                .extend(bytes.next().map(|escaped| match escaped {
                     b'n' => b'\n',
                     b'r' => b'\r',
                     b't' => b'\t',
                     b'f' => b'\x0c',
                     other => other,
-                }))
-            }
+                })),
             _ if quote == Some(byte) => quote = None,
             _ => word.get_or_insert_default().push(byte),
         }
     }
-    words.into_iter().chain(word).map(OsString::from_vec).collect()
+    words
+        .into_iter()
+        .chain(word)
+        .map(OsString::from_vec)
+        .collect()
 }

@@ -10,9 +10,14 @@ use jdk::files::{self, MAX_CLASS_SIZE};
 pub fn with_class_file<T>(path: &Path, inspect: impl FnOnce(&ClassFile) -> Result<T>) -> Result<T> {
     let name = path.display();
     let bytes = files::read(path, MAX_CLASS_SIZE).map_err(|error| {
-        anyhow!("cannot read {name}: {error}\nhelp: give the path of a .class file that javac wrote")
+        anyhow!(
+            "cannot read {name}: {error}\nhelp: give the path of a .class file that javac wrote"
+        )
     })?;
-    ensure!(!bytes.is_empty(), "{name} is empty\nhelp: compile it again with javac");
+    ensure!(
+        !bytes.is_empty(),
+        "{name} is empty\nhelp: compile it again with javac"
+    );
     match ClassFile::parse(&bytes) {
         Ok(class) => inspect(&class),
         Err(error) => bail!(
@@ -25,9 +30,15 @@ pub fn with_class_file<T>(path: &Path, inspect: impl FnOnce(&ClassFile) -> Resul
 pub fn locate(file: &Path) -> Result<(PathBuf, String)> {
     let name = with_class_file(file, |class| Ok(class.name().to_owned()))?;
     let (place, dotted) = (format!("{name}.class"), name.replace('/', "."));
-    let folder = Path::new(".").join(file).with_file_name("").canonicalize()?;
+    let folder = Path::new(".")
+        .join(file)
+        .with_file_name("")
+        .canonicalize()?;
     // The path as typed comes first, since resolving a link can lose the package's folder names.
-    let spellings = [file.to_owned(), folder.join(file.file_name().unwrap_or_default())];
+    let spellings = [
+        file.to_owned(),
+        folder.join(file.file_name().unwrap_or_default()),
+    ];
     let found = spellings.iter().find(|path| path.ends_with(&place));
     let Some(root) = found.and_then(|path| path.ancestors().nth(name.split('/').count())) else {
         bail!(
@@ -41,5 +52,12 @@ pub fn locate(file: &Path) -> Result<(PathBuf, String)> {
         "a class path cannot hold {}, because of its ':'\nhelp: run minijvm from inside that folder",
         root.display()
     );
-    Ok((if root == Path::new("") { ".".into() } else { root.into() }, dotted))
+    Ok((
+        if root == Path::new("") {
+            ".".into()
+        } else {
+            root.into()
+        },
+        dotted,
+    ))
 }

@@ -16,14 +16,22 @@ pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
             .is_some_and(|folder| folder.is_empty() || is_version_folder(folder))
             || name == b"META-INF/INDEX.LIST"
     };
-    let opened = Jar::open(File::open(jar).ok()?, |name| is_manifest(name) || may_hold(name)).ok()?;
+    let opened = Jar::open(File::open(jar).ok()?, |name| {
+        is_manifest(name) || may_hold(name)
+    })
+    .ok()?;
     if opened.names().any(may_hold) {
         return None;
     }
-    let urls = Manifest::of(&opened).ok()?.attribute("Class-Path").unwrap_or_default();
+    let urls = Manifest::of(&opened)
+        .ok()?
+        .attribute("Class-Path")
+        .unwrap_or_default();
     // The JDK follows links in what the user names, but not in what a manifest does.
     let bases = [jar.to_owned(), jar.canonicalize().ok()?];
-    let paths = urls.split_whitespace().flat_map(|url| bases.each_ref().map(|base| base.with_file_name(url)));
+    let paths = urls
+        .split_whitespace()
+        .flat_map(|url| bases.each_ref().map(|base| base.with_file_name(url)));
     (!urls.contains(['%', ':'])).then(|| paths.collect())
 }
 
@@ -31,10 +39,15 @@ pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
 pub fn class_files(jar: &Path) -> Vec<PathBuf> {
     let is_class = |name: &[u8]| name.ends_with(b".class") && !name.starts_with(b"META-INF/");
     let jar = File::open(jar).and_then(|file| Jar::open(file, is_class));
-    jar.iter().flat_map(Jar::names).map(|name| std::ffi::OsStr::from_bytes(name).into()).collect()
+    jar.iter()
+        .flat_map(Jar::names)
+        .map(|name| std::ffi::OsStr::from_bytes(name).into())
+        .collect()
 }
 
 fn is_version_folder(folder: &[u8]) -> bool {
-    let version = folder.strip_prefix(b"META-INF/versions/").and_then(|rest| rest.strip_suffix(b"/"));
+    let version = folder
+        .strip_prefix(b"META-INF/versions/")
+        .and_then(|rest| rest.strip_suffix(b"/"));
     version.is_some_and(|version| version.iter().all(u8::is_ascii_digit))
 }

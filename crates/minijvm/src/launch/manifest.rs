@@ -20,9 +20,21 @@ pub struct Manifest(String);
 impl Manifest {
     /// Empty if the jar has none.
     pub fn of(jar: &Jar) -> io::Result<Manifest> {
-        let name = jar.names().find(|name| is_manifest(name)).unwrap_or_default();
-        let text: String = jar.read(name, MAX_SIZE)?.into_iter().flatten().map(char::from).collect();
-        Ok(Manifest(text.replace("\r\n", "\n").replace('\r', "\n").replace("\n ", "")))
+        let name = jar
+            .names()
+            .find(|name| is_manifest(name))
+            .unwrap_or_default();
+        let text: String = jar
+            .read(name, MAX_SIZE)?
+            .into_iter()
+            .flatten()
+            .map(char::from)
+            .collect();
+        Ok(Manifest(
+            text.replace("\r\n", "\n")
+                .replace('\r', "\n")
+                .replace("\n ", ""),
+        ))
     }
 
     /// The manifest of the jar that `-jar` names.
@@ -45,9 +57,14 @@ impl Manifest {
 
     /// A value in the main section. As in the JDK, a line that does not end is not read.
     pub fn attribute(&self, key: &str) -> Option<String> {
-        let lines = self.0.split_inclusive('\n').take_while(|line| *line != "\n");
+        let lines = self
+            .0
+            .split_inclusive('\n')
+            .take_while(|line| *line != "\n");
         let pairs = lines.filter_map(|line| line.strip_suffix('\n')?.split_once(": "));
-        let (_, value) = pairs.filter(|(name, _)| name.eq_ignore_ascii_case(key)).last()?;
+        let (_, value) = pairs
+            .filter(|(name, _)| name.eq_ignore_ascii_case(key))
+            .last()?;
         let bytes: Vec<u8> = value.chars().map(|byte| byte as u8).collect();
         Some(String::from_utf8_lossy(&bytes).trim().into())
     }

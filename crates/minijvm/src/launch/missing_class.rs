@@ -25,7 +25,10 @@ pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
         return Ok(());
     }
     let advice = advice(options.main.as_ref(), &place_of(&name), &entries);
-    bail!("cannot find the class {name} on the class path `{}`\nhelp: {advice}", class_path.display())
+    bail!(
+        "cannot find the class {name} on the class path `{}`\nhelp: {advice}",
+        class_path.display()
+    )
 }
 
 /// The same for the class that a jar's manifest names.
@@ -49,7 +52,10 @@ pub fn check_jar(options: &Options, jar: &Path) -> Result<()> {
         || format!("add {} to the jar, or correct Main-Class", place.display()),
         |similar| format!("did you mean `Main-Class: {similar}`?"),
     );
-    bail!("cannot find the class {name}, which is the Main-Class of {}\nhelp: {advice}", jar.display())
+    bail!(
+        "cannot find the class {name}, which is the Main-Class of {}\nhelp: {advice}",
+        jar.display()
+    )
 }
 
 fn place_of(name: &str) -> PathBuf {
@@ -59,13 +65,16 @@ fn place_of(name: &str) -> PathBuf {
 /// False when in doubt. A file in the class's place that holds another class is an error.
 fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool> {
     if options.library.has_unusual_places()
-        || options.library.has_property(&["jdk.module.path", "java.system.class.loader"])
+        || options
+            .library
+            .has_property(&["jdk.module.path", "java.system.class.loader"])
         || JDK_PACKAGES.iter().any(|package| name.starts_with(package))
     {
         return Ok(false);
     }
     let place = place_of(name);
-    let (mut pending, mut seen): (Vec<_>, _) = (entries.iter().rev().cloned().collect(), HashSet::new());
+    let (mut pending, mut seen): (Vec<_>, _) =
+        (entries.iter().rev().cloned().collect(), HashSet::new());
     while let Some(entry) = pending.pop() {
         let file = entry.join(&place);
         if file.is_file() {
@@ -79,7 +88,9 @@ fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool
             return Ok(false);
         }
         if entry.is_file() && seen.insert(entry.canonicalize()?) {
-            let Some(more) = jar::class_path_if_lacking(&entry, &place) else { return Ok(false) };
+            let Some(more) = jar::class_path_if_lacking(&entry, &place) else {
+                return Ok(false);
+            };
             pending.extend(more.into_iter().rev());
         }
     }
@@ -87,22 +98,33 @@ fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool
 }
 
 fn advice(typed: &Path, place: &Path, entries: &[PathBuf]) -> String {
-    if typed.extension().is_some_and(|extension| extension == "jar") {
+    if typed
+        .extension()
+        .is_some_and(|extension| extension == "jar")
+    {
         return format!("to run a jar, write `minijvm -jar {}`", typed.display());
     }
     let as_file = typed.with_added_extension("class");
     if as_file.is_file() {
         return format!("run it by its file, with `minijvm {}`", as_file.display());
     }
-    if let Some(source) =
-        entries.iter().map(|entry| entry.join(place).with_extension("java")).find(|file| file.is_file())
+    if let Some(source) = entries
+        .iter()
+        .map(|entry| entry.join(place).with_extension("java"))
+        .find(|file| file.is_file())
     {
-        return format!("compile it with javac first, or run `minijvm {}`", source.display());
+        return format!(
+            "compile it with javac first, or run `minijvm {}`",
+            source.display()
+        );
     }
     if let Some(similar) = similar_class(place, entries) {
         return format!("did you mean {similar}?");
     }
-    match entries.iter().find(|entry| !Path::new(".").join(entry).exists()) {
+    match entries
+        .iter()
+        .find(|entry| !Path::new(".").join(entry).exists())
+    {
         Some(entry) => format!("{} does not exist; correct the class path", entry.display()),
         None => format!(
             "give the class's full name, and with -cp the folder or jar that holds {}",
@@ -114,14 +136,30 @@ fn advice(typed: &Path, place: &Path, entries: &[PathBuf]) -> String {
 /// The class whose simple name is nearest: in the same package of a folder, or anywhere in a jar.
 fn similar_class(place: &Path, entries: &[PathBuf]) -> Option<String> {
     let (package, wanted) = (place.parent()?, place.file_stem()?.to_str()?.to_lowercase());
-    let in_folders = entries.iter().flat_map(|entry| names_in(&entry.join(package)));
-    let in_jars = entries.iter().filter(|entry| entry.is_file()).flat_map(|entry| jar::class_files(entry));
+    let in_folders = entries
+        .iter()
+        .flat_map(|entry| names_in(&entry.join(package)));
+    let in_jars = entries
+        .iter()
+        .filter(|entry| entry.is_file())
+        .flat_map(|entry| jar::class_files(entry));
     let rank = |file: PathBuf| {
-        let simple = file.file_name()?.to_str()?.strip_suffix(".class")?.to_lowercase();
-        Some((strsim::osa_distance(&wanted, &simple), file.parent() != Some(package), file))
+        let simple = file
+            .file_name()?
+            .to_str()?
+            .strip_suffix(".class")?
+            .to_lowercase();
+        Some((
+            strsim::osa_distance(&wanted, &simple),
+            file.parent() != Some(package),
+            file,
+        ))
     };
-    let (distance, _, file) =
-        in_folders.map(|name| package.join(name)).chain(in_jars).filter_map(rank).min()?;
+    let (distance, _, file) = in_folders
+        .map(|name| package.join(name))
+        .chain(in_jars)
+        .filter_map(rank)
+        .min()?;
     (distance <= wanted.len().div_ceil(4))
         .then(|| file.with_extension("").to_string_lossy().replace('/', "."))
 }

@@ -24,7 +24,9 @@ const CLASS_PATH: &str = "java.class.path";
 pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
     let given_path = options.library.property(CLASS_PATH).map(expand_wildcards);
     let file = PathBuf::from(&options.main);
-    let extension = file.extension().filter(|_| !matches!(options.action, Action::Call { .. }));
+    let extension = file
+        .extension()
+        .filter(|_| !matches!(options.action, Action::Call { .. }));
     if options.mode == LaunchMode::Class && extension == Some("java".as_ref()) {
         options.mode = LaunchMode::Source;
     }
@@ -49,7 +51,13 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
             file.into()
         }
         LaunchMode::Module => {
-            let module = options.main.to_string_lossy().split('/').next().unwrap_or_default().to_owned();
+            let module = options
+                .main
+                .to_string_lossy()
+                .split('/')
+                .next()
+                .unwrap_or_default()
+                .to_owned();
             options.set_reported_property("jdk.module.main", module.as_ref());
             given_path.unwrap_or_default()
         }
@@ -59,16 +67,26 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
                 "there is no source file {}\nhelp: check its name and folder",
                 file.display()
             );
-            let launcher = if jdk.version < 22 { "Main" } else { "SourceLauncher" };
+            let launcher = if jdk.version < 22 {
+                "Main"
+            } else {
+                "SourceLauncher"
+            };
             options.main = format!("jdk.compiler/com.sun.tools.javac.launcher.{launcher}").into();
             options.arguments.insert(0, file.into());
             options.push_property("jdk.module.addmods", "ALL-DEFAULT");
-            options.library.vm_arguments.push("--add-modules=ALL-DEFAULT".into());
+            options
+                .library
+                .vm_arguments
+                .push("--add-modules=ALL-DEFAULT".into());
             given_path.unwrap_or_default()
         }
     };
-    let command: Vec<&OsStr> =
-        [&options.main].into_iter().chain(&options.arguments).map(|word| &**word).collect();
+    let command: Vec<&OsStr> = [&options.main]
+        .into_iter()
+        .chain(&options.arguments)
+        .map(|word| &**word)
+        .collect();
     options.set_property("sun.java.command", command.join(" ".as_ref()));
     options.set_property("sun.java.launcher", "SUN_STANDARD");
     options.set_property(CLASS_PATH, class_path);
@@ -78,7 +96,9 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
 /// Replaces each `DIR/*` in a class path by the jars in that folder, in the order of their names.
 pub fn expand_wildcards(class_path: &OsStr) -> OsString {
     join(env::split_paths(class_path).flat_map(|entry| {
-        let folder = entry.parent().filter(|_| entry.ends_with("*") && !entry.exists());
+        let folder = entry
+            .parent()
+            .filter(|_| entry.ends_with("*") && !entry.exists());
         let jars = folder.map(jars_in).filter(|jars| !jars.is_empty());
         jars.unwrap_or(vec![entry])
     }))
@@ -86,16 +106,26 @@ pub fn expand_wildcards(class_path: &OsStr) -> OsString {
 
 fn jars_in(folder: &Path) -> Vec<PathBuf> {
     let mut jars: Vec<PathBuf> = names_in(folder).map(|name| folder.join(name)).collect();
-    jars.retain(|path| path.extension().is_some_and(|extension| extension == "jar" || extension == "JAR"));
+    jars.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "jar" || extension == "JAR")
+    });
     jars.sort();
     jars
 }
 
 /// The names in a folder, where the empty path is the current one. An unreadable folder has none.
 fn names_in(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
-    fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten().map(|entry| entry.file_name())
+    fs::read_dir(Path::new(".").join(folder))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name())
 }
 
 fn join(entries: impl Iterator<Item = PathBuf>) -> OsString {
-    entries.map(OsString::from).collect::<Vec<_>>().join(":".as_ref())
+    entries
+        .map(OsString::from)
+        .collect::<Vec<_>>()
+        .join(":".as_ref())
 }

@@ -17,10 +17,19 @@ type Variant = (&'static str, &'static str);
 
 /// Each area, with the variants that it runs in besides the default.
 const AREAS: [(&str, &[Variant]); 7] = [
-    ("areas", &[("sweep", "--old-gen=sweep"), ("no_tlab", "-XX:-UseTLAB")]),
-    ("core", &[("plain", "--engine=plain"), ("stress", "--gc-stress=100")]),
+    (
+        "areas",
+        &[("sweep", "--old-gen=sweep"), ("no_tlab", "-XX:-UseTLAB")],
+    ),
+    (
+        "core",
+        &[("plain", "--engine=plain"), ("stress", "--gc-stress=100")],
+    ),
     ("hostile", &[]),
-    ("intrinsics", &[("plain", "--engine=plain"), ("no_tlab", "-XX:-UseTLAB")]),
+    (
+        "intrinsics",
+        &[("plain", "--engine=plain"), ("no_tlab", "-XX:-UseTLAB")],
+    ),
     ("memory", &[("sweep", "--old-gen=sweep")]),
     ("platform", &[]),
     ("threads", &[("no_tlab", "-XX:-UseTLAB")]),
@@ -43,21 +52,35 @@ impl Case {
                 .map(String::from)
                 .collect()
         };
-        let (name, release) =
-            (support::stem(&source), header("// jdk:").first().map_or(17, |n| n.parse().unwrap()));
-        let helpers = if text.contains(" shared.") { support::java_files_in("shared") } else { Vec::new() };
+        let (name, release) = (
+            support::stem(&source),
+            header("// jdk:").first().map_or(17, |n| n.parse().unwrap()),
+        );
+        let helpers = if text.contains(" shared.") {
+            support::java_files_in("shared")
+        } else {
+            Vec::new()
+        };
         Self {
             name,
             flags: header("// flags:"),
             skipped: header("// skip:"),
-            unit: Unit { release, ..Unit::new([source].into_iter().chain(helpers)) },
+            unit: Unit {
+                release,
+                ..Unit::new([source].into_iter().chain(helpers))
+            },
         }
     }
 
     fn run(&self, vm: &mut Command, area: &[Self]) -> Outcome {
         support::compile(area.iter().map(|case| &case.unit));
         let folder = tempfile::tempdir().unwrap();
-        vm.current_dir(&folder).arg("-cp").arg(self.unit.classes()).args(&self.flags).arg(&self.name).run()
+        vm.current_dir(&folder)
+            .arg("-cp")
+            .arg(self.unit.classes())
+            .args(&self.flags)
+            .arg(&self.name)
+            .run()
     }
 }
 
@@ -72,16 +95,22 @@ pub fn tests() -> Vec<Trial> {
             .filter(|case| case.unit.release <= support::newest_jdk().version);
         let cases: &[Case] = cases.collect::<Vec<_>>().leak();
         for case in cases {
-            for jdk in support::jdks().iter().filter(|jdk| jdk.version >= case.unit.release) {
+            for jdk in support::jdks()
+                .iter()
+                .filter(|jdk| jdk.version >= case.unit.release)
+            {
                 let expected = Arc::new(LazyLock::new(|| case.run(&mut jdk.hotspot(), cases)));
                 let name = format!("{area}::{}::jdk{}", case.name, jdk.version);
+                let variants = variants
+                    .iter()
+                    .filter(|(variant, _)| !case.skipped.iter().any(|name| name == variant));
                 let variants =
-                    variants.iter().filter(|(variant, _)| !case.skipped.iter().any(|name| name == variant));
-                let variants = variants.map(|&(variant, flag)| (format!("{name}::{variant}"), Some(flag)));
+                    variants.map(|&(variant, flag)| (format!("{name}::{variant}"), Some(flag)));
                 for (name, flag) in [(name.clone(), None)].into_iter().chain(variants) {
                     let expected = Arc::clone(&expected);
                     tests.push(support::test(name, move || {
-                        case.run(jdk.minijvm().args(flag), cases).assert_same_as(&expected)
+                        case.run(jdk.minijvm().args(flag), cases)
+                            .assert_same_as(&expected)
                     }));
                 }
             }

@@ -33,7 +33,9 @@ pub fn tests() -> Vec<Trial> {
         ("unbalanced_monitors", unbalanced_monitors),
         ("final_set_late", final_set_late),
     ];
-    cases.map(|(name, case)| support::test(format!("extremes::{name}"), move || check(case))).into()
+    cases
+        .map(|(name, case)| support::test(format!("extremes::{name}"), move || check(case)))
+        .into()
 }
 
 fn check(case: Case) {
@@ -42,18 +44,48 @@ fn check(case: Case) {
     case(&mut class, folder.path());
     class.method(STATIC, "main", "([Ljava/lang/String;)V", |code| {
         let again = code.label();
-        emit(code, &[Int(0), Store(Kind::Int, 0), Int(0), Store(Kind::Int, 1)]).bind(again);
-        code.emit(ARGUMENT).invoke(InvokeKind::Static, "Main", "run", "(I)I");
-        emit(code, &[Load(Kind::Int, 1), ADD, Store(Kind::Int, 1), Increment(0, 1), ARGUMENT, Int(600)]);
+        emit(
+            code,
+            &[Int(0), Store(Kind::Int, 0), Int(0), Store(Kind::Int, 1)],
+        )
+        .bind(again);
+        code.emit(ARGUMENT)
+            .invoke(InvokeKind::Static, "Main", "run", "(I)I");
+        emit(
+            code,
+            &[
+                Load(Kind::Int, 1),
+                ADD,
+                Store(Kind::Int, 1),
+                Increment(0, 1),
+                ARGUMENT,
+                Int(600),
+            ],
+        );
         code.emit(IfCompare(Kind::Int, Condition::Lt, again));
-        code.with_field(GetStatic, "java/lang/System", "out", "Ljava/io/PrintStream;")
-            .emit(Load(Kind::Int, 1));
-        code.invoke(InvokeKind::Virtual, "java/io/PrintStream", "println", "(I)V").emit(Return(None));
+        code.with_field(
+            GetStatic,
+            "java/lang/System",
+            "out",
+            "Ljava/io/PrintStream;",
+        )
+        .emit(Load(Kind::Int, 1));
+        code.invoke(
+            InvokeKind::Virtual,
+            "java/io/PrintStream",
+            "println",
+            "(I)V",
+        )
+        .emit(Return(None));
     });
     save(class, "Main", folder.path());
     let jdk = support::newest_jdk();
     let run = |mut vm: std::process::Command, flags: &[&str]| {
-        vm.args(flags).args(["-Xss64m", "-cp"]).arg(folder.path()).arg("Main").run()
+        vm.args(flags)
+            .args(["-Xss64m", "-cp"])
+            .arg(folder.path())
+            .arg("Main")
+            .run()
     };
     let expected = run(jdk.hotspot(), &["-Xint"]);
     expected.ensure(expected.status.success(), "HotSpot rejects the case");
@@ -67,15 +99,31 @@ fn new_class(name: &str, superclass: &str) -> ClassWriter {
 }
 
 fn save(class: ClassWriter, name: &str, folder: &Path) {
-    std::fs::write(folder.join(format!("{name}.class")), class.finish().unwrap()).unwrap();
+    std::fs::write(
+        folder.join(format!("{name}.class")),
+        class.finish().unwrap(),
+    )
+    .unwrap();
 }
 
-fn emit<'c, 'p>(code: &'c mut CodeWriter<'p>, instructions: &[Instruction]) -> &'c mut CodeWriter<'p> {
-    instructions.iter().fold(code, |code, instruction| code.emit(*instruction))
+fn emit<'c, 'p>(
+    code: &'c mut CodeWriter<'p>,
+    instructions: &[Instruction],
+) -> &'c mut CodeWriter<'p> {
+    instructions
+        .iter()
+        .fold(code, |code, instruction| code.emit(*instruction))
 }
 
 fn garbage(code: &mut CodeWriter) {
-    emit(code, &[Int(10_000), NewArray(classfile::BasicType::Int), Shuffle(classfile::Shuffle::Pop)]);
+    emit(
+        code,
+        &[
+            Int(10_000),
+            NewArray(classfile::BasicType::Int),
+            Shuffle(classfile::Shuffle::Pop),
+        ],
+    );
 }
 
 /// All 65,535 locals, with references among them that collections must find.
@@ -83,7 +131,15 @@ fn locals(class: &mut ClassWriter, _: &Path) {
     class.method(STATIC, "run", "(I)I", |code| {
         let slots = || (1..65_534).step_by(64).chain([65_533]);
         for slot in slots() {
-            emit(code, &[ARGUMENT, Store(Kind::Int, slot), Increment(slot, 300), Int(slot.into())]);
+            emit(
+                code,
+                &[
+                    ARGUMENT,
+                    Store(Kind::Int, slot),
+                    Increment(slot, 300),
+                    Int(slot.into()),
+                ],
+            );
             emit(
                 code,
                 &[
@@ -97,7 +153,16 @@ fn locals(class: &mut ClassWriter, _: &Path) {
         garbage(code);
         code.emit(ARGUMENT);
         slots().for_each(|slot| {
-            _ = emit(code, &[Load(Kind::Int, slot), ADD, Load(Kind::Reference, slot + 1), ArrayLength, ADD])
+            _ = emit(
+                code,
+                &[
+                    Load(Kind::Int, slot),
+                    ADD,
+                    Load(Kind::Reference, slot + 1),
+                    ArrayLength,
+                    ADD,
+                ],
+            )
         });
         code.emit(RETURN);
     });
@@ -106,7 +171,13 @@ fn locals(class: &mut ClassWriter, _: &Path) {
 /// A 64 KB method that is nearly all one expression, 30,000 operands deep.
 fn operand_stack(class: &mut ClassWriter, _: &Path) {
     class.method(STATIC, "run", "(I)I", |code| {
-        (0..30_000).for_each(|depth| _ = code.emit(if depth % 3 == 0 { ARGUMENT } else { Int(depth % 5) }));
+        (0..30_000).for_each(|depth| {
+            _ = code.emit(if depth % 3 == 0 {
+                ARGUMENT
+            } else {
+                Int(depth % 5)
+            })
+        });
         garbage(code);
         (1..30_000).for_each(|_| _ = code.emit(ADD));
         code.emit(RETURN);
@@ -117,8 +188,16 @@ fn branches(class: &mut ClassWriter, _: &Path) {
     class.method(STATIC, "run", "(I)I", |code| {
         for bound in 0..5_000 {
             let skip = code.label();
-            emit(code, &[ARGUMENT, Int(bound), IfCompare(Kind::Int, Condition::Lt, skip), Increment(0, 2)])
-                .bind(skip);
+            emit(
+                code,
+                &[
+                    ARGUMENT,
+                    Int(bound),
+                    IfCompare(Kind::Int, Condition::Lt, skip),
+                    Increment(0, 2),
+                ],
+            )
+            .bind(skip);
         }
         emit(code, &[ARGUMENT, RETURN]);
     });
@@ -129,7 +208,13 @@ fn handlers(class: &mut ClassWriter, _: &Path) {
         emit(code, &[Int(0), Store(Kind::Int, 1)]);
         for case in 0..3_000 {
             let [start, handler, next] = [(); 3].map(|()| code.label());
-            code.catch(start, handler, handler, Some("java/lang/ArithmeticException")).bind(start);
+            code.catch(
+                start,
+                handler,
+                handler,
+                Some("java/lang/ArithmeticException"),
+            )
+            .bind(start);
             emit(
                 code,
                 &[
@@ -154,10 +239,14 @@ fn parameters_and_dimensions(class: &mut ClassWriter, _: &Path) {
     });
     class.method(STATIC, "run", "(I)I", |code| {
         (0..255).for_each(|_| _ = code.emit(Int(1)));
-        code.with_class(|index| NewMultiArray(index, 255), &format!("{}I", "[".repeat(255)))
-            .emit(ArrayLength);
+        code.with_class(
+            |index| NewMultiArray(index, 255),
+            &format!("{}I", "[".repeat(255)),
+        )
+        .emit(ArrayLength);
         (1..255).for_each(|_| _ = code.emit(ARGUMENT));
-        code.invoke(InvokeKind::Static, "Main", "ends", &descriptor).emit(RETURN);
+        code.invoke(InvokeKind::Static, "Main", "ends", &descriptor)
+            .emit(RETURN);
     });
 }
 
@@ -166,16 +255,25 @@ fn fields_and_constants(class: &mut ClassWriter, _: &Path) {
     (0..34_000).for_each(|field| _ = class.field(STATIC, &format!("f{field}"), "I"));
     class.method(STATIC, "run", "(I)I", |code| {
         emit(code, &[ARGUMENT, ARGUMENT]).with_field(PutStatic, "Main", "f33999", "I");
-        (18_500..34_000)
-            .for_each(|field| _ = code.with_field(GetStatic, "Main", &format!("f{field}"), "I").emit(ADD));
+        (18_500..34_000).for_each(|field| {
+            _ = code
+                .with_field(GetStatic, "Main", &format!("f{field}"), "I")
+                .emit(ADD)
+        });
         code.emit(RETURN);
     });
 }
 
 fn hierarchy(class: &mut ClassWriter, folder: &Path) {
     for depth in 0..1_000 {
-        let (name, superclass) =
-            (format!("C{depth}"), if depth == 0 { OBJECT.into() } else { format!("C{}", depth - 1) });
+        let (name, superclass) = (
+            format!("C{depth}"),
+            if depth == 0 {
+                OBJECT.into()
+            } else {
+                format!("C{}", depth - 1)
+            },
+        );
         let mut link = new_class(&name, &superclass);
         link.method(Access::PUBLIC, "<init>", "()V", |code| {
             code.emit(Load(Kind::Reference, 0))
@@ -183,18 +281,19 @@ fn hierarchy(class: &mut ClassWriter, folder: &Path) {
                 .emit(Return(None));
         });
         if depth % 300 == 0 {
-            link.method(Access::PUBLIC, "depth", "()I", |code| _ = emit(code, &[Int(depth), RETURN]));
+            link.method(Access::PUBLIC, "depth", "()I", |code| {
+                _ = emit(code, &[Int(depth), RETURN])
+            });
         }
         save(link, &name, folder);
     }
     class.method(STATIC, "run", "(I)I", |code| {
-        code.with_class(New, "C999").emit(Shuffle(classfile::Shuffle::Dup)).invoke(
-            InvokeKind::Special,
-            "C999",
-            "<init>",
-            "()V",
-        );
-        code.with_class(CheckCast, "C500").invoke(InvokeKind::Virtual, "C0", "depth", "()I").emit(RETURN);
+        code.with_class(New, "C999")
+            .emit(Shuffle(classfile::Shuffle::Dup))
+            .invoke(InvokeKind::Special, "C999", "<init>", "()V");
+        code.with_class(CheckCast, "C500")
+            .invoke(InvokeKind::Virtual, "C0", "depth", "()I")
+            .emit(RETURN);
     });
 }
 
@@ -204,11 +303,31 @@ fn irreducible_loop(class: &mut ClassWriter, _: &Path) {
         let (first, second) = (code.label(), code.label());
         emit(
             code,
-            &[ARGUMENT, ARGUMENT, Int(1), Binary(Kind::Int, BinaryOp::And), If(Condition::Eq, second)],
+            &[
+                ARGUMENT,
+                ARGUMENT,
+                Int(1),
+                Binary(Kind::Int, BinaryOp::And),
+                If(Condition::Eq, second),
+            ],
         )
         .bind(first);
-        emit(code, &[Int(3), Binary(Kind::Int, BinaryOp::Mul), Increment(0, -2)]).bind(second);
-        emit(code, &[ARGUMENT, ADD, Increment(0, -1), ARGUMENT, If(Condition::Gt, first), RETURN]);
+        emit(
+            code,
+            &[Int(3), Binary(Kind::Int, BinaryOp::Mul), Increment(0, -2)],
+        )
+        .bind(second);
+        emit(
+            code,
+            &[
+                ARGUMENT,
+                ADD,
+                Increment(0, -1),
+                ARGUMENT,
+                If(Condition::Gt, first),
+                RETURN,
+            ],
+        );
     });
 }
 
@@ -216,21 +335,42 @@ fn irreducible_loop(class: &mut ClassWriter, _: &Path) {
 fn unbalanced_monitors(class: &mut ClassWriter, _: &Path) {
     const LOCK: Instruction = Load(Kind::Reference, 0);
     let callees: [(&str, &[Instruction]); 4] = [
-        ("balanced", &[LOCK, MonitorEnter, LOCK, MonitorExit, Return(None)]),
+        (
+            "balanced",
+            &[LOCK, MonitorEnter, LOCK, MonitorExit, Return(None)],
+        ),
         ("returns", &[LOCK, MonitorEnter, Return(None)]),
         ("throws", &[LOCK, MonitorEnter, Null, Throw]),
         ("exits", &[LOCK, MonitorExit, Return(None)]),
     ];
     for (name, body) in callees {
-        class.method(STATIC, name, "(Ljava/lang/Object;)V", |code| _ = emit(code, body));
+        class.method(STATIC, name, "(Ljava/lang/Object;)V", |code| {
+            _ = emit(code, body)
+        });
     }
     class.method(STATIC, "run", "(I)I", |code| {
         code.with_class(Ldc, "Main");
-        emit(code, &[Store(Kind::Reference, 0), Int(0), Store(Kind::Int, 1), LOCK, MonitorEnter]);
+        emit(
+            code,
+            &[
+                Store(Kind::Reference, 0),
+                Int(0),
+                Store(Kind::Int, 1),
+                LOCK,
+                MonitorEnter,
+            ],
+        );
         for (bit, (name, _)) in callees.into_iter().enumerate() {
             let [start, handler, next] = [(); 3].map(|()| code.label());
-            code.catch(start, handler, handler, Some("java/lang/IllegalMonitorStateException")).bind(start);
-            code.emit(LOCK).invoke(InvokeKind::Static, "Main", name, "(Ljava/lang/Object;)V");
+            code.catch(
+                start,
+                handler,
+                handler,
+                Some("java/lang/IllegalMonitorStateException"),
+            )
+            .bind(start);
+            code.emit(LOCK)
+                .invoke(InvokeKind::Static, "Main", name, "(Ljava/lang/Object;)V");
             code.emit(Goto(next)).bind(handler);
             code.invoke(
                 InvokeKind::Virtual,
@@ -238,11 +378,23 @@ fn unbalanced_monitors(class: &mut ClassWriter, _: &Path) {
                 "getStackTrace",
                 "()[Ljava/lang/StackTraceElement;",
             );
-            emit(code, &[ArrayLength, Int(2 << (4 * bit)), Binary(Kind::Int, BinaryOp::Mul)]);
+            emit(
+                code,
+                &[
+                    ArrayLength,
+                    Int(2 << (4 * bit)),
+                    Binary(Kind::Int, BinaryOp::Mul),
+                ],
+            );
             emit(code, &[Load(Kind::Int, 1), ADD, Store(Kind::Int, 1)]).bind(next);
         }
         emit(code, &[LOCK, MonitorExit, LOCK]);
-        code.invoke(InvokeKind::Static, "java/lang/Thread", "holdsLock", "(Ljava/lang/Object;)Z");
+        code.invoke(
+            InvokeKind::Static,
+            "java/lang/Thread",
+            "holdsLock",
+            "(Ljava/lang/Object;)Z",
+        );
         emit(code, &[Load(Kind::Int, 1), ADD, RETURN]);
     });
 }
@@ -251,7 +403,8 @@ fn unbalanced_monitors(class: &mut ClassWriter, _: &Path) {
 fn final_set_late(class: &mut ClassWriter, _: &Path) {
     class.field(STATIC | Access::FINAL | Access::SYNTHETIC, "last", "I");
     class.method(STATIC, "run", "(I)I", |code| {
-        code.with_field(GetStatic, "Main", "last", "I").emit(ARGUMENT);
+        code.with_field(GetStatic, "Main", "last", "I")
+            .emit(ARGUMENT);
         code.with_field(PutStatic, "Main", "last", "I").emit(RETURN);
     });
 }

@@ -16,19 +16,33 @@ use crate::support::{self, Run, Unit, setting};
 const BATCH: u32 = 1000;
 
 pub fn tests() -> Vec<Trial> {
-    let (count, seed) = (setting("GENERATED_COUNT", 400), setting("GENERATED_SEED", 1));
-    let batches = (0..count).step_by(BATCH as usize).map(|first| first..count.min(first + BATCH));
+    let (count, seed) = (
+        setting("GENERATED_COUNT", 400),
+        setting("GENERATED_SEED", 1),
+    );
+    let batches = (0..count)
+        .step_by(BATCH as usize)
+        .map(|first| first..count.min(first + BATCH));
     batches
         .map(|batch| {
-            support::test(format!("generated::seed{seed}::from{}", batch.start), move || check(seed, batch))
+            support::test(
+                format!("generated::seed{seed}::from{}", batch.start),
+                move || check(seed, batch),
+            )
         })
         .collect()
 }
 
 fn check(seed: u32, batch: Range<u32>) {
     let jdk = support::newest_jdk();
-    let generator = Unit::new(["generator", "shared"].into_iter().flat_map(support::java_files_in)).classes();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("generated-{seed}-{}", batch.start));
+    let generator = Unit::new(
+        ["generator", "shared"]
+            .into_iter()
+            .flat_map(support::java_files_in),
+    )
+    .classes();
+    let folder =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("generated-{seed}-{}", batch.start));
     fs::create_dir_all(&folder).unwrap();
     let class_path = format!("{}:{}", generator.display(), folder.display());
     let start = |mut vm: Command, flags: &[&str], class: &str, third: u32| {
@@ -37,12 +51,25 @@ fn check(seed: u32, batch: Range<u32>) {
             .args([batch.start, batch.end - batch.start, third].map(|n| n.to_string()));
         vm
     };
-    start(jdk.hotspot(), &["-XX:TieredStopAtLevel=1"], "Generate", seed).arg(&folder).run().success();
+    start(
+        jdk.hotspot(),
+        &["-XX:TieredStopAtLevel=1"],
+        "Generate",
+        seed,
+    )
+    .arg(&folder)
+    .run()
+    .success();
 
-    let run = |vm, flags: &[&str]| start(vm, flags, "RunGenerated", setting("GENERATED_CALLS", 3000)).run();
+    let run = |vm, flags: &[&str]| {
+        start(vm, flags, "RunGenerated", setting("GENERATED_CALLS", 3000)).run()
+    };
     // HotSpot fuses `iload` with `caload`, and then gives the former's offset in stack traces.
     let expected = run(jdk.hotspot(), &["-Xint", "-XX:-RewriteFrequentPairs"]);
-    expected.ensure(expected.status.success(), "HotSpot rejects what was generated");
+    expected.ensure(
+        expected.status.success(),
+        "HotSpot rejects what was generated",
+    );
     // A small Eden makes collections, and so frame maps, part of the test.
     for engine in ["--engine=plain", "--engine=fused"] {
         run(jdk.minijvm(), &[engine, "-Xmn2m"]).assert_same_as(&expected);

@@ -15,19 +15,30 @@ pub fn tests() -> Vec<Trial> {
         ("jni::calls_every_function", calls_every_function),
         ("jni::corners", corners),
         ("jni::critical_sections", critical_sections),
-        ("jni::failures_show_the_java_stack", failures_show_the_java_stack),
+        (
+            "jni::failures_show_the_java_stack",
+            failures_show_the_java_stack,
+        ),
         ("jni::truncated_mapping", truncated_mapping),
     ];
     let foreign = support::jdks().iter().filter(|jdk| jdk.version >= 21);
-    let foreign =
-        foreign.map(|jdk| support::test(format!("jni::foreign::jdk{}", jdk.version), || foreign_shapes(jdk)));
-    let on_each_jdk = on_each_jdk.into_iter().flat_map(|(name, body)| support::test_on_each_jdk(name, body));
+    let foreign = foreign.map(|jdk| {
+        support::test(format!("jni::foreign::jdk{}", jdk.version), || {
+            foreign_shapes(jdk)
+        })
+    });
+    let on_each_jdk = on_each_jdk
+        .into_iter()
+        .flat_map(|(name, body)| support::test_on_each_jdk(name, body));
     on_each_jdk.chain(foreign).collect()
 }
 
 fn cc(jdk: &Jdk, library: &str) -> Command {
     let mut cc = Command::new("cc");
-    cc.arg("-I").arg(jdk.home.join("include")).arg("-I").arg(jdk.home.join("include/linux"));
+    cc.arg("-I")
+        .arg(jdk.home.join("include"))
+        .arg("-I")
+        .arg(jdk.home.join("include/linux"));
     cc.args(["-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror"])
         .arg(support::in_project(format!("test-classes/jni/{library}.c")));
     cc
@@ -37,14 +48,25 @@ fn cc(jdk: &Jdk, library: &str) -> Command {
 fn build(jdk: &Jdk, library: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join(format!("lib{library}.so"));
-    cc(jdk, library).args(["-shared", "-fPIC", "-pthread", "-o"]).arg(file).run().success();
+    cc(jdk, library)
+        .args(["-shared", "-fPIC", "-pthread", "-o"])
+        .arg(file)
+        .run()
+        .success();
     folder
 }
 
 /// Makes `vm` run `class` in `folder`, and find libraries there.
 fn with_program<'a>(vm: &'a mut Command, folder: &TempDir, class: &str) -> &'a mut Command {
-    let classes = Unit::new([support::in_project(format!("test-classes/jni/{class}.java"))]).classes();
-    let flags = ["-Djava.library.path=.", "--enable-native-access=ALL-UNNAMED", "-cp"];
+    let classes = Unit::new([support::in_project(format!(
+        "test-classes/jni/{class}.java"
+    ))])
+    .classes();
+    let flags = [
+        "-Djava.library.path=.",
+        "--enable-native-access=ALL-UNNAMED",
+        "-cp",
+    ];
     vm.current_dir(folder).args(flags).arg(classes).arg(class)
 }
 
@@ -52,7 +74,9 @@ fn table(jdk: &Jdk) {
     let folder = build(jdk, "table");
     let expected = jdk.compare(|vm| with_program(vm, &folder, "JniTable"));
     expected.ensure(expected.status.success(), "it fails on HotSpot");
-    with_program(jdk.minijvm().arg("--gc-stress=1000"), &folder, "JniTable").run().assert_same_as(&expected);
+    with_program(jdk.minijvm().arg("--gc-stress=1000"), &folder, "JniTable")
+        .run()
+        .assert_same_as(&expected);
 }
 
 fn corners(jdk: &Jdk) {
@@ -63,8 +87,13 @@ fn corners(jdk: &Jdk) {
 
 fn critical_sections(jdk: &Jdk) {
     let folder = build(jdk, "corners");
-    let outcome =
-        with_program(jdk.minijvm().args(["-Xmx64m", "-Xmn8m"]), &folder, "JniCorners").arg("critical").run();
+    let outcome = with_program(
+        jdk.minijvm().args(["-Xmx64m", "-Xmn8m"]),
+        &folder,
+        "JniCorners",
+    )
+    .arg("critical")
+    .run();
     let expected = "own allocation 10000\nown collection 10000\nstack traces 10000\n\
                     awaited allocation 10000\nawaited collection 10000\noverlapping\n";
     assert_eq!(outcome.success(), expected);
@@ -72,7 +101,13 @@ fn critical_sections(jdk: &Jdk) {
 
 fn failures_show_the_java_stack(jdk: &Jdk) {
     let folder = build(jdk, "corners");
-    let causes = ["SIGSEGV at address 0x0", "SIGSEGV", "SIGABRT", "an internal error", "on purpose"];
+    let causes = [
+        "SIGSEGV at address 0x0",
+        "SIGSEGV",
+        "SIGABRT",
+        "an internal error",
+        "on purpose",
+    ];
     for (how, cause) in (1..).zip(causes) {
         for thread in ["main", "other"] {
             let outcome = with_program(&mut jdk.minijvm(), &folder, "JniCorners")
@@ -82,39 +117,77 @@ fn failures_show_the_java_stack(jdk: &Jdk) {
                 |line: &str| line.contains("(JniCorners.java:") && line.contains(") bytecode ");
             outcome.ensure(outcome.status.code() == Some(134), "the VM must exit");
             outcome.ensure(outcome.stderr.contains(cause), "the cause must be named");
-            outcome.ensure(outcome.stderr.lines().any(shows_caller), "the Java stack must be shown");
+            outcome.ensure(
+                outcome.stderr.lines().any(shows_caller),
+                "the Java stack must be shown",
+            );
         }
     }
 }
 
 fn truncated_mapping(jdk: &Jdk) {
     let folder = tempfile::tempdir().unwrap();
-    let outcome = with_program(&mut jdk.minijvm(), &folder, "TruncatedMapping").arg("file").run();
+    let outcome = with_program(&mut jdk.minijvm(), &folder, "TruncatedMapping")
+        .arg("file")
+        .run();
     assert_eq!(outcome.success(), "6610 5 7\n");
 }
 
 fn calls_every_function(jdk: &Jdk) {
     let header = fs::read_to_string(jdk.home.join("include/jni.h")).unwrap();
-    let functions: Vec<_> =
-        header.split("(JNICALL *").skip(1).map(|rest| rest.split(')').next().unwrap().trim()).collect();
+    let functions: Vec<_> = header
+        .split("(JNICALL *")
+        .skip(1)
+        .map(|rest| rest.split(')').next().unwrap().trim())
+        .collect();
     assert!(functions.len() > 230);
     let expanded = cc(jdk, "table").arg("-E").run().success();
-    let uncalled: Vec<_> =
-        functions.into_iter().filter(|name| !expanded.contains(&format!("->{name}("))).collect();
+    let uncalled: Vec<_> = functions
+        .into_iter()
+        .filter(|name| !expanded.contains(&format!("->{name}(")))
+        .collect();
     // The first is in corners.c. The second is for programs that create the VM themselves.
     assert_eq!(uncalled, ["FatalError", "DestroyJavaVM"]);
 }
 
 fn foreign_shapes(jdk: &Jdk) {
-    let (folder, sources) = (tempfile::tempdir().unwrap(), support::in_project("test-classes/foreign"));
+    let (folder, sources) = (
+        tempfile::tempdir().unwrap(),
+        support::in_project("test-classes/foreign"),
+    );
     let library = folder.path().join("libshapes.so");
-    let flags = ["-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", "-pthread", "-o"];
-    Command::new("cc").args(flags).arg(&library).arg(sources.join("shapes.c")).run().success();
+    let flags = [
+        "-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC", "-pthread", "-o",
+    ];
+    Command::new("cc")
+        .args(flags)
+        .arg(&library)
+        .arg(sources.join("shapes.c"))
+        .run()
+        .success();
     // The API is a preview in JDK 21, which only its own compiler can target.
-    let flags = ["--enable-preview", "--release", &jdk.version.to_string(), "-d", "."];
+    let flags = [
+        "--enable-preview",
+        "--release",
+        &jdk.version.to_string(),
+        "-d",
+        ".",
+    ];
     let mut javac = jdk.command(&jdk.home.join("bin/javac"));
-    javac.current_dir(&folder).args(flags).arg(sources.join("ForeignShapes.java")).run().success();
-    let flags = ["--enable-preview", "--enable-native-access=ALL-UNNAMED", "ForeignShapes"];
+    javac
+        .current_dir(&folder)
+        .args(flags)
+        .arg(sources.join("ForeignShapes.java"))
+        .run()
+        .success();
+    let flags = [
+        "--enable-preview",
+        "--enable-native-access=ALL-UNNAMED",
+        "ForeignShapes",
+    ];
     let expected = jdk.compare(|vm| vm.current_dir(&folder).args(flags).arg(&library));
-    expected.ensure(expected.stderr.contains("from an upcall"), "it stops early on HotSpot");
+    expected.ensure(
+        expected.stderr.contains("from an upcall"),
+        "it stops early on HotSpot",
+    );
 }

@@ -42,7 +42,10 @@ fn main() -> std::process::ExitCode {
     let tests = modules.iter().flat_map(|tests| tests()).collect();
     // The summary shows each failure's message, so it need not also appear amid the progress.
     std::panic::set_hook(Box::new(|panic| {
-        panic.location().into_iter().for_each(|at| eprintln!("failed at {at}"))
+        panic
+            .location()
+            .into_iter()
+            .for_each(|at| eprintln!("failed at {at}"))
     }));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
 }

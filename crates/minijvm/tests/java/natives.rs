@@ -25,17 +25,24 @@ const INSTRUCTIONS: [&str; 3] = [
 pub fn tests() -> Vec<Trial> {
     let symbols = support::test_on_each_jdk("natives::every_import_is_exported", |jdk| {
         let exported = symbols(&support::executable(), "--defined-only");
-        let imported = libraries(jdk).into_iter().flat_map(|library| symbols(&library, "--undefined-only"));
+        let imported = libraries(jdk)
+            .into_iter()
+            .flat_map(|library| symbols(&library, "--undefined-only"));
         let is_missing = |name: &String| {
             (name.starts_with("JVM_") || name.starts_with("jio_")) && !exported.contains(name)
         };
         assert_eq!(imported.filter(is_missing).collect::<Vec<_>>(), [""; 0]);
     });
     let stubs = support::test("natives::stubs_are_documented", || {
-        assert_eq!(words_after(&read("docs/native.md"), "```stubs", "```"), stubs());
+        assert_eq!(
+            words_after(&read("docs/native.md"), "```stubs", "```"),
+            stubs()
+        );
     });
-    let natives =
-        support::test_on_each_jdk("natives::unimplemented_are_documented", unimplemented_are_documented);
+    let natives = support::test_on_each_jdk(
+        "natives::unimplemented_are_documented",
+        unimplemented_are_documented,
+    );
     symbols.into_iter().chain([stubs]).chain(natives).collect()
 }
 
@@ -66,23 +73,49 @@ fn libraries(jdk: &Jdk) -> Vec<PathBuf> {
 }
 
 fn symbols(file: &Path, kind: &str) -> BTreeSet<String> {
-    let listing = Command::new("nm").args(["-D", kind]).arg(file).run().success();
-    listing.lines().filter_map(|line| line.rsplit(' ').next()?.split('@').next()).map(String::from).collect()
+    let listing = Command::new("nm")
+        .args(["-D", kind])
+        .arg(file)
+        .run()
+        .success();
+    listing
+        .lines()
+        .filter_map(|line| line.rsplit(' ').next()?.split('@').next())
+        .map(String::from)
+        .collect()
 }
 
 /// The short name of each JNI function of the JDK, and whether it calls a stub.
 fn c_functions(jdk: &Jdk) -> BTreeMap<String, bool> {
-    let short = |name: &str| name.split("__").next().unwrap().replace("_00024", "$").replace("_1", "_");
-    let exports = libraries(jdk).into_iter().flat_map(|library| symbols(&library, "--defined-only"));
+    let short = |name: &str| {
+        name.split("__")
+            .next()
+            .unwrap()
+            .replace("_00024", "$")
+            .replace("_1", "_")
+    };
+    let exports = libraries(jdk)
+        .into_iter()
+        .flat_map(|library| symbols(&library, "--defined-only"));
     let mut functions: BTreeMap<_, _> = exports.map(|name| (short(&name), false)).collect();
     let stubs = stubs();
     for library in ["libjava.so", "libmanagement.so", "libmanagement_ext.so"] {
-        let code = Command::new("objdump").arg("-d").arg(jdk.home.join("lib").join(library)).run().success();
+        let code = Command::new("objdump")
+            .arg("-d")
+            .arg(jdk.home.join("lib").join(library))
+            .run()
+            .success();
         for function in code.split("\n\n") {
-            let mut names = function.split('<').skip(1).map(|rest| rest.split(['@', '>']).next().unwrap());
+            let mut names = function
+                .split('<')
+                .skip(1)
+                .map(|rest| rest.split(['@', '>']).next().unwrap());
             let Some(name) = names.next() else { continue };
-            let calls_stub =
-                names.any(|callee| callee.strip_prefix("JVM_").is_some_and(|name| stubs.contains(name)));
+            let calls_stub = names.any(|callee| {
+                callee
+                    .strip_prefix("JVM_")
+                    .is_some_and(|name| stubs.contains(name))
+            });
             // All but the operating-system bean's need the table of `JVM_GetManagement`.
             let needs_table = library != "libjava.so"
                 && !name.contains("OperatingSystemImpl")
@@ -95,18 +128,30 @@ fn c_functions(jdk: &Jdk) -> BTreeMap<String, bool> {
 
 fn unimplemented_are_documented(jdk: &Jdk) {
     let functions = c_functions(jdk);
-    let left_to_c = Command::new(env::current_exe().unwrap()).env(LIST_FOR, &jdk.home).run().success();
-    let in_c = |method: &str| functions.get(&format!("Java_{}", method.replace('.', "_"))) == Some(&false);
+    let left_to_c = Command::new(env::current_exe().unwrap())
+        .env(LIST_FOR, &jdk.home)
+        .run()
+        .success();
+    let in_c =
+        |method: &str| functions.get(&format!("Java_{}", method.replace('.', "_"))) == Some(&false);
     let is_unimplemented = |method: &&str| {
         let registration = format!("{}.registerNatives", method.rsplit_once('.').unwrap().0);
         let is_registered = in_c(&registration) && left_to_c.contains(&registration);
         !(in_c(method) || is_registered || INSTRUCTIONS.contains(method))
     };
-    let unimplemented: BTreeSet<_> = left_to_c.lines().filter(is_unimplemented).map(String::from).collect();
+    let unimplemented: BTreeSet<_> = left_to_c
+        .lines()
+        .filter(is_unimplemented)
+        .map(String::from)
+        .collect();
 
     let page = read("docs/native.md");
-    let rows =
-        page.split_once("## Unimplemented natives").unwrap().1.lines().filter(|line| line.starts_with("| `"));
+    let rows = page
+        .split_once("## Unimplemented natives")
+        .unwrap()
+        .1
+        .lines()
+        .filter(|line| line.starts_with("| `"));
     let mut documented = BTreeSet::new();
     for row in rows.map(|row| row.replace(['`', ','], "")) {
         let cells: Vec<_> = row.split('|').map(str::trim).collect();
@@ -114,9 +159,18 @@ fn unimplemented_are_documented(jdk: &Jdk) {
             continue;
         }
         if cells[2] == "all" {
-            documented.extend(unimplemented.iter().filter(|method| method.starts_with(cells[1])).cloned());
+            documented.extend(
+                unimplemented
+                    .iter()
+                    .filter(|method| method.starts_with(cells[1]))
+                    .cloned(),
+            );
         } else {
-            documented.extend(cells[2].split(' ').map(|method| format!("{}.{method}", cells[1])));
+            documented.extend(
+                cells[2]
+                    .split(' ')
+                    .map(|method| format!("{}.{method}", cells[1])),
+            );
         }
     }
     let (missing, stale) = (&unimplemented - &documented, &documented - &unimplemented);
@@ -128,7 +182,11 @@ fn unimplemented_are_documented(jdk: &Jdk) {
 
 pub fn print_those_left_to_c(home: &Path) -> ! {
     let jdk = support::jdks().iter().find(|jdk| jdk.home == home).unwrap();
-    let library = ClassLibrary::open(jdk::Config { java_home: home.into(), ..Default::default() }).unwrap();
+    let library = ClassLibrary::open(jdk::Config {
+        java_home: home.into(),
+        ..Default::default()
+    })
+    .unwrap();
     let options = runtime::Options {
         java_version: jdk.version as u16,
         preview: false,
@@ -137,11 +195,16 @@ pub fn print_those_left_to_c(home: &Path) -> ! {
         stack_size: 1 << 20,
         max_metaspace: None,
     };
-    let (heap, engine) =
-        (heap::Heap::new(&Default::default()).unwrap(), interpreter::Interpreter::new(Default::default()));
+    let (heap, engine) = (
+        heap::Heap::new(&Default::default()).unwrap(),
+        interpreter::Interpreter::new(Default::default()),
+    );
     let vm = Vm::create(options, heap, Box::new(engine), Box::new(library)).unwrap();
-    let image =
-        Command::new(home.join("bin/jimage")).arg("list").arg(home.join("lib/modules")).run().success();
+    let image = Command::new(home.join("bin/jimage"))
+        .arg("list")
+        .arg(home.join("lib/modules"))
+        .run()
+        .success();
     jdk::run(jdk::new_stack(1 << 20).unwrap(), |cx| {
         for module in ["java.base", "java.management", "jdk.management"] {
             let files = words_after(&image, &format!("Module: {module}\n"), "Module:");

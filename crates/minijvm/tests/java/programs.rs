@@ -19,19 +19,34 @@ struct Program {
 
 impl Program {
     fn list(&self, key: &str) -> Vec<&str> {
-        self.description[key].as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
+        self.description[key]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item.as_str().unwrap())
+            .collect()
     }
 
     fn is_installed(&self) -> bool {
-        self.list("classpath").iter().all(|jar| Path::new(jar).exists())
+        self.list("classpath")
+            .iter()
+            .all(|jar| Path::new(jar).exists())
     }
 
     fn run(&self, mut vm: Command) -> Outcome {
-        assert!(self.is_installed(), "first: apt-get install {}", self.list("packages").join(" "));
+        assert!(
+            self.is_installed(),
+            "first: apt-get install {}",
+            self.list("packages").join(" ")
+        );
         let mut class_path = self.list("classpath").join(":");
         let drivers = support::java_files_in(&self.folder);
         if !drivers.is_empty() {
-            let classes = Unit { class_path: class_path.clone(), ..Unit::new(drivers) }.classes();
+            let classes = Unit {
+                class_path: class_path.clone(),
+                ..Unit::new(drivers)
+            }
+            .classes();
             class_path = format!("{class_path}:{}", classes.display());
         }
         let scratch = tempfile::tempdir().unwrap();
@@ -51,8 +66,14 @@ pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
     for folder in support::files_in(&support::in_project("test-classes/programs")) {
         let name = format!("programs::{}", support::stem(&folder));
-        let description = fs::read_to_string(folder.join("program.toml")).unwrap().parse().unwrap();
-        let program = Program { folder, description };
+        let description = fs::read_to_string(folder.join("program.toml"))
+            .unwrap()
+            .parse()
+            .unwrap();
+        let program = Program {
+            folder,
+            description,
+        };
         let required = support::is_ci() && !program.description.contains_key("optional");
         let ignored = !required && !program.is_installed();
         let on_each_jdk = support::test_on_each_jdk(&name, move |jdk| {
@@ -60,7 +81,11 @@ pub fn tests() -> Vec<Trial> {
             expected.ensure(expected.status.success(), "it fails on HotSpot");
             program.run(jdk.minijvm()).assert_same_as(&expected);
         });
-        tests.extend(on_each_jdk.into_iter().map(|test| test.with_ignored_flag(ignored)));
+        tests.extend(
+            on_each_jdk
+                .into_iter()
+                .map(|test| test.with_ignored_flag(ignored)),
+        );
     }
     tests
 }

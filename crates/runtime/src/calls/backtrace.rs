@@ -24,7 +24,9 @@ pub struct Frame {
 
 impl Frame {
     pub fn line(self) -> Option<u16> {
-        self.method.code()?.line_number(self.method.class().pool(), self.pc)
+        self.method
+            .code()?
+            .line_number(self.method.class().pool(), self.pc)
     }
 
     /// Whether stack traces leave the frame out: that of a hidden class or of `@Hidden` plumbing.
@@ -50,13 +52,21 @@ impl Frame {
             method: unsafe { &*(((packed & !BELOW_HIDDEN) as usize >> 16) as *const Method) },
             pc: (packed as u16).into(),
         };
-        packed_frames(backtrace).elements::<i64>().iter().map(unpack).collect()
+        packed_frames(backtrace)
+            .elements::<i64>()
+            .iter()
+            .map(unpack)
+            .collect()
     }
 }
 
 fn packed_frames(backtrace: Object<'_>) -> Object<'_> {
     let wrapped = backtrace.class().element_type() == Some(classfile::BasicType::Reference);
-    if wrapped { backtrace.element(0).expect("the frames") } else { backtrace }
+    if wrapped {
+        backtrace.element(0).expect("the frames")
+    } else {
+        backtrace
+    }
 }
 
 impl std::fmt::Display for Frame {
@@ -77,7 +87,11 @@ impl Thread {
         let mut found = None;
         vm().engine.walk(self, &mut |frame| {
             found = visit(frame);
-            if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if found.is_some() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         found
     }
@@ -109,15 +123,23 @@ impl Thread {
                 frames.push(frame);
             }
             is_below_hidden |= frames.is_empty();
-            (frames.len() == MAX_DEPTH || self.is_virtual() && frame.starts_continuation()).then_some(())
+            (frames.len() == MAX_DEPTH || self.is_virtual() && frame.starts_continuation())
+                .then_some(())
         });
         let backtrace = self.new_backtrace(&frames)?;
         let packed = packed_frames(self.get(backtrace));
         if is_below_hidden && let Some(first) = packed.elements::<i64>().first() {
             packed.write_elements(0, &[first | BELOW_HIDDEN]);
         }
-        self.write(throwable, field!("java/lang/Throwable", "backtrace"), backtrace);
-        self.get(throwable).set(field!("java/lang/Throwable", "depth", i32), frames.len() as i32);
+        self.write(
+            throwable,
+            field!("java/lang/Throwable", "backtrace"),
+            backtrace,
+        );
+        self.get(throwable).set(
+            field!("java/lang/Throwable", "depth", i32),
+            frames.len() as i32,
+        );
         Ok(())
     }
 
@@ -128,9 +150,14 @@ impl Thread {
             .filter(|class| !class.arena.is_permanent())
             .collect();
         classes.dedup();
-        let mut holders: Vec<_> = classes.into_iter().map(|class| Some(self.mirror(class))).collect();
-        let pack = |frame: &Frame| (std::ptr::from_ref(frame.method) as i64) << 16 | i64::from(frame.pc);
-        let packed = self.new_array_of(&frames.iter().map(pack).collect::<SmallVec<[i64; 64]>>())?;
+        let mut holders: Vec<_> = classes
+            .into_iter()
+            .map(|class| Some(self.mirror(class)))
+            .collect();
+        let pack =
+            |frame: &Frame| (std::ptr::from_ref(frame.method) as i64) << 16 | i64::from(frame.pc);
+        let packed =
+            self.new_array_of(&frames.iter().map(pack).collect::<SmallVec<[i64; 64]>>())?;
         if holders.is_empty() {
             return Ok(packed);
         }

@@ -74,7 +74,12 @@ impl Thread {
         self.throw_with(class, None, None)
     }
 
-    pub(crate) fn throw_with(&mut self, class: &str, message: Option<&str>, cause: Option<Handle>) -> Thrown {
+    pub(crate) fn throw_with(
+        &mut self,
+        class: &str,
+        message: Option<&str>,
+        cause: Option<Handle>,
+    ) -> Thrown {
         log::debug!("throwing {class}: {}", message.unwrap_or_default());
         self.throw_made(|cx| {
             let class = cx.load_class(vm().boot_loader, class)?;
@@ -85,7 +90,9 @@ impl Thread {
     /// Throws what `make` returns, or what it throws.
     pub fn throw_made(&mut self, make: impl FnOnce(&mut Thread) -> Throws<Handle>) -> Thrown {
         self.clear_exception();
-        self.scope(|cx| make(cx).map_or_else(|thrown| thrown, |throwable| cx.throw_object(throwable)))
+        self.scope(|cx| {
+            make(cx).map_or_else(|thrown| thrown, |throwable| cx.throw_object(throwable))
+        })
     }
 
     pub fn new_throwable(
@@ -94,8 +101,14 @@ impl Thread {
         message: Option<&str>,
         cause: Option<Handle>,
     ) -> Throws<Handle> {
-        let message = message.map(|message| self.new_string(message).map(Value::from)).transpose()?;
-        let descriptor = if message.is_some() { "(Ljava/lang/String;)V" } else { "()V" };
+        let message = message
+            .map(|message| self.new_string(message).map(Value::from))
+            .transpose()?;
+        let descriptor = if message.is_some() {
+            "(Ljava/lang/String;)V"
+        } else {
+            "()V"
+        };
         let Some(constructor) = class.declared_method("<init>", descriptor) else {
             return Err(self.throw(NO_SUCH_METHOD, format_args!("{class}.<init>{descriptor}")));
         };
@@ -108,7 +121,9 @@ impl Thread {
 
     /// Takes the pending exception.
     pub fn catch(&mut self, _: Thrown) -> Handle {
-        let throwable = self.handle_of(&self.exception).expect("a pending exception");
+        let throwable = self
+            .handle_of(&self.exception)
+            .expect("a pending exception");
         self.clear_exception();
         throwable
     }
@@ -120,18 +135,27 @@ impl Thread {
     /// For JNI, where an exception stays pending while native code runs.
     #[inline]
     pub fn check_exception(&self) -> Throws<()> {
-        if self.exception.get().is_null() { Ok(()) } else { Err(Thrown(())) }
+        if self.exception.get().is_null() {
+            Ok(())
+        } else {
+            Err(Thrown(()))
+        }
     }
 
     /// The class of the pending exception.
     pub fn thrown_class(&self, _: &Thrown) -> &'static Class {
-        self.object_in(&self.exception).expect("a pending exception").class()
+        self.object_in(&self.exception)
+            .expect("a pending exception")
+            .class()
     }
 
     /// `Throwable.toString()` as far as it can be told without running Java code.
     pub fn describe(&self, throwable: Handle) -> String {
         let class = self.class_of(throwable);
-        self.message_of(throwable).map_or_else(|| class.to_string(), |message| format!("{class}: {message}"))
+        self.message_of(throwable).map_or_else(
+            || class.to_string(),
+            |message| format!("{class}: {message}"),
+        )
     }
 
     pub(crate) fn message_of(&self, throwable: Handle) -> Option<String> {
@@ -152,7 +176,9 @@ impl Thread {
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
         #[derive(Default)]
         struct Throwing(bool);
-        let last_resort = *LAST_RESORT.get().expect("the heap has room to start the VM");
+        let last_resort = *LAST_RESORT
+            .get()
+            .expect("the heap has room to start the VM");
         if std::mem::replace(&mut self.extension::<Throwing>().0, true) {
             self.exception.set(last_resort.get());
             return Thrown(());
@@ -167,8 +193,14 @@ impl Thread {
     /// Makes an error without running its constructor, for which there may be no room.
     fn new_error(&mut self, class: &'static Class, message: Option<&str>) -> Throws<Handle> {
         let error = self.allocate_instance(class)?;
-        let message = message.map(|message| self.new_string(message)).transpose()?;
-        self.write(error, field!("java/lang/Throwable", "detailMessage"), message);
+        let message = message
+            .map(|message| self.new_string(message))
+            .transpose()?;
+        self.write(
+            error,
+            field!("java/lang/Throwable", "detailMessage"),
+            message,
+        );
         self.write(error, field!("java/lang/Throwable", "cause"), error);
         self.fill_in_stack_trace(error)?;
         Ok(error)

@@ -22,7 +22,11 @@ impl Thread {
     }
 
     /// Allocates an instance and runs `constructor` on it.
-    pub fn construct(&mut self, constructor: &'static Method, arguments: &[Value]) -> Throws<Handle> {
+    pub fn construct(
+        &mut self,
+        constructor: &'static Method,
+        arguments: &[Value],
+    ) -> Throws<Handle> {
         let object = self.new_instance(constructor.class())?;
         self.invoke(constructor, &[&[object.into()], arguments].concat())?;
         Ok(object)

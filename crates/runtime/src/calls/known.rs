@@ -47,7 +47,10 @@ pub struct KnownClass {
 
 impl KnownClass {
     pub const fn new(name: &'static str) -> KnownClass {
-        KnownClass { name, class: OnceLock::new() }
+        KnownClass {
+            name,
+            class: OnceLock::new(),
+        }
     }
 
     /// Loads the class, without initialising it.
@@ -55,21 +58,28 @@ impl KnownClass {
     pub fn get(&self, cx: &mut Thread) -> Throws<&'static Class> {
         match self.class.get() {
             Some(class) => Ok(class),
-            None => cx.load_class(vm().boot_loader, self.name).map(|class| *self.class.get_or_init(|| class)),
+            None => cx
+                .load_class(vm().boot_loader, self.name)
+                .map(|class| *self.class.get_or_init(|| class)),
         }
     }
 
     /// The class, if it has been loaded.
     #[inline]
     pub fn loaded(&self) -> Option<&'static Class> {
-        let load = || vm().boot_loader.find(self.name).map(|class| *self.class.get_or_init(|| class));
+        let load = || {
+            vm().boot_loader
+                .find(self.name)
+                .map(|class| *self.class.get_or_init(|| class))
+        };
         self.class.get().copied().or_else(load)
     }
 
     /// Whether `class` is this one or a subtype. Loads nothing.
     #[inline]
     pub fn includes(&self, class: &Class) -> bool {
-        self.loaded().is_some_and(|known| class.is_subtype_of(known))
+        self.loaded()
+            .is_some_and(|known| class.is_subtype_of(known))
     }
 }
 
@@ -85,14 +95,23 @@ pub struct KnownField<T> {
 
 impl<T> KnownField<T> {
     pub const fn new(class: &'static str, name: &'static str) -> Self {
-        KnownField { class, name, field: OnceLock::new(), offset: AtomicU32::new(0), content: PhantomData }
+        KnownField {
+            class,
+            name,
+            field: OnceLock::new(),
+            offset: AtomicU32::new(0),
+            content: PhantomData,
+        }
     }
 
     /// The field. Its class must have been loaded, as it has when there is an instance.
     #[inline]
     pub fn field(&self) -> &'static Field {
         self.field.get_or_init(|| {
-            let field = vm().boot_loader.find(self.class).and_then(|class| class.field_named(self.name));
+            let field = vm()
+                .boot_loader
+                .find(self.class)
+                .and_then(|class| class.field_named(self.name));
             field
                 .filter(|field| !field.is_static() && field.basic_type.size() == size_of::<T>())
                 .unwrap_or_else(|| panic!("this JDK has no field {self:?} of the expected type"))
@@ -129,14 +148,25 @@ pub struct KnownMethod {
 }
 
 impl KnownMethod {
-    pub const fn new(class: &'static str, name: &'static str, descriptor: &'static str) -> KnownMethod {
-        KnownMethod { class: KnownClass::new(class), name, descriptor, method: OnceLock::new() }
+    pub const fn new(
+        class: &'static str,
+        name: &'static str,
+        descriptor: &'static str,
+    ) -> KnownMethod {
+        KnownMethod {
+            class: KnownClass::new(class),
+            name,
+            descriptor,
+            method: OnceLock::new(),
+        }
     }
 
     pub fn get(&self, cx: &mut Thread) -> Throws<&'static Method> {
         let class = self.class.get(cx)?;
         Ok(self.method.get_or_init(|| {
-            let Self { name, descriptor, .. } = self;
+            let Self {
+                name, descriptor, ..
+            } = self;
             class
                 .find_method(name, descriptor)
                 .unwrap_or_else(|| panic!("this JDK has no {class}.{name}{descriptor}"))
@@ -160,11 +190,14 @@ impl Thread {
     /// Reads a reference field into a handle.
     #[inline]
     pub fn read(&self, object: Handle, field: &KnownField<Ref>) -> Option<Handle> {
-        self.get(object).reference(field).map(|value| self.handle(value))
+        self.get(object)
+            .reference(field)
+            .map(|value| self.handle(value))
     }
 
     #[inline]
     pub fn write(&self, object: Handle, field: &KnownField<Ref>, value: impl Into<Option<Handle>>) {
-        self.get(object).set_reference(field, value.into().map(|value| self.get(value)));
+        self.get(object)
+            .set_reference(field, value.into().map(|value| self.get(value)));
     }
 }

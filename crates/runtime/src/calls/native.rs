@@ -82,7 +82,9 @@ impl<'a> Arguments<'a> {
     /// All the arguments of `method`, rooted.
     pub fn values(self, cx: &Thread, method: &Method) -> SmallVec<[Value; 8]> {
         let receiver = (!method.is_static()).then_some(BasicType::Reference);
-        let types = receiver.into_iter().chain(descriptor::parameters(method.descriptor).map(BasicType::of));
+        let types = receiver
+            .into_iter()
+            .chain(descriptor::parameters(method.descriptor).map(BasicType::of));
         let mut index = 0;
         types
             .map(|basic_type| {
@@ -221,7 +223,8 @@ native_functions!(A B C D E F G H I J K);
 #[macro_export]
 macro_rules! native {
     ($function:expr) => {
-        (|cx, arguments| $crate::NativeFunction::call_with($function, cx, arguments)) as $crate::NativeFn
+        (|cx, arguments| $crate::NativeFunction::call_with($function, cx, arguments))
+            as $crate::NativeFn
     };
 }
 

@@ -57,14 +57,18 @@ impl Class {
 impl Thread {
     pub fn check_class_access(&mut self, from: &Class, target: &Class) -> Throws<()> {
         let denial = class_denial(from.loader, from.module, from.package(), target);
-        let Some(denial) = denial.filter(|_| !from.is_unchecked()) else { return Ok(()) };
+        let Some(denial) = denial.filter(|_| !from.is_unchecked()) else {
+            return Ok(());
+        };
         let target = target.element_class();
-        let message = denial.explain(&from.to_string(), from.module, target).unwrap_or_else(|| {
-            format!(
-                "failed to access class {target} from class {from} ({})",
-                target.location_beside(self, from)
-            )
-        });
+        let message = denial
+            .explain(&from.to_string(), from.module, target)
+            .unwrap_or_else(|| {
+                format!(
+                    "failed to access class {target} from class {from} ({})",
+                    target.location_beside(self, from)
+                )
+            });
         Err(self.throw(exception::ILLEGAL_ACCESS, message))
     }
 
@@ -113,10 +117,13 @@ impl Thread {
             None => None,
         };
         let lists_class = |file: &ClassFile| {
-            file.nest_members().iter().any(|member| file.pool.class_name(*member) == class.name)
+            file.nest_members()
+                .iter()
+                .any(|member| file.pool.class_name(*member) == class.name)
         };
-        let host =
-            claimed.filter(|host| host.shares_package(class) && host.file.as_ref().is_some_and(lists_class));
+        let host = claimed.filter(|host| {
+            host.shares_package(class) && host.file.as_ref().is_some_and(lists_class)
+        });
         Ok(class.nest_host.get_or_init(|| host.unwrap_or(class)))
     }
 
@@ -130,13 +137,20 @@ impl Thread {
     ) -> Throws<()> {
         let package = package_of(file.name());
         let supertypes = superclass.map(|class| (class, false)).into_iter();
-        for (target, implemented) in supertypes.chain(interfaces.iter().map(|interface| (*interface, true))) {
+        for (target, implemented) in
+            supertypes.chain(interfaces.iter().map(|interface| (*interface, true)))
+        {
             let name = || file.name().replace('/', ".");
-            let is_permitted = target.file().permitted_subclasses().is_none_or(|permitted| {
-                std::ptr::eq(module, target.module)
-                    && (file.access.contains(Access::PUBLIC) || package == target.package())
-                    && permitted.iter().any(|index| target.pool().class_name(*index) == file.name())
-            });
+            let is_permitted = target
+                .file()
+                .permitted_subclasses()
+                .is_none_or(|permitted| {
+                    std::ptr::eq(module, target.module)
+                        && (file.access.contains(Access::PUBLIC) || package == target.package())
+                        && permitted
+                            .iter()
+                            .any(|index| target.pool().class_name(*index) == file.name())
+                });
             let incompatibility = match (implemented, target.is_interface()) {
                 (false, true) => Some(format!("has interface {target} as super class")),
                 (true, false) => Some(format!(
@@ -153,8 +167,12 @@ impl Thread {
                     );
                     return Err(self.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
                 }
-                (false, _) if !is_permitted => Some(format!("cannot inherit from sealed class {target}")),
-                (true, _) if !is_permitted => Some(format!("cannot implement sealed interface {target}")),
+                (false, _) if !is_permitted => {
+                    Some(format!("cannot inherit from sealed class {target}"))
+                }
+                (true, _) if !is_permitted => {
+                    Some(format!("cannot implement sealed interface {target}"))
+                }
                 _ => None,
             };
             if let Some(problem) = incompatibility {
@@ -164,7 +182,11 @@ impl Thread {
                 ));
             }
             if let Some(denial) = class_denial(loader, module, package, target) {
-                let role = if implemented { "superinterface" } else { "superclass" };
+                let role = if implemented {
+                    "superinterface"
+                } else {
+                    "superclass"
+                };
                 let message = match denial.explain(&name(), module, target) {
                     Some(reason) => format!("{role} access check failed: {reason}"),
                     None => format!("class {} cannot access its {role} {target}", name()),
@@ -180,8 +202,10 @@ impl Thread {
         for inherited in finals {
             let own = class.declared_method(inherited.name, inherited.descriptor);
             if own.is_some_and(|own| own.can_override_directly(inherited)) {
-                let message =
-                    format_args!("class {class} overrides final method {inherited}{}", inherited.descriptor);
+                let message = format_args!(
+                    "class {class} overrides final method {inherited}{}",
+                    inherited.descriptor
+                );
                 return Err(self.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
             }
         }

@@ -30,17 +30,29 @@ impl Constraints {
             return first == second;
         }
         let groups = self.0.entry(name.into()).or_default();
-        let is_involved = |group: &Group| loaders.iter().any(|loader| group.loaders.contains_key(&loader.id));
+        let is_involved = |group: &Group| {
+            loaders
+                .iter()
+                .any(|loader| group.loaders.contains_key(&loader.id))
+        };
         let involved = groups.iter().filter(|group| is_involved(group));
-        let classes: Vec<_> = involved.map(|group| group.class).chain(loaded).flatten().collect();
+        let classes: Vec<_> = involved
+            .map(|group| group.class)
+            .chain(loaded)
+            .flatten()
+            .collect();
         if classes.iter().any(|class| *class != classes[0]) {
             return false;
         }
         let mut parts: Vec<Group> = groups.extract_if(.., |group| is_involved(group)).collect();
         parts.sort_by_key(|group| group.loaders.len());
         let mut merged = parts.pop().unwrap_or_default();
-        merged.loaders.extend(parts.into_iter().flat_map(|group| group.loaders));
-        merged.loaders.extend(loaders.map(|loader| (loader.id, loader)));
+        merged
+            .loaders
+            .extend(parts.into_iter().flat_map(|group| group.loaders));
+        merged
+            .loaders
+            .extend(loaders.map(|loader| (loader.id, loader)));
         merged.class = classes.first().copied();
         groups.push(merged);
         true
@@ -51,7 +63,10 @@ impl Constraints {
         if arenas.is_empty() {
             return;
         }
-        let dead: FxHashSet<*const Arena> = arenas.iter().map(|arena| std::ptr::from_ref(*arena)).collect();
+        let dead: FxHashSet<*const Arena> = arenas
+            .iter()
+            .map(|arena| std::ptr::from_ref(*arena))
+            .collect();
         let is_live = |arena: &Arena| !dead.contains(&std::ptr::from_ref(arena));
         self.0.retain(|_, groups| {
             groups.retain_mut(|group| {
@@ -67,27 +82,56 @@ impl Constraints {
 impl Class {
     /// Ties this class's loader and `other`'s on the classes in a field or method descriptor, or
     /// else names one on which they already disagree.
-    pub fn tie_loaders<'a>(&self, other: &Class, member_descriptor: &'a str) -> Result<(), &'a str> {
+    pub fn tie_loaders<'a>(
+        &self,
+        other: &Class,
+        member_descriptor: &'a str,
+    ) -> Result<(), &'a str> {
         if self.loader == other.loader {
             return Ok(());
         }
         let is_method = member_descriptor.starts_with('(');
-        let parameters = is_method.then(|| descriptor::parameters(member_descriptor)).into_iter().flatten();
-        let result = if is_method { descriptor::return_type(member_descriptor) } else { member_descriptor };
+        let parameters = is_method
+            .then(|| descriptor::parameters(member_descriptor))
+            .into_iter()
+            .flatten();
+        let result = if is_method {
+            descriptor::return_type(member_descriptor)
+        } else {
+            member_descriptor
+        };
         parameters
             .chain([result])
-            .filter_map(|field_type| field_type.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';'))
+            .filter_map(|field_type| {
+                field_type
+                    .trim_start_matches('[')
+                    .strip_prefix('L')?
+                    .strip_suffix(';')
+            })
             // Only the JDK's own loaders may define these, so all loaders agree on them.
             .filter(|name| !name.starts_with("java/"))
-            .find(|name| !vm().constraints.lock().impose(name, [self.loader, other.loader]))
+            .find(|name| {
+                !vm()
+                    .constraints
+                    .lock()
+                    .impose(name, [self.loader, other.loader])
+            })
             .map_or(Ok(()), Err)
     }
 }
 
 impl Thread {
     /// [`Class::tie_loaders`] for a member of `owner`, throwing if they disagree.
-    pub fn constrain(&mut self, user: &Class, owner: &Class, member: &str, descriptor: &str) -> Throws<()> {
-        let Err(name) = user.tie_loaders(owner, descriptor) else { return Ok(()) };
+    pub fn constrain(
+        &mut self,
+        user: &Class,
+        owner: &Class,
+        member: &str,
+        descriptor: &str,
+    ) -> Throws<()> {
+        let Err(name) = user.tie_loaders(owner, descriptor) else {
+            return Ok(());
+        };
         let message = format!(
             "loader constraint violation: the class loader {} of class {user} and the class loader {} of class \
              {owner} have different Class objects for the type {} used in the signature of {member}",

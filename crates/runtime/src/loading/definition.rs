@@ -57,27 +57,42 @@ impl Thread {
                     } else {
                         (file.name(), name)
                     };
-                    return Err(
-                        cx.throw(exception::NO_CLASS_DEF, format_args!("{first} (wrong name: {second})"))
-                    );
+                    return Err(cx.throw(
+                        exception::NO_CLASS_DEF,
+                        format_args!("{first} (wrong name: {second})"),
+                    ));
                 }
                 name => name.unwrap_or(file.name()).to_owned(),
             };
             if file.is_module() {
-                let message = format_args!("{name} is not a class because access_flag ACC_MODULE is set");
+                let message =
+                    format_args!("{name} is not a class because access_flag ACC_MODULE is set");
                 return Err(cx.throw(exception::NO_CLASS_DEF, message));
             }
             if name.starts_with("java/") && !trusted && !loader.is_platform(cx) {
                 let package = package_of(&name).replace('/', ".");
-                return Err(cx.throw(exception::SECURITY, format_args!("Prohibited package name: {package}")));
+                return Err(cx.throw(
+                    exception::SECURITY,
+                    format_args!("Prohibited package name: {package}"),
+                ));
             }
-            if cx.defining.iter().any(|(id, other)| *id == loader.id && *other == name) {
+            if cx
+                .defining
+                .iter()
+                .any(|(id, other)| *id == loader.id && *other == name)
+            {
                 return Err(cx.throw(exception::CLASS_CIRCULARITY, name));
             }
             cx.defining.push((loader.id, name));
             let supertypes = cx.load_supertypes(loader, &file);
             let (_, name) = cx.defining.pop().expect("pushed above");
-            cx.create(loader, name, (file, bytes), supertypes?, Definition { trusted, ..how })
+            cx.create(
+                loader,
+                name,
+                (file, bytes),
+                supertypes?,
+                Definition { trusted, ..how },
+            )
         })
     }
 
@@ -90,7 +105,8 @@ impl Thread {
         let options = &vm().options;
         let (newest, preview) = (options.java_version + 44, options.preview);
         let parsed = ClassFile::parse(bytes).or_else(|error| {
-            classfile::check_version(bytes, name.unwrap_or("<Unknown>"), newest, preview).and(Err(error))
+            classfile::check_version(bytes, name.unwrap_or("<Unknown>"), newest, preview)
+                .and(Err(error))
         });
         let checked = parsed.and_then(|file| {
             if !trusted && !file.is_module() {
@@ -102,15 +118,24 @@ impl Thread {
             log::debug!("rejecting {}: {error}", name.unwrap_or("a class"));
             match error {
                 FormatError::Malformed(_) => self.throw(exception::CLASS_FORMAT, error),
-                FormatError::UnsupportedVersion(_) => self.throw(exception::UNSUPPORTED_CLASS_VERSION, error),
+                FormatError::UnsupportedVersion(_) => {
+                    self.throw(exception::UNSUPPORTED_CLASS_VERSION, error)
+                }
             }
         })
     }
 
     fn load_supertypes(&mut self, loader: &'static Loader, file: &ClassFile) -> Throws<Supertypes> {
         let names = file.interfaces().map(|index| file.pool.class_name(index));
-        let interfaces = names.map(|name| self.load_class(loader, name)).collect::<Throws<_>>()?;
-        Ok((file.super_name().map(|name| self.load_class(loader, name)).transpose()?, interfaces))
+        let interfaces = names
+            .map(|name| self.load_class(loader, name))
+            .collect::<Throws<_>>()?;
+        Ok((
+            file.super_name()
+                .map(|name| self.load_class(loader, name))
+                .transpose()?,
+            interfaces,
+        ))
     }
 
     fn create(
@@ -127,8 +152,16 @@ impl Thread {
         }
         // SAFETY: the layout's names point into the class file's bytes or its pool's side storage,
         // which stay put when the file moves into the class.
-        let layout = Layout::of(unsafe { &*std::ptr::from_ref(&file) }, superclass, loader.is_boot());
-        let copied = if let Cow::Owned(bytes) = &bytes { bytes.len() } else { 0 };
+        let layout = Layout::of(
+            unsafe { &*std::ptr::from_ref(&file) },
+            superclass,
+            loader.is_boot(),
+        );
+        let copied = if let Cow::Owned(bytes) = &bytes {
+            bytes.len()
+        } else {
+            0
+        };
         let size = copied + layout.fields.len() * size_of::<Field>() + file.pool.len() * 4;
         // The JDK must be able to load the classes that it needs to report a full method area.
         if !loader.is_boot() {
@@ -138,15 +171,44 @@ impl Thread {
 
         // No safepoint from here until the class is complete.
         let is_weak = how.hidden.is_some_and(|hidden| !hidden.strong);
-        let arena = if is_weak { Arena::new(mirror.map(|mirror| self.get(mirror))) } else { loader.arena };
+        let arena = if is_weak {
+            Arena::new(mirror.map(|mirror| self.get(mirror)))
+        } else {
+            loader.arena
+        };
         let class = vm().class_space.place(|word| {
-            let name = if how.hidden.is_some() { format!("{name}+{word:#018x}") } else { name };
-            let shape = Shape::new(layout.kind, layout.instance_size, layout.references, arena.holder());
+            let name = if how.hidden.is_some() {
+                format!("{name}+{word:#018x}")
+            } else {
+                name
+            };
+            let shape = Shape::new(
+                layout.kind,
+                layout.instance_size,
+                layout.references,
+                arena.holder(),
+            );
             let (access, mirror) = (file.access, arena.root(None));
-            let outline =
-                Outline { name, access, shape, superclass, interfaces, loader, arena, module, mirror };
+            let outline = Outline {
+                name,
+                access,
+                shape,
+                superclass,
+                interfaces,
+                loader,
+                arena,
+                module,
+                mirror,
+            };
             let mut class = Class::new(word, outline);
-            class.fields = layout.fields.into_iter().map(|field| Field { class: word, ..field }).collect();
+            class.fields = layout
+                .fields
+                .into_iter()
+                .map(|field| Field {
+                    class: word,
+                    ..field
+                })
+                .collect();
             class.hidden = how.hidden.is_some();
             class.initialization.trusted = how.trusted;
             class.file = Some(file);
@@ -156,7 +218,11 @@ impl Thread {
         arena.charge(size);
         if let Some(mirror) = mirror {
             self.attach_mirror(class, mirror);
-            self.write(mirror, field!("java/lang/Class", "protectionDomain"), how.protection_domain);
+            self.write(
+                mirror,
+                field!("java/lang/Class", "protectionDomain"),
+                how.protection_domain,
+            );
             self.write(
                 mirror,
                 field!("java/lang/Class", "classData"),
@@ -164,13 +230,19 @@ impl Thread {
             );
         }
         if let Some(hidden) = how.hidden {
-            let host = class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+            let host = class
+                .nest_host
+                .get_or_init(|| hidden.nest_host.unwrap_or(class));
             arena.depend_on(self, host.arena);
         }
         if !how.trusted {
             self.check_final_methods(class)?;
         }
-        let recorded = if class.is_hidden() { class } else { self.record_class(loader, class)? };
+        let recorded = if class.is_hidden() {
+            class
+        } else {
+            self.record_class(loader, class)?
+        };
         // Two threads may race to load a boot class; the loser's copy is never seen.
         if recorded != class && !loader.is_boot() {
             let (loader, place) = (loader.describe(self), class.location(self));
@@ -186,10 +258,16 @@ impl Thread {
     fn announce(&self, class: &'static Class, source: &str) {
         crate::notify(|listener| listener.class_loaded(self, class));
         log::debug!("loaded {class} from {source}");
-        if vm().verbose_class.load(std::sync::atomic::Ordering::Relaxed) {
+        if vm()
+            .verbose_class
+            .load(std::sync::atomic::Ordering::Relaxed)
+        {
             let uptime = vm().started.elapsed().as_secs_f64();
             // A closed pipe is the program's to notice.
-            let _ = writeln!(std::io::stdout(), "[{uptime:.3}s][info][class,load] {class} source: {source}");
+            let _ = writeln!(
+                std::io::stdout(),
+                "[{uptime:.3}s][info][class,load] {class} source: {source}"
+            );
         }
     }
 }

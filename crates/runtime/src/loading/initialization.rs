@@ -42,18 +42,28 @@ struct Progress {
 
 impl Initialization {
     pub(crate) fn complete() -> Initialization {
-        Initialization { state: AtomicU8::new(ClassState::Initialized as u8), ..Initialization::default() }
+        Initialization {
+            state: AtomicU8::new(ClassState::Initialized as u8),
+            ..Initialization::default()
+        }
     }
 
     pub(crate) fn mark_linked(&self) {
-        _ = self.state.compare_exchange(ClassState::Loaded as u8, ClassState::Linked as u8, Release, Relaxed);
+        _ = self.state.compare_exchange(
+            ClassState::Loaded as u8,
+            ClassState::Linked as u8,
+            Release,
+            Relaxed,
+        );
     }
 
     fn finish(&self, state: ClassState, failure: Option<Box<str>>) {
         let mut progress = self.progress.lock();
         progress.failure = failure;
         self.state.store(state as u8, Release);
-        std::mem::take(&mut progress.waiters).iter().for_each(|waiter| waiter.wake());
+        std::mem::take(&mut progress.waiters)
+            .iter()
+            .for_each(|waiter| waiter.wake());
     }
 }
 
@@ -88,7 +98,11 @@ impl Thread {
     /// Returns once the class is initialised, or is being initialised by this very thread.
     #[inline]
     pub fn initialize(&mut self, class: &'static Class) -> Throws<()> {
-        if class.is_initialized() { Ok(()) } else { self.scope(|cx| cx.initialize_slowly(class)) }
+        if class.is_initialized() {
+            Ok(())
+        } else {
+            self.scope(|cx| cx.initialize_slowly(class))
+        }
     }
 
     fn initialize_slowly(&mut self, class: &'static Class) -> Throws<()> {
@@ -104,7 +118,9 @@ impl Thread {
             let mut progress = initialization.progress.lock();
             match class.state() {
                 ClassState::Initialized => return Ok(()),
-                ClassState::BeingInitialized if progress.initializer == self.peer.id => return Ok(()),
+                ClassState::BeingInitialized if progress.initializer == self.peer.id => {
+                    return Ok(());
+                }
                 ClassState::BeingInitialized => progress.waiters.push(self.peer.clone()),
                 ClassState::Erroneous => {
                     let failure = progress.failure.clone();
@@ -113,7 +129,9 @@ impl Thread {
                 }
                 ClassState::Loaded | ClassState::Linked => {
                     progress.initializer = self.peer.id;
-                    initialization.state.store(ClassState::BeingInitialized as u8, Release);
+                    initialization
+                        .state
+                        .store(ClassState::BeingInitialized as u8, Release);
                     break;
                 }
             }
@@ -131,23 +149,34 @@ impl Thread {
             return Ok(());
         };
         let throwable = self.catch(thrown);
-        let failure = format!("Exception {} [in thread \"{}\"]", self.describe(throwable), self.name());
+        let failure = format!(
+            "Exception {} [in thread \"{}\"]",
+            self.describe(throwable),
+            self.name()
+        );
         initialization.finish(ClassState::Erroneous, Some(failure.into()));
         Err(self.throw_made(|cx| cx.as_error(throwable)))
     }
 
     fn run_initializers(&mut self, class: &'static Class) -> Throws<()> {
         // A lone `return` is not worth finalising.
-        let finalize = class
-            .ancestry()
-            .find_map(|class| class.declared_method("finalize", "()V").filter(|method| method.is_virtual()));
+        let finalize = class.ancestry().find_map(|class| {
+            class
+                .declared_method("finalize", "()V")
+                .filter(|method| method.is_virtual())
+        });
         let has_finalizer =
             finalize.is_some_and(|method| method.code().is_none_or(|code| code.bytecode.len() > 1));
-        class.initialization.has_finalizer.store(has_finalizer, Relaxed);
+        class
+            .initialization
+            .has_finalizer
+            .store(has_finalizer, Relaxed);
 
         self.set_constant_fields(class)?;
         if !class.is_interface() {
-            class.superclass.map_or(Ok(()), |superclass| self.initialize(superclass))?;
+            class
+                .superclass
+                .map_or(Ok(()), |superclass| self.initialize(superclass))?;
             for interface in class.all_interfaces() {
                 if !interface.is_initialized() && interface.declares_default_method() {
                     self.initialize(interface)?;

@@ -18,7 +18,9 @@ impl Thread {
         if class.needs_verification() {
             match classfile::verify(class.file(), &mut Verifying { cx: self, class }) {
                 Ok(()) => {}
-                Err(VerifyError::Rejected(message)) => return Err(self.throw(exception::VERIFY, message)),
+                Err(VerifyError::Rejected(message)) => {
+                    return Err(self.throw(exception::VERIFY, message));
+                }
                 Err(VerifyError::Malformed(message)) => {
                     return Err(self.throw(exception::CLASS_FORMAT, message));
                 }
@@ -33,11 +35,19 @@ impl Thread {
 impl Class {
     /// The JDK's own classes are trusted, whichever built-in loader defines them.
     fn needs_verification(&self) -> bool {
-        let is_from_image = self.module.location.get().is_some_and(|location| location.starts_with("jrt:"));
+        let is_from_image = self
+            .module
+            .location
+            .get()
+            .is_some_and(|location| location.starts_with("jrt:"));
         match vm().options.verify {
             Verify::None => false,
-            Verify::Remote => !(self.initialization.trusted || is_from_image && self.arena.is_permanent()),
-            Verify::All => !self.initialization.trusted || self.loader.is_boot() && !self.is_hidden(),
+            Verify::Remote => {
+                !(self.initialization.trusted || is_from_image && self.arena.is_permanent())
+            }
+            Verify::All => {
+                !self.initialization.trusted || self.loader.is_boot() && !self.is_hidden()
+            }
         }
     }
 }
@@ -52,7 +62,9 @@ impl Verifying<'_> {
         if name == self.class.file().name() {
             return Ok(self.class);
         }
-        self.cx.scope(|cx| cx.load_class(self.class.loader, name)).map_err(|_| LoadFailed)
+        self.cx
+            .scope(|cx| cx.load_class(self.class.loader, name))
+            .map_err(|_| LoadFailed)
     }
 }
 
@@ -67,7 +79,10 @@ impl Hierarchy for Verifying<'_> {
     }
 
     fn super_name(&mut self, class: &str) -> Result<Option<String>, LoadFailed> {
-        Ok(self.load(class)?.superclass.map(|superclass| superclass.name.to_owned()))
+        Ok(self
+            .load(class)?
+            .superclass
+            .map(|superclass| superclass.name.to_owned()))
     }
 
     fn is_protected_elsewhere(
@@ -78,8 +93,12 @@ impl Hierarchy for Verifying<'_> {
     ) -> Result<bool, LoadFailed> {
         let class = self.load(class)?;
         let member = match descriptor.starts_with('(') {
-            true => class.find_method(name, descriptor).map(|method| (method.member.access, method.class())),
-            false => class.find_field(name, descriptor).map(|field| (field.access, field.class())),
+            true => class
+                .find_method(name, descriptor)
+                .map(|method| (method.member.access, method.class())),
+            false => class
+                .find_field(name, descriptor)
+                .map(|field| (field.access, field.class())),
         };
         Ok(member.is_some_and(|(access, owner)| {
             access.contains(Access::PROTECTED) && !owner.shares_package(self.class)
@@ -87,6 +106,9 @@ impl Hierarchy for Verifying<'_> {
     }
 
     fn is_superclass_of_current(&mut self, class: &str) -> bool {
-        self.class.ancestry().skip(1).any(|ancestor| ancestor.name == class)
+        self.class
+            .ancestry()
+            .skip(1)
+            .any(|ancestor| ancestor.name == class)
     }
 }

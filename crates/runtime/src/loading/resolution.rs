@@ -31,7 +31,12 @@ impl Thread {
         self.resolve_entry(class, index, |cx| {
             let reference = class.pool().member(index);
             let referenced = cx.resolve_class(class, reference.class)?;
-            cx.link_field(Some(class), referenced, reference.name, reference.descriptor)
+            cx.link_field(
+                Some(class),
+                referenced,
+                reference.name,
+                reference.descriptor,
+            )
         })
     }
 
@@ -68,16 +73,24 @@ impl Thread {
     }
 
     pub fn resolve_method(&mut self, class: &'static Class, index: u16) -> Throws<&'static Method> {
-        let (Constant::Methodref(..) | Constant::InterfaceMethodref(..)) = class.pool().get(index) else {
+        let (Constant::Methodref(..) | Constant::InterfaceMethodref(..)) = class.pool().get(index)
+        else {
             panic!("entry {index} of {class} is not a method")
         };
         self.resolve_entry(class, index, |cx| {
             let reference = class.pool().member(index);
             let referenced = cx.resolve_class(class, reference.class)?;
             if referenced.is_interface() != reference.is_interface {
-                let (found, expected) =
-                    if reference.is_interface { ("class", "interface") } else { ("interface", "class") };
-                let tag = if reference.is_interface { "Methodref" } else { "InterfaceMethodref" };
+                let (found, expected) = if reference.is_interface {
+                    ("class", "interface")
+                } else {
+                    ("interface", "class")
+                };
+                let tag = if reference.is_interface {
+                    "Methodref"
+                } else {
+                    "InterfaceMethodref"
+                };
                 let message = match referenced.find_method(reference.name, reference.descriptor) {
                     Some(method) if method.is_static() => {
                         format!("Method '{}' must be {tag} constant", method.external())
@@ -86,7 +99,12 @@ impl Thread {
                 };
                 return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
             }
-            cx.link_method(Some(class), referenced, reference.name, reference.descriptor)
+            cx.link_method(
+                Some(class),
+                referenced,
+                reference.name,
+                reference.descriptor,
+            )
         })
     }
 
@@ -99,14 +117,19 @@ impl Thread {
         method_descriptor: &str,
     ) -> Throws<&'static Method> {
         let Some(method) = referenced.find_method(name, method_descriptor) else {
-            let message =
-                format_args!("'{}'", descriptor::external_method(referenced.name, name, method_descriptor));
+            let message = format_args!(
+                "'{}'",
+                descriptor::external_method(referenced.name, name, method_descriptor)
+            );
             return Err(self.throw(exception::NO_SUCH_METHOD, message));
         };
         if let Some(from) = from {
             // Arrays make `Object.clone` public.
-            let access =
-                if referenced.is_array() && name == "clone" { Access::PUBLIC } else { method.member.access };
+            let access = if referenced.is_array() && name == "clone" {
+                Access::PUBLIC
+            } else {
+                method.member.access
+            };
             if !self.can_access_member(from, referenced, method.class(), access)? {
                 return Err(self.throw_inaccessible(
                     from,
@@ -120,10 +143,21 @@ impl Thread {
         Ok(method)
     }
 
-    fn throw_inaccessible(&mut self, from: &Class, owner: &Class, access: Access, member: &str) -> Thrown {
-        let visibility = [(Access::PRIVATE, "private "), (Access::PROTECTED, "protected ")];
-        let visibility =
-            visibility.iter().find(|(flag, _)| access.contains(*flag)).map_or("", |(_, word)| word);
+    fn throw_inaccessible(
+        &mut self,
+        from: &Class,
+        owner: &Class,
+        access: Access,
+        member: &str,
+    ) -> Thrown {
+        let visibility = [
+            (Access::PRIVATE, "private "),
+            (Access::PROTECTED, "protected "),
+        ];
+        let visibility = visibility
+            .iter()
+            .find(|(flag, _)| access.contains(*flag))
+            .map_or("", |(_, word)| word);
         let places = from.location_beside(self, owner);
         self.throw(
             exception::ILLEGAL_ACCESS,
@@ -140,7 +174,9 @@ impl Thread {
         self.resolve_entry(class, index, |cx| {
             let object = match constant {
                 Constant::String(text) => Some(cx.literal(class.pool().utf8_bytes(text))?),
-                Constant::MethodType(_) | Constant::MethodHandle { .. } | Constant::Dynamic { .. } => {
+                Constant::MethodType(_)
+                | Constant::MethodHandle { .. }
+                | Constant::Dynamic { .. } => {
                     cx.check_native_stack()?;
                     cx.as_chore(|cx| vm().library.constant(cx, class, index, constant))?
                 }
@@ -157,9 +193,17 @@ impl Thread {
         referenced: &'static Class,
         resolved: &'static Method,
     ) -> Throws<&'static Method> {
-        let selected =
-            self.check_selected(referenced, resolved, from.select_special(referenced, resolved))?;
-        self.constrain(selected.class(), resolved.class(), resolved.name, resolved.descriptor)?;
+        let selected = self.check_selected(
+            referenced,
+            resolved,
+            from.select_special(referenced, resolved),
+        )?;
+        self.constrain(
+            selected.class(),
+            resolved.class(),
+            resolved.name,
+            resolved.descriptor,
+        )?;
         Ok(selected)
     }
 }
@@ -174,14 +218,21 @@ impl Class {
     /// Whether it has bytecode that does so to a static one.
     pub fn sets_static_finals_late(&'static self) -> bool {
         let sets_final = |(_, instruction)| {
-            let Instruction::PutStatic(index) = instruction else { return false };
+            let Instruction::PutStatic(index) = instruction else {
+                return false;
+            };
             let member = self.pool().member(index);
             self.declared_field(member.name, member.descriptor)
                 .is_some_and(|field| field.access.contains(Access::FINAL))
         };
         *self.sets_finals_late.get_or_init(|| {
-            let methods = self.methods().iter().filter(|method| method.name != "<clinit>");
-            methods.filter_map(Method::code).any(|code| code.instructions().any(sets_final))
+            let methods = self
+                .methods()
+                .iter()
+                .filter(|method| method.name != "<clinit>");
+            methods
+                .filter_map(Method::code)
+                .any(|code| code.instructions().any(sets_final))
         })
     }
 
@@ -196,12 +247,19 @@ impl Class {
         }
         let is_super_call =
             !referenced.is_interface() && referenced != self && self.is_subtype_of(referenced);
-        let start = self.superclass.filter(|_| is_super_call).unwrap_or(referenced);
-        let declared =
-            start.ancestry().filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
-        let mut instance_methods = declared
-            .filter(|method| !method.is_static() && (method.is(Access::PUBLIC) || !start.is_interface()));
-        instance_methods.next().map_or_else(|| start.select_default(resolved), Ok)
+        let start = self
+            .superclass
+            .filter(|_| is_super_call)
+            .unwrap_or(referenced);
+        let declared = start
+            .ancestry()
+            .filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
+        let mut instance_methods = declared.filter(|method| {
+            !method.is_static() && (method.is(Access::PUBLIC) || !start.is_interface())
+        });
+        instance_methods
+            .next()
+            .map_or_else(|| start.select_default(resolved), Ok)
     }
 }
 
@@ -211,18 +269,33 @@ pub type Mismatch = (&'static str, String);
 impl Field {
     /// The checks of the four field instructions, as executed in `method`.
     pub fn check_use(&self, method: &Method, instruction: Instruction) -> Result<(), Mismatch> {
-        let is_static = matches!(instruction, Instruction::GetStatic(_) | Instruction::PutStatic(_));
-        let is_put = matches!(instruction, Instruction::PutField(_) | Instruction::PutStatic(_));
+        let is_static = matches!(
+            instruction,
+            Instruction::GetStatic(_) | Instruction::PutStatic(_)
+        );
+        let is_put = matches!(
+            instruction,
+            Instruction::PutField(_) | Instruction::PutStatic(_)
+        );
         let kind = if is_static { "static" } else { "non-static" };
         if self.is_static() != is_static {
-            return Err((exception::INCOMPATIBLE_CLASS_CHANGE, format!("Expected {kind} field {self}")));
+            return Err((
+                exception::INCOMPATIBLE_CLASS_CHANGE,
+                format!("Expected {kind} field {self}"),
+            ));
         }
         if is_put && self.access.contains(Access::FINAL) && !method.class().is_unchecked() {
-            let (class, initializer) = (method.class(), if is_static { "<clinit>" } else { "<init>" });
+            let (class, initializer) = (
+                method.class(),
+                if is_static { "<clinit>" } else { "<init>" },
+            );
             let source = if class != self.class() {
                 format!("class ({class}) than the field's declaring class")
             } else if !class.may_set_finals_late() && method.name != initializer {
-                format!("method ({}) than the initializer method {initializer} ", method.name)
+                format!(
+                    "method ({}) than the initializer method {initializer} ",
+                    method.name
+                )
             } else {
                 return Ok(());
             };
@@ -243,6 +316,9 @@ impl Method {
             (false, true) => "Expecting non-static",
             _ => return Ok(()),
         };
-        Err((exception::INCOMPATIBLE_CLASS_CHANGE, format!("{expected} method '{}'", self.external())))
+        Err((
+            exception::INCOMPATIBLE_CLASS_CHANGE,
+            format!("{expected} method '{}'", self.external()),
+        ))
     }
 }

@@ -33,14 +33,21 @@ struct Contents {
 
 impl Arena {
     pub(crate) fn boot() -> &'static Arena {
-        Box::leak(Box::new(Arena { holder: None, is_boot: true, contents: Mutex::default() }))
+        Box::leak(Box::new(Arena {
+            holder: None,
+            is_boot: true,
+            contents: Mutex::default(),
+        }))
     }
 
     /// An arena that lives while `holder` does, or for ever.
     pub(crate) fn new(holder: Option<Object<'_>>) -> &'static Arena {
         let holder = holder.map(|holder| Slot::new(holder.to_ref()));
-        let arena: &'static Arena =
-            Box::leak(Box::new(Arena { holder, is_boot: false, contents: Mutex::default() }));
+        let arena: &'static Arena = Box::leak(Box::new(Arena {
+            holder,
+            is_boot: false,
+            contents: Mutex::default(),
+        }));
         vm().young_roots.lock().extend(arena.holder());
         vm().arenas.lock().push(arena);
         arena
@@ -53,7 +60,8 @@ impl Arena {
 
     /// Whether the full collection that moves objects by `forward` unloads the arena.
     pub fn is_dead(&self, forward: &dyn Fn(heap::Ref) -> Option<heap::Ref>) -> bool {
-        self.holder().is_some_and(|holder| forward(holder.get()).is_none())
+        self.holder()
+            .is_some_and(|holder| forward(holder.get()).is_none())
     }
 
     pub(crate) fn holder(&self) -> Option<&Slot> {
@@ -70,10 +78,16 @@ impl Arena {
     pub fn root(&'static self, object: Option<Object<'_>>) -> &'static Slot {
         let root = {
             let roots = &mut self.contents.lock().roots;
-            if roots.last().is_none_or(|chunk| chunk.len() == chunk.capacity()) {
+            if roots
+                .last()
+                .is_none_or(|chunk| chunk.len() == chunk.capacity())
+            {
                 roots.push(Vec::with_capacity(8 << roots.len().min(7)));
             }
-            let root = roots.last_mut().expect("a chunk with room").push_mut(Slot::new(Ref::NULL));
+            let root = roots
+                .last_mut()
+                .expect("a chunk with room")
+                .push_mut(Slot::new(Ref::NULL));
             // SAFETY: the chunk is neither grown nor freed while the arena lives.
             unsafe { &*std::ptr::from_ref(root) }
         };
@@ -84,7 +98,10 @@ impl Arena {
     }
 
     pub(crate) fn set_root(root: &'static Slot, object: Object<'_>) {
-        assert!(root.get().is_null(), "a root is set once, so that it is listed once");
+        assert!(
+            root.get().is_null(),
+            "a root is set once, so that it is listed once"
+        );
         root.set(object.to_ref());
         vm().young_roots.lock().push(root);
     }
@@ -103,7 +120,11 @@ impl Arena {
     /// Keeps `other` loaded for as long as this arena is.
     pub(crate) fn depend_on(&'static self, cx: &Thread, other: &'static Arena) {
         if !self.is_outlived_by(other)
-            && self.contents.lock().dependencies.insert(std::ptr::from_ref(other) as usize)
+            && self
+                .contents
+                .lock()
+                .dependencies
+                .insert(std::ptr::from_ref(other) as usize)
         {
             self.root(other.holder().and_then(|holder| cx.object_in(holder)));
         }
@@ -122,7 +143,10 @@ impl Arena {
     ) -> &'static T {
         self.charge_as(content, size_of::<T>() + extra_bytes);
         let owned = &mut self.contents.lock().owned;
-        let value: &T = owned.push_mut(Box::new(value)).downcast_ref().expect("just pushed");
+        let value: &T = owned
+            .push_mut(Box::new(value))
+            .downcast_ref()
+            .expect("just pushed");
         // SAFETY: the box is freed only with the arena.
         unsafe { &*std::ptr::from_ref(value) }
     }
@@ -149,7 +173,9 @@ impl Arena {
     /// Nothing refers to the arena or its contents any more.
     pub(crate) unsafe fn unload(&'static self) {
         // SAFETY: `new` leaked this box, and the caller promises that it is unused.
-        let contents = unsafe { Box::from_raw(std::ptr::from_ref(self).cast_mut()) }.contents.into_inner();
+        let contents = unsafe { Box::from_raw(std::ptr::from_ref(self).cast_mut()) }
+            .contents
+            .into_inner();
         vm().class_space.refund(contents.bytes);
         for class in contents.classes {
             log::debug!("unloading {}", class.name);

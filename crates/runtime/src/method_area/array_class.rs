@@ -27,17 +27,34 @@ impl Thread {
         }
         let _keep_loaded = self.mirror(component);
         let superclass = Some(class!("java/lang/Object").get(self)?);
-        let interfaces =
-            [class!("java/lang/Cloneable").get(self)?, class!("java/io/Serializable").get(self)?].into();
-        let mirror = self.allocate_mirror(MIRROR_FIELDS, 0)?.expect("java.lang.Class is loaded");
+        let interfaces = [
+            class!("java/lang/Cloneable").get(self)?,
+            class!("java/io/Serializable").get(self)?,
+        ]
+        .into();
+        let mirror = self
+            .allocate_mirror(MIRROR_FIELDS, 0)?
+            .expect("java.lang.Class is loaded");
         let kind = match component.basic_type {
             BasicType::Reference => ShapeKind::ReferenceArray,
-            primitive => ShapeKind::PrimitiveArray { element_shift: primitive.size().ilog2() as u8 },
+            primitive => ShapeKind::PrimitiveArray {
+                element_shift: primitive.size().ilog2() as u8,
+            },
         };
-        let Class { loader, arena, module, .. } = *component;
+        let Class {
+            loader,
+            arena,
+            module,
+            ..
+        } = *component;
         Ok(component.array.get_or_init(|| {
             let access = component.access & Access::PUBLIC | Access::ABSTRACT | Access::FINAL;
-            let shape = Shape::new(kind, heap::ELEMENTS_OFFSET as u32, Box::default(), arena.holder());
+            let shape = Shape::new(
+                kind,
+                heap::ELEMENTS_OFFSET as u32,
+                Box::default(),
+                arena.holder(),
+            );
             let outline = Outline {
                 name,
                 access,
@@ -63,11 +80,18 @@ impl Thread {
     pub(crate) fn create_primitive_classes(&mut self) -> Throws<()> {
         let loader = vm().boot_loader;
         for basic_type in BasicType::PRIMITIVES {
-            let mirror = self.allocate_mirror(MIRROR_FIELDS, 0)?.expect("java.lang.Class is loaded");
+            let mirror = self
+                .allocate_mirror(MIRROR_FIELDS, 0)?
+                .expect("java.lang.Class is loaded");
             let outline = Outline {
                 name: basic_type.name().into(),
                 access: Access::PUBLIC | Access::ABSTRACT | Access::FINAL,
-                shape: Shape::new(ShapeKind::Instance, heap::HEADER_SIZE as u32, Box::default(), None),
+                shape: Shape::new(
+                    ShapeKind::Instance,
+                    heap::HEADER_SIZE as u32,
+                    Box::default(),
+                    None,
+                ),
                 superclass: None,
                 interfaces: Box::default(),
                 loader,

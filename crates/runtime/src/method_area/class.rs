@@ -68,7 +68,17 @@ pub(crate) struct Outline {
 impl Class {
     /// A class without members, for the caller to complete and then place at `word`.
     pub(crate) fn new(word: u32, outline: Outline) -> Class {
-        let Outline { name, access, shape, superclass, interfaces, loader, arena, module, mirror } = outline;
+        let Outline {
+            name,
+            access,
+            shape,
+            superclass,
+            interfaces,
+            loader,
+            arena,
+            module,
+            mirror,
+        } = outline;
         let name = name.into_boxed_str();
         Class {
             shape,
@@ -208,7 +218,9 @@ impl Class {
             return component.modifiers() & visibility | Access::ABSTRACT | Access::FINAL;
         }
         let own_entry = self.file.as_ref().and_then(|file| {
-            file.inner_classes().into_iter().find(|inner| file.pool.class_name(inner.inner) == file.name())
+            file.inner_classes()
+                .into_iter()
+                .find(|inner| file.pool.class_name(inner.inner) == file.name())
         });
         own_entry.map_or(self.access, |inner| inner.access) - Access::SUPER - Access::MODULE
     }
@@ -232,7 +244,10 @@ impl Eq for Class {}
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = self.name.replace('/', ".");
-        match name.rsplit_once('+').filter(|_| self.element_class().hidden) {
+        match name
+            .rsplit_once('+')
+            .filter(|_| self.element_class().hidden)
+        {
             Some((declared, suffix)) => write!(f, "{declared}/{suffix}"),
             None => f.pad(&name),
         }

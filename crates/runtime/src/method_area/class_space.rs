@@ -114,7 +114,8 @@ impl ClassSpace {
     /// Nothing refers to the class any more.
     pub(crate) unsafe fn free(&self, class: &'static Class) {
         let word = class.word();
-        self.unloaded.fetch_add(class.file.is_some().into(), Relaxed);
+        self.unloaded
+            .fetch_add(class.file.is_some().into(), Relaxed);
         // SAFETY: the caller's promise.
         unsafe { (word as usize as *mut Class).drop_in_place() };
         self.free.lock().1.push(word);
@@ -140,14 +141,19 @@ impl ClassSpace {
     /// Called after each full collection.
     pub(crate) fn collected(&self) {
         let unloadable = self.unloadable.load(Relaxed);
-        self.collect_above.store(unloadable + unloadable.max(GROWTH), Relaxed);
+        self.collect_above
+            .store(unloadable + unloadable.max(GROWTH), Relaxed);
     }
 
     fn has_room(&self, bytes: usize) -> bool {
         // The margin is for the classes that other threads have reserved but not yet placed.
         let has_record = self.record_bytes() < self.memory.len() - (16 << 20);
         let limited = self.used().saturating_sub(self.boot.load(Relaxed));
-        has_record && vm().options.max_metaspace.is_none_or(|limit| limited + bytes <= limit)
+        has_record
+            && vm()
+                .options
+                .max_metaspace
+                .is_none_or(|limit| limited + bytes <= limit)
     }
 }
 
@@ -155,7 +161,9 @@ impl Thread {
     /// Makes room for a new class, by unloading others if need be.
     pub(crate) fn reserve_metadata(&mut self, bytes: usize) -> Throws<()> {
         let space = &vm().class_space;
-        if space.unloadable.load(Relaxed) > space.collect_above.load(Relaxed) || !space.has_room(bytes) {
+        if space.unloadable.load(Relaxed) > space.collect_above.load(Relaxed)
+            || !space.has_room(bytes)
+        {
             self.collect(Cause::Metadata);
             if !space.has_room(bytes) {
                 self.collect(Cause::LastResort);

@@ -42,7 +42,10 @@ enum SiteKey {
 impl SiteKey {
     fn of(site: Frame, index: u16) -> SiteKey {
         match site.method.class().pool().get(index) {
-            Constant::InvokeDynamic { .. } => SiteKey::Instruction { method: site.method.index, pc: site.pc },
+            Constant::InvokeDynamic { .. } => SiteKey::Instruction {
+                method: site.method.index,
+                pc: site.pc,
+            },
             _ => SiteKey::Entry(index),
         }
     }
@@ -53,7 +56,9 @@ impl Class {
     fn entry(&self, index: u16) -> &AtomicUsize {
         let entries = self.runtime_pool.entries.get_or_init(|| {
             self.arena.charge(self.pool().len() * size_of::<usize>());
-            (0..self.pool().len()).map(|_| AtomicUsize::new(0)).collect()
+            (0..self.pool().len())
+                .map(|_| AtomicUsize::new(0))
+                .collect()
         });
         &entries[index as usize]
     }
@@ -81,13 +86,19 @@ impl Class {
     }
 
     pub fn resolved_field(&self, index: u16) -> Option<&'static Field> {
-        self.resolved(index, matches!(self.pool().get(index), Constant::Fieldref(..)))
+        self.resolved(
+            index,
+            matches!(self.pool().get(index), Constant::Fieldref(..)),
+        )
     }
 
     pub fn resolved_method(&self, index: u16) -> Option<&'static Method> {
         self.resolved(
             index,
-            matches!(self.pool().get(index), Constant::Methodref(..) | Constant::InterfaceMethodref(..)),
+            matches!(
+                self.pool().get(index),
+                Constant::Methodref(..) | Constant::InterfaceMethodref(..)
+            ),
         )
     }
 
@@ -98,7 +109,10 @@ impl Class {
             Class(_) => self.resolved_class(index).map(|class| class.mirror_root()),
             constant => self.resolved(
                 index,
-                matches!(constant, String(_) | MethodType(_) | MethodHandle { .. } | Dynamic { .. }),
+                matches!(
+                    constant,
+                    String(_) | MethodType(_) | MethodHandle { .. } | Dynamic { .. }
+                ),
             ),
         }
     }
@@ -107,7 +121,13 @@ impl Class {
 impl Frame {
     /// What the call at this site, of pool entry `index`, has been linked to.
     pub fn linkage(self, index: u16) -> Option<Linkage> {
-        self.method.class().runtime_pool.sites.lock().get(&SiteKey::of(self, index))?.ok()
+        self.method
+            .class()
+            .runtime_pool
+            .sites
+            .lock()
+            .get(&SiteKey::of(self, index))?
+            .ok()
     }
 }
 
@@ -125,13 +145,21 @@ impl Thread {
                 Ok(resolved) => std::ptr::from_ref(resolved) as usize,
                 Err(error) => std::ptr::from_ref(error) as usize + FAILED,
             };
-            if class.entry(index).compare_exchange(0, word, AcqRel, Acquire).is_ok() && word & FAILED != 0 {
+            if class
+                .entry(index)
+                .compare_exchange(0, word, AcqRel, Acquire)
+                .is_ok()
+                && word & FAILED != 0
+            {
                 return Err(self.check_exception().expect_err("the attempt failed"));
             }
             self.clear_exception();
             crate::notify(|listener| listener.resolved(self, class, index));
         }
-        class.outcome(index).expect("recorded above").map_err(|error| self.throw_again(error))
+        class
+            .outcome(index)
+            .expect("recorded above")
+            .map_err(|error| self.throw_again(error))
     }
 
     /// Links the `invokedynamic` or signature-polymorphic call at `site`, of pool entry `index`.
@@ -150,7 +178,12 @@ impl Thread {
                 appendix: appendix.map(|appendix| class.arena.root(Some(cx.get(appendix)))),
             })
         })?;
-        let first = *class.runtime_pool.sites.lock().entry(key).or_insert(outcome);
+        let first = *class
+            .runtime_pool
+            .sites
+            .lock()
+            .entry(key)
+            .or_insert(outcome);
         if outcome.is_err() && first.is_err() {
             self.check_exception()?;
         }
@@ -168,7 +201,9 @@ impl Thread {
     ) -> Throws<Result<T, &'static Slot>> {
         match self.scope(resolve) {
             Ok(resolved) => Ok(Ok(resolved)),
-            Err(thrown) if class!("java/lang/LinkageError").includes(self.thrown_class(&thrown)) => {
+            Err(thrown)
+                if class!("java/lang/LinkageError").includes(self.thrown_class(&thrown)) =>
+            {
                 Ok(Err(class.arena.root(self.object_in(&self.exception))))
             }
             Err(thrown) => Err(thrown),

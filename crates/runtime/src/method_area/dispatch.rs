@@ -26,7 +26,10 @@ struct Entry {
     code: AtomicUsize,
 }
 
-static EMPTY: [Entry; 1] = [Entry { selector: AtomicU32::new(0), code: AtomicUsize::new(0) }];
+static EMPTY: [Entry; 1] = [Entry {
+    selector: AtomicU32::new(0),
+    code: AtomicUsize::new(0),
+}];
 
 pub(crate) struct DispatchTable {
     /// The entries' address above the 16-bit mask for a selector, so that both change at once.
@@ -44,15 +47,18 @@ struct State {
 
 impl Default for DispatchTable {
     fn default() -> DispatchTable {
-        DispatchTable { entries: AtomicU64::new((EMPTY.as_ptr() as u64) << 16), state: Mutex::default() }
+        DispatchTable {
+            entries: AtomicU64::new((EMPTY.as_ptr() as u64) << 16),
+            state: Mutex::default(),
+        }
     }
 }
 
 /// The selector's entry, or else the free one where it belongs.
 #[inline(always)]
 fn probe(packed: u64, selector: Selector) -> Result<&'static Entry, &'static Entry> {
-    let mut next =
-        ((packed >> 16) as *const Entry).wrapping_add(usize::from(selector.0 as u16 & packed as u16));
+    let mut next = ((packed >> 16) as *const Entry)
+        .wrapping_add(usize::from(selector.0 as u16 & packed as u16));
     loop {
         // SAFETY: the table is `EMPTY` or owned by the class's arena, and ends in a free entry.
         let entry = unsafe { &*next };
@@ -77,7 +83,9 @@ impl Class {
     /// The cell that holds the code that `selector` selects in this class, once that is known.
     #[inline(always)]
     pub fn dispatch(&self, selector: Selector) -> Option<&AtomicUsize> {
-        probe(self.dispatch.entries.load(Acquire), selector).ok().map(|entry| &entry.code)
+        probe(self.dispatch.entries.load(Acquire), selector)
+            .ok()
+            .map(|entry| &entry.code)
     }
 
     pub fn remember_dispatch(&self, selector: Selector, code: usize) {
@@ -91,9 +99,18 @@ impl Class {
             let capacity = (2 * state.used).max(4);
             let grown: Box<[Entry]> = (0..3 * capacity).map(|_| Entry::default()).collect();
             let grown = self.arena.own(grown, 3 * capacity * size_of::<Entry>());
-            let packed = (grown.as_ptr() as u64) << 16 | (2 * capacity as u64 - 1).min(u16::MAX.into());
-            for entry in state.entries.iter().filter(|entry| entry.selector.load(Relaxed) != 0) {
-                fill(packed, Selector(entry.selector.load(Relaxed)), entry.code.load(Acquire));
+            let packed =
+                (grown.as_ptr() as u64) << 16 | (2 * capacity as u64 - 1).min(u16::MAX.into());
+            for entry in state
+                .entries
+                .iter()
+                .filter(|entry| entry.selector.load(Relaxed) != 0)
+            {
+                fill(
+                    packed,
+                    Selector(entry.selector.load(Relaxed)),
+                    entry.code.load(Acquire),
+                );
             }
             self.dispatch.entries.store(packed, Release);
             state.entries = grown;
@@ -107,7 +124,9 @@ impl Method {
     #[inline]
     pub fn selector(&self, referenced: &Class) -> Selector {
         if self.selector.load(Relaxed) == 0 {
-            _ = self.selector.compare_exchange(0, new_selector().0, Relaxed, Relaxed);
+            _ = self
+                .selector
+                .compare_exchange(0, new_selector().0, Relaxed, Relaxed);
         }
         let own = Selector(self.selector.load(Relaxed));
         if !referenced.is_interface() || referenced == self.class() {
@@ -125,17 +144,23 @@ impl Method {
 impl Class {
     /// The method of this class or a superclass that overrides `resolved`, or is it.
     fn find_overrider(&'static self, resolved: &'static Method) -> Option<&'static Method> {
-        let declared =
-            self.ancestry().filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
+        let declared = self
+            .ancestry()
+            .filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
         let mut candidates = declared.filter(|method| method.is_virtual());
         if resolved.is(Access::PUBLIC | Access::PROTECTED) {
             return candidates.next();
         }
         // A package-private method can also be overridden through one that lies between.
-        let below: SmallVec<[_; 4]> = candidates.take_while(|method| *method != resolved).collect();
+        let below: SmallVec<[_; 4]> = candidates
+            .take_while(|method| *method != resolved)
+            .collect();
         let mut overriders = vec![resolved];
         for method in below.into_iter().rev() {
-            if overriders.iter().any(|overridden| method.can_override_directly(overridden)) {
+            if overriders
+                .iter()
+                .any(|overridden| method.can_override_directly(overridden))
+            {
                 overriders.push(method);
             }
         }
@@ -144,11 +169,15 @@ impl Class {
 
     /// The method that a virtual call of `resolved` selects on an instance of this class, or else
     /// the default methods that conflict. An abstract result means that there is no implementation.
-    pub fn select(&'static self, resolved: &'static Method) -> Result<&'static Method, Vec<&'static Method>> {
+    pub fn select(
+        &'static self,
+        resolved: &'static Method,
+    ) -> Result<&'static Method, Vec<&'static Method>> {
         if resolved.is_statically_bound() {
             return Ok(resolved);
         }
-        self.find_overrider(resolved).map_or_else(|| self.select_default(resolved), Ok)
+        self.find_overrider(resolved)
+            .map_or_else(|| self.select_default(resolved), Ok)
     }
 
     pub(crate) fn select_default(
@@ -156,8 +185,11 @@ impl Class {
         resolved: &'static Method,
     ) -> Result<&'static Method, Vec<&'static Method>> {
         let candidates = self.maximally_specific(resolved.name, resolved.descriptor);
-        let defaults: Vec<_> =
-            candidates.iter().copied().filter(|method| !method.is(Access::ABSTRACT)).collect();
+        let defaults: Vec<_> = candidates
+            .iter()
+            .copied()
+            .filter(|method| !method.is(Access::ABSTRACT))
+            .collect();
         match defaults[..] {
             [] => Ok(candidates.first().unwrap_or(&resolved)),
             [only] => Ok(only),
@@ -175,15 +207,24 @@ impl Thread {
         resolved: &'static Method,
     ) -> Throws<&'static Method> {
         if !receiver.is_subtype_of(referenced) {
-            let message =
-                format_args!("Class {receiver} does not implement the requested interface {referenced}");
+            let message = format_args!(
+                "Class {receiver} does not implement the requested interface {referenced}"
+            );
             return Err(self.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
         }
         let selected = self.check_selected(receiver, resolved, receiver.select(resolved))?;
         if referenced.is_interface() && !selected.is(Access::PUBLIC | Access::PRIVATE) {
-            return Err(self.throw(exception::ILLEGAL_ACCESS, format_args!("'{}'", selected.external())));
+            return Err(self.throw(
+                exception::ILLEGAL_ACCESS,
+                format_args!("'{}'", selected.external()),
+            ));
         }
-        self.constrain(selected.class(), resolved.class(), resolved.name, resolved.descriptor)?;
+        self.constrain(
+            selected.class(),
+            resolved.class(),
+            resolved.name,
+            resolved.descriptor,
+        )?;
         Ok(selected)
     }
 
@@ -195,10 +236,15 @@ impl Thread {
     ) -> Throws<&'static Method> {
         match selected {
             Ok(method) if method.is(Access::ABSTRACT) => {
-                let parameters: Vec<_> =
-                    descriptor::parameters(resolved.descriptor).map(descriptor::external).collect();
+                let parameters: Vec<_> = descriptor::parameters(resolved.descriptor)
+                    .map(descriptor::external)
+                    .collect();
                 let result = descriptor::external(descriptor::return_type(resolved.descriptor));
-                let owner = if resolved.class().is_interface() { "interface" } else { "abstract class" };
+                let owner = if resolved.class().is_interface() {
+                    "interface"
+                } else {
+                    "abstract class"
+                };
                 let message = format!(
                     "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
                      'abstract {result} {}({})' of {owner} {}.",

@@ -64,12 +64,22 @@ impl Layout {
             .fields()
             .enumerate()
             .map(|(index, member)| {
-                field(file.pool.utf8(member.name), file.pool.utf8(member.descriptor), member.access, index)
+                field(
+                    file.pool.utf8(member.name),
+                    file.pool.utf8(member.descriptor),
+                    member.access,
+                    index,
+                )
             })
             .collect();
         for &(_, name, descriptor) in INJECTED.iter().filter(|(class, ..)| *class == name) {
             if fields.iter().all(|field| field.name != name) {
-                fields.push(field(name, descriptor, Access::PRIVATE | Access::SYNTHETIC, fields.len()));
+                fields.push(field(
+                    name,
+                    descriptor,
+                    Access::PRIVATE | Access::SYNTHETIC,
+                    fields.len(),
+                ));
             }
         }
 
@@ -83,29 +93,49 @@ impl Layout {
         };
         let mut start = superclass.map_or(heap::HEADER_SIZE as u32, end_of_fields);
         if kind == ShapeKind::Mirror {
-            for (name, offset) in
-                [("vmSize", heap::MIRROR_SIZE_OFFSET), ("vmReferences", heap::MIRROR_REFERENCES_OFFSET)]
-            {
-                fields.iter_mut().find(|field| field.name == name).expect("injected").offset = offset as u32;
+            for (name, offset) in [
+                ("vmSize", heap::MIRROR_SIZE_OFFSET),
+                ("vmReferences", heap::MIRROR_REFERENCES_OFFSET),
+            ] {
+                fields
+                    .iter_mut()
+                    .find(|field| field.name == name)
+                    .expect("injected")
+                    .offset = offset as u32;
                 start += 4;
             }
         }
-        let mut instance_size = pack(&mut fields, start, |field| !field.is_static()).next_multiple_of(8);
+        let mut instance_size =
+            pack(&mut fields, start, |field| !field.is_static()).next_multiple_of(8);
         if kind == ShapeKind::Mirror {
-            assert!(instance_size <= MIRROR_FIELDS, "java.lang.Class has more fields than expected");
+            assert!(
+                instance_size <= MIRROR_FIELDS,
+                "java.lang.Class has more fields than expected"
+            );
             instance_size = MIRROR_FIELDS;
         }
         let is_reference = |field: &Field| field.basic_type == BasicType::Reference;
         let references_end = pack(&mut fields, MIRROR_FIELDS, is_reference);
         let mirror_size = pack(&mut fields, references_end, |_| true).next_multiple_of(8);
 
-        let is_referent = |field: &Field| name == "java/lang/ref/Reference" && field.name == "referent";
-        let own =
-            fields.iter().filter(|field| is_reference(field) && !field.is_static() && !is_referent(field));
-        let inherited = superclass.iter().flat_map(|superclass| superclass.shape.references.iter().copied());
+        let is_referent =
+            |field: &Field| name == "java/lang/ref/Reference" && field.name == "referent";
+        let own = fields
+            .iter()
+            .filter(|field| is_reference(field) && !field.is_static() && !is_referent(field));
+        let inherited = superclass
+            .iter()
+            .flat_map(|superclass| superclass.shape.references.iter().copied());
         let references = inherited.chain(own.map(|field| field.offset)).collect();
         let static_references = (references_end - MIRROR_FIELDS) / 4;
-        Layout { fields, kind, instance_size, references, mirror_size, static_references }
+        Layout {
+            fields,
+            kind,
+            instance_size,
+            references,
+            mirror_size,
+            static_references,
+        }
     }
 }
 
@@ -113,9 +143,14 @@ impl Layout {
 fn end_of_fields(class: &'static Class) -> u32 {
     let end = |class: &Class| {
         let instance_fields = class.fields.iter().filter(|field| !field.is_static());
-        instance_fields.map(|field| field.offset + field.basic_type.size() as u32).max()
+        instance_fields
+            .map(|field| field.offset + field.basic_type.size() as u32)
+            .max()
     };
-    class.ancestry().find_map(end).unwrap_or(heap::HEADER_SIZE as u32)
+    class
+        .ancestry()
+        .find_map(end)
+        .unwrap_or(heap::HEADER_SIZE as u32)
 }
 
 /// Gives offsets from `start` on to the chosen fields that have none yet, and returns their end.

@@ -27,7 +27,9 @@ const FEW_FIELDS: usize = 64;
 fn index_by<T>(members: &[T], key: impl Fn(&T) -> u64) -> HashTable<u16> {
     let mut index = HashTable::with_capacity(members.len());
     for (position, member) in members.iter().enumerate() {
-        index.insert_unique(key(member), position as u16, |other| key(&members[*other as usize]));
+        index.insert_unique(key(member), position as u16, |other| {
+            key(&members[*other as usize])
+        });
     }
     index
 }
@@ -36,17 +38,32 @@ impl Class {
     fn method_table(&'static self) -> &'static Methods {
         self.methods.get_or_init(|| {
             let members = self.file.iter().flat_map(|file| file.methods());
-            let mut list = Vec::with_capacity(self.file.as_ref().map_or(0, |file| file.methods().len()));
-            list.extend(members.enumerate().map(|(index, member)| Method::new(self, index, member)));
-            for name in if self.loader.is_boot() { vm().library.replaced(self.name) } else { &[] } {
+            let mut list =
+                Vec::with_capacity(self.file.as_ref().map_or(0, |file| file.methods().len()));
+            list.extend(
+                members
+                    .enumerate()
+                    .map(|(index, member)| Method::new(self, index, member)),
+            );
+            for name in if self.loader.is_boot() {
+                vm().library.replaced(self.name)
+            } else {
+                &[]
+            } {
                 let replaced = list.iter_mut().filter(|method| method.name == *name);
                 replaced.for_each(|method| method.member.access |= Access::NATIVE);
             }
             let index = index_by(&list, |method| key(method.name, method.descriptor));
-            let finals = list.iter().filter(|method| method.is(Access::FINAL) && method.is_virtual());
+            let finals = list
+                .iter()
+                .filter(|method| method.is(Access::FINAL) && method.is_virtual());
             let finals = finals.map(|method| method.index).collect();
             self.arena.charge(list.len() * (size_of::<Method>() + 4));
-            Methods { list: list.into(), index, finals }
+            Methods {
+                list: list.into(),
+                index,
+                finals,
+            }
         })
     }
 
@@ -56,7 +73,10 @@ impl Class {
     }
 
     pub(crate) fn final_methods(&'static self) -> impl Iterator<Item = &'static Method> {
-        self.method_table().finals.iter().map(|index| &self.methods()[*index as usize])
+        self.method_table()
+            .finals
+            .iter()
+            .map(|index| &self.methods()[*index as usize])
     }
 
     pub fn declared_method(&'static self, name: &str, descriptor: &str) -> Option<&'static Method> {
@@ -72,21 +92,32 @@ impl Class {
     /// Method lookup, for a class or an interface.
     pub fn find_method(&'static self, name: &str, descriptor: &str) -> Option<&'static Method> {
         let declared = |class: &'static Class| {
-            let method =
-                class.declared_method(name, descriptor).or_else(|| class.polymorphic_method(name))?;
-            let is_inherited = !self.is_interface() || method.is(Access::PUBLIC) && !method.is_static();
+            let method = class
+                .declared_method(name, descriptor)
+                .or_else(|| class.polymorphic_method(name))?;
+            let is_inherited =
+                !self.is_interface() || method.is(Access::PUBLIC) && !method.is_static();
             (class == self || is_inherited && !name.starts_with('<')).then_some(method)
         };
         self.ancestry().find_map(declared).or_else(|| {
             let candidates = self.maximally_specific(name, descriptor);
-            candidates.iter().find(|method| !method.is(Access::ABSTRACT)).or(candidates.first()).copied()
+            candidates
+                .iter()
+                .find(|method| !method.is(Access::ABSTRACT))
+                .or(candidates.first())
+                .copied()
         })
     }
 
     fn polymorphic_method(&'static self, name: &str) -> Option<&'static Method> {
-        let candidates = matches!(self.name, "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle")
-            .then(|| self.methods())?;
-        candidates.iter().find(|method| method.name == name && method.is_signature_polymorphic())
+        let candidates = matches!(
+            self.name,
+            "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle"
+        )
+        .then(|| self.methods())?;
+        candidates
+            .iter()
+            .find(|method| method.name == name && method.is_signature_polymorphic())
     }
 
     /// The superinterfaces' instance methods of this signature that no other of them overrides.
@@ -94,9 +125,12 @@ impl Class {
         let mut found: Vec<&'static Method> = Vec::new();
         // Backwards, so that an interface comes before those that it extends.
         for interface in self.all_interfaces().iter().rev() {
-            if let Some(method) =
-                interface.declared_method(name, descriptor).filter(|method| method.is_virtual())
-                && !found.iter().any(|other| other.class().is_subtype_of(interface))
+            if let Some(method) = interface
+                .declared_method(name, descriptor)
+                .filter(|method| method.is_virtual())
+                && !found
+                    .iter()
+                    .any(|other| other.class().is_subtype_of(interface))
             {
                 found.push(method);
             }
@@ -110,7 +144,11 @@ impl Class {
         self.fields.iter().find(|field| field.name == name)
     }
 
-    pub(crate) fn declared_field(&'static self, name: &str, descriptor: &str) -> Option<&'static Field> {
+    pub(crate) fn declared_field(
+        &'static self,
+        name: &str,
+        descriptor: &str,
+    ) -> Option<&'static Field> {
         let fields = self.fields();
         let fits = |field: &&Field| field.name == name && field.descriptor == descriptor;
         if fields.len() <= FEW_FIELDS {
@@ -120,7 +158,9 @@ impl Class {
             .field_index
             .get_or_init(|| Box::new(index_by(fields, |field| key(field.name, field.descriptor))));
         index
-            .find(key(name, descriptor), |index| fits(&&fields[*index as usize]))
+            .find(key(name, descriptor), |index| {
+                fits(&&fields[*index as usize])
+            })
             .map(|index| &fields[*index as usize])
     }
 
@@ -134,7 +174,12 @@ impl Class {
             }
             pending.extend(class.superclass.filter(|_| !class.is_interface()));
             pending.extend(
-                class.interfaces.iter().rev().copied().filter(|interface| seen.insert(interface.word())),
+                class
+                    .interfaces
+                    .iter()
+                    .rev()
+                    .copied()
+                    .filter(|interface| seen.insert(interface.word())),
             );
         }
         None
@@ -151,6 +196,7 @@ impl Method {
     pub(crate) fn can_override_directly(&self, other: &Method) -> bool {
         self.is_virtual()
             && other.is_virtual()
-            && (other.is(Access::PUBLIC | Access::PROTECTED) || self.class().shares_package(other.class()))
+            && (other.is(Access::PUBLIC | Access::PROTECTED)
+                || self.class().shares_package(other.class()))
     }
 }

@@ -34,7 +34,11 @@ impl Field {
 
     /// The field's entry in the class file.
     pub fn member(&self) -> Member<'static> {
-        self.class().file().fields().nth(self.index.into()).expect("a declared field")
+        self.class()
+            .file()
+            .fields()
+            .nth(self.index.into())
+            .expect("a declared field")
     }
 }
 
@@ -132,8 +136,13 @@ impl Method {
 
     /// JVMS 2.9.3: takes whatever descriptor the call site gives it.
     pub fn is_signature_polymorphic(&self) -> bool {
-        self.member.access.contains(Access::NATIVE | Access::VARARGS)
-            && matches!(self.class().name, "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle")
+        self.member
+            .access
+            .contains(Access::NATIVE | Access::VARARGS)
+            && matches!(
+                self.class().name,
+                "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle"
+            )
             && self.descriptor.starts_with("([Ljava/lang/Object;)")
     }
 
@@ -153,18 +162,29 @@ impl Method {
 
     /// `None` for native and abstract methods.
     pub fn code(&self) -> Option<Code<'static>> {
-        self.member.code(self.class().pool()).filter(|_| !self.is_native())
+        self.member
+            .code(self.class().pool())
+            .filter(|_| !self.is_native())
     }
 
     /// The bytecode version of a method that the library has [replaced](crate::Library::replaced).
     pub fn original(&self) -> &'static Method {
-        static ORIGINALS: parking_lot::Mutex<Vec<&'static Method>> = parking_lot::Mutex::new(Vec::new());
+        static ORIGINALS: parking_lot::Mutex<Vec<&'static Method>> =
+            parking_lot::Mutex::new(Vec::new());
         let mut originals = ORIGINALS.lock();
-        let known = originals.iter().find(|other| (other.class, other.index) == (self.class, self.index));
+        let known = originals
+            .iter()
+            .find(|other| (other.class, other.index) == (self.class, self.index));
         known.copied().unwrap_or_else(|| {
-            let member = Member { access: self.member.access - Access::NATIVE, ..self.member };
-            originals
-                .push_mut(self.class().arena.own(Method::new(self.class(), self.index.into(), member), 0))
+            let member = Member {
+                access: self.member.access - Access::NATIVE,
+                ..self.member
+            };
+            originals.push_mut(
+                self.class()
+                    .arena
+                    .own(Method::new(self.class(), self.index.into(), member), 0),
+            )
         })
     }
 
@@ -181,11 +201,14 @@ impl Method {
 
     fn read_annotations(&self) -> u8 {
         let class = self.class();
-        if !(class.loader.is_boot() || class.loader.arena.is_permanent() && class.module.name.is_some()) {
+        if !(class.loader.is_boot()
+            || class.loader.arena.is_permanent() && class.module.name.is_some())
+        {
             return ANNOTATIONS_READ;
         }
         let types = self.member.attributes.annotation_types(class.pool());
-        let positions = types.filter_map(|name| ANNOTATIONS.iter().position(|known| *known == name));
+        let positions =
+            types.filter_map(|name| ANNOTATIONS.iter().position(|known| *known == name));
         positions.fold(ANNOTATIONS_READ, |bits, position| bits | 1 << position)
     }
 
@@ -195,14 +218,17 @@ impl Method {
         // SAFETY: the pointer is null or to a native that the class's arena owns.
         match unsafe { self.native.load(Acquire).as_ref() } {
             Some(native) => Ok(native),
-            None => cx.scope(|cx| vm().library.bind(cx, self)).map(|native| self.bind(native)),
+            None => cx
+                .scope(|cx| vm().library.bind(cx, self))
+                .map(|native| self.bind(native)),
         }
     }
 
     /// Gives a native method its body, or a new one.
     pub fn bind(&self, native: Native) -> &'static Native {
         let native = self.class().arena.own(native, 0);
-        self.native.store(std::ptr::from_ref(native).cast_mut(), Release);
+        self.native
+            .store(std::ptr::from_ref(native).cast_mut(), Release);
         native
     }
 

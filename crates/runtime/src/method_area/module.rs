@@ -52,8 +52,17 @@ static JAVA_BASE: LazyLock<Module> = LazyLock::new(|| Module::new(Some("java.bas
 impl Module {
     fn new(name: Option<String>, is_open: bool) -> Module {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let (id, (version, location, object, reads)) = (NEXT_ID.fetch_add(1, Relaxed), Default::default());
-        Module { name, version, location, id, is_open, object, reads }
+        let (id, (version, location, object, reads)) =
+            (NEXT_ID.fetch_add(1, Relaxed), Default::default());
+        Module {
+            name,
+            version,
+            location,
+            id,
+            is_open,
+            object,
+            reads,
+        }
     }
 
     pub(crate) fn unnamed() -> Module {
@@ -74,17 +83,27 @@ impl Module {
     ) -> Result<&'static Module, String> {
         let loader = Module::loader_of(object);
         let mut known = loader.packages.write();
-        if let Some(taken) = packages.iter().find(|package| known.contains_key(package.as_str())) {
+        if let Some(taken) = packages
+            .iter()
+            .find(|package| known.contains_key(package.as_str()))
+        {
             return Err(taken.clone());
         }
         let is_base = loader.is_boot() && name == "java.base";
-        let module =
-            if is_base { Module::java_base() } else { loader.arena.own(Module::new(Some(name), is_open), 0) };
-        known.extend(
-            packages
-                .into_iter()
-                .map(|name| (name.into(), Package { module, exported_to: Default::default() })),
-        );
+        let module = if is_base {
+            Module::java_base()
+        } else {
+            loader.arena.own(Module::new(Some(name), is_open), 0)
+        };
+        known.extend(packages.into_iter().map(|name| {
+            (
+                name.into(),
+                Package {
+                    module,
+                    exported_to: Default::default(),
+                },
+            )
+        }));
         drop(known);
         object.set_record(&RECORD, module);
         module.set_object(cx, loader, object);
@@ -95,7 +114,11 @@ impl Module {
     pub fn set_object(&'static self, cx: &Thread, loader: &'static Loader, object: Object<'_>) {
         self.object.get_or_init(|| loader.arena.root(Some(object)));
         if std::ptr::eq(self, Module::java_base()) || self.name.is_none() {
-            for class in vm().classes(cx).into_iter().filter(|class| std::ptr::eq(class.module, self)) {
+            for class in vm()
+                .classes(cx)
+                .into_iter()
+                .filter(|class| std::ptr::eq(class.module, self))
+            {
                 let mirror = cx.object_in(class.mirror_root()).expect("a mirror");
                 mirror.set_reference(field!("java/lang/Class", "module"), Some(object));
             }
@@ -109,20 +132,26 @@ impl Module {
 
     /// The module that a `java.lang.Module` stands for.
     pub fn of(object: Object<'_>) -> &'static Module {
-        object.record(&RECORD).unwrap_or_else(|| &Module::loader_of(object).unnamed_module)
+        object
+            .record(&RECORD)
+            .unwrap_or_else(|| &Module::loader_of(object).unnamed_module)
     }
 
     /// The `java.lang.Module` of this module of `loader`; `None` early in boot.
     pub fn object<'a>(&self, cx: &'a Thread, loader: &Loader) -> Option<Object<'a>> {
         match self.object.get() {
             Some(root) => cx.object_in(root),
-            None => cx.object_in(loader.object?)?.reference(field!("java/lang/ClassLoader", "unnamedModule")),
+            None => cx
+                .object_in(loader.object?)?
+                .reference(field!("java/lang/ClassLoader", "unnamedModule")),
         }
     }
 
     /// Makes this module read `other`, or all unnamed modules.
     pub fn add_reads(&self, other: Option<&Module>) {
-        self.reads.write().insert(other.map_or(ALL_UNNAMED, |other| other.id));
+        self.reads
+            .write()
+            .insert(other.map_or(ALL_UNNAMED, |other| other.id));
     }
 
     pub(crate) fn reads(&self, other: &Module) -> bool {
@@ -161,18 +190,28 @@ impl std::fmt::Display for Module {
 impl Loader {
     /// The named module that holds `package`, in internal form.
     pub fn module_of(&self, package: &str) -> Option<&'static Module> {
-        self.packages.read().get(package).map(|package| package.module)
+        self.packages
+            .read()
+            .get(package)
+            .map(|package| package.module)
     }
 
     /// The module to which a class in `package` would belong.
     pub fn module_for(&'static self, package: &str) -> &'static Module {
         let is_early = self.is_boot() && JAVA_BASE.object.get().is_none();
-        self.module_of(package).unwrap_or(if is_early { Module::java_base() } else { &self.unnamed_module })
+        self.module_of(package).unwrap_or(if is_early {
+            Module::java_base()
+        } else {
+            &self.unnamed_module
+        })
     }
 
     /// Whether a named module of this loader exports `package` without qualification.
     pub fn exports_to_all(&self, package: &str) -> bool {
-        self.packages.read().get(package).is_some_and(|package| package.exported_to.contains(&ALL))
+        self.packages
+            .read()
+            .get(package)
+            .is_some_and(|package| package.exported_to.contains(&ALL))
     }
 
     /// Exports a package of one of this loader's named modules; false if there is no such package.
@@ -182,7 +221,11 @@ impl Loader {
             Export::ToAllUnnamed => ALL_UNNAMED,
             Export::ToAll => ALL,
         };
-        self.packages.write().get_mut(package).map(|package| package.exported_to.push(id)).is_some()
+        self.packages
+            .write()
+            .get_mut(package)
+            .map(|package| package.exported_to.push(id))
+            .is_some()
     }
 }
 
@@ -196,7 +239,11 @@ impl Class {
     pub fn location_beside(&self, cx: &Thread, other: &Class) -> String {
         match std::ptr::eq(self.module, other.module) {
             true => format!("{self} and {other} are in {}", self.location(cx)),
-            false => format!("{self} is in {}; {other} is in {}", self.location(cx), other.location(cx)),
+            false => format!(
+                "{self} is in {}; {other} is in {}",
+                self.location(cx),
+                other.location(cx)
+            ),
         }
     }
 }

@@ -28,18 +28,23 @@ impl Supertypes {
         superclass: Option<&Class>,
         direct: &[&'static Class],
     ) -> Supertypes {
-        let mut display = superclass.map_or([0; DISPLAY], |superclass| superclass.supertypes.display);
-        let mut depth =
-            superclass.map_or(0, |superclass| superclass.supertypes.depth as usize + 1).min(DISPLAY);
+        let mut display =
+            superclass.map_or([0; DISPLAY], |superclass| superclass.supertypes.display);
+        let mut depth = superclass
+            .map_or(0, |superclass| superclass.supertypes.depth as usize + 1)
+            .min(DISPLAY);
         if access.contains(Access::INTERFACE) || name.starts_with('[') {
             depth = DISPLAY;
         } else if let Some(own) = display.get_mut(depth) {
             *own = word;
         }
-        let mut interfaces = superclass.map_or(Vec::new(), |superclass| superclass.all_interfaces().to_vec());
+        let mut interfaces = superclass.map_or(Vec::new(), |superclass| {
+            superclass.all_interfaces().to_vec()
+        });
         let mut filter = superclass.map_or(0, |superclass| superclass.supertypes.filter);
-        for interface in
-            direct.iter().flat_map(|interface| interface.all_interfaces().iter().chain([interface]))
+        for interface in direct
+            .iter()
+            .flat_map(|interface| interface.all_interfaces().iter().chain([interface]))
         {
             if filter & interface.supertypes.bit == 0 || !interfaces.contains(interface) {
                 interfaces.push(interface);
@@ -47,7 +52,13 @@ impl Supertypes {
             }
         }
         let bit = 1 << (word.wrapping_mul(0x9e37_79b9) >> 26);
-        Supertypes { display, depth: depth as u32, bit, filter, interfaces: interfaces.into() }
+        Supertypes {
+            display,
+            depth: depth as u32,
+            bit,
+            filter,
+            interfaces: interfaces.into(),
+        }
     }
 }
 
@@ -60,7 +71,8 @@ impl Class {
     /// Whether a value of this class may be assigned to `target`, as `checkcast` defines it.
     #[inline]
     pub fn is_subtype_of(&self, target: &Class) -> bool {
-        self.quick_subtype_of(target).unwrap_or_else(|| self.is_deep_subclass_of(target))
+        self.quick_subtype_of(target)
+            .unwrap_or_else(|| self.is_deep_subclass_of(target))
     }
 
     /// The same without a call, or `None` if the target's element class lies too deep for that.
@@ -70,14 +82,18 @@ impl Class {
         loop {
             if own == target {
                 return Some(true);
-            } else if let Some(ancestor) = own.supertypes.display.get(target.supertypes.depth as usize) {
+            } else if let Some(ancestor) =
+                own.supertypes.display.get(target.supertypes.depth as usize)
+            {
                 return Some(*ancestor == target.word());
             } else if target.is_interface() {
                 return Some(own.implements(target));
             }
             std::hint::cold_path();
             target = target.component()?;
-            let Some(component) = own.component() else { return Some(false) };
+            let Some(component) = own.component() else {
+                return Some(false);
+            };
             own = component;
         }
     }
@@ -85,8 +101,11 @@ impl Class {
     #[inline(always)]
     fn implements(&self, interface: &Class) -> bool {
         // No iterator adapters: if one were not inlined, it would cost a handler its tail call.
-        let mut candidates =
-            if self.supertypes.filter & interface.supertypes.bit == 0 { &[] } else { self.all_interfaces() };
+        let mut candidates = if self.supertypes.filter & interface.supertypes.bit == 0 {
+            &[]
+        } else {
+            self.all_interfaces()
+        };
         while let [rest @ .., last] = candidates {
             if *last == interface {
                 return true;
@@ -100,7 +119,9 @@ impl Class {
     fn is_deep_subclass_of(&self, target: &Class) -> bool {
         match (self.component(), target.component()) {
             (Some(own), Some(wanted)) => own.is_deep_subclass_of(wanted),
-            _ => self.superclass.is_some_and(|superclass| superclass.ancestry().any(|class| class == target)),
+            _ => self
+                .superclass
+                .is_some_and(|superclass| superclass.ancestry().any(|class| class == target)),
         }
     }
 }

@@ -29,14 +29,25 @@ impl Thread {
     /// The same for an array of `class`.
     #[inline(always)]
     pub fn array_in_tlab(&self, class: &Class, length: usize) -> Option<Object<'_>> {
-        let length = u32::try_from(length).ok().filter(|_| class.is_array() && length <= MAX_ARRAY_LENGTH)?;
+        let length = u32::try_from(length)
+            .ok()
+            .filter(|_| class.is_array() && length <= MAX_ARRAY_LENGTH)?;
         let size = heap::array_size(class.element_shift(), length as usize);
         // SAFETY: the object is new, and the thread stays borrowed.
         unsafe { Object::from_ref(self.allocate_in_tlab(class.word(), size, Some(length))?) }
     }
 
-    pub(crate) fn allocate(&mut self, class: &Class, size: usize, length: Option<u32>) -> Throws<Handle> {
-        let object = match self.tlab.bump(size).or_else(|| vm().heap.allocate(&mut self.tlab, size)) {
+    pub(crate) fn allocate(
+        &mut self,
+        class: &Class,
+        size: usize,
+        length: Option<u32>,
+    ) -> Throws<Handle> {
+        let object = match self
+            .tlab
+            .bump(size)
+            .or_else(|| vm().heap.allocate(&mut self.tlab, size))
+        {
             Some(object) => object,
             None => {
                 // The class may be held by nothing but this call.
@@ -54,7 +65,8 @@ impl Thread {
             let seen = vm().heap.collections();
             // If another thread has collected meanwhile, there is probably room.
             let collect = |cx: &Thread, world: &World| {
-                (vm().heap.collections() == seen).then(|| world.collect(cx, Cause::Allocation(size)))
+                (vm().heap.collections() == seen)
+                    .then(|| world.collect(cx, Cause::Allocation(size)))
             };
             let collected = match self.stop_for_collection(true, collect) {
                 Some(collected) => collected,
@@ -66,7 +78,9 @@ impl Thread {
             if let Some(Some(_)) = collected {
                 self.tlab.count_outside(size);
             }
-            if let Some(result) = collected.or_else(|| vm().heap.allocate(&mut self.tlab, size).map(Some)) {
+            if let Some(result) =
+                collected.or_else(|| vm().heap.allocate(&mut self.tlab, size).map(Some))
+            {
                 return result;
             }
         }
@@ -79,7 +93,10 @@ impl Thread {
 
     /// `new`: initialises the class, and returns a zeroed instance.
     pub fn new_instance(&mut self, class: &'static Class) -> Throws<Handle> {
-        if class.access.intersects(Access::ABSTRACT | Access::INTERFACE) {
+        if class
+            .access
+            .intersects(Access::ABSTRACT | Access::INTERFACE)
+        {
             return Err(self.throw(exception::INSTANTIATION, class));
         }
         self.initialize(class)?;
@@ -90,8 +107,12 @@ impl Thread {
     /// when it has been cloned, or has reached `Object`'s constructor (JLS 12.6.1).
     pub fn register_finalizer(&mut self, object: Handle) -> Throws<()> {
         if self.class_of(object).has_finalizer() {
-            method!("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V")
-                .call(self, &[object.into()])?;
+            method!(
+                "java/lang/ref/Finalizer",
+                "register",
+                "(Ljava/lang/Object;)V"
+            )
+            .call(self, &[object.into()])?;
         }
         Ok(())
     }
@@ -105,7 +126,11 @@ impl Thread {
         if count > MAX_ARRAY_LENGTH {
             return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
         }
-        self.allocate(class, heap::array_size(class.element_shift(), count), Some(count as u32))
+        self.allocate(
+            class,
+            heap::array_size(class.element_shift(), count),
+            Some(count as u32),
+        )
     }
 
     /// `multianewarray`: an array of `class`, with the first `lengths.len()` dimensions filled in.
@@ -133,7 +158,10 @@ impl Thread {
     }
 
     pub fn new_array_of<T: Primitive>(&mut self, elements: &[T]) -> Throws<Handle> {
-        let array = self.new_array(vm().primitive(T::TYPE), elements.len().try_into().unwrap_or(i32::MAX))?;
+        let array = self.new_array(
+            vm().primitive(T::TYPE),
+            elements.len().try_into().unwrap_or(i32::MAX),
+        )?;
         self.get(array).write_elements(0, elements);
         Ok(array)
     }
@@ -158,7 +186,8 @@ impl Thread {
         for (index, item) in items.enumerate() {
             self.scope(|cx| {
                 let element = make(cx, item)?.into();
-                cx.get(array).set_element(index, element.map(|element| cx.get(element)));
+                cx.get(array)
+                    .set_element(index, element.map(|element| cx.get(element)));
                 Ok(())
             })?;
         }

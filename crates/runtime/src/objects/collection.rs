@@ -16,12 +16,19 @@ struct VmRoots<'a> {
 impl Roots for VmRoots<'_> {
     fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&Slot)) {
         let vm = vm();
-        self.world.threads().for_each(|thread| thread.visit_roots(visit));
+        self.world
+            .threads()
+            .for_each(|thread| thread.visit_roots(visit));
         vm.globals.lock().visit(collection, |_, slot| visit(slot));
         match collection {
             Collection::Young => vm.young_roots.lock().iter().for_each(|slot| visit(slot)),
             Collection::Full => {
-                for arena in vm.arenas.lock().iter().filter(|arena| self.marked || arena.is_permanent()) {
+                for arena in vm
+                    .arenas
+                    .lock()
+                    .iter()
+                    .filter(|arena| self.marked || arena.is_permanent())
+                {
                     arena.for_each_root(&mut *visit);
                 }
             }
@@ -38,12 +45,19 @@ impl Roots for VmRoots<'_> {
                     None::<()>
                 });
             }
-            vm().arenas.lock().iter().copied().filter(|arena| !arena.is_permanent()).collect()
+            vm().arenas
+                .lock()
+                .iter()
+                .copied()
+                .filter(|arena| !arena.is_permanent())
+                .collect()
         });
-        for arena in
-            unreached.extract_if(.., |arena| arena.holder().is_some_and(|holder| is_marked(holder.get())))
-        {
-            arena.for_each_root(|slot| found.extend(Some(slot.get()).filter(|root| !root.is_null())));
+        for arena in unreached.extract_if(.., |arena| {
+            arena.holder().is_some_and(|holder| is_marked(holder.get()))
+        }) {
+            arena.for_each_root(|slot| {
+                found.extend(Some(slot.get()).filter(|root| !root.is_null()))
+            });
         }
         found.len() > before
     }
@@ -56,7 +70,11 @@ impl Roots for VmRoots<'_> {
         if collection == Collection::Full {
             self.marked = true;
             self.unreached = None;
-            self.unloaded.extend(vm.arenas.lock().extract_if(.., |arena| arena.is_dead(forward)));
+            self.unloaded.extend(
+                vm.arenas
+                    .lock()
+                    .extract_if(.., |arena| arena.is_dead(forward)),
+            );
         }
     }
 
@@ -65,14 +83,19 @@ impl Roots for VmRoots<'_> {
         let mut young_roots = vm.young_roots.lock();
         if collection == Collection::Full {
             young_roots.clear();
-            vm.arenas.lock().iter().for_each(|arena| arena.for_each_root(|slot| young_roots.push(slot)));
+            vm.arenas
+                .lock()
+                .iter()
+                .for_each(|arena| arena.for_each_root(|slot| young_roots.push(slot)));
             vm.constraints.lock().forget(&self.unloaded);
             for arena in self.unloaded.drain(..) {
                 // SAFETY: marking found nothing that keeps the arena, and it is in no table any more.
                 unsafe { arena.unload() };
             }
             vm.class_space.collected();
-            self.world.threads().for_each(|thread| thread.stack.release_above(vm.engine.stack_top(thread)));
+            self.world
+                .threads()
+                .for_each(|thread| thread.stack.release_above(vm.engine.stack_top(thread)));
         }
         young_roots.retain(|slot| vm.heap.is_young(slot.get()));
         vm.globals.lock().relist(collection);
@@ -91,7 +114,12 @@ impl World<'_> {
     pub(crate) fn collect(&self, cx: &Thread, cause: Cause) -> Option<Ref> {
         crate::notify(|listener| listener.collecting(self));
         self.retire_tlabs();
-        let mut roots = VmRoots { world: self, unreached: None, marked: false, unloaded: Vec::new() };
+        let mut roots = VmRoots {
+            world: self,
+            unreached: None,
+            marked: false,
+            unloaded: Vec::new(),
+        };
         // SAFETY: the world is stopped and the TLABs are retired.
         let allocated = unsafe { vm().heap.collect(cause, &mut roots) };
         super::references::wake_handler();
@@ -101,8 +129,15 @@ impl World<'_> {
 
     /// Visits the roots that belong to no thread and last for good, or until Rust or C code drops them.
     pub fn visit_shared_roots(&self, visit: &mut dyn FnMut(&Slot)) {
-        vm().globals.lock().visit(Collection::Full, |_, slot| visit(slot));
-        for arena in vm().arenas.lock().iter().filter(|arena| arena.is_permanent()) {
+        vm().globals
+            .lock()
+            .visit(Collection::Full, |_, slot| visit(slot));
+        for arena in vm()
+            .arenas
+            .lock()
+            .iter()
+            .filter(|arena| arena.is_permanent())
+        {
             arena.for_each_root(&mut *visit);
         }
     }
@@ -112,7 +147,9 @@ impl World<'_> {
         self.retire_tlabs();
         // SAFETY: the world is stopped, the TLABs are retired, and the thread stays borrowed.
         unsafe {
-            vm().heap.for_each_object(&mut |object| Object::from_ref(object).into_iter().for_each(&mut visit))
+            vm().heap.for_each_object(&mut |object| {
+                Object::from_ref(object).into_iter().for_each(&mut visit)
+            })
         }
     }
 }
@@ -120,6 +157,8 @@ impl World<'_> {
 impl Thread {
     /// May do nothing during a critical section.
     pub fn collect(&mut self, cause: Cause) {
-        self.stop_for_collection(!matches!(cause, Cause::LastResort), |cx, world| world.collect(cx, cause));
+        self.stop_for_collection(!matches!(cause, Cause::LastResort), |cx, world| {
+            world.collect(cx, cause)
+        });
     }
 }

@@ -55,7 +55,9 @@ impl Thread {
                 IS_OVERDUE.store(true, SeqCst);
                 break None;
             }
-            if let Some(result) = self.stop_the_world(|cx, world| (!is_held()).then(|| body(cx, world))) {
+            if let Some(result) =
+                self.stop_the_world(|cx, world| (!is_held()).then(|| body(cx, world)))
+            {
                 break Some(result);
             }
         };

@@ -91,16 +91,26 @@ pub struct Global {
 
 impl Global {
     pub fn new(object: Object<'_>) -> Global {
-        Global { index: Global::table(false).lock().insert(object.to_ref()), weak: false }
+        Global {
+            index: Global::table(false).lock().insert(object.to_ref()),
+            weak: false,
+        }
     }
 
     /// A root that does not keep `object` alive.
     pub fn weak(object: Object<'_>) -> Global {
-        Global { index: Global::table(true).lock().insert(object.to_ref()), weak: true }
+        Global {
+            index: Global::table(true).lock().insert(object.to_ref()),
+            weak: true,
+        }
     }
 
     fn table(weak: bool) -> &'static Mutex<RootTable> {
-        if weak { &vm().weak_globals } else { &vm().globals }
+        if weak {
+            &vm().weak_globals
+        } else {
+            &vm().globals
+        }
     }
 
     /// `None` once a weak root's object has been collected.

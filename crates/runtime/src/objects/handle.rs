@@ -92,13 +92,16 @@ impl Thread {
     #[inline]
     #[track_caller]
     pub fn get(&self, handle: Handle) -> Object<'_> {
-        self.try_get(handle).expect("the handle's scope has not ended")
+        self.try_get(handle)
+            .expect("the handle's scope has not ended")
     }
 
     /// Like [`Thread::get`], for handles that native code may have released.
     #[inline]
     pub fn try_get(&self, handle: Handle) -> Option<Object<'_>> {
-        let reference = self.handles.with(|roots| roots.get(handle.index() as usize - 1).copied())?;
+        let reference = self
+            .handles
+            .with(|roots| roots.get(handle.index() as usize - 1).copied())?;
         // SAFETY: as in `object_in`.
         unsafe { Object::from_ref(reference) }
     }
@@ -135,14 +138,21 @@ impl Thread {
     ) -> Option<Handle> {
         let kept = kept.map_or(Ref::NULL, |kept| self.get(kept).to_ref());
         self.release_handles(mark);
-        hole.inspect(|hole| self.handles.with(|roots| roots[hole.index() as usize - 1] = kept))
-            .or_else(|| self.root(kept))
+        hole.inspect(|hole| {
+            self.handles
+                .with(|roots| roots[hole.index() as usize - 1] = kept)
+        })
+        .or_else(|| self.root(kept))
     }
 
     /// Lets go of a handle's object early. Returns whether it had one.
     pub fn clear_handle(&mut self, handle: Handle) -> bool {
         let clear = |root: &mut Ref| !std::mem::replace(root, Ref::NULL).is_null();
-        self.handles.with(|roots| roots.get_mut(handle.index() as usize - 1).is_some_and(clear))
+        self.handles.with(|roots| {
+            roots
+                .get_mut(handle.index() as usize - 1)
+                .is_some_and(clear)
+        })
     }
 
     /// Runs `body`, then releases the handles that it made. The result must not contain one.
@@ -159,7 +169,8 @@ impl Thread {
         &mut self,
         body: impl FnOnce(&mut Thread) -> Throws<Option<Handle>>,
     ) -> Throws<Option<Handle>> {
-        let result = self.scope(|cx| Ok(body(cx)?.map_or(Ref::NULL, |handle| cx.get(handle).to_ref())))?;
+        let result =
+            self.scope(|cx| Ok(body(cx)?.map_or(Ref::NULL, |handle| cx.get(handle).to_ref())))?;
         Ok(self.root(result))
     }
 }

@@ -133,7 +133,11 @@ impl<'a> Object<'a> {
 
     #[inline(always)]
     fn address_of<T>(self, field: &KnownField<T>) -> usize {
-        debug_assert!(self.class().is_subtype_of(field.field().class()), "{field:?} on {}", self.class());
+        debug_assert!(
+            self.class().is_subtype_of(field.field().class()),
+            "{field:?} on {}",
+            self.class()
+        );
         self.address() + field.offset()
     }
 
@@ -176,7 +180,9 @@ impl<'a> Object<'a> {
 
     pub fn set_record<T>(self, field: &KnownField<&'static T>, record: &'static T) {
         // SAFETY: as in `get`.
-        unsafe { (std::ptr::from_ref(record) as u64).store(self.address_of(field), Ordering::Release) }
+        unsafe {
+            (std::ptr::from_ref(record) as u64).store(self.address_of(field), Ordering::Release)
+        }
     }
 
     /// # Safety
@@ -194,14 +200,22 @@ impl<'a> Object<'a> {
     #[inline(always)]
     pub unsafe fn store(address: usize, value: Option<Object<'_>>) {
         // SAFETY: the caller's promise.
-        unsafe { (value.map_or(0, |object| object.0.bits()) as i32).store(address, Ordering::Release) };
+        unsafe {
+            (value.map_or(0, |object| object.0.bits()) as i32).store(address, Ordering::Release)
+        };
         heap::write_barrier(address);
     }
 
     /// The value of `field`, an instance field of this object or a static field of this mirror.
     pub fn field(self, cx: &Thread, field: &Field) -> Value {
         // SAFETY: `place_of` has checked that the object has the field.
-        unsafe { Value::from_slot(cx, field.basic_type, load_slot(self.place_of(field), field.basic_type)) }
+        unsafe {
+            Value::from_slot(
+                cx,
+                field.basic_type,
+                load_slot(self.place_of(field), field.basic_type),
+            )
+        }
     }
 
     pub fn set_field(self, cx: &Thread, field: &Field, value: Value) {
@@ -230,8 +244,8 @@ impl<'a> Object<'a> {
     /// The address of `count` elements of `basic_type` from `start`, if this array has them.
     #[inline(always)]
     pub fn elements_at(self, basic_type: BasicType, start: usize, count: usize) -> Option<usize> {
-        let fits =
-            self.class().element_type() == Some(basic_type) && start.checked_add(count)? <= self.length();
+        let fits = self.class().element_type() == Some(basic_type)
+            && start.checked_add(count)? <= self.length();
         fits.then(|| self.address() + ELEMENTS_OFFSET + (start << self.class().element_shift()))
     }
 
@@ -252,7 +266,8 @@ impl<'a> Object<'a> {
     #[inline(always)]
     pub fn cells<T: Primitive>(self) -> Option<&'a [Cell<T>]> {
         // SAFETY: the array has these elements, and a cell has the layout of its content.
-        self.raw_elements::<T>().map(|elements| unsafe { &*(elements as *const [Cell<T>]) })
+        self.raw_elements::<T>()
+            .map(|elements| unsafe { &*(elements as *const [Cell<T>]) })
     }
 
     /// The UTF-16 code units in a `byte[]`.
@@ -272,14 +287,18 @@ impl<'a> Object<'a> {
 
     #[inline]
     pub fn write_elements<T: Primitive>(self, start: usize, values: &[T]) {
-        let address = self.elements_at(T::TYPE, start, values.len()).expect("elements within the array");
+        let address = self
+            .elements_at(T::TYPE, start, values.len())
+            .expect("elements within the array");
         // SAFETY: type and bounds were checked; `copy` allows overlap.
         unsafe { std::ptr::copy(values.as_ptr(), address as *mut T, values.len()) }
     }
 
     #[inline]
     pub fn element(self, index: usize) -> Option<Object<'a>> {
-        let address = self.elements_at(BasicType::Reference, index, 1).expect("an element within the array");
+        let address = self
+            .elements_at(BasicType::Reference, index, 1)
+            .expect("an element within the array");
         // SAFETY: type and bounds were checked.
         unsafe { Object::load(address) }
     }
@@ -287,7 +306,9 @@ impl<'a> Object<'a> {
     /// Stores into a reference array. The caller has made the array store check.
     #[inline]
     pub fn set_element(self, index: usize, value: Option<Object<'_>>) {
-        let address = self.elements_at(BasicType::Reference, index, 1).expect("an element within the array");
+        let address = self
+            .elements_at(BasicType::Reference, index, 1)
+            .expect("an element within the array");
         // SAFETY: type and bounds were checked.
         unsafe { Object::store(address, value) }
     }
@@ -308,15 +329,28 @@ impl<'a> Object<'a> {
 
     fn any_element(self, index: usize) -> (BasicType, usize) {
         let basic_type = self.class().element_type().expect("an array");
-        (basic_type, self.elements_at(basic_type, index, 1).expect("an element within the array"))
+        (
+            basic_type,
+            self.elements_at(basic_type, index, 1)
+                .expect("an element within the array"),
+        )
     }
 
     /// Copies `count` elements from `source`, unless either array lacks them or they are stored unlike.
     /// The caller has made any array store check.
     #[inline(always)]
-    pub fn copy_elements(self, to: usize, source: Object<'_>, from: usize, count: usize) -> Option<()> {
+    pub fn copy_elements(
+        self,
+        to: usize,
+        source: Object<'_>,
+        from: usize,
+        count: usize,
+    ) -> Option<()> {
         let element = source.class().element_type()?;
-        let (from, to) = (source.elements_at(element, from, count)?, self.elements_at(element, to, count)?);
+        let (from, to) = (
+            source.elements_at(element, from, count)?,
+            self.elements_at(element, to, count)?,
+        );
         let bytes = count << source.class().element_shift();
         // SAFETY: `elements_at` has checked both ranges; `copy` allows overlap.
         unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
@@ -335,10 +369,17 @@ impl<'a> Object<'a> {
     /// Copies all but the header from an object of the same class and size.
     pub fn copy_from(self, source: Object<'_>) {
         assert!(self.class() == source.class() && self.size() == source.size());
-        let (start, bytes) = (self.address() + heap::HEADER_SIZE, self.size() - heap::HEADER_SIZE);
+        let (start, bytes) = (
+            self.address() + heap::HEADER_SIZE,
+            self.size() - heap::HEADER_SIZE,
+        );
         // SAFETY: both objects have this size and layout.
         unsafe {
-            std::ptr::copy((source.address() + heap::HEADER_SIZE) as *const u8, start as *mut u8, bytes)
+            std::ptr::copy(
+                (source.address() + heap::HEADER_SIZE) as *const u8,
+                start as *mut u8,
+                bytes,
+            )
         };
         if bytes > 0 {
             heap::write_barrier_range(start, bytes);

@@ -32,7 +32,10 @@ impl Thread {
     pub fn await_pending_references(&mut self) {
         if !are_pending() {
             *IDLE_HANDLER.lock() = Some(self.peer.clone());
-            COLLECTORS.lock().iter().for_each(|collector| collector.wake());
+            COLLECTORS
+                .lock()
+                .iter()
+                .for_each(|collector| collector.wake());
             self.block_until(None, |_| are_pending());
         }
     }
@@ -43,7 +46,9 @@ impl Thread {
         self.collect(Cause::Explicit);
         COLLECTORS.lock().push(self.peer.clone());
         self.block_until(Some(PATIENCE), |_| IDLE_HANDLER.lock().is_some());
-        COLLECTORS.lock().retain(|collector| collector.id != self.peer.id);
+        COLLECTORS
+            .lock()
+            .retain(|collector| collector.id != self.peer.id);
     }
 
     pub(crate) fn describe_references(&mut self) -> Throws<()> {

@@ -27,7 +27,8 @@ pub(crate) struct StringTable {
 impl StringTable {
     pub(crate) fn retain(&mut self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
         let mut dead = Vec::new();
-        self.roots.forward(collection, forward, |root| dead.push(root));
+        self.roots
+            .forward(collection, forward, |root| dead.push(root));
         for root in dead {
             self.index
                 .find_entry(self.hashes[root as usize], |other| *other == root)
@@ -39,14 +40,22 @@ impl StringTable {
 
     fn find<'a>(&self, cx: &'a Thread, content: (&[u8], bool)) -> Option<Object<'a>> {
         let string = |root: &u32| cx.object_in(self.roots.slot(*root)).expect("a live string");
-        self.index.find(FxBuildHasher.hash_one(content), |root| string(root).content() == content).map(string)
+        self.index
+            .find(FxBuildHasher.hash_one(content), |root| {
+                string(root).content() == content
+            })
+            .map(string)
     }
 
     fn insert(&mut self, string: Object<'_>) {
         let root = self.roots.insert(string.to_ref());
-        self.hashes.resize(self.hashes.len().max(root as usize + 1), 0);
+        self.hashes
+            .resize(self.hashes.len().max(root as usize + 1), 0);
         self.hashes[root as usize] = FxBuildHasher.hash_one(string.content());
-        self.index.insert_unique(self.hashes[root as usize], root, |root| self.hashes[*root as usize]);
+        self.index
+            .insert_unique(self.hashes[root as usize], root, |root| {
+                self.hashes[*root as usize]
+            });
     }
 }
 
@@ -54,13 +63,21 @@ impl<'a> Object<'a> {
     /// A string's bytes, and whether they are UTF-16 rather than Latin-1.
     #[inline]
     pub fn content(self) -> (&'a [u8], bool) {
-        (self.reference(&VALUE).map_or(&[], Object::elements), self.get(&IS_UTF16))
+        (
+            self.reference(&VALUE).map_or(&[], Object::elements),
+            self.get(&IS_UTF16),
+        )
     }
 
     /// A string's UTF-16 code units.
     pub fn to_utf16(self) -> Vec<u16> {
         match self.content() {
-            (bytes, true) => bytes.as_chunks().0.iter().map(|unit| u16::from_ne_bytes(*unit)).collect(),
+            (bytes, true) => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|unit| u16::from_ne_bytes(*unit))
+                .collect(),
             (bytes, false) => bytes.iter().map(|&byte| byte.into()).collect(),
         }
     }
@@ -77,13 +94,20 @@ impl<'a> Object<'a> {
 fn compact(units: &[u16]) -> (Cow<'static, [u8]>, bool) {
     match units.iter().map(|&unit| u8::try_from(unit)).collect() {
         Ok(latin1) => (Cow::Owned(latin1), false),
-        Err(_) => (units.iter().flat_map(|unit| unit.to_ne_bytes()).collect(), true),
+        Err(_) => (
+            units.iter().flat_map(|unit| unit.to_ne_bytes()).collect(),
+            true,
+        ),
     }
 }
 
 /// What [`Object::content`] gives for a string with this text.
 pub fn string_content(text: &str) -> (Cow<'_, [u8]>, bool) {
-    if text.is_ascii() { (text.as_bytes().into(), false) } else { compact(&text::utf16_of_name(text)) }
+    if text.is_ascii() {
+        (text.as_bytes().into(), false)
+    } else {
+        compact(&text::utf16_of_name(text))
+    }
 }
 
 impl Thread {

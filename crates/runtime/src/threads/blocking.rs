@@ -11,13 +11,17 @@ use crate::{Peer, SCHEDULER, Thread, ThreadStatus, Throws, Vm, exception, field,
 impl Vm {
     /// The monotonic clock of `System.nanoTime` and of all time-outs.
     pub fn now(&self) -> Duration {
-        SCHEDULER.get().map_or_else(|| self.started.elapsed(), |scheduler| scheduler.now())
+        SCHEDULER
+            .get()
+            .map_or_else(|| self.started.elapsed(), |scheduler| scheduler.now())
     }
 
     /// The time since 1970.
     pub fn wall_clock(&self) -> Duration {
         let real = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        SCHEDULER.get().map_or_else(real, |scheduler| scheduler.wall_clock())
+        SCHEDULER
+            .get()
+            .map_or_else(real, |scheduler| scheduler.wall_clock())
     }
 }
 
@@ -44,12 +48,18 @@ impl Peer {
 
 impl Thread {
     /// Blocks until `done` holds, or, returning false, until `timeout` has passed.
-    pub fn block_until(&mut self, timeout: Option<Duration>, mut done: impl FnMut(&Thread) -> bool) -> bool {
+    pub fn block_until(
+        &mut self,
+        timeout: Option<Duration>,
+        mut done: impl FnMut(&Thread) -> bool,
+    ) -> bool {
         let deadline = timeout.map(|timeout| vm().now().saturating_add(timeout));
         while !done(self) {
             match deadline.map(|deadline| deadline.saturating_sub(vm().now())) {
                 Some(Duration::ZERO) => return false,
-                _ if SCHEDULER.get().is_some_and(|scheduler| scheduler.block(self, deadline)) => {}
+                _ if SCHEDULER
+                    .get()
+                    .is_some_and(|scheduler| scheduler.block(self, deadline)) => {}
                 None => self.in_safe_region(std::thread::park),
                 Some(left) => self.in_safe_region(|| std::thread::park_timeout(left)),
             }
@@ -86,7 +96,10 @@ impl Thread {
     /// If the thread is interrupted, clears the flag and throws `InterruptedException`.
     pub(crate) fn check_interrupt(&mut self, message: Option<&str>) -> Throws<()> {
         self.obey_orders()?;
-        let Some(thread) = self.object_in(&self.peer.object).filter(|_| self.is_interrupted()) else {
+        let Some(thread) = self
+            .object_in(&self.peer.object)
+            .filter(|_| self.is_interrupted())
+        else {
             return Ok(());
         };
         thread.set(field!("java/lang/Thread", "interrupted", bool), false);
@@ -105,8 +118,14 @@ impl Thread {
 
     /// `LockSupport.park`.
     pub fn park(&mut self, timeout: Option<Duration>) {
-        let status = if timeout.is_some() { ThreadStatus::TimedParked } else { ThreadStatus::Parked };
-        self.block_as(status, timeout, |cx| cx.peer.permit.swap(false, SeqCst) || cx.is_interrupted());
+        let status = if timeout.is_some() {
+            ThreadStatus::TimedParked
+        } else {
+            ThreadStatus::Parked
+        };
+        self.block_as(status, timeout, |cx| {
+            cx.peer.permit.swap(false, SeqCst) || cx.is_interrupted()
+        });
     }
 
     /// `Thread.yield`.

@@ -120,7 +120,9 @@ impl Thread {
     #[inline(always)]
     pub fn try_enter_monitor(&mut self, object: Ref, taker: usize) -> bool {
         // SAFETY: callers pass a current reference, and nothing here collects.
-        let Some(locked) = (unsafe { Object::from_ref(object) }) else { return false };
+        let Some(locked) = (unsafe { Object::from_ref(object) }) else {
+            return false;
+        };
         if self.locks.len() == self.locks.capacity() || REPORTS_MONITORS.load(Relaxed) {
             return false;
         }
@@ -128,8 +130,13 @@ impl Thread {
         let recursive = word & LOCKED != 0;
         let holds = |record: &LockRecord| record.object.get() == object;
         let entered = match recursive {
-            true => matches!(&self.locks[..], [.., last] | [.., last, _] | [.., last, _, _] if holds(last)),
-            false => locked.mark().compare_exchange(word, word | LOCKED, Acquire, Relaxed).is_ok(),
+            true => {
+                matches!(&self.locks[..], [.., last] | [.., last, _] | [.., last, _, _] if holds(last))
+            }
+            false => locked
+                .mark()
+                .compare_exchange(word, word | LOCKED, Acquire, Relaxed)
+                .is_ok(),
         };
         if entered {
             self.locks.spare_capacity_mut()[0].write(LockRecord {
@@ -146,8 +153,10 @@ impl Thread {
     /// Exits the monitor entered last, if that is `object`'s and no thread is queued on it.
     #[inline(always)]
     pub fn try_exit_monitor(&mut self, object: Ref, taker: usize) -> bool {
-        let Some(record) =
-            self.locks.last().filter(|record| record.object.get() == object && record.taker == taker)
+        let Some(record) = self
+            .locks
+            .last()
+            .filter(|record| record.object.get() == object && record.taker == taker)
         else {
             return false;
         };
@@ -155,7 +164,10 @@ impl Thread {
             || !REPORTS_MONITORS.load(Relaxed)
                 && self.object_in(&record.object).is_some_and(|object| {
                     let word = object.mark().load(Relaxed) & !CONTENDED;
-                    object.mark().compare_exchange(word, word & !LOCKED, Release, Relaxed).is_ok()
+                    object
+                        .mark()
+                        .compare_exchange(word, word & !LOCKED, Release, Relaxed)
+                        .is_ok()
                 });
         if exited {
             self.locks.pop();
@@ -165,13 +177,18 @@ impl Thread {
 
     #[inline]
     pub fn holds_lock(&self, object: Object<'_>) -> bool {
-        self.locks.iter().rev().any(|record| record.object.get() == object.to_ref())
+        self.locks
+            .iter()
+            .rev()
+            .any(|record| record.object.get() == object.to_ref())
     }
 
     /// `monitorenter`.
     pub fn enter_monitor(&mut self, object: Handle) {
         if !self.holds_lock(self.get(object)) {
-            SCHEDULER.get().inspect(|scheduler| scheduler.may_switch(self));
+            SCHEDULER
+                .get()
+                .inspect(|scheduler| scheduler.may_switch(self));
             self.acquire(object, 0);
         }
         self.adopt_lock(self.get(object).to_ref());
@@ -179,8 +196,16 @@ impl Thread {
 
     /// Records a monitor that the running Java thread already owns.
     pub fn adopt_lock(&mut self, object: Ref) {
-        let recursive = self.locks.iter().rev().any(|record| record.object.get() == object);
-        self.locks.push(LockRecord { object: Slot::new(object), recursive, taker: 0 });
+        let recursive = self
+            .locks
+            .iter()
+            .rev()
+            .any(|record| record.object.get() == object);
+        self.locks.push(LockRecord {
+            object: Slot::new(object),
+            recursive,
+            taker: 0,
+        });
     }
 
     /// `monitorexit`.
@@ -191,9 +216,13 @@ impl Thread {
     /// The same, but throws if the last entry is known to be another frame's.
     pub fn exit_monitor_taken_by(&mut self, object: Handle, taker: Option<usize>) -> Throws<()> {
         let reference = self.get(object).to_ref();
-        let index = self.locks.iter().rposition(|record| record.object.get() == reference);
-        let index =
-            index.filter(|index| taker.is_none_or(|taker| [0, taker].contains(&self.locks[*index].taker)));
+        let index = self
+            .locks
+            .iter()
+            .rposition(|record| record.object.get() == reference);
+        let index = index.filter(|index| {
+            taker.is_none_or(|taker| [0, taker].contains(&self.locks[*index].taker))
+        });
         let index = index.ok_or_else(|| self.throw_not_owner())?;
         let record = self.locks.remove(index);
         self.release_record(&record);
@@ -233,7 +262,9 @@ impl Thread {
     }
 
     pub(crate) fn release_all_monitors(&mut self) {
-        std::mem::take(&mut self.locks).iter().for_each(|record| self.release_record(record));
+        std::mem::take(&mut self.locks)
+            .iter()
+            .for_each(|record| self.release_record(record));
     }
 
     /// Sets `LOCKED`, or queues. A thread that was woken passes `CONTENDED`, as others may still be queued.
@@ -248,17 +279,24 @@ impl Thread {
             for round in 0..SPINS {
                 let word = mark.load(Relaxed);
                 if word & LOCKED == 0
-                    && mark.compare_exchange(word, word | LOCKED | contended, Acquire, Relaxed).is_ok()
+                    && mark
+                        .compare_exchange(word, word | LOCKED | contended, Acquire, Relaxed)
+                        .is_ok()
                 {
                     crate::notify(|listener| listener.monitor_acquired(self, object));
                     return None;
                 }
                 (0..4 << round.min(5)).for_each(|_| std::hint::spin_loop());
             }
-            let waiter = Arc::new(Waiter { sleeper: sleeper(), state: AtomicU8::new(ENTERING) });
+            let waiter = Arc::new(Waiter {
+                sleeper: sleeper(),
+                state: AtomicU8::new(ENTERING),
+            });
             let queued = vm().monitors.with(self, object, |queues| {
                 let flag = |word| (word & LOCKED != 0).then_some(word | CONTENDED);
-                mark.fetch_update(SeqCst, SeqCst, flag).map(|_| queues.enqueue(waiter.clone())).is_ok()
+                mark.fetch_update(SeqCst, SeqCst, flag)
+                    .map(|_| queues.enqueue(waiter.clone()))
+                    .is_ok()
             });
             if queued {
                 return Some(waiter);
@@ -267,9 +305,9 @@ impl Thread {
     }
 
     fn acquire(&mut self, object: Handle, mut contended: u32) {
-        while let Some(waiter) =
-            self.acquire_or_queue(self.get(object), contended, || Sleeper::Platform(self.peer.clone()))
-        {
+        while let Some(waiter) = self.acquire_or_queue(self.get(object), contended, || {
+            Sleeper::Platform(self.peer.clone())
+        }) {
             self.await_turn(object, &waiter);
             contended = CONTENDED;
         }
@@ -294,32 +332,52 @@ impl Thread {
             let other = (queues.has_platform && !first.iter().any(is_platform))
                 .then(|| queues.entering.iter().position(is_platform));
             queues.has_platform &= other != Some(None);
-            [first, other.flatten().and_then(|index| queues.entering.remove(index))]
+            [
+                first,
+                other
+                    .flatten()
+                    .and_then(|index| queues.entering.remove(index)),
+            ]
         });
         for waiter in next.into_iter().flatten() {
             waiter.state.store(WOKEN, Release);
             match &waiter.sleeper {
                 Sleeper::Platform(peer) => peer.wake(),
-                Sleeper::Virtual(thread) => virtual_thread::unblock(thread.get(self).expect("a strong root")),
+                Sleeper::Virtual(thread) => {
+                    virtual_thread::unblock(thread.get(self).expect("a strong root"))
+                }
             }
         }
     }
 
     fn check_owner(&mut self, object: Handle) -> Throws<()> {
-        if self.holds_lock(self.get(object)) { Ok(()) } else { Err(self.throw_not_owner()) }
+        if self.holds_lock(self.get(object)) {
+            Ok(())
+        } else {
+            Err(self.throw_not_owner())
+        }
     }
 
     fn throw_not_owner(&mut self) -> crate::Thrown {
-        self.throw(exception::ILLEGAL_MONITOR_STATE, "current thread is not owner")
+        self.throw(
+            exception::ILLEGAL_MONITOR_STATE,
+            "current thread is not owner",
+        )
     }
 
     /// `Object.wait`. The lock records stay; `blocked_on` shows that the monitor is not held meanwhile.
     pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Throws<()> {
         let waiter = self.begin_wait(object, Sleeper::Platform(self.peer.clone()))?;
         self.blocked_on.set(self.get(object).to_ref());
-        self.set_status(if timeout.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting });
+        self.set_status(if timeout.is_some() {
+            ThreadStatus::TimedWaiting
+        } else {
+            ThreadStatus::Waiting
+        });
         self.release(self.get(object));
-        self.block_until(timeout, |cx| waiter.state.load(Acquire) != WAITING || cx.is_interrupted());
+        self.block_until(timeout, |cx| {
+            waiter.state.load(Acquire) != WAITING || cx.is_interrupted()
+        });
         let notified = self.end_wait(object, &waiter);
         if notified {
             self.await_turn(object, &waiter);
@@ -328,15 +386,24 @@ impl Thread {
         self.blocked_on.set(Ref::NULL);
         self.set_status(ThreadStatus::Runnable);
         // A notification is never lost to an interrupt, which stays pending instead.
-        if notified { Ok(()) } else { self.check_interrupt(None) }
+        if notified {
+            Ok(())
+        } else {
+            self.check_interrupt(None)
+        }
     }
 
     /// Joins the wait set. The caller then releases the monitor.
     pub(crate) fn begin_wait(&mut self, object: Handle, sleeper: Sleeper) -> Throws<Arc<Waiter>> {
         self.check_owner(object)?;
         self.check_interrupt(None)?;
-        let waiter = Arc::new(Waiter { sleeper, state: AtomicU8::new(WAITING) });
-        vm().monitors.with(self, self.get(object), |queues| queues.waiting.push_back(waiter.clone()));
+        let waiter = Arc::new(Waiter {
+            sleeper,
+            state: AtomicU8::new(WAITING),
+        });
+        vm().monitors.with(self, self.get(object), |queues| {
+            queues.waiting.push_back(waiter.clone())
+        });
         Ok(waiter)
     }
 
@@ -344,8 +411,13 @@ impl Thread {
     pub(crate) fn end_wait(&self, object: Handle, waiter: &Arc<Waiter>) -> bool {
         waiter.state.load(Acquire) != WAITING
             || vm().monitors.with(self, self.get(object), |queues| {
-                let index = queues.waiting.iter().position(|other| Arc::ptr_eq(other, waiter));
-                index.and_then(|index| queues.waiting.remove(index)).is_none()
+                let index = queues
+                    .waiting
+                    .iter()
+                    .position(|other| Arc::ptr_eq(other, waiter));
+                index
+                    .and_then(|index| queues.waiting.remove(index))
+                    .is_none()
             })
     }
 
@@ -358,7 +430,11 @@ impl Thread {
             return Ok(());
         }
         vm().monitors.with(self, object, |queues| {
-            let count = if all { queues.waiting.len() } else { queues.waiting.len().min(1) };
+            let count = if all {
+                queues.waiting.len()
+            } else {
+                queues.waiting.len().min(1)
+            };
             for _ in 0..count {
                 let waiter = queues.waiting.pop_front().expect("counted");
                 waiter.state.store(ENTERING, Release);

@@ -20,11 +20,15 @@ pub(crate) struct Orders {
 impl Thread {
     /// Makes `target` throw `throwable`, also from a sleep or a wait.
     pub fn order_stop(&mut self, target: &Peer, throwable: Handle) {
-        self.order(target, |cx, orders| orders.stop.set(cx.get(throwable).to_ref()));
+        self.order(target, |cx, orders| {
+            orders.stop.set(cx.get(throwable).to_ref())
+        });
     }
 
     pub fn order_suspension(&mut self, target: &Peer, is_suspended: bool) {
-        self.order(target, |_, orders| orders.is_suspended.store(is_suspended, SeqCst));
+        self.order(target, |_, orders| {
+            orders.is_suspended.store(is_suspended, SeqCst)
+        });
     }
 
     fn order(&mut self, target: &Peer, change: impl FnOnce(&Thread, &Orders)) {
@@ -43,7 +47,9 @@ impl Thread {
 
     pub fn obey_orders(&mut self) -> Throws<()> {
         self.block_until(None, |cx| !cx.orders.is_suspended.load(SeqCst));
-        let Some(throwable) = self.handle_of(&self.orders.stop) else { return Ok(()) };
+        let Some(throwable) = self.handle_of(&self.orders.stop) else {
+            return Ok(());
+        };
         self.orders.stop.set(Ref::NULL);
         Err(self.throw_object(throwable))
     }

@@ -27,7 +27,10 @@ impl Safepoints {
 
     pub(crate) fn unregister(&self, peer: &Arc<Peer>) {
         let mut threads = self.threads.write();
-        let index = threads.iter().rposition(|other| Arc::ptr_eq(other, peer)).expect("an attached thread");
+        let index = threads
+            .iter()
+            .rposition(|other| Arc::ptr_eq(other, peer))
+            .expect("an attached thread");
         threads.remove(index);
         peer.thread.store(std::ptr::null_mut(), SeqCst);
     }
@@ -36,7 +39,13 @@ impl Safepoints {
 impl Vm {
     /// Makes each running thread poll soon. The caller, if it is attached, must be in a safe region.
     pub fn request_polls(&self) {
-        for peer in self.safepoints.threads.read().iter().filter(|peer| peer.running.load(SeqCst)) {
+        for peer in self
+            .safepoints
+            .threads
+            .read()
+            .iter()
+            .filter(|peer| peer.running.load(SeqCst))
+        {
             // SAFETY: a registered thread is alive, and this field is there for others to write.
             unsafe { &(*peer.thread.load(Relaxed)).stack.limit }.store(0, SeqCst);
         }
@@ -50,14 +59,17 @@ impl World<'_> {
     /// All attached threads, the one that stopped the others included.
     pub fn threads(&self) -> impl Iterator<Item = &Thread> {
         // SAFETY: a registered thread is alive, and leaves its state alone in a safe region.
-        self.0.iter().map(|peer| unsafe { &*peer.thread.load(Relaxed) })
+        self.0
+            .iter()
+            .map(|peer| unsafe { &*peer.thread.load(Relaxed) })
     }
 
     /// Makes the heap parsable, for a collection or a walk.
     pub(crate) fn retire_tlabs(&self) {
         for peer in self.0 {
             // SAFETY: as in `threads`; nothing else refers to the TLAB.
-            vm().heap.retire(unsafe { &mut (*peer.thread.load(Relaxed)).tlab });
+            vm().heap
+                .retire(unsafe { &mut (*peer.thread.load(Relaxed)).tlab });
         }
     }
 }
@@ -113,7 +125,10 @@ impl Thread {
         let threads = safepoints.threads.write();
         safepoints.requested.store(true, SeqCst);
         let world = World(&threads);
-        for thread in world.threads().filter(|thread| thread.peer.running.load(SeqCst)) {
+        for thread in world
+            .threads()
+            .filter(|thread| thread.peer.running.load(SeqCst))
+        {
             thread.stack.limit.store(0, SeqCst);
         }
         for peer in threads.iter() {

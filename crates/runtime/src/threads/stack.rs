@@ -38,7 +38,14 @@ impl VmStack {
         let size = size.max(64 << 10);
         let memory = Reservation::anywhere(size.saturating_add(Self::SLACK))?;
         let (start, end) = (memory.start(), memory.start() + size);
-        Ok(VmStack { limit: AtomicUsize::new(end), frame: 0, instruction: 0, start, end, memory })
+        Ok(VmStack {
+            limit: AtomicUsize::new(end),
+            frame: 0,
+            instruction: 0,
+            start,
+            end,
+            memory,
+        })
     }
 
     pub fn reserved(&self) -> usize {
@@ -61,7 +68,10 @@ mod tests {
     fn releasing_a_stack_spares_its_frames() {
         const MB: usize = 1 << 20;
         let stack = VmStack::new(2 * MB).unwrap();
-        let (in_frame, above) = ((stack.start + MB - 1) as *mut u8, (stack.end - 1) as *mut u8);
+        let (in_frame, above) = (
+            (stack.start + MB - 1) as *mut u8,
+            (stack.end - 1) as *mut u8,
+        );
         // SAFETY: both bytes lie in the stack.
         unsafe {
             (*in_frame, *above) = (1, 1);

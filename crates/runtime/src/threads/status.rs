@@ -69,7 +69,11 @@ impl Contention {
         let since = Duration::from_nanos(self.since.load(Relaxed));
         [0, 1].map(|kind| {
             let is_going_on = Self::kind(status) == Some(kind) && !since.is_zero();
-            let so_far = if is_going_on { vm().now().saturating_sub(since) } else { Duration::ZERO };
+            let so_far = if is_going_on {
+                vm().now().saturating_sub(since)
+            } else {
+                Duration::ZERO
+            };
             (
                 self.counts[kind].load(Relaxed),
                 Duration::from_nanos(self.nanoseconds[kind].load(Relaxed)) + so_far,
@@ -78,7 +82,10 @@ impl Contention {
     }
 
     pub fn reset_times(&self) {
-        self.nanoseconds.iter().chain([&self.since]).for_each(|time| time.store(0, Relaxed));
+        self.nanoseconds
+            .iter()
+            .chain([&self.since])
+            .for_each(|time| time.store(0, Relaxed));
     }
 }
 
@@ -102,7 +109,10 @@ impl Object<'_> {
         if vm().options.java_version == 17 {
             self.set(field!("java/lang/Thread", "threadStatus", i32), bits);
         } else if let Some(holder) = self.reference(field!("java/lang/Thread", "holder")) {
-            holder.set(field!("java/lang/Thread$FieldHolder", "threadStatus", i32), bits);
+            holder.set(
+                field!("java/lang/Thread$FieldHolder", "threadStatus", i32),
+                bits,
+            );
         }
     }
 }

@@ -92,8 +92,8 @@ impl Unstarted {
     /// Runs the thread on the calling OS thread, which has `native_room` bytes of its own stack left.
     pub fn start(self, native_room: usize) -> Box<Thread> {
         let mut thread = self.0;
-        thread.native_limit =
-            native_stack_pointer().saturating_sub(native_room) + NATIVE_RESERVE.min(native_room / 2);
+        thread.native_limit = native_stack_pointer().saturating_sub(native_room)
+            + NATIVE_RESERVE.min(native_room / 2);
         thread.peer.os_thread.get_or_init(std::thread::current);
         // Whoever found no OS thread to wake has made its condition true before this.
         fence(SeqCst);
@@ -155,7 +155,9 @@ impl Thread {
         self.release_all_monitors();
         (0..self.critical_sections).for_each(|_| self.leave_critical_section());
         self.peer.object.set(heap::Ref::NULL);
-        crate::SCHEDULER.get().inspect(|scheduler| scheduler.detaching(&mut self));
+        crate::SCHEDULER
+            .get()
+            .inspect(|scheduler| scheduler.detaching(&mut self));
         vm().heap.retire(&mut self.tlab);
         self.enter_safe_region();
         vm().safepoints.unregister(&self.peer);
@@ -172,13 +174,22 @@ impl Thread {
     /// Throws `StackOverflowError` if Rust code has recursed too deeply.
     #[inline]
     pub(crate) fn check_native_stack(&mut self) -> Throws<()> {
-        if native_stack_pointer() < self.native_limit { Err(self.throw_stack_overflow()) } else { Ok(()) }
+        if native_stack_pointer() < self.native_limit {
+            Err(self.throw_stack_overflow())
+        } else {
+            Ok(())
+        }
     }
 
     /// Throws `StackOverflowError` now, unless `bytes` of frames, and the Rust calls among them, would fit.
     pub fn check_headroom(&mut self, bytes: usize) -> Throws<()> {
-        let fits = self.stack.room() >= bytes && native_stack_pointer() >= self.native_limit + 2 * bytes;
-        if fits { Ok(()) } else { Err(self.throw_stack_overflow()) }
+        let fits =
+            self.stack.room() >= bytes && native_stack_pointer() >= self.native_limit + 2 * bytes;
+        if fits {
+            Ok(())
+        } else {
+            Err(self.throw_stack_overflow())
+        }
     }
 
     /// `Thread.currentThread()`; `None` only early in boot and while attaching.
@@ -196,11 +207,17 @@ impl Thread {
 
     /// Per-thread state of the crates above, one value per type. It must hold no raw reference.
     pub fn extension<T: Any + Default>(&mut self) -> &mut T {
-        let index = self.extensions.iter().position(|extension| extension.is::<T>()).unwrap_or_else(|| {
-            self.extensions.push(Box::<T>::default());
-            self.extensions.len() - 1
-        });
-        self.extensions[index].downcast_mut().expect("found by type")
+        let index = self
+            .extensions
+            .iter()
+            .position(|extension| extension.is::<T>())
+            .unwrap_or_else(|| {
+                self.extensions.push(Box::<T>::default());
+                self.extensions.len() - 1
+            });
+        self.extensions[index]
+            .downcast_mut()
+            .expect("found by type")
     }
 
     /// Xorshift, seeded by the thread's number, so that identity hashes repeat from run to run.
@@ -222,7 +239,9 @@ impl Thread {
             &self.exception,
             &self.orders.stop,
         ];
-        own.into_iter().chain(self.locks.iter().map(|record| &record.object)).for_each(&mut *visit);
+        own.into_iter()
+            .chain(self.locks.iter().map(|record| &record.object))
+            .for_each(&mut *visit);
         self.handles.visit(visit);
         vm().engine.roots(self, visit);
     }

@@ -28,7 +28,8 @@ const TIMED_WAITING: i32 = 17;
 const TIMED_WAIT: i32 = 18;
 
 /// Threads whose turn has come, and the unblocker thread once it has asked for one.
-static UNBLOCKING: Mutex<(VecDeque<Global>, Option<Arc<Peer>>)> = Mutex::new((VecDeque::new(), None));
+static UNBLOCKING: Mutex<(VecDeque<Global>, Option<Arc<Peer>>)> =
+    Mutex::new((VecDeque::new(), None));
 
 /// What an unmounted thread is in the middle of.
 pub struct Suspension {
@@ -56,9 +57,9 @@ pub(crate) fn unblock(thread: Object<'_>) {
 pub(crate) fn notify(thread: Object<'_>) {
     thread.set(&NOTIFIED, true);
     std::sync::atomic::fence(SeqCst);
-    _ = thread
-        .atomic(&STATE)
-        .fetch_update(SeqCst, SeqCst, |state| matches!(state, WAIT | TIMED_WAIT).then_some(BLOCKED));
+    _ = thread.atomic(&STATE).fetch_update(SeqCst, SeqCst, |state| {
+        matches!(state, WAIT | TIMED_WAIT).then_some(BLOCKED)
+    });
 }
 
 impl Thread {
@@ -67,7 +68,9 @@ impl Thread {
     }
 
     pub fn can_unmount_to_block(&self) -> bool {
-        self.is_virtual() && vm().options.java_version >= 25 && self.virtual_thread().get(&STATE) == RUNNING
+        self.is_virtual()
+            && vm().options.java_version >= 25
+            && self.virtual_thread().get(&STATE) == RUNNING
     }
 
     fn virtual_thread(&self) -> Object<'_> {
@@ -76,11 +79,18 @@ impl Thread {
 
     /// Enters a monitor that this thread does not hold, or else the caller must unmount.
     pub fn enter_monitor_unmounted(&mut self, object: Handle) -> Option<Suspension> {
-        crate::SCHEDULER.get().inspect(|scheduler| scheduler.may_switch(self));
+        crate::SCHEDULER
+            .get()
+            .inspect(|scheduler| scheduler.may_switch(self));
         self.try_acquire_unmounted(object, 0, Stage::Entering)
     }
 
-    fn try_acquire_unmounted(&mut self, object: Handle, contended: u32, stage: Stage) -> Option<Suspension> {
+    fn try_acquire_unmounted(
+        &mut self,
+        object: Handle,
+        contended: u32,
+        stage: Stage,
+    ) -> Option<Suspension> {
         let sleeper = || Sleeper::Virtual(Global::new(self.virtual_thread()));
         let Some(waiter) = self.acquire_or_queue(self.get(object), contended, sleeper) else {
             if stage == Stage::Entering {
@@ -89,17 +99,40 @@ impl Thread {
             return None;
         };
         self.virtual_thread().set(&STATE, BLOCKING);
-        Some(Suspension { object: Global::new(self.get(object)), waiter, stage })
+        Some(Suspension {
+            object: Global::new(self.get(object)),
+            waiter,
+            stage,
+        })
     }
 
     /// The first half of `Object.wait`, after which the caller must unmount. Zero means no time-out.
-    pub fn begin_unmounted_wait(&mut self, object: Handle, timeout: Duration) -> Throws<Suspension> {
+    pub fn begin_unmounted_wait(
+        &mut self,
+        object: Handle,
+        timeout: Duration,
+    ) -> Throws<Suspension> {
         self.virtual_thread().set(&NOTIFIED, false);
-        let waiter = self.begin_wait(object, Sleeper::Virtual(Global::new(self.virtual_thread())))?;
+        let waiter =
+            self.begin_wait(object, Sleeper::Virtual(Global::new(self.virtual_thread())))?;
         self.release(self.get(object));
-        self.virtual_thread().set(field!(VIRTUAL_THREAD, "timeout", i64), timeout.as_millis() as i64);
-        self.virtual_thread().set(&STATE, if timeout.is_zero() { WAITING } else { TIMED_WAITING });
-        Ok(Suspension { object: Global::new(self.get(object)), waiter, stage: Stage::Waiting })
+        self.virtual_thread().set(
+            field!(VIRTUAL_THREAD, "timeout", i64),
+            timeout.as_millis() as i64,
+        );
+        self.virtual_thread().set(
+            &STATE,
+            if timeout.is_zero() {
+                WAITING
+            } else {
+                TIMED_WAITING
+            },
+        );
+        Ok(Suspension {
+            object: Global::new(self.get(object)),
+            waiter,
+            stage: Stage::Waiting,
+        })
     }
 
     /// Carries on once mounted again. If there is more to wait for, the caller must unmount again.
@@ -108,7 +141,9 @@ impl Thread {
         let mut is_queued = true;
         if suspension.stage == Stage::Waiting {
             is_queued = self.end_wait(object, &suspension.waiter);
-            suspension.stage = Stage::Reentering { notified: is_queued };
+            suspension.stage = Stage::Reentering {
+                notified: is_queued,
+            };
         }
         if is_queued && !suspension.waiter.is_woken() {
             self.virtual_thread().set(&STATE, BLOCKING);
@@ -125,7 +160,11 @@ impl Thread {
     pub fn take_unblocked_thread(&mut self) -> Handle {
         UNBLOCKING.lock().1 = Some(self.peer.clone());
         self.block_until(None, |_| !UNBLOCKING.lock().0.is_empty());
-        let root = UNBLOCKING.lock().0.pop_front().expect("only this thread takes them");
+        let root = UNBLOCKING
+            .lock()
+            .0
+            .pop_front()
+            .expect("only this thread takes them");
         let thread = root.get(self).expect("a strong root");
         thread.set(field!(VIRTUAL_THREAD, "onWaitingList", bool), true);
         self.handle(thread)

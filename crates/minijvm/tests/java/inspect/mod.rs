@@ -16,7 +16,15 @@ use libtest_mimic::Trial;
 use crate::support::{self, Jdk, Unit};
 
 pub fn tests() -> Vec<Trial> {
-    [trace::tests(), stepper::tests(), page::tests(), measuring::tests()].into_iter().flatten().collect()
+    [
+        trace::tests(),
+        stepper::tests(),
+        page::tests(),
+        measuring::tests(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn classes() -> PathBuf {
@@ -26,7 +34,11 @@ fn classes() -> PathBuf {
 /// Runs one of the programs in `test-classes/inspect`, given as the last words.
 fn minijvm(jdk: &Jdk, words: &[&str]) -> Command {
     let mut command = jdk.minijvm();
-    command.arg("-cp").arg(classes()).arg("--source-path").arg(support::in_project("test-classes/inspect"));
+    command
+        .arg("-cp")
+        .arg(classes())
+        .arg("--source-path")
+        .arg(support::in_project("test-classes/inspect"));
     command.args(words);
     command
 }
@@ -46,6 +58,8 @@ fn needing(program: &str, test: Trial) -> Trial {
 fn assert_in_order(text: &str, parts: &[&str]) {
     let squeezed = text.split_whitespace().collect::<Vec<_>>().join(" ");
     parts.iter().fold(&*squeezed, |rest, part| {
-        rest.split_once(part).unwrap_or_else(|| panic!("`{part}` is missing or out of order in:\n{text}")).1
+        rest.split_once(part)
+            .unwrap_or_else(|| panic!("`{part}` is missing or out of order in:\n{text}"))
+            .1
     });
 }

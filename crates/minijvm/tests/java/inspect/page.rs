@@ -10,7 +10,11 @@ use super::{assert_in_order, minijvm, needing, test};
 use crate::support::{Jdk, Run};
 
 pub fn tests() -> Vec<Trial> {
-    let tests = [test("page::memory", memory), test("page::long", long), test("page::markup", markup)];
+    let tests = [
+        test("page::memory", memory),
+        test("page::long", long),
+        test("page::markup", markup),
+    ];
     tests.map(|test| needing("chromium", test)).into()
 }
 
@@ -29,14 +33,25 @@ fn browse(jdk: &Jdk, program: &[&str], script: &str) -> String {
         };"#;
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("a page.html");
-    minijvm(jdk, &[&[&*format!("--trace-html={}", file.display())], program].concat()).run().success();
+    minijvm(
+        jdk,
+        &[&[&*format!("--trace-html={}", file.display())], program].concat(),
+    )
+    .run()
+    .success();
     let probe = format!(
         "<script type=module>{HELPERS}{script};document.documentElement.textContent = notes.join(' ')</script>"
     );
     fs::write(&file, fs::read_to_string(&file).unwrap() + &probe).unwrap();
 
     let mut chromium = Command::new("chromium");
-    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+    ]);
     chromium.args([
         "--disable-background-networking",
         "--disable-component-update",
@@ -86,7 +101,11 @@ fn memory(jdk: &Jdk) {
 fn long(jdk: &Jdk) {
     let script = "note('#cut'); press('End'); note('#position');
         press('G'); note('#events .now'); note('.survivor .object h3')";
-    let notes = browse(jdk, &["-Xmn2m", "-XX:SurvivorRatio=1", "Busy", "3000"], script);
+    let notes = browse(
+        jdk,
+        &["-Xmn2m", "-XX:SurvivorRatio=1", "Busy", "3000"],
+        script,
+    );
     assert_in_order(
         &notes,
         &[
@@ -100,6 +119,16 @@ fn long(jdk: &Jdk) {
 }
 
 fn markup(jdk: &Jdk) {
-    let notes = browse(jdk, &["Shelves"], "press('End'); note('#threads'); note('img')");
-    assert_in_order(&notes, &[r#"markup "&lt;/script&gt;&lt;img src=x&gt;\u001b[2J""#, "img ×0:"]);
+    let notes = browse(
+        jdk,
+        &["Shelves"],
+        "press('End'); note('#threads'); note('img')",
+    );
+    assert_in_order(
+        &notes,
+        &[
+            r#"markup "&lt;/script&gt;&lt;img src=x&gt;\u001b[2J""#,
+            "img ×0:",
+        ],
+    );
 }

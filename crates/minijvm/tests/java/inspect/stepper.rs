@@ -20,17 +20,27 @@ pub fn tests() -> Vec<Trial> {
         test("stepper::nobody_listens", nobody_listens),
         needing("tmux", test("stepper::terminal", terminal)),
     ];
-    tests.extend(support::test_on_each_jdk("inspect::stepper::collections", collections));
+    tests.extend(support::test_on_each_jdk(
+        "inspect::stepper::collections",
+        collections,
+    ));
     let has_virtual_threads = support::newest_jdk().version >= 21;
-    tests.push(test("stepper::virtual_threads", virtual_threads).with_ignored_flag(!has_virtual_threads));
+    tests.push(
+        test("stepper::virtual_threads", virtual_threads).with_ignored_flag(!has_virtual_threads),
+    );
     tests
 }
 
 /// Gives each command, and checks for the text that goes with it before the next prompt.
 #[track_caller]
 fn converse(jdk: &Jdk, program: &[&str], script: &[(&str, &str)]) -> String {
-    let input: String = script.iter().map(|(command, _)| format!("{command}\r\n")).collect();
-    let transcript = minijvm(jdk, &[&["--step"], program].concat()).run_with_input(&input).success();
+    let input: String = script
+        .iter()
+        .map(|(command, _)| format!("{command}\r\n"))
+        .collect();
+    let transcript = minijvm(jdk, &[&["--step"], program].concat())
+        .run_with_input(&input)
+        .success();
     let replies: Vec<_> = transcript.split("(minijvm) ").skip(1).collect();
     assert!(replies.len() >= script.len(), "{transcript}");
     for ((_, expected), reply) in script.iter().zip(replies) {
@@ -44,14 +54,26 @@ fn moving(jdk: &Jdk) {
         jdk,
         &["Orchard"],
         &[
-            ("step", "Orchard.main, pc 3 … → 3 dup … stack 0 ref Orchard$Tree#2"),
+            (
+                "step",
+                "Orchard.main, pc 3 … → 3 dup … stack 0 ref Orchard$Tree#2",
+            ),
             ("", "pc 4"),
-            ("line", "Orchard$Tree.<init>, pc 0 … 0 ref this … returns to Orchard.main, pc 16"),
+            (
+                "line",
+                "Orchard$Tree.<init>, pc 0 … 0 ref this … returns to Orchard.main, pc 16",
+            ),
             ("up", "#1 Orchard.main, pc 13"),
             ("finish", "The program has ended"),
         ],
     );
-    assert_in_order(&transcript, &["Orchard.main, pc 0 (Orchard.java:29)", "Tree row = new Tree("]);
+    assert_in_order(
+        &transcript,
+        &[
+            "Orchard.main, pc 0 (Orchard.java:29)",
+            "Tree row = new Tree(",
+        ],
+    );
     converse(
         jdk,
         &["Orchard"],
@@ -82,7 +104,10 @@ fn points(jdk: &Jdk) {
             ("watch Orchard.harvests", "5: stop at"),
             ("continue", "Breakpoint 2 … ArrayList.forEach, pc 0"),
             ("c", "Breakpoint 1 … → 8 dmul"),
-            ("backtrace", "#0 Orchard$Tree.grow … ArrayList.forEach … Orchard.main, pc 57"),
+            (
+                "backtrace",
+                "#0 Orchard$Tree.grow … ArrayList.forEach … Orchard.main, pc 57",
+            ),
             ("delete 1", "2: stop at"),
             ("c", "Breakpoint 3 … pc 62"),
             ("watch Orchard$Tree.apples", "6: stop at"),
@@ -103,9 +128,18 @@ fn memory(jdk: &Jdk) {
             ("next 2", "pc 36"),
             ("pool", "#7 Class Orchard$Tree → class Orchard$Tree"),
             ("print trees[1].kind", "\"Fuji\""),
-            ("print row", "{kind=\"Gala\", apples=0L, next=Orchard$Tree# … {kind=\"Fuji\""),
-            ("heap", "Eden … Survivor … Old … TLABs, in Eden main … holes"),
-            ("layout row", "24 bytes … in Eden, age 0 … 0 4 mark word … 8 8 long apples = 0L"),
+            (
+                "print row",
+                "{kind=\"Gala\", apples=0L, next=Orchard$Tree# … {kind=\"Fuji\"",
+            ),
+            (
+                "heap",
+                "Eden … Survivor … Old … TLABs, in Eden main … holes",
+            ),
+            (
+                "layout row",
+                "24 bytes … in Eden, age 0 … 0 4 mark word … 8 8 long apples = 0L",
+            ),
             ("gc young", "young collection"),
             ("layout #2", "in Survivor, age 1"),
             ("gc", "full collection"),
@@ -119,8 +153,12 @@ fn memory(jdk: &Jdk) {
 
 fn collections(jdk: &Jdk) {
     let all = r#"[Integer(1), Integer(2)] … ["a", "b"] … [Integer(3), Integer(4)] … {"k"=Integer(1)} … {"l"=Long(2L)} … {Character('c')=Boolean(true)} … {"x"="", "y"="", "z"=""} … ["p", "q"] … ["h"] … ["one"] … ["1", "2", "3"] … {"m"="n"} … ["r", null] … ["u"] … "é€" … ['x', '\n']"#;
-    let script =
-        [("break Shelves.java:15", ""), ("c", ""), ("print all", all), ("print markup", r"\u001b[2J")];
+    let script = [
+        ("break Shelves.java:15", ""),
+        ("c", ""),
+        ("print all", all),
+        ("print markup", r"\u001b[2J"),
+    ];
     assert!(!converse(jdk, &["Shelves"], &script).contains('\x1b'));
 }
 
@@ -143,7 +181,10 @@ fn mistakes(jdk: &Jdk) {
             ("frame 9", "no frame 9"),
             ("print args.", "no field"),
             ("print .", "which value?"),
-            (&format!("print args{}", "[0]".repeat(50_000)), "characters long at most"),
+            (
+                &format!("print args{}", "[0]".repeat(50_000)),
+                "characters long at most",
+            ),
             ("thread", "which thread?"),
             ("locals", "args"),
             ("help", "continue … layout"),
@@ -173,8 +214,13 @@ fn oddities(jdk: &Jdk) {
 /// Each `next` is over a sleep, during which others use the carrier.
 fn virtual_threads(jdk: &Jdk) {
     let line = |line| format!("[first] #0 Oddities.nap, pc … (Oddities.java:{line})");
-    let script =
-        [("break nap", ""), ("c", &*line(22)), ("next", &line(23)), ("next", &line(24)), ("next", &line(25))];
+    let script = [
+        ("break nap", ""),
+        ("c", &*line(22)),
+        ("next", &line(23)),
+        ("next", &line(24)),
+        ("next", &line(25)),
+    ];
     converse(jdk, &["Oddities", "virtual"], &script);
 }
 
@@ -182,13 +228,26 @@ fn virtual_threads(jdk: &Jdk) {
 fn nobody_listens(jdk: &Jdk) {
     let vm = minijvm(jdk, &["--step", "Orchard"]);
     let shell = |script: &str| {
-        jdk.command("sh".as_ref()).args(["-c", script, "sh"]).arg(vm.get_program()).args(vm.get_args()).run()
+        jdk.command("sh".as_ref())
+            .args(["-c", script, "sh"])
+            .arg(vm.get_program())
+            .args(vm.get_args())
+            .run()
     };
-    assert_in_order(&shell(r#"yes backtrace | "$@" | head -n 1"#).success(), &["Stopped"]);
+    assert_in_order(
+        &shell(r#"yes backtrace | "$@" | head -n 1"#).success(),
+        &["Stopped"],
+    );
 
-    let mut child =
-        minijvm(jdk, &["--step", "Orchard"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (_input, mut output) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()));
+    let mut child = minijvm(jdk, &["--step", "Orchard"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (_input, mut output) = (
+        child.stdin.take(),
+        BufReader::new(child.stdout.take().unwrap()),
+    );
     let mut text = Vec::new();
     while !text.ends_with(b"(minijvm)") {
         assert!(output.read_until(b')', &mut text).unwrap() > 0);
@@ -204,7 +263,9 @@ struct Terminal(tempfile::TempDir);
 impl Terminal {
     fn tmux(&self, jdk: &Jdk) -> Command {
         let mut tmux = jdk.command("tmux".as_ref());
-        tmux.args(["-f", "/dev/null", "-S"]).arg(self.0.path().join("socket")).env_remove("NO_COLOR");
+        tmux.args(["-f", "/dev/null", "-S"])
+            .arg(self.0.path().join("socket"))
+            .env_remove("NO_COLOR");
         tmux
     }
 
@@ -213,7 +274,11 @@ impl Terminal {
         self.tmux(jdk).arg("send-keys").args(keys).run().success();
         let mut screen = String::new();
         for _ in 0..1200 {
-            screen = self.tmux(jdk).args(["capture-pane", "-p", "-J", "-S", "-"]).run().success();
+            screen = self
+                .tmux(jdk)
+                .args(["capture-pane", "-p", "-J", "-S", "-"])
+                .run()
+                .success();
             if screen.contains(text) && screen.trim_end().ends_with(ending) {
                 return;
             }
@@ -231,8 +296,10 @@ impl Drop for Terminal {
 
 fn terminal(jdk: &Jdk) {
     const PROMPT: &str = "(minijvm)";
-    let (terminal, vm) =
-        (Terminal(tempfile::tempdir().unwrap()), minijvm(jdk, &["--step", "Busy", "3", "sleep"]));
+    let (terminal, vm) = (
+        Terminal(tempfile::tempdir().unwrap()),
+        minijvm(jdk, &["--step", "Busy", "3", "sleep"]),
+    );
     let mut start = terminal.tmux(jdk);
     start
         .args(["new-session", "-d", "-x", "120", "-y", "50"])
@@ -244,15 +311,30 @@ fn terminal(jdk: &Jdk) {
     terminal.expect(jdk, &["ste", "Tab", "Enter"], "Busy.main, pc 1", PROMPT);
     terminal.expect(jdk, &["Enter"], "Busy.main, pc 2", PROMPT);
     terminal.expect(jdk, &["Up", "Enter"], "Busy.main, pc 3", PROMPT);
-    terminal.expect(jdk, &["break Busy.lam", "Tab", "Enter"], "stop at Busy.lambda$main$0", PROMPT);
-    terminal.expect(jdk, &["c", "Enter"], "[helper] #0 Busy.lambda$main$0", PROMPT);
+    terminal.expect(
+        jdk,
+        &["break Busy.lam", "Tab", "Enter"],
+        "stop at Busy.lambda$main$0",
+        PROMPT,
+    );
+    terminal.expect(
+        jdk,
+        &["c", "Enter"],
+        "[helper] #0 Busy.lambda$main$0",
+        PROMPT,
+    );
     terminal.expect(jdk, &["c", "Enter"], "result ", "");
     // The program sleeps by now, or is just about to.
     std::thread::sleep(Duration::from_millis(500));
     terminal.expect(jdk, &["C-c"], "Interrupted", PROMPT);
     terminal.expect(jdk, &["print rounds", "Enter"], "\n3", PROMPT);
     assert!(
-        terminal.tmux(jdk).args(["capture-pane", "-p", "-e"]).run().success().contains("\x1b[33m"),
+        terminal
+            .tmux(jdk)
+            .args(["capture-pane", "-p", "-e"])
+            .run()
+            .success()
+            .contains("\x1b[33m"),
         "no colour"
     );
 }

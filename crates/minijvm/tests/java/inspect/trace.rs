@@ -10,8 +10,11 @@ use crate::support::{self, Jdk, Run, Unit};
 const STEPPED: [&str; 5] = ["Recursion", "Handlers", "Callbacks", "Switches", "Shapes"];
 
 pub fn tests() -> Vec<Trial> {
-    let oracle =
-        STEPPED.map(|name| test(&format!("trace::oracle::{name}"), move |_| agrees_with_oracle(name)));
+    let oracle = STEPPED.map(|name| {
+        test(&format!("trace::oracle::{name}"), move |_| {
+            agrees_with_oracle(name)
+        })
+    });
     let others = [
         test("trace::hello", hello),
         test("trace::json", values),
@@ -21,7 +24,11 @@ pub fn tests() -> Vec<Trial> {
         test("trace::stress", collections_change_nothing),
         test("trace::bad_files", bad_files),
     ];
-    oracle.into_iter().chain(others).chain(support::test_on_each_jdk("inspect::trace::text", text)).collect()
+    oracle
+        .into_iter()
+        .chain(others)
+        .chain(support::test_on_each_jdk("inspect::trace::text", text))
+        .collect()
 }
 
 fn parse(lines: &str) -> Vec<Value> {
@@ -37,8 +44,10 @@ fn steps(events: &[Value]) -> impl Iterator<Item = &Value> {
 
 fn agrees_with_oracle(name: &str) {
     let (jdk, main) = (&support::jdks()[0], format!("Stepped${name}"));
-    let oracle =
-        Unit::new([support::in_project("crates/minijvm/tests/java/inspect/StepOracle.java")]).classes();
+    let oracle = Unit::new([support::in_project(
+        "crates/minijvm/tests/java/inspect/StepOracle.java",
+    )])
+    .classes();
     let expected = jdk
         .hotspot()
         .arg("-cp")
@@ -49,20 +58,39 @@ fn agrees_with_oracle(name: &str) {
         .run()
         .success();
     let events = parse(&minijvm(jdk, &["--trace-format=json", &main]).run().stderr);
-    let place =
-        |step: &Value| format!("{} {} {}", step["class"], step["method"], step["pc"]).replace('"', "");
-    assert!(expected.lines().count() > 50, "the oracle saw only:\n{expected}");
-    assert_eq!(steps(&events).map(place).collect::<Vec<_>>(), expected.lines().collect::<Vec<_>>());
+    let place = |step: &Value| {
+        format!("{} {} {}", step["class"], step["method"], step["pc"]).replace('"', "")
+    };
+    assert!(
+        expected.lines().count() > 50,
+        "the oracle saw only:\n{expected}"
+    );
+    assert_eq!(
+        steps(&events).map(place).collect::<Vec<_>>(),
+        expected.lines().collect::<Vec<_>>()
+    );
 }
 
 fn hello(jdk: &Jdk) {
-    let trace =
-        jdk.minijvm().arg("--trace").arg(support::in_project("benches/startup/Hello.java")).run().stderr;
-    assert!(trace.lines().count() < 30 && !trace.contains('\x1b'), "{trace}");
+    let trace = jdk
+        .minijvm()
+        .arg("--trace")
+        .arg(support::in_project("benches/startup/Hello.java"))
+        .run()
+        .stderr;
+    assert!(
+        trace.lines().count() < 30 && !trace.contains('\x1b'),
+        "{trace}"
+    );
     assert_eq!(trace.matches("javac -g").count(), 1);
     assert_in_order(
         &trace,
-        &["→ Hello.main(local0=", "System.out.println(", "0 getstatic System.out []", "← Hello.main"],
+        &[
+            "→ Hello.main(local0=",
+            "System.out.println(",
+            "0 getstatic System.out []",
+            "← Hello.main",
+        ],
     );
 }
 
@@ -91,40 +119,101 @@ fn text(jdk: &Jdk) {
 
 fn oddities(jdk: &Jdk) {
     let trace = minijvm(jdk, &["--trace", "Oddities"]).run().stderr;
-    assert_in_order(&trace, &["ldc -Infinity", "far = -Infinity", "throw Error#", "long long", "… "]);
-    assert!(!trace.contains("hint") && trace.lines().all(|line| line.len() < 300), "{trace}");
+    assert_in_order(
+        &trace,
+        &[
+            "ldc -Infinity",
+            "far = -Infinity",
+            "throw Error#",
+            "long long",
+            "… ",
+        ],
+    );
+    assert!(
+        !trace.contains("hint") && trace.lines().all(|line| line.len() < 300),
+        "{trace}"
+    );
 }
 
 fn values(jdk: &Jdk) {
-    let events = parse(&minijvm(jdk, &["--trace-format=json", "Orchard"]).run().stderr);
+    let events = parse(
+        &minijvm(jdk, &["--trace-format=json", "Orchard"])
+            .run()
+            .stderr,
+    );
     let tree = json!({ "id": 2, "class": "Orchard$Tree" });
     let expected = json!({
         "event": "step", "thread": "main", "class": "Orchard$Tree", "method": "grow", "descriptor": "(JD)Z",
         "pc": 8, "line": 17, "op": "dmul", "stack": [tree, 0, 4.0, 1.5], "locals": { "this": tree, "more": 4, "sun": 1.5 },
     });
-    assert_eq!(steps(&events).find(|step| step["op"] == "dmul"), Some(&expected));
-    let caught = events.iter().find(|event| event["event"] == "catch").unwrap();
-    assert_eq!((&caught["exception"], &caught["pc"]), (&json!("java.lang.ArithmeticException"), &json!(97)));
+    assert_eq!(
+        steps(&events).find(|step| step["op"] == "dmul"),
+        Some(&expected)
+    );
+    let caught = events
+        .iter()
+        .find(|event| event["event"] == "catch")
+        .unwrap();
+    assert_eq!(
+        (&caught["exception"], &caught["pc"]),
+        (&json!("java.lang.ArithmeticException"), &json!(97))
+    );
 
-    let events = parse(&minijvm(jdk, &["--trace-format=json", "Shelves"]).run().stderr);
+    let events = parse(
+        &minijvm(jdk, &["--trace-format=json", "Shelves"])
+            .run()
+            .stderr,
+    );
     let markup = &steps(&events).last().unwrap()["locals"]["markup"];
     assert_eq!(
         (&markup["class"], &markup["value"]),
-        (&json!("java.lang.String"), &json!("</script><img src=x>\x1b[2J"))
+        (
+            &json!("java.lang.String"),
+            &json!("</script><img src=x>\x1b[2J")
+        )
     );
 }
 
 fn pattern_and_limit(jdk: &Jdk) {
-    let trace = minijvm(jdk, &["--trace=java.util.ArrayList.forEach,*Tree.grow", "Orchard"]).run().stderr;
-    assert_in_order(&trace, &["→ ArrayList.forEach(", "→ Orchard$Tree.grow(", "← ArrayList.forEach"]);
+    let trace = minijvm(
+        jdk,
+        &["--trace=java.util.ArrayList.forEach,*Tree.grow", "Orchard"],
+    )
+    .run()
+    .stderr;
+    assert_in_order(
+        &trace,
+        &[
+            "→ ArrayList.forEach(",
+            "→ Orchard$Tree.grow(",
+            "← ArrayList.forEach",
+        ],
+    );
     assert!(!trace.contains("Orchard.main"));
 
-    let outcome =
-        minijvm(jdk, &["--trace=mix", "--trace-format=json", "--trace-limit=70", "Busy", "5000"]).run();
+    let outcome = minijvm(
+        jdk,
+        &[
+            "--trace=mix",
+            "--trace-format=json",
+            "--trace-limit=70",
+            "Busy",
+            "5000",
+        ],
+    )
+    .run();
     let events = parse(&outcome.stderr);
-    assert_eq!(steps(&events).filter(|step| step["method"] == "mix").count(), 70);
+    assert_eq!(
+        steps(&events)
+            .filter(|step| step["method"] == "mix")
+            .count(),
+        70
+    );
     assert_eq!(events.last().unwrap()["event"], "limit");
-    assert_eq!(outcome.success(), minijvm(jdk, &["Busy", "5000"]).run().success());
+    assert_eq!(
+        outcome.success(),
+        minijvm(jdk, &["Busy", "5000"]).run().success()
+    );
 
     assert_in_order(
         &minijvm(jdk, &["--trace=Nope", "Orchard"]).run().stderr,
@@ -133,14 +222,24 @@ fn pattern_and_limit(jdk: &Jdk) {
 }
 
 fn threads(jdk: &Jdk) {
-    let events = parse(&minijvm(jdk, &["--trace-format=json", "-Xmn1m", "Busy", "300"]).run().stderr);
+    let events = parse(
+        &minijvm(jdk, &["--trace-format=json", "-Xmn1m", "Busy", "300"])
+            .run()
+            .stderr,
+    );
     for thread in ["main", "helper"] {
         assert_eq!(
-            steps(&events).filter(|step| step["thread"] == thread && step["method"] == "mix").count(),
+            steps(&events)
+                .filter(|step| step["thread"] == thread && step["method"] == "mix")
+                .count(),
             300 * 51
         );
     }
-    assert!(events.iter().any(|event| event["event"] == "gc" && event["kind"] == "young"));
+    assert!(
+        events
+            .iter()
+            .any(|event| event["event"] == "gc" && event["kind"] == "young")
+    );
     assert_in_order(
         &minijvm(jdk, &["--trace", "Busy", "1"]).run().stderr,
         &["[helper] → Busy.mix(", "[main] ← Busy.main"],
@@ -149,7 +248,11 @@ fn threads(jdk: &Jdk) {
 
 fn collections_change_nothing(jdk: &Jdk) {
     let [calm, stressed] = ["-Xmx64m", "--gc-stress=100"].map(|flag| {
-        let events = parse(&minijvm(jdk, &[flag, "--trace-format=json", "Shelves"]).run().stderr);
+        let events = parse(
+            &minijvm(jdk, &[flag, "--trace-format=json", "Shelves"])
+                .run()
+                .stderr,
+        );
         steps(&events).cloned().collect::<Vec<_>>()
     });
     assert!(calm.len() > 100);

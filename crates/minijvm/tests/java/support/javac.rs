@@ -19,7 +19,11 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(sources: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { sources: sources.into_iter().collect(), class_path: String::new(), release: 17 }
+        Self {
+            sources: sources.into_iter().collect(),
+            class_path: String::new(),
+            release: 17,
+        }
     }
 
     /// The folder of this unit's classes, compiled now if need be.
@@ -37,7 +41,11 @@ impl Unit {
                 .unwrap_or_else(|error| panic!("{}: {error}", source.display()))
                 .hash(&mut hasher);
         }
-        cache().join(format!("{}-{:016x}", stem(&self.sources[0]), hasher.finish()))
+        cache().join(format!(
+            "{}-{:016x}",
+            stem(&self.sources[0]),
+            hasher.finish()
+        ))
     }
 }
 
@@ -49,26 +57,47 @@ fn cache() -> PathBuf {
 /// A broken unit does not hold up the others.
 pub fn compile<'a>(units: impl IntoIterator<Item = &'a Unit>) -> String {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let mut missing: Vec<_> = units.into_iter().map(|unit| (unit, unit.folder())).collect();
+    let mut missing: Vec<_> = units
+        .into_iter()
+        .map(|unit| (unit, unit.folder()))
+        .collect();
     if missing.iter().all(|(_, folder)| folder.exists()) {
         return String::new();
     }
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     missing.retain(|(_, folder)| !folder.exists());
-    let Some(release) = missing.iter().map(|(unit, _)| unit.release).max() else { return String::new() };
-    let jdk = jdks().iter().find(|jdk| jdk.version >= release).expect("no JDK is new enough");
+    let Some(release) = missing.iter().map(|(unit, _)| unit.release).max() else {
+        return String::new();
+    };
+    let jdk = jdks()
+        .iter()
+        .find(|jdk| jdk.version >= release)
+        .expect("no JDK is new enough");
 
     fs::create_dir_all(cache()).unwrap();
     let drafts = tempfile::tempdir_in(cache()).unwrap();
     let mut jobs = String::new();
     for (unit, folder) in &missing {
-        let mut words = vec![folder.display().to_string(), "--release".into(), unit.release.to_string()];
+        let mut words = vec![
+            folder.display().to_string(),
+            "--release".into(),
+            unit.release.to_string(),
+        ];
         if !unit.class_path.is_empty() {
             words.extend(["-cp".into(), unit.class_path.clone()]);
         }
-        words.extend(unit.sources.iter().map(|source| source.display().to_string()));
+        words.extend(
+            unit.sources
+                .iter()
+                .map(|source| source.display().to_string()),
+        );
         jobs += &(words.join("\0") + "\n");
     }
     let driver = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java/support/CompileEach.java");
-    jdk.hotspot().arg("-XX:TieredStopAtLevel=1").arg(driver).arg(drafts.path()).run_with_input(&jobs).stderr
+    jdk.hotspot()
+        .arg("-XX:TieredStopAtLevel=1")
+        .arg(driver)
+        .arg(drafts.path())
+        .run_with_input(&jobs)
+        .stderr
 }

@@ -25,11 +25,18 @@ pub struct Jdk {
 impl Jdk {
     fn at(home: PathBuf) -> Option<Self> {
         let release = fs::read_to_string(home.join("release")).ok()?;
-        let version = release.split_once("JAVA_VERSION=\"")?.1.get(..2)?.parse().ok()?;
+        let version = release
+            .split_once("JAVA_VERSION=\"")?
+            .1
+            .get(..2)?
+            .parse()
+            .ok()?;
         let is_usable = [17, 21, 25].contains(&version) && home.join("bin/javac").exists();
         // A home made by --make-home would compare minijvm with itself.
-        (is_usable && !home.join("minijvm-home").exists())
-            .then_some(Self { version, home: home.canonicalize().ok()? })
+        (is_usable && !home.join("minijvm-home").exists()).then_some(Self {
+            version,
+            home: home.canonicalize().ok()?,
+        })
     }
 
     /// The VM under test, on this JDK's class library.
@@ -44,8 +51,15 @@ impl Jdk {
     /// Any program, in an environment that does not depend on the user's.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        command.env("JAVA_HOME", &self.home).env("LC_ALL", "C.UTF-8");
-        for variable in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
+        command
+            .env("JAVA_HOME", &self.home)
+            .env("LC_ALL", "C.UTF-8");
+        for variable in [
+            "CLASSPATH",
+            "JAVA_TOOL_OPTIONS",
+            "JDK_JAVA_OPTIONS",
+            "_JAVA_OPTIONS",
+        ] {
             command.env_remove(variable);
         }
         command
@@ -62,14 +76,33 @@ impl Jdk {
 /// One JDK of each supported version that is installed, oldest first.
 pub fn jdks() -> &'static [Jdk] {
     static JDKS: LazyLock<Vec<Jdk>> = LazyLock::new(|| {
-        let listed = |name| env::split_paths(&env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
+        let listed =
+            |name| env::split_paths(&env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
         let installed = files_in(Path::new("/usr/lib/jvm"));
         let on_path = listed("PATH").into_iter().rev().filter_map(|folder| {
-            Some(folder.join("javac").canonicalize().ok()?.ancestors().nth(2)?.to_owned())
+            Some(
+                folder
+                    .join("javac")
+                    .canonicalize()
+                    .ok()?
+                    .ancestors()
+                    .nth(2)?
+                    .to_owned(),
+            )
         });
-        let homes = installed.into_iter().chain(on_path).chain(listed("JAVA_HOME")).chain(listed("JDKS"));
-        let by_version: BTreeMap<_, _> = homes.filter_map(Jdk::at).map(|jdk| (jdk.version, jdk)).collect();
-        assert!(!by_version.is_empty(), "no JDK 17, 21 or 25 found: install one, or set JAVA_HOME");
+        let homes = installed
+            .into_iter()
+            .chain(on_path)
+            .chain(listed("JAVA_HOME"))
+            .chain(listed("JDKS"));
+        let by_version: BTreeMap<_, _> = homes
+            .filter_map(Jdk::at)
+            .map(|jdk| (jdk.version, jdk))
+            .collect();
+        assert!(
+            !by_version.is_empty(),
+            "no JDK 17, 21 or 25 found: install one, or set JAVA_HOME"
+        );
         by_version.into_values().collect()
     });
     &JDKS
@@ -86,7 +119,10 @@ pub fn is_ci() -> bool {
 
 /// A number that an environment variable may set.
 pub fn setting(name: &str, default: u32) -> u32 {
-    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+    env::var(name).map_or(default, |text| {
+        text.parse()
+            .unwrap_or_else(|_| panic!("{name} must be a number"))
+    })
 }
 
 pub fn executable() -> PathBuf {
@@ -96,13 +132,20 @@ pub fn executable() -> PathBuf {
 
 /// A path given from the project's top folder, such as `test-classes/Demo.java`.
 pub fn in_project(path: impl AsRef<Path>) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .join(path)
 }
 
 /// A folder's entries in order, or none if it does not exist.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     files.sort();
     files
 }
@@ -111,7 +154,10 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 pub fn java_files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     files_in(&in_project("test-classes").join(folder))
         .into_iter()
-        .filter(|file| file.extension().is_some_and(|extension| extension == "java"))
+        .filter(|file| {
+            file.extension()
+                .is_some_and(|extension| extension == "java")
+        })
         .collect()
 }
 
@@ -128,7 +174,10 @@ pub fn test(name: impl Into<String>, body: impl FnOnce() + Send + 'static) -> Tr
 }
 
 /// The same test once for each JDK.
-pub fn test_on_each_jdk(name: &str, body: impl FnOnce(&'static Jdk) + Clone + Send + 'static) -> Vec<Trial> {
+pub fn test_on_each_jdk(
+    name: &str,
+    body: impl FnOnce(&'static Jdk) + Clone + Send + 'static,
+) -> Vec<Trial> {
     let test_on = |jdk: &'static Jdk| {
         let body = body.clone();
         test(format!("{name}::jdk{}", jdk.version), move || body(jdk))
