@@ -1,4 +1,4 @@
-// The module system may boot late, but no program can tell. Each probe is the first thing that a new VM does.
+// The module system is ready when a program starts. Each probe is the first thing that a new VM does.
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.module.ModuleDescriptor;

@@ -39,8 +39,10 @@ pub use decode::{DecodeError, decode, mnemonic};
 pub use effect::Effect;
 pub use format::check_version;
 pub use instruction::{BinaryOp, Condition, Instruction, InvokeKind, Shuffle, Switch};
-pub use module_info::ModuleInfo;
+pub use module_info::{
+    ModuleFlags, ModuleHashes, ModuleInfo, PackageDirective, Provides, Requires,
+};
 pub use null_message::null_pointer_message;
-pub use pool::{Constant, ConstantPool, MemberRef};
+pub use pool::{Constant, ConstantPool, MemberRef, constant_size};
 pub use types::{BasicType, Kind};
 pub use verify::{Hierarchy, LoadFailed, VerifyError, verify};

@@ -71,6 +71,18 @@ pub struct MemberRef<'a> {
     pub is_interface: bool,
 }
 
+/// How many bytes follow the tag of an entry other than a `Utf8`. `None` for an unknown tag.
+#[inline]
+pub fn constant_size(tag: u8) -> Option<usize> {
+    match tag {
+        CLASS | STRING | METHOD_TYPE | MODULE | PACKAGE => Some(2),
+        METHOD_HANDLE => Some(3),
+        INTEGER | FLOAT | FIELDREF..=NAME_AND_TYPE | DYNAMIC | INVOKE_DYNAMIC => Some(4),
+        LONG | DOUBLE => Some(8),
+        _ => None,
+    }
+}
+
 /// Marks the offset of a `Utf8` entry whose name is kept in `decoded`.
 const DECODED: u32 = 1 << 31;
 
@@ -113,19 +125,13 @@ impl<'a> ConstantPool<'a> {
                     }
                     0
                 }
-                CLASS | STRING | METHOD_TYPE | MODULE | PACKAGE => 2,
-                METHOD_HANDLE => 3,
-                INTEGER | FLOAT | FIELDREF..=NAME_AND_TYPE | DYNAMIC | INVOKE_DYNAMIC => 4,
-                LONG | DOUBLE if index + 1 < count => 8,
-                LONG | DOUBLE => {
+                LONG | DOUBLE if index + 1 == count => {
                     let message = format!("Invalid constant pool entry {index} in class file");
                     return Err(FormatError::Malformed(message));
                 }
-                tag => {
-                    return Err(FormatError::Malformed(format!(
-                        "Unknown constant tag {tag} in class file"
-                    )));
-                }
+                tag => constant_size(tag).ok_or_else(|| {
+                    FormatError::Malformed(format!("Unknown constant tag {tag} in class file"))
+                })?,
             };
             reader.take(size)?;
             index += 1 + size / 8;

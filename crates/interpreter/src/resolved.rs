@@ -46,14 +46,6 @@ fn is_ready(class: &Class, method: &Method) -> bool {
     class.is_initialized() || class == method.class() && method.is_static()
 }
 
-pub fn prelude_of(method: &'static Method) -> Option<runtime::Prelude> {
-    method
-        .class()
-        .loader
-        .is_boot()
-        .then(|| vm().library.prelude(method))?
-}
-
 /// The plain engine is the reference, so it runs whatever has bytecode. So must watched code.
 pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
     let is_for_speed =

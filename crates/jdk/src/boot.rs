@@ -69,21 +69,14 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     // Left until first needed, `Throwable` could fail to initialise for lack of stack or heap.
     initialize(cx, "java/lang/StackOverflowError")?;
     initialize(cx, exception::OUT_OF_MEMORY)?;
-    // This phase boots the module system, and reports its own failures.
-    if !boot_layer::defer(cx)?
-        && method!(SYSTEM, "initPhase2", "(ZZ)I")
-            .call(cx, &[false.into(), false.into()])?
-            .int()
-            != 0
-    {
+    if !boot_layer::boot(cx)? {
         halt(1);
     }
     method!(SYSTEM, "initPhase3", "()V").call(cx, &[])?;
-    boot_layer::arm();
     Ok(())
 }
 
-fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {
+pub(crate) fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {
     let class = cx.load_class(vm().boot_loader, name)?;
     cx.initialize(class).map(|()| class)
 }

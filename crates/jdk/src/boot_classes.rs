@@ -11,10 +11,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use jimage_rs::JImage;
 use runtime::{ClassBytes, package_of, vm};
 
 use crate::files::{self, Jar, MAX_CLASS_SIZE};
+use crate::image::Image;
 use crate::{Config, report};
 
 static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
@@ -33,7 +33,7 @@ pub struct BadImage {
 }
 
 pub(crate) struct BootClasses {
-    image: JImage,
+    image: Image,
     /// Each with the name of the module that it patches.
     patches: Vec<(String, Entry)>,
     appended: Vec<Entry>,
@@ -89,7 +89,7 @@ impl BootClasses {
     /// Opens the places that [`boot_classes`] will search.
     pub(crate) fn open(config: &Config) -> Result<(), BadImage> {
         let path = config.java_home.join("lib/modules");
-        let image = JImage::open(&path).map_err(|cause| BadImage {
+        let image = Image::open(&path).map_err(|cause| BadImage {
             path,
             cause: cause.to_string(),
         })?;
@@ -143,20 +143,26 @@ impl BootClasses {
     /// A file of one of the image's modules.
     pub(crate) fn resource(&'static self, module: &str, name: &str) -> Option<ClassBytes> {
         self.image
-            .find_resource(&["/", module, "/", name].concat())
-            .ok()?
+            .content(self.image.locate(&["/", module, "/", name])?)
+    }
+
+    /// The `module-info.class` of each of the image's modules.
+    pub(crate) fn module_declarations(&self) -> Option<Vec<Vec<u8>>> {
+        let read = |name| {
+            let location = self.image.locate(&["/", name, "/module-info.class"])?;
+            self.image.read(location)
+        };
+        self.image.module_names()?.into_iter().map(read).collect()
     }
 
     /// Whether any module of the image has this package, which is in internal form.
     pub(crate) fn has_package(&'static self, package: &str) -> bool {
-        !package.is_empty()
-            && self
-                .resource("packages", &package.replace('/', "."))
-                .is_some()
+        let name = ["/packages/", &package.replace('/', ".")];
+        !package.is_empty() && self.image.locate(&name).is_some()
     }
 
     /// The whole mapped image.
     pub(crate) fn image(&self) -> &[u8] {
-        self.image.raw().as_slice()
+        self.image.bytes()
     }
 }

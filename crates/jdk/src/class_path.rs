@@ -12,10 +12,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
-use runtime::{
-    Arguments, Class, ClassBytes, Definition, Loader, Method, Object, Prelude, Thread, Throws,
-};
-use runtime::{exception, field, method, package_of};
+use runtime::{Class, ClassBytes, Definition, Loader, Object, Thread, Throws};
+use runtime::{field, method, package_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::boot_classes::boot_classes;
@@ -24,7 +22,6 @@ use crate::files::{self, Jar, MAX_CLASS_SIZE};
 
 const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 const JAR_LOADER: &str = "jdk/internal/loader/URLClassPath$JarLoader";
-const RESOURCE: &str = "jdk/internal/loader/Resource";
 const FOLDER_LOADER: &str = "jdk/internal/loader/URLClassPath$FileLoader";
 
 /// The entries of the class path that the JDK has opened, in its order, up to the first in doubt.
@@ -92,37 +89,6 @@ pub(crate) fn load(
     };
     cx.synchronized(lock.reference().expect("a lock"), define)
         .map(Some)
-}
-
-/// Holds the JDK's own loaders to the limit on a class file, before they inflate it into the heap.
-pub(crate) fn prelude(method: &Method) -> Option<Prelude> {
-    fn check_size(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<()> {
-        let resource = [arguments
-            .object(cx, 0)
-            .map(|resource| cx.handle(resource))
-            .into()];
-        // A size of -1 is unknown. The other negative ones have overflowed.
-        let size = method!(RESOURCE, "getContentLength", "()I")
-            .call(cx, &resource)?
-            .int();
-        let size = if size == -1 {
-            0
-        } else {
-            size.cast_unsigned().into()
-        };
-        let Err(error) = files::check_size(size, MAX_CLASS_SIZE) else {
-            return Ok(());
-        };
-        let name = method!(RESOURCE, "getName", "()Ljava/lang/String;")
-            .call(cx, &resource)?
-            .reference();
-        let name = name.map(|name| cx.get(name).to_name()).unwrap_or_default();
-        Err(cx.throw(
-            exception::CLASS_FORMAT,
-            format_args!("cannot read {name}: {error}"),
-        ))
-    }
-    (method.name == "getBytes" && method.class().name == RESOURCE).then_some(check_size)
 }
 
 /// The class of the same package and source that the JDK has defined. If none, this one will be it.

@@ -11,6 +11,8 @@ pub mod crash;
 pub mod files;
 #[expect(unsafe_code)]
 mod foreign;
+#[expect(unsafe_code)]
+mod image;
 mod intrinsics;
 mod invoke;
 #[expect(unsafe_code)]

@@ -5,15 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use classfile::Constant;
 use runtime::{
-    Class, ClassBytes, Frame, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Prelude,
-    Thread, Throws,
+    Class, ClassBytes, Frame, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Thread,
+    Throws,
 };
 
 use crate::boot_classes::{BadImage, BootClasses, boot_classes};
 use crate::config::{CONFIG, Config, config};
-use crate::{
-    boot_layer, class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack,
-};
+use crate::{class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack};
 
 /// The installed JDK's class library. A process has only one.
 pub struct ClassLibrary(());
@@ -46,8 +44,7 @@ fn find_leaf(method: &Method) -> Option<Leaf> {
 }
 
 impl Library for ClassLibrary {
-    fn boot_class(&self, cx: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>> {
-        boot_layer::before_loading(cx, name)?;
+    fn boot_class(&self, _: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>> {
         Ok(boot_classes().find(name))
     }
 
@@ -76,21 +73,16 @@ impl Library for ClassLibrary {
     }
 
     fn replaced(&self, class: &str) -> &'static [&'static str] {
-        if class == natives::image::READER {
-            &natives::image::REPLACED
-        } else {
-            invoke::replaced(class)
+        match class {
+            natives::image::READER => &natives::image::REPLACED,
+            natives::resource::RESOURCE => &natives::resource::REPLACED,
+            _ => invoke::replaced(class),
         }
     }
 
     fn intrinsic(&self, method: &'static Method, is_for_speed: bool) -> Option<Leaf> {
         intrinsics::find(method, is_for_speed || method.is_native())
-            .or_else(|| boot_layer::shortcut(method))
             .or_else(|| method.is_native().then(|| find_leaf(method))?)
-    }
-
-    fn prelude(&self, method: &'static Method) -> Option<Prelude> {
-        class_path::prelude(method).or_else(|| boot_layer::prelude(method))
     }
 
     fn link(

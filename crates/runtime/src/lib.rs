@@ -21,9 +21,7 @@ mod vm;
 pub use calls::backtrace::Frame;
 pub use calls::exception::{self, Thrown, Throws};
 pub use calls::known::{KnownClass, KnownField, KnownMethod};
-pub use calls::native::{
-    Arguments, FromSlot, IntoSlot, Leaf, Native, NativeFn, NativeFunction, Prelude,
-};
+pub use calls::native::{Arguments, FromSlot, IntoSlot, Leaf, Native, NativeFn, NativeFunction};
 pub use listener::{LISTENERS, Listener, Registry, exit, notify};
 pub use loading::definition::{ClassBytes, Definition, Hidden};
 pub use loading::initialization::ClassState;

@@ -6,8 +6,7 @@ use classfile::Constant;
 use heap::Slot;
 
 use crate::{
-    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Prelude, Thread,
-    Throws, Value,
+    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Thread, Throws, Value,
 };
 
 /// Runs bytecode.
@@ -63,9 +62,6 @@ pub trait Library: Send + Sync {
     /// A shortcut for a method of the bootstrap loader, which callers try before the method itself.
     /// Unless `is_for_speed`, it is not one that merely computes faster what the bytecode would.
     fn intrinsic(&self, method: &'static Method, is_for_speed: bool) -> Option<Leaf>;
-
-    /// What must run before the body of a method of the bootstrap loader, until this answers `None`.
-    fn prelude(&self, method: &'static Method) -> Option<Prelude>;
 
     /// Links `invokedynamic`, or a call of a public signature-polymorphic method, at pool entry `index`.
     fn link(

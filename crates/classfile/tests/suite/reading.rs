@@ -210,7 +210,12 @@ fn reads_a_module_declaration() {
     let class = ClassFile::parse(&jdks()[0].module_info).unwrap();
     let module = class.module_info().unwrap();
     assert!(class.is_module() && module.packages.contains(&"java/sql"));
-    assert_eq!(module.exports, ["java/sql", "javax/sql"]);
+    assert_eq!(
+        (module.name, &*module.uses),
+        ("java.sql", &["java/sql/Driver"][..])
+    );
+    let exported: Vec<_> = module.exports.iter().map(|it| it.package).collect();
+    assert_eq!(exported, ["java/sql", "javax/sql"]);
 }
 
 #[test]

@@ -15,7 +15,6 @@ use crate::code::Start;
 use crate::frame::{Activation, Fp};
 use crate::linkage;
 use crate::machine::{Flow, Instruction, Registers, arguments, leaf_at};
-use crate::resolved::prelude_of;
 use crate::tiers::start_of;
 
 pub const CALL_WORDS: usize = 3;
@@ -115,22 +114,11 @@ calls! {
         }
     }
 
-    /// Starts a method that had a prelude when it was translated.
-    RunPrelude |_r| { Flow::Slow(run_prelude, 0) }
-
     /// The body of an abstract method.
     ThrowAbstract |_r| {
         Flow::Slow(|cx, _| Err(cx.throw(exception::ABSTRACT_METHOD, Activation::top(cx).frame().method.external())), 0)
     }
 
-}
-
-fn run_prelude(cx: &mut Thread, _: u64) -> Throws<u64> {
-    let top = Activation::top(cx);
-    if let Some(prelude) = prelude_of(top.fp.code().method) {
-        cx.scope(|cx| prelude(cx, arguments(top.fp, top.ip.b())))?;
-    }
-    Ok(top.finish(cx, RunPrelude::WORDS))
 }
 
 fn call_native(cx: &mut Thread, _: u64) -> Throws<u64> {

@@ -19,7 +19,7 @@ use crate::machine::{class_of_word, op};
 use crate::observer;
 use crate::ops::guard::{Guard, ReceiverProfile, SecondGuard};
 use crate::ops::source::{Move, Root};
-use crate::resolved::{Resolved, intrinsic_of, prelude_of};
+use crate::resolved::{Resolved, intrinsic_of};
 
 /// Bytecode sizes: of a callee worth inlining wherever it is called, and at a frequent call.
 const SMALL: usize = 40;
@@ -232,7 +232,6 @@ impl Translator<'_> {
             && observer::allows_inlining(callee)
             && !callee.runs_privileged()
             && intrinsic_of(callee).is_none()
-            && prelude_of(callee).is_none()
     }
 
     /// The branch that consumes the call's result: the next bytecode's, or the caller's own if it

@@ -31,11 +31,11 @@ use crate::frame::HEADER_SLOTS;
 use crate::machine::{Op, op};
 use crate::ops::arithmetic::{compare, convert, negate};
 use crate::ops::branch::Test;
-use crate::ops::call::{CallNative, CheckStack, RunPrelude, ThrowAbstract, TryLeaf};
+use crate::ops::call::{CallNative, CheckStack, ThrowAbstract, TryLeaf};
 use crate::ops::monitor::{MonitorEnter, MonitorExit};
 use crate::ops::object::Throw;
 use crate::ops::source::{A, C, Operand, Root};
-use crate::resolved::{intrinsic_of, prelude_of};
+use crate::resolved::intrinsic_of;
 use crate::stack_fold::Entered;
 use crate::tiers::CallHeat;
 use crate::watch::{WATCHER, watches_accesses};
@@ -226,13 +226,6 @@ impl<'a> Translator<'a> {
                 b: first_local as i16,
                 wide: leaf as usize as u64,
                 ..Instruction::new(op::<TryLeaf>())
-            });
-        }
-        if prelude_of(self.method).is_some() {
-            self.emit(Instruction {
-                b: first_local as i16,
-                site,
-                ..Instruction::new(op::<RunPrelude>())
             });
         }
         if !self.method.is_static() && !body.stores_to(0) {

@@ -13,6 +13,7 @@ mod leaves;
 #[expect(unsafe_code)]
 pub(crate) mod memory_access;
 mod module;
+pub(crate) mod resource;
 mod security;
 mod settings;
 mod thread;
@@ -29,6 +30,7 @@ pub(crate) fn find(method: &Method) -> Option<NativeFn> {
         image::find,
         lang::find,
         module::find,
+        resource::find,
         security::find,
         settings::find,
         thread::find,

@@ -43,9 +43,6 @@ fn define(
         .reference(field!("java/lang/Module", "name"))
         .expect("a named module")
         .to_name();
-    if crate::boot_layer::completes_java_base(cx, cx.get(object), &name) {
-        return Ok(());
-    }
     let packages: Vec<String> = packages.map_or_else(Vec::new, |array| {
         let names = (0..cx.get(array).length()).filter_map(|index| cx.get(array).element(index));
         names.map(|name| internal(&name.to_name())).collect()

@@ -17,6 +17,7 @@ mod mistakes;
 mod mutants;
 mod natives;
 mod programs;
+mod start_up;
 mod support;
 
 fn main() -> std::process::ExitCode {
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
     let modules = [
         mistakes::tests,
         launcher::tests,
+        start_up::tests,
         cases::tests,
         inspect::tests,
         jni::tests,

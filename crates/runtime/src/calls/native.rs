@@ -22,9 +22,6 @@ pub type NativeFn = fn(&mut Thread, Arguments<'_>) -> Throws<u64>;
 /// Returns the result as a frame slot, or `None`, having changed nothing, to have the method called.
 pub type Leaf = for<'a> fn(&'a Thread, Arguments<'a>) -> Option<u64>;
 
-/// Runs at the start of each call of a method, in its frame. It may do all that a [`Native`] may.
-pub type Prelude = fn(&mut Thread, Arguments<'_>) -> Throws<()>;
-
 /// A call's argument slots, receiver first; `long` and `double` take two.
 #[derive(Clone, Copy)]
 pub struct Arguments<'a>(*const u64, PhantomData<&'a u64>);

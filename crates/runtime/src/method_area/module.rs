@@ -206,14 +206,6 @@ impl Loader {
         })
     }
 
-    /// Whether a named module of this loader exports `package` without qualification.
-    pub fn exports_to_all(&self, package: &str) -> bool {
-        self.packages
-            .read()
-            .get(package)
-            .is_some_and(|package| package.exported_to.contains(&ALL))
-    }
-
     /// Exports a package of one of this loader's named modules; false if there is no such package.
     pub fn export(&self, package: &str, to: Export) -> bool {
         let id = match to {
