@@ -13,7 +13,7 @@ use crate::references::Discovery;
 use crate::region::Region;
 use crate::roots::{Collection, Roots};
 use crate::statistics::Pause;
-use crate::world::World;
+use crate::world::StoppedHeap;
 use crate::{verify, young};
 
 /// Under stress, one collection in this many is a full one.
@@ -56,7 +56,7 @@ enum Effort {
 
 /// Does the work of [`Heap::collect`].
 pub(crate) fn collect(
-    world: World,
+    world: StoppedHeap,
     heap: &Heap,
     cause: Cause,
     roots: &mut dyn Roots,
@@ -81,7 +81,7 @@ pub(crate) fn collect(
 }
 
 struct Collector<'a> {
-    world: World,
+    world: StoppedHeap,
     heap: &'a Heap,
     state: &'a mut State,
     roots: &'a mut dyn Roots,

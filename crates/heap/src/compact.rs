@@ -16,14 +16,14 @@
 use std::ops::Range;
 
 use crate::cards::{self, write_barrier};
-use crate::layout::{Ref, Shape, Slot};
+use crate::layout::{Ref, ReferenceCell, Shape};
 use crate::marking::{Marks, STRETCH_SIZE};
 use crate::object::Object;
 use crate::old::OldSpace;
 use crate::references::ReferenceLayout;
 use crate::roots::{Collection, Roots};
 use crate::spaces::Spaces;
-use crate::world::World;
+use crate::world::StoppedHeap;
 
 /// What to do about dead space in the old generation.
 #[derive(Clone, Copy)]
@@ -36,11 +36,11 @@ pub(crate) enum Reclaim {
 
 /// Reclaims all that marking with the same `roots` did not reach, and returns the live bytes that were young.
 pub(crate) fn reclaim(
-    world: World,
+    world: StoppedHeap,
     spaces: &mut Spaces,
     marks: &mut Marks,
     roots: &mut dyn Roots,
-    pending: &Slot,
+    pending: &ReferenceCell,
     layout: ReferenceLayout,
     how: Reclaim,
 ) -> usize {
@@ -119,7 +119,7 @@ fn assign_destinations(marks: &mut Marks, sources: &[Range<usize>], mut next: us
 
 /// Where each live object goes. Its *position* is where it would go if the old generation had no limit.
 struct Plan<'a> {
-    world: World,
+    world: StoppedHeap,
     marks: &'a Marks,
     layout: ReferenceLayout,
     prefix_end: usize,

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use crate::config::{Config, GcLog, HeapError, LARGEST_HEAP, Limits};
 use crate::layout::mark::MAX_AGE;
-use crate::layout::{Ref, Slot, WORD};
+use crate::layout::{Ref, ReferenceCell, WORD};
 use crate::log::Log;
 use crate::marking::Marks;
 use crate::references::ReferenceLayout;
@@ -30,7 +30,7 @@ const STRESS_TENURING_THRESHOLD: u32 = 3;
 pub struct Heap {
     pub(crate) config: Config,
     eden: Arc<Region>,
-    pub(crate) pending: Slot,
+    pub(crate) pending: ReferenceCell,
     pub(crate) collections: AtomicU64,
     pub(crate) tlab_totals: TlabTotals,
     /// Counted only under stress.
@@ -72,7 +72,7 @@ impl Heap {
                 ..config.clone()
             },
             eden: Arc::clone(&spaces.eden),
-            pending: Slot::default(),
+            pending: ReferenceCell::default(),
             collections: AtomicU64::new(0),
             tlab_totals: TlabTotals::default(),
             allocations: AtomicU64::new(0),
@@ -163,16 +163,18 @@ impl Heap {
         usize::from(object.address() >= self.state.lock().spaces.regions()[3].start)
     }
 
-    /// Must be called before the first `java.lang.ref.Reference` is allocated.
-    pub fn set_reference_layout(&self, layout: ReferenceLayout) {
-        self.state.lock().layout = layout;
+    /// Whether references await the JDK's reference handler.
+    pub fn has_pending_references(&self) -> bool {
+        !self.pending.get().is_null()
     }
 
-    /// The head of the list of references that await the JDK's reference handler, linked through
-    /// `discovered`. It is a root.
-    #[inline]
-    pub fn pending_references(&self) -> &Slot {
-        &self.pending
+    /// Empties the list of those references and returns its head. They are linked through `discovered`.
+    pub fn take_pending_references(&self) -> Ref {
+        Ref::from_bits(
+            self.pending
+                .as_atomic()
+                .swap(0, std::sync::atomic::Ordering::SeqCst),
+        )
     }
 
     /// The present sizes of the spaces and the record of the collectors. Not for use inside a collection.

@@ -79,12 +79,12 @@ impl Ref {
 /// A place that holds a reference: a field, an array element or a root.
 #[repr(transparent)]
 #[derive(Default, Debug)]
-pub struct Slot(AtomicU32);
+pub struct ReferenceCell(AtomicU32);
 
-impl Slot {
+impl ReferenceCell {
     #[inline(always)]
-    pub const fn new(value: Ref) -> Slot {
-        Slot(AtomicU32::new(value.0))
+    pub const fn new(value: Ref) -> ReferenceCell {
+        ReferenceCell(AtomicU32::new(value.0))
     }
 
     #[inline(always)]
@@ -118,7 +118,7 @@ pub struct Shape {
     /// The byte offsets of the reference fields, inherited ones included, but not `Reference.referent`.
     pub references: Box<[u32]>,
     /// The class loader, which each instance keeps alive. The VM updates this slot.
-    pub holder: Option<&'static Slot>,
+    pub(crate) holder: Option<&'static ReferenceCell>,
     /// An object's size is `fixed + unit * length`, unless `unit` is 0. A mirror's length is its size.
     /// With these the collectors need no jump on `kind`, which processors predict badly.
     pub(crate) fixed: u8,
@@ -132,7 +132,7 @@ impl Shape {
         kind: ShapeKind,
         size: u32,
         references: Box<[u32]>,
-        holder: Option<&'static Slot>,
+        holder: Option<&'static ReferenceCell>,
     ) -> Shape {
         let (fixed, unit) = match kind {
             ShapeKind::Instance | ShapeKind::Reference(_) => (0, 0),

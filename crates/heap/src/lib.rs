@@ -56,7 +56,7 @@ pub use config::{Config, GcLog, HeapError, LARGEST_HEAP, OldGeneration};
 pub use heap::Heap;
 pub use layout::{
     CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_OFFSET,
-    MIRROR_REFERENCES_OFFSET, MIRROR_SIZE_OFFSET, Ref, Shape, ShapeKind, Slot, Strength,
+    MIRROR_REFERENCES_OFFSET, MIRROR_SIZE_OFFSET, Ref, ReferenceCell, Shape, ShapeKind, Strength,
     array_size, mark,
 };
 pub use object::{for_each_reference, size_of};

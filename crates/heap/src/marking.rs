@@ -7,12 +7,12 @@ use std::io;
 use std::ops::Range;
 
 use crate::bitmap::{BLOCK_SIZE, Bitmap};
-use crate::layout::{Ref, ShapeKind, Slot};
+use crate::layout::{Ref, ReferenceCell, ShapeKind};
 use crate::object::Object;
 use crate::os::{Table, prefetch};
 use crate::references::{Discovery, Tracer};
 use crate::roots::{Collection, Roots};
-use crate::world::World;
+use crate::world::StoppedHeap;
 
 /// The bytes of heap that share an entry of [`Marks::reach`].
 pub(crate) const STRETCH_SIZE: usize = 16 << 10;
@@ -67,9 +67,9 @@ impl Marks {
     /// Marks all that `roots` reach, processes references, and returns the live bytes.
     pub fn mark(
         &mut self,
-        world: World,
+        world: StoppedHeap,
         roots: &mut dyn Roots,
-        pending: &Slot,
+        pending: &ReferenceCell,
         discovery: Discovery,
     ) -> usize {
         let mut found = vec![pending.get()];
@@ -91,13 +91,13 @@ impl Marks {
 }
 
 struct Marker<'a> {
-    world: World,
+    world: StoppedHeap,
     marks: &'a mut Marks,
     roots: &'a mut dyn Roots,
     /// Objects that have their first bit set and are still to be scanned.
     stack: Vec<Ref>,
     /// The parts of long arrays that are still to be scanned.
-    arrays: Vec<(Object, &'static [Slot])>,
+    arrays: Vec<(Object, &'static [ReferenceCell])>,
     discovery: Discovery,
     live_bytes: usize,
 }
@@ -158,7 +158,7 @@ impl Marker<'_> {
     }
 
     #[inline(always)]
-    fn scan_slots(&mut self, object: Object, mut slots: &'static [Slot]) {
+    fn scan_slots(&mut self, object: Object, mut slots: &'static [ReferenceCell]) {
         if slots.len() > ARRAY_CHUNK {
             self.arrays.push((object, &slots[ARRAY_CHUNK..]));
             slots = &slots[..ARRAY_CHUNK];
@@ -168,7 +168,11 @@ impl Marker<'_> {
 
     /// Goes backwards, so that objects come off the stack in the order in which copying laid them out.
     #[inline(always)]
-    fn mark_all(&mut self, object: Object, slots: impl DoubleEndedIterator<Item = &'static Slot>) {
+    fn mark_all(
+        &mut self,
+        object: Object,
+        slots: impl DoubleEndedIterator<Item = &'static ReferenceCell>,
+    ) {
         let mut highest = 0;
         for slot in slots.rev() {
             let target = slot.get();
@@ -188,7 +192,7 @@ impl Tracer for Marker<'_> {
         self.marks.is_live(object)
     }
 
-    fn trace(&mut self, slot: &'static Slot) {
+    fn trace(&mut self, slot: &'static ReferenceCell) {
         self.mark(slot.get());
     }
 

@@ -2,7 +2,7 @@
 
 use crate::layout::{
     CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, MARK_OFFSET, MIRROR_REFERENCES_OFFSET, Ref,
-    SLOT_SIZE, Shape, ShapeKind, Slot, WORD,
+    ReferenceCell, SLOT_SIZE, Shape, ShapeKind, WORD,
 };
 
 const FILLER_CLASS: u32 = 0;
@@ -23,7 +23,7 @@ pub unsafe fn size_of(object: Ref) -> usize {
 /// # Safety
 /// `object` must be a heap object with its header written, and must not move during the call.
 #[inline]
-pub unsafe fn for_each_reference(object: Ref, f: impl FnMut(&Slot)) {
+pub unsafe fn for_each_reference(object: Ref, f: impl FnMut(&ReferenceCell)) {
     // SAFETY: the caller's promise.
     let object = unsafe { Object::at(object.address()) };
     object.for_each_strong_slot(object.shape(), f);
@@ -64,9 +64,9 @@ impl Object {
 
     /// The field at `offset`, which must come from this object's shape or the reference layout.
     #[inline(always)]
-    pub fn slot(self, offset: u32) -> &'static Slot {
+    pub fn slot(self, offset: u32) -> &'static ReferenceCell {
         // SAFETY: the offset lies inside the object, and any four aligned bytes are a valid slot.
-        unsafe { &*((self.0 + offset as usize) as *const Slot) }
+        unsafe { &*((self.0 + offset as usize) as *const ReferenceCell) }
     }
 
     #[inline(always)]
@@ -128,7 +128,7 @@ impl Object {
 
     /// The reference slots that the shape does not list: an array's elements or a mirror's statics.
     #[inline(always)]
-    pub fn trailing_slots(self, shape: &Shape) -> &'static [Slot] {
+    pub fn trailing_slots(self, shape: &Shape) -> &'static [ReferenceCell] {
         let (offset, count) = match shape.kind {
             ShapeKind::ReferenceArray => (ELEMENTS_OFFSET, self.length()),
             ShapeKind::Mirror => (
@@ -138,12 +138,17 @@ impl Object {
             _ => return &[],
         };
         // SAFETY: the object's own length says that these slots lie inside it.
-        unsafe { std::slice::from_raw_parts((self.0 + offset) as *const Slot, count) }
+        unsafe { std::slice::from_raw_parts((self.0 + offset) as *const ReferenceCell, count) }
     }
 
     /// Those of the trailing slots that lie between two addresses.
     #[inline(always)]
-    pub fn trailing_slots_within(self, shape: &Shape, start: usize, end: usize) -> &'static [Slot] {
+    pub fn trailing_slots_within(
+        self,
+        shape: &Shape,
+        start: usize,
+        end: usize,
+    ) -> &'static [ReferenceCell] {
         let slots = self.trailing_slots(shape);
         let index = |address: usize| {
             (address.saturating_sub(slots.as_ptr() as usize) / SLOT_SIZE).min(slots.len())
@@ -153,14 +158,18 @@ impl Object {
 
     /// Visits the reference fields that the shape lists.
     #[inline(always)]
-    pub fn for_each_field(self, shape: &Shape, mut visit: impl FnMut(&'static Slot)) {
+    pub fn for_each_field(self, shape: &Shape, mut visit: impl FnMut(&'static ReferenceCell)) {
         for &offset in &shape.references {
             visit(self.slot(offset));
         }
     }
 
     #[inline(always)]
-    pub fn for_each_strong_slot(self, shape: &Shape, mut visit: impl FnMut(&'static Slot)) {
+    pub fn for_each_strong_slot(
+        self,
+        shape: &Shape,
+        mut visit: impl FnMut(&'static ReferenceCell),
+    ) {
         self.for_each_field(shape, &mut visit);
         if !shape.plain {
             self.trailing_slots(shape).iter().for_each(visit);

@@ -5,7 +5,7 @@
 //! which the JDK's reference handler thread takes them.
 
 use crate::cards::write_barrier;
-use crate::layout::{Ref, Shape, ShapeKind, Slot, Strength};
+use crate::layout::{Ref, ReferenceCell, Shape, ShapeKind, Strength};
 use crate::object::Object;
 
 /// The byte offsets of the fields of `java.lang.ref.Reference`.
@@ -23,7 +23,7 @@ impl ReferenceLayout {
         &self,
         object: Object,
         shape: &Shape,
-        mut visit: impl FnMut(&'static Slot),
+        mut visit: impl FnMut(&'static ReferenceCell),
     ) {
         object.for_each_strong_slot(shape, &mut visit);
         if let ShapeKind::Reference(_) = shape.kind {
@@ -37,7 +37,7 @@ pub(crate) trait Tracer {
     fn discovery(&mut self) -> &mut Discovery;
     fn is_live(&self, object: Ref) -> bool;
     /// Keeps the object in `slot` alive and the slot up to date, by the end of the next `finish`.
-    fn trace(&mut self, slot: &'static Slot);
+    fn trace(&mut self, slot: &'static ReferenceCell);
     /// Traces all that is reachable from the slots traced so far.
     fn finish(&mut self);
 
@@ -64,7 +64,7 @@ pub(crate) trait Tracer {
     }
 
     /// Finishes tracing, then decides the fate of each discovered reference.
-    fn process_references(&mut self, pending: &Slot) {
+    fn process_references(&mut self, pending: &ReferenceCell) {
         self.finish();
         // What only a finalizer can still reach is kept whole.
         self.discovery().open = false;
@@ -117,7 +117,7 @@ impl Discovery {
     }
 }
 
-fn store(slot: &Slot, value: Ref) {
+fn store(slot: &ReferenceCell, value: Ref) {
     slot.set(value);
     write_barrier(slot.address());
 }

@@ -1,6 +1,6 @@
 //! What the collectors ask of the VM.
 
-use crate::layout::{Ref, Slot};
+use crate::layout::{Ref, ReferenceCell};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Collection {
@@ -13,7 +13,7 @@ pub trait Roots {
     /// Visits each root slot exactly once; it may hold null. A full collection calls this to mark, and
     /// again after [`retain`](Self::retain) to update; that second call also covers the roots that
     /// [`dependent`](Self::dependent) revealed. The verifier calls it between collections too.
-    fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&Slot));
+    fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&ReferenceCell));
 
     /// Adds to `found` the roots of the class loaders whose holder is now marked, and says whether there
     /// were any. Only full collections call this, after each marking step, until it returns false.

@@ -6,15 +6,20 @@
 
 use crate::cards::{self, CARD_SIZE};
 use crate::heap::State;
-use crate::layout::{Ref, Slot, WORD};
+use crate::layout::{Ref, ReferenceCell, WORD};
 use crate::object::Object;
 use crate::old::OldSpace;
 use crate::os::LOW_ADDRESSES;
 use crate::region::Region;
 use crate::roots::Roots;
-use crate::world::World;
+use crate::world::StoppedHeap;
 
-pub(crate) fn verify(world: World, state: &mut State, roots: &mut dyn Roots, pending: &Slot) {
+pub(crate) fn verify(
+    world: StoppedHeap,
+    state: &mut State,
+    roots: &mut dyn Roots,
+    pending: &ReferenceCell,
+) {
     let State {
         spaces,
         marks,
@@ -40,7 +45,7 @@ pub(crate) fn verify(world: World, state: &mut State, roots: &mut dyn Roots, pen
     let is_valid = |target: Ref| {
         target.is_null() || (heap.contains(&target.address()) && starts.get(target.address()))
     };
-    let mut check_root = |slot: &Slot| {
+    let mut check_root = |slot: &ReferenceCell| {
         let (root, target) = (slot.address(), slot.get().address());
         assert!(
             is_valid(slot.get()),
@@ -50,7 +55,7 @@ pub(crate) fn verify(world: World, state: &mut State, roots: &mut dyn Roots, pen
     check_root(pending);
     roots.strong(*last_collection, &mut check_root);
 
-    let check_slot = |object: Object, slot: &Slot| {
+    let check_slot = |object: Object, slot: &ReferenceCell| {
         let (address, target) = (object.address(), slot.get().address());
         let fault = if !is_valid(slot.get()) {
             "not an object"

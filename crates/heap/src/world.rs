@@ -1,6 +1,6 @@
 //! The stopped world: the heap's `unsafe` entry points, and the collectors' one way to reach objects.
 //!
-//! Each entry point turns its caller's promise into a [`World`], which lasts only for that call. With
+//! Each entry point turns its caller's promise into a [`StoppedHeap`], which lasts only for that call. With
 //! it, the heap's invariants hold: spaces can be walked, and roots and slots hold null or objects. So
 //! the collectors pass it only what they read from a root, a slot or one of their side tables, and move
 //! objects only to memory that holds nothing else live. `verify` checks all this under `--gc-stress`.
@@ -11,6 +11,7 @@ use crate::collect::{self, Cause};
 use crate::heap::Heap;
 use crate::layout::Ref;
 use crate::object::Object;
+use crate::references::ReferenceLayout;
 use crate::region::Region;
 use crate::roots::Roots;
 use crate::verify;
@@ -19,6 +20,12 @@ use crate::verify;
 pub(crate) const LINE_SIZE: usize = 64;
 
 impl Heap {
+    /// # Safety
+    /// These are the offsets of `java.lang.ref.Reference`'s fields, and none has been allocated yet.
+    pub unsafe fn set_reference_layout(&self, layout: ReferenceLayout) {
+        self.state.lock().layout = layout;
+    }
+
     /// Collects. For [`Cause::Allocation`] it returns the block, as [`allocate`](Self::allocate) would, or
     /// `None` if the heap is exhausted.
     ///
@@ -26,7 +33,7 @@ impl Heap {
     /// The world must be stopped, with every TLAB retired and every header written. `roots` must name only
     /// objects, and every object that the VM will use again must be reachable from them.
     pub unsafe fn collect(&self, cause: Cause, roots: &mut dyn Roots) -> Option<Ref> {
-        collect::collect(World(()), self, cause, roots)
+        collect::collect(StoppedHeap(()), self, cause, roots)
     }
 
     /// Checks the heap's invariants, and panics with the first that is broken.
@@ -34,7 +41,12 @@ impl Heap {
     /// # Safety
     /// As for [`collect`](Self::collect).
     pub unsafe fn verify(&self, roots: &mut dyn Roots) {
-        verify::verify(World(()), &mut self.state.lock(), roots, &self.pending);
+        verify::verify(
+            StoppedHeap(()),
+            &mut self.state.lock(),
+            roots,
+            &self.pending,
+        );
     }
 
     /// Visits every object, unreachable ones included, in address order. `f` may ask for statistics.
@@ -44,16 +56,16 @@ impl Heap {
     pub unsafe fn for_each_object(&self, f: &mut dyn FnMut(Ref)) {
         let occupied = self.state.lock().spaces.regions().map(Region::occupied);
         for addresses in occupied {
-            World(()).for_each_object(addresses, |object| f(object.reference()));
+            StoppedHeap(()).for_each_object(addresses, |object| f(object.reference()));
         }
     }
 }
 
 /// Proof that no other thread uses the heap, and that the VM has left it in order.
 #[derive(Clone, Copy)]
-pub(crate) struct World(());
+pub(crate) struct StoppedHeap(());
 
-impl World {
+impl StoppedHeap {
     /// The object or filler at an address that a root, a slot, a side table or a walk gave.
     #[inline(always)]
     pub fn object(self, address: usize) -> Object {

@@ -13,14 +13,14 @@ use std::ops::Range;
 
 use crate::cards::{self, CARD_SIZE, write_barrier};
 use crate::layout::mark::{self, AGE_SHIFT, MAX_AGE};
-use crate::layout::{Ref, Shape, ShapeKind, Slot};
+use crate::layout::{Ref, ReferenceCell, Shape, ShapeKind};
 use crate::object::Object;
 use crate::old::OldSpace;
 use crate::os::prefetch;
 use crate::references::{Discovery, ReferenceLayout, Tracer};
 use crate::roots::{Collection, Roots};
 use crate::spaces::Spaces;
-use crate::world::{LINE_SIZE, World};
+use crate::world::{LINE_SIZE, StoppedHeap};
 
 const FORWARDED: u32 = 1 << 31;
 /// How many elements of an array are queued at a time, which bounds the queue.
@@ -49,10 +49,10 @@ pub(crate) struct Survival {
 
 /// Runs a young collection, promoting objects that have reached `tenuring_threshold`.
 pub(crate) fn collect(
-    world: World,
+    world: StoppedHeap,
     spaces: &mut Spaces,
     roots: &mut dyn Roots,
-    pending: &Slot,
+    pending: &ReferenceCell,
     layout: ReferenceLayout,
     tenuring_threshold: u32,
 ) -> Survival {
@@ -107,7 +107,7 @@ pub(crate) fn collect(
 }
 
 struct Copier<'a> {
-    world: World,
+    world: StoppedHeap,
     old: &'a mut OldSpace,
     young_start: usize,
     eden_limit: usize,
@@ -118,10 +118,10 @@ struct Copier<'a> {
     /// Where the object last copied came from.
     source: usize,
     /// Heap slots that point to young objects and are still to be updated. One may be queued twice.
-    near: Vec<&'static Slot>,
-    far: VecDeque<&'static Slot>,
+    near: Vec<&'static ReferenceCell>,
+    far: VecDeque<&'static ReferenceCell>,
     /// The parts of long arrays that are still to be queued.
-    arrays: Vec<&'static [Slot]>,
+    arrays: Vec<&'static [ReferenceCell]>,
     stayed: Vec<Object>,
     discovery: Discovery,
     survival: Survival,
@@ -142,7 +142,7 @@ impl Copier<'_> {
         self.condemned(reference).map_or(Some(reference), forwardee)
     }
 
-    fn update_root(&mut self, slot: &Slot) {
+    fn update_root(&mut self, slot: &ReferenceCell) {
         self.survival.visits += 1;
         if let Some(object) = self.condemned(slot.get()) {
             slot.set(self.evacuate(object));
@@ -203,7 +203,7 @@ impl Copier<'_> {
     }
 
     #[inline(always)]
-    fn scan_slots(&mut self, mut slots: &'static [Slot]) {
+    fn scan_slots(&mut self, mut slots: &'static [ReferenceCell]) {
         if slots.len() > ARRAY_CHUNK {
             self.arrays.push(&slots[ARRAY_CHUNK..]);
             slots = &slots[..ARRAY_CHUNK];
@@ -213,7 +213,7 @@ impl Copier<'_> {
 
     /// The next slot to update.
     #[inline(always)]
-    fn next_slot(&mut self) -> Option<&'static Slot> {
+    fn next_slot(&mut self) -> Option<&'static ReferenceCell> {
         self.near.pop().or_else(|| {
             self.far
                 .get(PREFETCH_DISTANCE)
@@ -295,7 +295,7 @@ impl Tracer for Copier<'_> {
     }
 
     #[inline(always)]
-    fn trace(&mut self, slot: &'static Slot) {
+    fn trace(&mut self, slot: &'static ReferenceCell) {
         let address = slot.get().address();
         if address < self.young_start {
             return;

@@ -35,7 +35,7 @@ impl<'a> Datum<'a> {
     }
 
     pub fn static_field(cx: &'a Thread, field: &Field) -> Datum<'a> {
-        Datum::field(cx, cx.get(cx.mirror(field.class())), field)
+        Datum::field(cx, cx.get(field.class().mirror(cx)), field)
     }
 
     /// The object's nearest instance field of this name.

@@ -39,7 +39,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use interpreter::{OBSERVERS, Observer, WATCHER};
-use runtime::{LISTENERS, Listener};
+use runtime::{HOOKS, Listener};
 
 pub use pattern::Pattern;
 pub use stats::count_bytecodes;
@@ -94,11 +94,11 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
         return Ok(());
     }
     source::search_in(config.source_path.clone());
-    LISTENERS.add(&program::Start);
-    LISTENERS.add(&tables::Upkeep);
+    HOOKS.listeners.add(&program::Start);
+    HOOKS.listeners.add(&tables::Upkeep);
     if config.races || config.is_seeded() {
         WATCHER.get_or_init(|| &probes::Probes);
-        LISTENERS.add(&happens_before::Events);
+        HOOKS.listeners.add(&happens_before::Events);
     }
     if config.is_seeded() {
         schedule::install(config, describe_deadlock);
@@ -116,7 +116,7 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
         add(stats::Stats::default());
     }
     if let Some(path) = &config.profile {
-        LISTENERS.add(profile::Profiler::start(path)?);
+        HOOKS.listeners.add(profile::Profiler::start(path)?);
     }
     Ok(())
 }
@@ -124,5 +124,5 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
 fn add(tool: impl Observer + Listener + 'static) {
     let tool = Box::leak(Box::new(tool));
     OBSERVERS.add(tool);
-    LISTENERS.add(tool);
+    HOOKS.listeners.add(tool);
 }

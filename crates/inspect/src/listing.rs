@@ -324,15 +324,15 @@ pub fn symbolic_entries(class: &Class) -> impl Iterator<Item = u16> {
 
 /// What an entry of the constant pool has resolved to, if it has.
 pub fn target(class: &'static Class, index: u16) -> Option<String> {
-    let text = if let Some(class) = class.resolved_class(index) {
+    let text = if let Some(class) = class.pool().resolved_class(index) {
         format!("class {class}")
-    } else if let Some(field) = class.resolved_field(index) {
+    } else if let Some(field) = class.pool().resolved_field(index) {
         format!(
             "{}field {field} at offset {}",
             if field.is_static() { "static " } else { "" },
             field.offset
         )
-    } else if let Some(method) = class.resolved_method(index) {
+    } else if let Some(method) = class.pool().resolved_method(index) {
         format!(
             "{}method {method}",
             if method.is_native() { "native " } else { "" }
@@ -345,7 +345,7 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
                 .flat_map(|code| code.instructions());
             instructions
                 .filter(|(_, found)| found.constant() == Some(index))
-                .map(move |(pc, _)| runtime::Frame { method, pc })
+                .map(move |(pc, _)| runtime::Location::new(method, pc))
         };
         class
             .methods()
@@ -354,7 +354,7 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
             .find_map(|site| site.linkage(index))?;
         "a linked call site".into()
     } else {
-        class.resolved_constant(index)?;
+        class.pool().resolved_constant(index)?;
         let is_string = matches!(class.pool().get(index), Constant::String(_));
         if is_string {
             "an interned string"

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use classfile::{BasicType, Instruction as Bytecode, InvokeKind};
 use interpreter::{Probe, Watcher};
-use runtime::{Arguments, Class, Field, Frame, Object, Thread};
+use runtime::{Arguments, Class, Field, Location, Object, Thread};
 
 use crate::happens_before::actor::{self, Actor, Pending};
 use crate::happens_before::counts;
@@ -51,7 +51,7 @@ struct Site {
 impl Watcher for Probes {
     fn probe(
         &self,
-        site: Frame,
+        site: Location,
         bytecode: Bytecode,
         field: Option<&Field>,
     ) -> Option<Box<dyn Probe>> {

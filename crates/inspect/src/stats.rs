@@ -177,7 +177,7 @@ impl Observer for Stats {
                 let counts = last.get(step.frame, || self.counts(step.frame.method));
                 counts.by_pc[step.frame.pc as usize].fetch_add(1, Relaxed);
             });
-            let now = cx.tlab.allocated();
+            let now = cx.tlab_usage().allocated;
             if let Some(before) = ALLOCATED.replace(Some(now)).filter(|before| *before < now) {
                 self.allocated.fetch_add(now - before, Relaxed);
             }

@@ -5,9 +5,9 @@
 use std::any::{Any, TypeId};
 use std::sync::{Arc, LazyLock};
 
-use heap::{Collection, Ref, Slot};
+use heap::{Collection, Ref};
 use parking_lot::Mutex;
-use runtime::{Frame, Listener, Method, Object, Thread, vm};
+use runtime::{Listener, Location, Method, Object, Thread, vm};
 use rustc_hash::FxHashMap;
 
 /// Objects are numbered from 1 as they are first shown. An identity hash would change the program.
@@ -30,14 +30,16 @@ pub fn number_of(object: Object<'_>) -> u64 {
     })
 }
 
-pub fn numbered(cx: &Thread, number: u64) -> Option<Object<'_>> {
+#[expect(unsafe_code)]
+pub fn numbered(_cx: &Thread, number: u64) -> Option<Object<'_>> {
     let reference = *NUMBERS
         .lock()
         .of
         .iter()
         .find(|(_, other)| **other == number)?
         .0;
-    cx.object_in(&Slot::new(reference))
+    // SAFETY: the table is updated by each collection.
+    unsafe { Object::from_ref(reference) }
 }
 
 /// The method's note of type `T`, which `make` supplies the first time.
@@ -63,7 +65,7 @@ impl<T> LastNote<T> {
     pub const NONE: Self = LastNote(None);
 
     #[inline]
-    pub fn get(&mut self, frame: Frame, find: impl FnOnce() -> Arc<T>) -> &T {
+    pub fn get(&mut self, frame: Location, find: impl FnOnce() -> Arc<T>) -> &T {
         let method = std::ptr::from_ref(frame.method) as usize;
         // A new call may be of a method that has taken the place of an unloaded one.
         self.0

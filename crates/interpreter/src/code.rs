@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use classfile::ExceptionHandler;
-use runtime::{Frame, Method};
+use runtime::{Location, Method};
 
 use crate::frame::HEADER_SLOTS;
 use crate::frame_map::FrameMaps;
@@ -117,7 +117,11 @@ impl Start {
     /// The method's current translation, if it has one.
     #[inline(always)]
     pub fn of(method: &Method) -> Option<Start> {
-        Some(Start(Ip(method.translation.load(Acquire) as usize))).filter(|start| start.0.0 != 0)
+        // SAFETY: this is the engine.
+        Some(Start(Ip(
+            unsafe { method.translation() }.load(Acquire) as usize
+        )))
+        .filter(|start| start.0.0 != 0)
     }
 
     #[inline(always)]
@@ -161,9 +165,8 @@ impl Code {
 
     /// Makes this the code that calls of its method find.
     pub fn publish(&self) {
-        self.method
-            .translation
-            .store(self.start().0.0 as *mut (), Release);
+        // SAFETY: this is the engine.
+        unsafe { self.method.translation() }.store(self.start().0.0 as *mut (), Release);
     }
 
     #[inline]
@@ -190,7 +193,7 @@ impl Code {
 
     /// The Java frames at `site`, innermost first, each with the number of its scope.
     #[inline]
-    pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = (Frame, u16)> + use<'_> {
+    pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = (Location, u16)> + use<'_> {
         let chain = std::iter::successors(Some((site.scope, site.pc)), |(scope, _)| {
             self.inlined(*scope)
                 .map(|inlined| (inlined.caller, inlined.caller_pc))
@@ -199,13 +202,7 @@ impl Code {
             let method = self
                 .inlined(scope)
                 .map_or(self.method, |inlined| inlined.method);
-            (
-                Frame {
-                    method,
-                    pc: pc.into(),
-                },
-                scope,
-            )
+            (Location::new(method, pc.into()), scope)
         })
     }
 

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use heap::Ref;
 use runtime::{
-    Frame, Handle, KnownField, Method, Object, Suspension, Thread, Throws, class, field, method, vm,
+    Handle, KnownField, Location, Method, Object, Suspension, Thread, Throws, class, field, method,
+    vm,
 };
 
 use crate::frame::{Activation, Fp, HEADER_SLOTS};
@@ -79,7 +80,7 @@ impl Mount {
             .ok_or(NATIVE_FRAME)?;
         match () {
             _ if cx.pins.get() > 0 => Err(CRITICAL_SECTION),
-            _ if cx.locks.len() > mount.outer_locks() && vm().options.java_version < 25 => {
+            _ if cx.locks().len() > mount.outer_locks() && vm().options.java_version < 25 => {
                 Err(MONITOR)
             }
             _ => Ok(mount),
@@ -155,7 +156,7 @@ impl Preamble {
 
 fn enter(cx: &mut Thread, _: u64) -> Throws<u64> {
     let mount = Mount(Activation::top(cx));
-    mount.0.bottom().set(2, cx.locks.len() as u64);
+    mount.0.bottom().set(2, cx.locks().len() as u64);
     // The frames above return to the native call, and so skip it.
     let resting = Mount(Activation {
         ip: mount.0.ip.after(CALL_WORDS),
@@ -211,7 +212,7 @@ pub fn enter_monitor(cx: &mut Thread, monitor: Handle, words: usize) -> u64 {
         None => cx.enter_monitor(monitor),
     }
     let top = Activation::top(cx);
-    cx.locks.last_mut().expect("just entered").taker = top.fp.slot(top.ip.b()).0;
+    cx.set_last_lock_entered_by(top.fp.slot(top.ip.b()).0);
     top.finish(cx, words)
 }
 
@@ -243,7 +244,7 @@ impl Freezer {
         }
         let top = Activation::top(cx);
         let mut count =
-            cx.locks.len() - mount.outer_locks() + unloadable(mount.frames(top)).count();
+            cx.locks().len() - mount.outer_locks() + unloadable(mount.frames(top)).count();
         for_each_reference(mount.frames(top), |_| count += 1);
         let length = Preamble::LENGTH + (top.end().0 - mount.first_slot().0) / 8;
         let slots = cx.new_array(vm().primitive(classfile::BasicType::Long), length as i32)?;
@@ -258,7 +259,7 @@ impl Freezer {
     /// Moves the frames to the heap, and returns from `enterSpecial`.
     fn freeze(self, cx: &mut Thread, advance: usize, suspension: Option<Suspension>) -> u64 {
         let (mount, top) = (self.mount, Activation::top(cx));
-        let locks = cx.locks.split_off(mount.outer_locks());
+        let locks = cx.disown_locks(mount.outer_locks());
         let suspension =
             suspension.map_or(0, |suspension| Box::into_raw(Box::new(suspension)) as usize);
         let (slots, references) = (cx.get(self.slots), cx.get(self.references));
@@ -286,7 +287,7 @@ impl Freezer {
                 object(reference.bits() as i32),
             )
         };
-        locks.iter().for_each(|record| keep(record.object.get()));
+        locks.iter().for_each(|object| keep(*object));
         for_each_reference(mount.frames(top), |slot| {
             keep(Ref::from_bits(slot.get(0) as u32))
         });
@@ -318,7 +319,7 @@ fn thaw(cx: &mut Thread, mount: Mount) -> Throws<u64> {
         &slots.elements::<i64>()[Preamble::LENGTH..],
         mount.first_slot(),
     );
-    if first_slot.0 + preamble.top.fp.0 - preamble.first_slot.0 > cx.stack.end {
+    if first_slot.0 + preamble.top.fp.0 - preamble.first_slot.0 > cx.stack().end {
         return Err(cx.throw_stack_overflow());
     }
     (0..)
@@ -335,7 +336,8 @@ fn thaw(cx: &mut Thread, mount: Mount) -> Throws<u64> {
     let mut kept = (0..).map(|index| references.element(index));
     kept.by_ref()
         .take(preamble.locks)
-        .for_each(|monitor| cx.adopt_lock(monitor.expect("a monitor").to_ref()));
+        // SAFETY: nothing here collects.
+        .for_each(|monitor| unsafe { cx.adopt_lock(monitor.expect("a monitor").to_ref()) });
     for_each_reference(activations.iter().copied(), |slot| {
         slot.set(
             0,
@@ -364,7 +366,7 @@ fn thaw(cx: &mut Thread, mount: Mount) -> Throws<u64> {
 }
 
 /// The frames of a continuation that is not mounted, innermost first.
-pub fn frozen_frames(continuation: Object<'_>) -> Vec<Frame> {
+pub fn frozen_frames(continuation: Object<'_>) -> Vec<Location> {
     let Some(slots) = continuation.reference(&SLOTS).map(Object::elements::<i64>) else {
         return Vec::new();
     };

@@ -39,12 +39,12 @@ pub fn invoke(cx: &mut Thread, method: &'static Method, values: &[Value]) -> Thr
     let start = start_of(cx, method)?;
     let outer = Activation::top(cx);
     let fp = if outer.fp.0 == 0 {
-        Fp(cx.stack.start)
+        Fp(cx.stack().start)
     } else {
         outer.end()
     };
     let callee = Fp(fp.slot(HEADER_SLOTS as isize).0 + start.locals_bytes());
-    if callee.0 > cx.stack.end {
+    if callee.0 > cx.stack().end {
         return Err(cx.throw_stack_overflow());
     }
     let mut slot = HEADER_SLOTS as isize;

@@ -14,7 +14,7 @@
 //!
 //! Where Rust calls Java there is an *entry frame*, which has no locals and no code.
 
-use runtime::{Frame, Thread};
+use runtime::{Location, Thread};
 
 use crate::code::{Code, Site, Start};
 use crate::machine::{Ip, Word};
@@ -98,14 +98,15 @@ impl Activation {
     #[inline(always)]
     pub fn top(thread: &Thread) -> Activation {
         Activation {
-            fp: Fp(thread.stack.frame),
-            ip: Ip(thread.stack.instruction),
+            fp: Fp(thread.stack().frame),
+            ip: Ip(thread.stack().instruction),
         }
     }
 
     #[inline(always)]
     pub fn resume(self, cx: &mut Thread) {
-        (cx.stack.frame, cx.stack.instruction) = (self.fp.0, self.ip.0);
+        // SAFETY: an activation is a frame and its instruction.
+        unsafe { cx.set_top_frame(self.fp.0, self.ip.0) };
     }
 
     /// Ends a slow path by moving on past an instruction of `words`.
@@ -146,7 +147,7 @@ impl Activation {
     }
 
     /// The Java frames that this activation stands for: any inlined ones, then its method's own.
-    pub fn frames(self) -> impl Iterator<Item = Frame> {
+    pub fn frames(self) -> impl Iterator<Item = Location> {
         let scopes = self
             .fp
             .start()
@@ -155,7 +156,7 @@ impl Activation {
     }
 
     /// The innermost of those.
-    pub fn frame(self) -> Frame {
+    pub fn frame(self) -> Location {
         self.frames().next().expect("not an entry frame")
     }
 

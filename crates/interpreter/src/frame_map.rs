@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 
 use classfile::flow::{Flow, FrameKinds, SlotKind};
 use classfile::{Kind, descriptor};
-use heap::{Ref, Slot};
+use heap::{Ref, ReferenceCell};
 use parking_lot::Mutex;
-use runtime::{Frame, Method};
+use runtime::{Location, Method};
 use rustc_hash::FxHashMap;
 
 use crate::frame::{Activation, Fp};
@@ -38,7 +38,7 @@ pub fn analyze(method: &Method) -> Option<Flow> {
 /// One Java frame of an activation. Slots count from the frame pointer; one that was not written
 /// has no kind.
 pub struct Layout {
-    pub frame: Frame,
+    pub frame: Location,
     pub locals: Vec<(isize, Option<SlotKind>)>,
     pub stack: Vec<(isize, Option<SlotKind>)>,
 }
@@ -76,7 +76,7 @@ impl Activation {
     pub fn layouts(self) -> Vec<Layout> {
         let (code, site) = (self.fp.code(), self.site());
         let mut ceiling = isize::MAX;
-        let describe = |(frame, scope): (Frame, u16)| {
+        let describe = |(frame, scope): (Location, u16)| {
             let inlined_flow = (scope > 0).then(|| analyze(frame.method)).flatten();
             let (locals, stack) = code.slots_of(scope);
             let return_pc = |slot: usize| match slot.checked_sub(code.locals) {
@@ -172,10 +172,10 @@ pub fn for_each_reference(
 /// Lets the collector read and update those slots.
 pub fn visit_references(
     activations: impl Iterator<Item = Activation>,
-    visit: &mut dyn FnMut(&Slot),
+    visit: &mut dyn FnMut(&ReferenceCell),
 ) {
     for_each_reference(activations, |slot| {
-        let root = Slot::new(Ref::from_bits(slot.get(0) as u32));
+        let root = ReferenceCell::new(Ref::from_bits(slot.get(0) as u32));
         visit(&root);
         slot.set(0, root.get().bits().into());
     });

@@ -14,13 +14,16 @@ mod entry;
 #[expect(unsafe_code)]
 mod frame;
 mod frame_map;
+#[expect(unsafe_code)]
 mod linkage;
 #[expect(unsafe_code)]
 mod machine;
 mod observer;
+#[expect(unsafe_code)]
 mod ops;
 mod resolved;
 mod stack_fold;
+#[expect(unsafe_code)]
 mod tiers;
 mod translate;
 mod unwind;
@@ -29,8 +32,8 @@ mod watch;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use heap::Slot;
-use runtime::{Engine, Frame, Method, Object, Thread, Throws, Value};
+use heap::ReferenceCell;
+use runtime::{Engine, Location, Method, Object, Thread, Throws, Value};
 
 pub use observer::{FrameView, OBSERVERS, Observer, SlotView, Step, frame_views};
 pub use stack_fold::{Position, fold_stack};
@@ -60,8 +63,10 @@ impl Interpreter {
     }
 }
 
-impl Engine for Interpreter {
-    fn invoke(
+// SAFETY: the frame maps give each slot that holds a live reference.
+#[expect(unsafe_code)]
+unsafe impl Engine for Interpreter {
+    unsafe fn invoke(
         &self,
         cx: &mut Thread,
         method: &'static Method,
@@ -70,7 +75,7 @@ impl Engine for Interpreter {
         entry::invoke(cx, method, arguments)
     }
 
-    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>) {
+    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>) {
         _ = frame::Activation::all(thread)
             .flat_map(|activation| activation.frames())
             .try_for_each(visit);
@@ -88,11 +93,11 @@ impl Engine for Interpreter {
         }
     }
 
-    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame> {
+    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Location> {
         continuation::frozen_frames(continuation)
     }
 
-    fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot)) {
+    unsafe fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&ReferenceCell)) {
         frame_map::visit_references(frame::Activation::all(thread), visit);
     }
 

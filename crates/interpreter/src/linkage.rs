@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use classfile::{BasicType, Instruction as Bytecode, InvokeKind, decode, descriptor};
-use runtime::{Class, Field, Frame, Method, Thread, Throws, vm};
+use runtime::{Class, Field, Location, Method, Thread, Throws, vm};
 
 use crate::frame::Activation;
 use crate::machine::{Flow, Instruction, Registers, method_at, object, value_in};
@@ -29,7 +29,7 @@ impl<const WORDS: usize> Instruction for Unresolved<WORDS> {
     }
 }
 
-fn current_bytecode(cx: &Thread) -> (Frame, Bytecode<'static>) {
+fn current_bytecode(cx: &Thread) -> (Location, Bytecode<'static>) {
     let top = Activation::top(cx);
     let (site, code) = (top.frame(), top.fp.code());
     let source = if site.method == code.method {
@@ -79,7 +79,7 @@ fn resolve(cx: &mut Thread, _: u64) -> Throws<u64> {
             }
         }
         Bytecode::New(index) => {
-            let new = cx.resolve_class(class, index)?;
+            let new = class.pool().resolve_class(cx, index)?;
             let object = cx.new_instance(new)?;
             patch(cx, 0);
             return Ok(produce_object(cx, object));
@@ -109,15 +109,15 @@ fn resolve(cx: &mut Thread, _: u64) -> Throws<u64> {
 
 fn resolve_operand(cx: &mut Thread, class: &'static Class, bytecode: Bytecode) -> Throws<()> {
     match bytecode {
-        Bytecode::Ldc(index) => cx.resolve_constant(class, index).map(drop),
-        Bytecode::NewArray(element) => cx.array_class(vm().primitive(element)).map(drop),
+        Bytecode::Ldc(index) => class.pool().resolve_constant(cx, index).map(drop),
+        Bytecode::NewArray(element) => vm().primitive(element).array_class(cx).map(drop),
         Bytecode::NewReferenceArray(index) => {
-            let component = cx.resolve_class(class, index)?;
-            cx.array_class(component).map(drop)
+            let component = class.pool().resolve_class(cx, index)?;
+            component.array_class(cx).map(drop)
         }
         Bytecode::CheckCast(index)
         | Bytecode::InstanceOf(index)
-        | Bytecode::NewMultiArray(index, _) => cx.resolve_class(class, index).map(drop),
+        | Bytecode::NewMultiArray(index, _) => class.pool().resolve_class(cx, index).map(drop),
         _ => unreachable!("{bytecode:?} needs no resolution"),
     }
 }
@@ -125,16 +125,16 @@ fn resolve_operand(cx: &mut Thread, class: &'static Class, bytecode: Bytecode) -
 /// Does all that must come before `bytecode` uses the field at pool entry `index`.
 pub fn prepare_field(
     cx: &mut Thread,
-    site: Frame,
+    site: Location,
     bytecode: Bytecode,
     index: u16,
 ) -> Throws<&'static Field> {
-    let field = cx.resolve_field(site.method.class(), index)?;
+    let field = site.method.class().pool().resolve_field(cx, index)?;
     field
         .check_use(site.method, bytecode)
         .map_err(|(error, message)| cx.throw(error, message))?;
     if field.is_static() {
-        cx.initialize(field.class())?;
+        field.class().initialize(cx)?;
     }
     Ok(field)
 }
@@ -159,28 +159,30 @@ fn access_static(cx: &mut Thread, field: &Field, is_put: bool) -> u64 {
 /// Returns the method, translated, if the call needs no selection.
 fn resolve_call(
     cx: &mut Thread,
-    site: Frame,
+    site: Location,
     kind: InvokeKind,
     index: u16,
 ) -> Throws<Option<&'static Method>> {
     let class = site.method.class();
     if kind == InvokeKind::Dynamic {
-        return cx.link_site(site, index).map(|_| None);
+        return site.link(cx, index).map(|_| None);
     }
-    let method = cx.resolve_method(class, index)?;
+    let method = class.pool().resolve_method(cx, index)?;
     method
         .check_use(kind)
         .map_err(|(error, message)| cx.throw(error, message))?;
     if method.is_signature_polymorphic() {
         match method_handle::op_for(method) {
             Some(_) => HandleOffsets::prepare(cx)?,
-            None => _ = cx.link_site(site, index)?,
+            None => _ = site.link(cx, index)?,
         }
         return Ok(None);
     }
     let direct = match kind {
-        InvokeKind::Static => cx.initialize(method.class()).map(|()| method)?,
-        InvokeKind::Special => cx.select_special(class, referenced_class(class, index), method)?,
+        InvokeKind::Static => method.class().initialize(cx).map(|()| method)?,
+        InvokeKind::Special => {
+            class.select_special_method(cx, referenced_class(class, index), method)?
+        }
         _ => match Resolved::call(site, kind, index) {
             Some(Resolved::Direct(method)) => method,
             _ => return Ok(None),
@@ -211,7 +213,7 @@ pub fn select(cx: &mut Thread, member: u64) -> Throws<u64> {
             let class = site.method.class();
             (
                 referenced_class(class, index),
-                class.resolved_method(index).expect("resolved"),
+                class.pool().resolved_method(index).expect("resolved"),
             )
         }
         _ => (method_at(member).class(), method_at(member)),
@@ -219,8 +221,9 @@ pub fn select(cx: &mut Thread, member: u64) -> Throws<u64> {
     let receiver = object(top.fp.get(top.ip.b()) as i32)
         .expect("checked by the handler")
         .class();
-    let selected = cx.select(receiver, referenced, resolved)?;
+    let selected = receiver.select_method(cx, referenced, resolved)?;
     let start = start_of(cx, selected)?;
-    receiver.remember_dispatch(resolved.selector(referenced), start.bits() as usize);
+    // SAFETY: this is the selected method's code.
+    unsafe { receiver.remember_dispatch(resolved.selector(referenced), start.bits() as usize) };
     Ok(0)
 }

@@ -218,7 +218,7 @@ impl Registers<'_> {
     /// Whether `fp` is past the end of the stack, or another thread wants a safepoint.
     #[inline(always)]
     pub fn must_stop_at(&self, fp: Fp) -> bool {
-        fp.0 > self.cx.stack.limit.load(Relaxed)
+        fp.0 > self.cx.stack().limit()
     }
 }
 

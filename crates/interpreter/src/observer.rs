@@ -3,7 +3,7 @@
 
 use classfile::Kind;
 use classfile::flow::SlotKind;
-use runtime::{Frame, Method, Object, Primitive, Registry, Thread, Throws};
+use runtime::{Location, Method, Object, Primitive, Registry, Thread, Throws};
 
 use crate::frame::{Activation, Fp};
 use crate::machine::{Flow, Instruction, Registers, object};
@@ -54,10 +54,7 @@ impl Instruction for Observe {
             |cx, _| {
                 let top = Activation::top(cx);
                 let step = Step {
-                    frame: Frame {
-                        method: top.fp.code().method,
-                        pc: top.ip.c() as u32,
-                    },
+                    frame: Location::new(top.fp.code().method, top.ip.c() as u32),
                     top,
                 };
                 for (_, observer) in OBSERVERS
@@ -78,7 +75,7 @@ impl Instruction for Observe {
 /// across collections. Reading a slot takes constant time.
 #[derive(Clone, Copy)]
 pub struct Step {
-    pub frame: Frame,
+    pub frame: Location,
     top: Activation,
 }
 
@@ -140,7 +137,7 @@ pub enum SlotView<'a> {
 
 /// A frame's contents, one entry per JVM slot.
 pub struct FrameView<'a> {
-    pub frame: Frame,
+    pub frame: Location,
     /// Higher for a callee than for its caller. An inlined frame has its caller's.
     pub address: usize,
     pub locals: Vec<SlotView<'a>>,

@@ -4,8 +4,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{Access, BasicType, Constant, Instruction as Bytecode, InvokeKind, Kind};
-use heap::Slot;
-use runtime::{Class, Field, Frame, Leaf, Linkage, Method, Thread, Value, vm};
+
+use runtime::{Class, Field, Leaf, Linkage, Location, Method, Thread, Value, vm};
 
 use crate::code::{Start, Tier};
 use crate::machine::{Op, load, op};
@@ -22,7 +22,7 @@ pub enum Resolved {
     Field(&'static Field),
     /// A static final field's or dynamic constant's value.
     Number(Kind, u64),
-    Root(&'static Slot),
+    Root(&'static runtime::Root),
     Class(&'static Class),
     /// A call that needs no selection.
     Direct(&'static Method),
@@ -55,14 +55,14 @@ pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
 }
 
 impl Resolved {
-    pub fn of(cx: &Thread, site: Frame, bytecode: Bytecode, tier: Tier) -> Option<Resolved> {
+    pub fn of(cx: &Thread, site: Location, bytecode: Bytecode, tier: Tier) -> Option<Resolved> {
         let class = site.method.class();
         match bytecode {
             Bytecode::GetField(index)
             | Bytecode::PutField(index)
             | Bytecode::GetStatic(index)
             | Bytecode::PutStatic(index) => {
-                let field = class.resolved_field(index)?;
+                let field = class.pool().resolved_field(index)?;
                 field.check_use(site.method, bytecode).ok()?;
                 if field.is_static() && !is_ready(field.class(), site.method) {
                     return None;
@@ -78,7 +78,7 @@ impl Resolved {
                 }))
             }
             Bytecode::Ldc(index) => {
-                let root = class.resolved_constant(index)?;
+                let root = class.pool().resolved_constant(index)?;
                 let is_boxed = matches!(class.pool().get(index), Constant::Dynamic { .. })
                     && BasicType::of(class.pool().descriptor(index)) != BasicType::Reference;
                 let Some(boxed) = cx.object_in(root).filter(|_| is_boxed) else {
@@ -90,7 +90,7 @@ impl Resolved {
                 ))
             }
             Bytecode::New(index) => {
-                let new = class.resolved_class(index)?;
+                let new = class.pool().resolved_class(index)?;
                 let is_concrete = !new.access.intersects(Access::ABSTRACT | Access::INTERFACE);
                 (is_concrete && is_ready(new, site.method)).then_some(Resolved::Class(new))
             }
@@ -99,12 +99,15 @@ impl Resolved {
                 .existing_array()
                 .map(Resolved::Class),
             Bytecode::NewReferenceArray(index) => class
+                .pool()
                 .resolved_class(index)?
                 .existing_array()
                 .map(Resolved::Class),
             Bytecode::CheckCast(index)
             | Bytecode::InstanceOf(index)
-            | Bytecode::NewMultiArray(index, _) => class.resolved_class(index).map(Resolved::Class),
+            | Bytecode::NewMultiArray(index, _) => {
+                class.pool().resolved_class(index).map(Resolved::Class)
+            }
             Bytecode::Invoke(InvokeKind::Dynamic, index) => {
                 site.linkage(index).map(Resolved::Linked)
             }
@@ -144,9 +147,9 @@ impl Resolved {
         )
     }
 
-    pub fn call(site: Frame, kind: InvokeKind, index: u16) -> Option<Resolved> {
+    pub fn call(site: Location, kind: InvokeKind, index: u16) -> Option<Resolved> {
         let class = site.method.class();
-        let method = class.resolved_method(index)?;
+        let method = class.pool().resolved_method(index)?;
         method.check_use(kind).ok()?;
         if method.is_signature_polymorphic() {
             return method_handle::op_for(method)
@@ -192,7 +195,7 @@ impl Resolved {
         [first, second]: [Operand; 2],
         end: i32,
     ) -> Option<Bound> {
-        let address = |root: &Slot| std::ptr::from_ref(root) as u64;
+        let address = |root: &runtime::Root| std::ptr::from_ref(root) as u64;
         let counted = tier == Tier::Baseline;
         let (op, c, wide) = match self {
             Resolved::Field(field) => {
@@ -285,6 +288,7 @@ pub fn referenced_class(class: &Class, index: u16) -> &'static Class {
         unreachable!("entry {index} of {class} resolved to a method")
     };
     class
+        .pool()
         .resolved_class(referenced)
         .expect("resolved with the method")
 }

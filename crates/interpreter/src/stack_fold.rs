@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use runtime::{Frame, Thread};
+use runtime::{Location, Thread};
 
 use crate::frame::Activation;
 use crate::machine::{Flow, Instruction, Registers};
@@ -37,7 +37,7 @@ impl Position {
     }
 
     /// Innermost first: more than one if calls were inlined.
-    pub fn frames(self) -> impl Iterator<Item = Frame> {
+    pub fn frames(self) -> impl Iterator<Item = Location> {
         self.0.frames()
     }
 }

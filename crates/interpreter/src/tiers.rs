@@ -41,7 +41,7 @@ fn first_tier(method: &'static Method) -> Tier {
 }
 
 fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
-    cx.link(method.class())?;
+    method.class().link(cx)?;
     let tier = first_tier(method);
     let Some(code) = translate(cx, method, tier, false) else {
         let message = format_args!(
@@ -64,7 +64,7 @@ pub fn reconsider_observed(cx: &Thread) {
     let classes = runtime::vm()
         .classes(cx)
         .into_iter()
-        .filter(|class| class.file.is_some());
+        .filter(|class| class.try_file().is_some());
     for old in classes
         .flat_map(|class| class.methods())
         .filter_map(Start::of)
@@ -208,7 +208,8 @@ fn forward(cx: &mut Thread, _: u64) -> Throws<u64> {
         call.word(2).store(current.bits(), Release);
     } else if !old.method.is_static()
         && let Some(cell) = object(top.bottom().get(0) as i32)
-            .and_then(|this| this.class().dispatch(Selector(call.c() as u32)))
+            // SAFETY: this is the engine.
+            .and_then(|this| unsafe { this.class().dispatch(Selector(call.c() as u32)) })
     {
         _ = cell.compare_exchange(
             old.start().bits() as usize,

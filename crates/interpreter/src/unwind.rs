@@ -1,6 +1,6 @@
 //! Throwing: finds the handler (JVMS 2.10), and pops the frames above it.
 
-use runtime::{Frame, Handle, Thread, Thrown};
+use runtime::{Handle, Location, Thread, Thrown};
 
 use crate::code::{Catch, Code};
 use crate::frame::{Activation, Fp};
@@ -12,7 +12,7 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
     let mut throwable = cx.catch(thrown);
     runtime::notify(|listener| listener.thrown(cx, throwable));
     // A loop may consist of nothing but throwing and catching.
-    if cx.stack.is_poll_due()
+    if cx.stack().is_poll_due()
         && let Err(stopped) = cx.poll()
     {
         throwable = cx.catch(stopped);
@@ -80,7 +80,7 @@ fn find_handler<'a>(
     cx: &mut Thread,
     code: &'a Code,
     scope: u16,
-    frame: Frame,
+    frame: Location,
     throwable: &mut Handle,
 ) -> Option<&'a Catch> {
     let mut covering = code
@@ -89,7 +89,7 @@ fn find_handler<'a>(
         .filter(|catch| catch.scope == scope && catch.entry.covers(frame.pc));
     covering.find(|catch| match catch.entry.catch_type {
         0 => true,
-        index => match cx.resolve_class(frame.method.class(), index) {
+        index => match frame.method.class().pool().resolve_class(cx, index) {
             Ok(class) => cx.class_of(*throwable).is_subtype_of(class),
             Err(thrown) => {
                 *throwable = cx.catch(thrown);

@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::Instruction as Bytecode;
-use runtime::{Arguments, Field, Frame, Thread, Throws};
+use runtime::{Arguments, Field, Location, Thread, Throws};
 
 use crate::frame::Activation;
 use crate::linkage::prepare_field;
@@ -23,7 +23,7 @@ pub trait Watcher: Send + Sync {
     /// calls and `goto`. `field` is the one that the bytecode names, if that is known yet.
     fn probe(
         &self,
-        site: Frame,
+        site: Location,
         bytecode: Bytecode,
         field: Option<&Field>,
     ) -> Option<Box<dyn Probe>>;
@@ -53,7 +53,7 @@ pub fn watches_accesses() -> bool {
 
 pub(crate) struct Probed {
     pub probe: Box<dyn Probe>,
-    pub site: Frame,
+    pub site: Location,
     pub bytecode: Bytecode<'static>,
     /// Set once nothing more needs doing before the field is used.
     pub field: OnceLock<&'static Field>,

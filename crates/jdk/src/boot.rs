@@ -1,18 +1,17 @@
 //! The life of the VM: booting the class library, running the main thread, and shutting down.
 
 use runtime::{
-    Class, Frame, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm,
+    Backtrace, Class, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm,
 };
 
-use crate::platform::{self, memory, process};
+use crate::platform::{self, memory};
 use crate::{boot_layer, jni, report, signals, threads};
 
 /// Boots the class library on this thread, runs `main` as the thread "main", waits for the other
 /// threads and ends the process. `main` gives the exit code, which is 1 if it throws.
 pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
     memory::prepare_malloc();
-    let cx = &mut *Thread::attach(stack, process::main_stack_room());
-    threads::adopt(cx);
+    let cx = threads::attach_first(stack);
     platform::signals::install();
     if let Err(thrown) = cx.scope(boot) {
         fail(cx, thrown);
@@ -33,7 +32,7 @@ pub(crate) fn halt(code: i32) -> ! {
 
 fn boot(cx: &mut Thread) -> Throws<()> {
     const SYSTEM: &str = "java/lang/System";
-    cx.bootstrap()?;
+    vm().bootstrap(cx)?;
     jni::start(cx)?;
     initialize(cx, "java/lang/String")?;
     let constants = initialize(cx, "jdk/internal/misc/UnsafeConstants")?;
@@ -77,8 +76,8 @@ fn boot(cx: &mut Thread) -> Throws<()> {
 }
 
 pub(crate) fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {
-    let class = cx.load_class(vm().boot_loader, name)?;
-    cx.initialize(class).map(|()| class)
+    let class = vm().boot_loader.load_class(cx, name)?;
+    class.initialize(cx).map(|()| class)
 }
 
 /// Sets a static field of one of the JDK's classes, even a final one.
@@ -86,7 +85,7 @@ pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
     let field = class
         .field_named(name)
         .unwrap_or_else(|| panic!("this JDK has no {class}.{name}"));
-    cx.get(cx.mirror(class)).set_field(cx, field, value);
+    cx.get(class.mirror(cx)).set_field(cx, field, value);
 }
 
 /// Prints why the VM could not start, without the help of Java code, which may not work, and halts.
@@ -103,10 +102,7 @@ fn fail(cx: &mut Thread, thrown: Thrown) -> ! {
             if depth > 0 { "Caused by: " } else { "" },
             cx.describe(throwable)
         ));
-        let frames = cx
-            .get(throwable)
-            .reference(field!(THROWABLE, "backtrace"))
-            .map(Frame::of_backtrace);
+        let frames = Backtrace::of(cx.get(throwable)).map(Backtrace::locations);
         frames
             .into_iter()
             .flatten()

@@ -62,7 +62,7 @@ pub(crate) fn load(
         return Ok(None);
     };
     let protection_domain = cx.read(
-        cx.mirror(first),
+        first.mirror(cx),
         field!("java/lang/Class", "protectionDomain"),
     );
     // Java code may be loading the same class in another thread.
@@ -85,7 +85,7 @@ pub(crate) fn load(
     let define = |cx: &mut Thread| {
         loader
             .find(name)
-            .map_or_else(|| cx.define_class(loader, bytes, how), Ok)
+            .map_or_else(|| loader.define_class(cx, bytes, how), Ok)
     };
     cx.synchronized(lock.reference().expect("a lock"), define)
         .map(Some)

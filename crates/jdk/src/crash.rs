@@ -29,7 +29,7 @@ pub(crate) fn die(cause: Arguments) -> ! {
         let cx = unsafe { cx.as_ref() };
         report(format_args!(
             "Java stack of thread {}, as last recorded:",
-            cx.peer.id
+            cx.peer().id
         ));
         let mut depth = 0;
         cx.find_frame(|frame| {

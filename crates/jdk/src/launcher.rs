@@ -36,7 +36,7 @@ pub fn run_main(
     if let Some(main) = class.find_method("main", descriptor) {
         runtime::notify(|listener| listener.launching(cx, main));
     }
-    cx.initialize(class)?;
+    class.initialize(cx)?;
 
     let mut find = |name, descriptor| {
         class
@@ -64,14 +64,14 @@ pub fn run_main(
 fn ordinary_main_class(cx: &mut Thread, mode: LaunchMode, name: &OsStr) -> Option<&'static Class> {
     let load = |cx: &mut Thread| {
         let class = load_application_class(cx, name)?;
-        cx.link(class)?;
+        class.link(cx)?;
         // Reflection would need these classes.
         let is_listed = |method: &&Method| method.is(Access::PUBLIC) && !method.is_constructor();
         for &Method { descriptor, .. } in class.methods().iter().filter(is_listed) {
             for needed in
                 descriptor::parameters(descriptor).chain([descriptor::return_type(descriptor)])
             {
-                cx.load_type(class.loader, needed)?;
+                class.loader.load_type(cx, needed)?;
             }
         }
         Throws::Ok(class)
@@ -106,7 +106,7 @@ fn kind_of_main(cx: &mut Thread) -> Throws<(bool, bool)> {
     let read = |name| {
         helper
             .field_named(name)
-            .map(|field| cx.get(cx.mirror(helper)).field(cx, field).int())
+            .map(|field| cx.get(helper.mirror(cx)).field(cx, field).int())
     };
     Ok(match vm().options.java_version {
         // JDK 21 sets a bit for an instance method, and one for no arguments. JDK 17 has neither kind.
@@ -139,8 +139,5 @@ pub fn load_application_class(cx: &mut Thread, name: &OsStr) -> Throws<&'static 
         "()Ljava/lang/ClassLoader;"
     )
     .call(cx, &[])?;
-    cx.load_class(
-        Loader::of(loader.reference().map(|loader| cx.get(loader))),
-        &name,
-    )
+    Loader::of(loader.reference().map(|loader| cx.get(loader))).load_class(cx, &name)
 }

@@ -18,6 +18,7 @@ mod invoke;
 #[expect(unsafe_code)]
 mod jni;
 pub mod launcher;
+#[expect(unsafe_code)]
 mod library;
 mod management;
 mod natives;
@@ -27,6 +28,7 @@ mod reflect;
 mod signals;
 mod stack;
 mod table;
+#[expect(unsafe_code)]
 mod threads;
 
 pub use boot::run;

@@ -3,10 +3,9 @@
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use classfile::Constant;
 use runtime::{
-    Class, ClassBytes, Frame, Handle, Leaf, Library, Loader, Method, Native, NativeFn, Thread,
-    Throws,
+    Class, ClassBytes, Handle, Leaf, Library, Loader, Location, Method, Native, NativeFn,
+    RuntimeConstantPool, Thread, Throws,
 };
 
 use crate::boot_classes::{BadImage, BootClasses, boot_classes};
@@ -43,7 +42,9 @@ fn find_leaf(method: &Method) -> Option<Leaf> {
     natives::find_leaf(method).or_else(|| reflect::find_leaf(method))
 }
 
-impl Library for ClassLibrary {
+// SAFETY: each row of the tables is written for the descriptor that the JDK gives its method, and a
+// JNI call is made from the descriptor. The trusted classes are the JDK's, and those that the VM spins.
+unsafe impl Library for ClassLibrary {
     fn boot_class(&self, _: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>> {
         Ok(boot_classes().find(name))
     }
@@ -88,7 +89,7 @@ impl Library for ClassLibrary {
     fn link(
         &self,
         cx: &mut Thread,
-        site: Frame,
+        site: Location,
         index: u16,
     ) -> Throws<(&'static Method, Option<Handle>)> {
         invoke::link(cx, site, index)
@@ -97,11 +98,10 @@ impl Library for ClassLibrary {
     fn constant(
         &self,
         cx: &mut Thread,
-        class: &'static Class,
+        pool: &'static RuntimeConstantPool,
         index: u16,
-        constant: Constant,
     ) -> Throws<Option<Handle>> {
-        invoke::constant(cx, class, index, constant)
+        invoke::constant(cx, pool, index)
     }
 
     fn out_of_memory(&self, cx: &mut Thread, message: &str) {

@@ -56,8 +56,6 @@ fn dispatch_without_memory(signal: i32) {
         crate::halt(128 + signal);
     }
     if let Ok(stack) = threads::new_stack(0) {
-        let mut cx = Thread::attach(stack, process::stack_room());
-        management::thread_dump(&mut cx);
-        cx.detach();
+        Thread::while_attached(stack, process::stack_room(), management::thread_dump);
     }
 }

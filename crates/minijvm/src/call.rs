@@ -141,7 +141,7 @@ fn print_line(cx: &mut Thread, descriptor: &str, value: Value) -> Throws<()> {
         class!("java/io/PrintStream").get(cx)?,
     );
     let out = cx
-        .get(cx.mirror(system))
+        .get(system.mirror(cx))
         .field(cx, system.field_named("out").expect("System.out"));
     cx.call(
         stream

@@ -10,15 +10,17 @@ use crate::output;
 
 pub fn dump_fused(cx: &mut Thread, class_name: &OsStr) -> Throws<Result<()>> {
     let class = jdk::launcher::load_application_class(cx, class_name)?;
-    cx.link(class)?;
+    class.link(cx)?;
     // An instruction whose reference does not resolve shows as unresolved.
     for index in 1..class.pool().len() as u16 {
         _ = cx.scope(|cx| match class.pool().get(index) {
-            Constant::Fieldref(..) => cx.resolve_field(class, index).map(drop),
+            Constant::Fieldref(..) => class.pool().resolve_field(cx, index).map(drop),
             Constant::Methodref(..) | Constant::InterfaceMethodref(..) => {
-                cx.resolve_method(class, index).map(drop)
+                class.pool().resolve_method(cx, index).map(drop)
             }
-            Constant::Class(_) | Constant::String(_) => cx.resolve_constant(class, index).map(drop),
+            Constant::Class(_) | Constant::String(_) => {
+                class.pool().resolve_constant(cx, index).map(drop)
+            }
             _ => Ok(()),
         });
         cx.clear_exception();

@@ -2,11 +2,9 @@
 //!
 //! An event that passes `&Thread` must not block on anything that is held across a safepoint.
 
-use std::sync::OnceLock;
-
 use heap::{Collection, Ref};
 
-use crate::{Class, Frame, Handle, Method, Object, Peer, Thread, Value, World};
+use crate::{Class, Handle, Location, Method, Object, Peer, Thread, Value, World};
 
 #[allow(unused_variables)]
 pub trait Listener: Send + Sync {
@@ -33,10 +31,10 @@ pub trait Listener: Send + Sync {
     fn thrown(&self, cx: &mut Thread, throwable: Handle) {}
 
     /// The exception ends `frame`.
-    fn unwound(&self, cx: &Thread, throwable: Handle, frame: Frame) {}
+    fn unwound(&self, cx: &Thread, throwable: Handle, frame: Location) {}
 
     /// `frame` goes on at offset `handler`.
-    fn caught(&self, cx: &Thread, throwable: Handle, frame: Frame, handler: u32) {}
+    fn caught(&self, cx: &Thread, throwable: Handle, frame: Location, handler: u32) {}
 
     /// The world has stopped for a collection. The TLABs are still in use.
     fn collecting(&self, world: &World) {}
@@ -56,7 +54,7 @@ pub trait Listener: Send + Sync {
     /// The thread has run its last Java code. Those that join it do not know that yet.
     fn thread_ending(&self, cx: &mut Thread) {}
 
-    /// The thread has taken a monitor that it did not hold. See [`REPORTS_MONITORS`](crate::REPORTS_MONITORS).
+    /// The thread has taken a monitor that it did not hold. See [`Hooks::reports_monitors`](crate::Hooks).
     fn monitor_acquired(&self, cx: &Thread, object: Object<'_>) {}
 
     /// The thread is about to give a monitor up, for good or to wait.
@@ -71,42 +69,4 @@ pub trait Listener: Send + Sync {
 
     /// A simulated working memory gave the last read of `variable` a value older than the latest.
     fn stale_read(&self, cx: &Thread, variable: &str, seen: Value, latest: Value) {}
-}
-
-/// A short list of tools, which only grows.
-pub struct Registry<T: ?Sized + 'static>([OnceLock<&'static T>; 12]);
-
-impl<T: ?Sized> Registry<T> {
-    pub const fn empty() -> Self {
-        Registry([const { OnceLock::new() }; 12])
-    }
-
-    pub fn add(&self, tool: &'static T) {
-        assert!(
-            self.0.iter().any(|place| place.set(tool).is_ok()),
-            "too many tools"
-        );
-    }
-
-    /// In the order in which they were added.
-    #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = &'static T> {
-        self.0.iter().map_while(|place| place.get().copied())
-    }
-}
-
-pub static LISTENERS: Registry<dyn Listener> = Registry::empty();
-
-#[inline]
-pub fn notify(event: impl FnMut(&'static dyn Listener)) {
-    LISTENERS.iter().for_each(event);
-}
-
-/// Ends the process, once the listeners have had their say.
-pub fn exit(status: i32) -> ! {
-    std::process::exit(
-        LISTENERS
-            .iter()
-            .fold(status, |status, listener| listener.exiting(status)),
-    )
 }

@@ -2,17 +2,23 @@
 
 use std::ops::ControlFlow;
 
-use classfile::Constant;
-use heap::Slot;
+use heap::ReferenceCell;
 
 use crate::{
-    Class, ClassBytes, Frame, Handle, Leaf, Loader, Method, Native, Object, Thread, Throws, Value,
+    Class, ClassBytes, Handle, Leaf, Loader, Location, Method, Native, Object, RuntimeConstantPool,
+    Thread, Throws, Value,
 };
 
 /// Runs bytecode.
-pub trait Engine: Send + Sync {
-    /// Runs exactly `method`, without dispatch. `arguments` match its descriptor, receiver first.
-    fn invoke(
+///
+/// # Safety
+/// [`Engine::roots`] visits every reference that a thread's frames will use again, and nothing else.
+pub unsafe trait Engine: Send + Sync {
+    /// Runs exactly `method`, without dispatch.
+    ///
+    /// # Safety
+    /// `arguments` match its descriptor, receiver first.
+    unsafe fn invoke(
         &self,
         cx: &mut Thread,
         method: &'static Method,
@@ -20,7 +26,7 @@ pub trait Engine: Send + Sync {
     ) -> Throws<Value>;
 
     /// Visits the frames of the current or a stopped thread, innermost first.
-    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Frame) -> ControlFlow<()>);
+    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>);
 
     /// A local variable of the frame `depth` below the innermost, if it holds an object.
     fn reference_in_local<'a>(
@@ -31,17 +37,24 @@ pub trait Engine: Send + Sync {
     ) -> Option<Object<'a>>;
 
     /// The frames of a continuation that is not mounted, innermost first.
-    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Frame>;
+    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Location>;
 
     /// Visits each slot of a stopped thread's frames that holds a reference, once.
-    fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&Slot));
+    ///
+    /// # Safety
+    /// `visit` changes a reference only to the same object's new address.
+    unsafe fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&ReferenceCell));
 
     /// The address past a stopped thread's frames, or 0 if it has none.
     fn stack_top(&self, thread: &Thread) -> usize;
 }
 
 /// Supplies the boot classes, native methods and `java.lang.invoke`.
-pub trait Library: Send + Sync {
+///
+/// # Safety
+/// Each native and leaf that it supplies keeps to its method's descriptor, as [`Method::bind`] requires.
+/// The classes that it has the VM trust are valid.
+pub unsafe trait Library: Send + Sync {
     /// The bytes of a class of the bootstrap loader, and where they came from.
     fn boot_class(&self, cx: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>>;
 
@@ -67,17 +80,16 @@ pub trait Library: Send + Sync {
     fn link(
         &self,
         cx: &mut Thread,
-        site: Frame,
+        site: Location,
         index: u16,
     ) -> Throws<(&'static Method, Option<Handle>)>;
 
-    /// Resolves a `MethodType`, `MethodHandle` or `Dynamic` [`Constant`]. Primitives come back boxed.
+    /// Resolves a `MethodType`, `MethodHandle` or `Dynamic` constant. Primitives come back boxed.
     fn constant(
         &self,
         cx: &mut Thread,
-        class: &'static Class,
+        pool: &'static RuntimeConstantPool,
         index: u16,
-        constant: Constant,
     ) -> Throws<Option<Handle>>;
 
     /// Called before the VM throws an `OutOfMemoryError` with this message.

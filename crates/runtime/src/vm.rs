@@ -5,17 +5,19 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use classfile::BasicType;
-use heap::{Heap, Slot};
+use heap::Heap;
 use parking_lot::Mutex;
 
 use crate::loading::constraints::Constraints;
 use crate::method_area::arena::Arena;
 use crate::method_area::class_space::ClassSpace;
+use crate::method_area::{array_class, mirror};
 use crate::objects::global::RootTable;
+use crate::objects::references;
 use crate::objects::strings::StringTable;
 use crate::threads::monitor::MonitorTable;
 use crate::threads::safepoint::Safepoints;
-use crate::{Class, Engine, Library, Loader, Thread, Throws};
+use crate::{Class, Engine, Library, Loader, Root, Thread, Throws, exception};
 
 /// Which classes the bytecode verifier checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -64,7 +66,7 @@ pub struct Vm {
     pub verbose_class: AtomicBool,
     pub(crate) arenas: Mutex<Vec<&'static Arena>>,
     /// The arenas' roots that may point into the young generation.
-    pub(crate) young_roots: Mutex<Vec<&'static Slot>>,
+    pub(crate) young_roots: Mutex<Vec<&'static Root>>,
     pub(crate) globals: Mutex<RootTable>,
     pub(crate) weak_globals: Mutex<RootTable>,
     pub(crate) strings: Mutex<StringTable>,
@@ -83,7 +85,7 @@ pub fn vm() -> &'static Vm {
 }
 
 impl Vm {
-    /// Creates the VM. Next attach a thread, and call [`Thread::bootstrap`] on it.
+    /// Creates the VM. Next attach a thread, and call [`Vm::bootstrap`].
     pub fn create(
         options: Options,
         heap: Heap,
@@ -128,16 +130,14 @@ impl Vm {
             .flat_map(|arena| arena.classes())
             .collect()
     }
-}
 
-impl Thread {
     /// Loads the classes that the runtime itself needs. Runs no Java code.
-    pub fn bootstrap(&mut self) -> Throws<()> {
-        self.scope(|cx| {
-            cx.create_first_mirrors()?;
-            cx.create_primitive_classes()?;
-            cx.describe_references()?;
-            cx.preallocate_errors()
+    pub fn bootstrap(&self, cx: &mut Thread) -> Throws<()> {
+        cx.scope(|cx| {
+            mirror::create_first_mirrors(cx)?;
+            array_class::create_primitive_classes(cx)?;
+            references::describe_to_heap(cx)?;
+            exception::preallocate_errors(cx)
         })
     }
 }

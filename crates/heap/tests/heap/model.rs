@@ -59,7 +59,7 @@ struct Node {
     inactive: bool,
 }
 
-struct World {
+struct StoppedHeap {
     vm: Vm,
     nodes: Vec<Node>,
     roots: [Option<Id>; ROOTS],
@@ -68,7 +68,7 @@ struct World {
     checked: usize,
 }
 
-impl World {
+impl StoppedHeap {
     fn object(&self, id: Option<Id>) -> Ref {
         id.map_or(Ref::NULL, |id| self.vm.roots.weak[id])
     }
@@ -444,7 +444,7 @@ fn config() -> impl Strategy<Value = Config> {
 
 fn run(config: Config, steps: &[Step]) {
     let vm = Vm::new(config, ROOTS);
-    let mut world = World {
+    let mut world = StoppedHeap {
         vm,
         nodes: Vec::new(),
         roots: [None; ROOTS],

@@ -72,10 +72,10 @@ impl Kind {
 }
 
 /// Four bytes of an object. Tests use them only until the next allocation.
-pub fn field(object: Ref, offset: usize) -> &'static Slot {
+pub fn field(object: Ref, offset: usize) -> &'static ReferenceCell {
     assert!(!object.is_null());
     // SAFETY: tests pass live objects and offsets inside them.
-    unsafe { &*((object.address() + offset) as *const Slot) }
+    unsafe { &*((object.address() + offset) as *const ReferenceCell) }
 }
 
 pub fn bytes(object: Ref, offsets: std::ops::Range<usize>) -> &'static mut [u8] {
@@ -95,7 +95,12 @@ fn write(object: Ref, offset: usize, value: usize) {
 }
 
 /// Puts a shape where a class word can name it, for good.
-fn define(kind: ShapeKind, size: u32, references: &[u32], holder: Option<&'static Slot>) -> usize {
+fn define(
+    kind: ShapeKind,
+    size: u32,
+    references: &[u32],
+    holder: Option<&'static ReferenceCell>,
+) -> usize {
     static RECORDS: LazyLock<Reservation> = LazyLock::new(|| Reservation::low(64 << 20).unwrap());
     static USED: std::sync::Mutex<usize> = std::sync::Mutex::new(0);
     let mut used = USED.lock().unwrap();
@@ -108,12 +113,12 @@ fn define(kind: ShapeKind, size: u32, references: &[u32], holder: Option<&'stati
 }
 
 pub struct VmRoots {
-    pub strong: Vec<Slot>,
+    pub strong: Vec<ReferenceCell>,
     /// Dead entries become null.
     pub weak: Vec<Ref>,
     /// The class loader, and a root that lives only as long as it does.
-    pub holder: &'static Slot,
-    pub dependent: Slot,
+    pub holder: &'static ReferenceCell,
+    pub dependent: ReferenceCell,
     revealed: bool,
     /// The kind of each collection so far.
     pub history: Vec<Collection>,
@@ -124,7 +129,7 @@ impl Roots for VmRoots {
         (96 << 10, 32 << 10)
     }
 
-    fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&Slot)) {
+    fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&ReferenceCell)) {
         self.strong.iter().for_each(&mut *visit);
         if collection == Collection::Young {
             visit(self.holder);
@@ -172,8 +177,9 @@ pub struct Vm {
 impl Vm {
     pub fn new(config: Config, roots: usize) -> Vm {
         let heap = Heap::new(&config).unwrap();
-        heap.set_reference_layout(LAYOUT);
-        let holder = &*Box::leak(Box::<Slot>::default());
+        // SAFETY: the tests' references have this layout.
+        unsafe { heap.set_reference_layout(LAYOUT) };
+        let holder = &*Box::leak(Box::<ReferenceCell>::default());
         let reference = |strength| define(ShapeKind::Reference(strength), 32, &[12, 20, 24], None);
         let classes = [
             define(ShapeKind::Instance, 8, &[], None),
@@ -187,8 +193,8 @@ impl Vm {
             reference(Strength::Final),
             reference(Strength::Phantom),
         ];
-        let strong = (0..roots).map(|_| Slot::default()).collect();
-        let dependent = Slot::default();
+        let strong = (0..roots).map(|_| ReferenceCell::default()).collect();
+        let dependent = ReferenceCell::default();
         let roots = VmRoots {
             strong,
             weak: vec![],
@@ -309,8 +315,7 @@ impl Vm {
     /// Takes the pending references, as the JDK's reference handler does.
     pub fn take_pending(&self) -> Vec<Ref> {
         let mut pending = Vec::new();
-        let mut next = self.heap.pending_references().get();
-        self.heap.pending_references().set(Ref::NULL);
+        let mut next = self.heap.take_pending_references();
         while !next.is_null() {
             pending.push(next);
             let discovered = field(next, LAYOUT.discovered as usize);

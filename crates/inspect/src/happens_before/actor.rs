@@ -132,7 +132,7 @@ pub fn switch_to(cx: &Thread, thread: Object<'_>) {
             actor.clock.join(unmounted.publish());
             shadow::of(mounted).notes.lock().actor = Some(Box::new(unmounted));
         }
-        if cx.object_in(&cx.peer.object) != Some(thread) {
+        if cx.object_in(&cx.peer().object) != Some(thread) {
             let kept = shadow::of(thread).notes.lock().actor.take();
             let is_new = kept.is_none();
             CARRIER.set(std::mem::replace(actor, *kept.unwrap_or_default()));

@@ -21,7 +21,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heap::{Collection, Ref};
 use interpreter::PROBES_ARMED;
-use runtime::{Class, Listener, Method, Object, Peer, REPORTS_MONITORS, Thread, field};
+use runtime::{Class, HOOKS, Listener, Method, Object, Peer, Thread, field};
 
 use crate::program;
 use actor::Actor;
@@ -32,7 +32,7 @@ static IS_CONCURRENT: AtomicBool = AtomicBool::new(false);
 /// Whether what the thread does now counts.
 #[inline]
 pub fn counts(cx: &Thread) -> bool {
-    IS_CONCURRENT.load(Relaxed) && cx.chores.get() == 0
+    IS_CONCURRENT.load(Relaxed) && cx.internal_calls.get() == 0
 }
 
 thread_local! {
@@ -54,7 +54,7 @@ impl Events {
     fn arm_once_started(&self, cx: &Thread) {
         if program::has_started() && !PROBES_ARMED.swap(true, Relaxed) {
             actor::with(|actor| actor.enrol(cx.name()));
-            REPORTS_MONITORS.store(true, Relaxed);
+            HOOKS.reports_monitors.store(true, Relaxed);
         }
     }
 }
@@ -67,7 +67,8 @@ impl Listener for Events {
     fn class_initializing(&self, cx: &Thread, class: &'static Class) {
         self.arm_once_started(cx);
         let is_own = program::is_own(class);
-        OUTER_CHORES.with_borrow_mut(|outer| outer.push(cx.chores.replace(u32::from(!is_own))));
+        OUTER_CHORES
+            .with_borrow_mut(|outer| outer.push(cx.internal_calls.replace(u32::from(!is_own))));
         actor::with(|actor| actor.initializers += u32::from(is_own));
     }
 
@@ -83,7 +84,7 @@ impl Listener for Events {
                 }
             });
         }
-        cx.chores.set(
+        cx.internal_calls.set(
             OUTER_CHORES
                 .with_borrow_mut(Vec::pop)
                 .expect("pushed when it began"),
@@ -111,7 +112,7 @@ impl Listener for Events {
 
     fn thread_started(&self, cx: &mut Thread) {
         let thread = cx
-            .object_in(&cx.peer.object)
+            .object_in(&cx.peer().object)
             .expect("a thread that has not ended");
         let own = shadow::of(thread)
             .notes
@@ -124,7 +125,7 @@ impl Listener for Events {
 
     /// `join` and `isAlive` read the field that the VM is about to clear.
     fn thread_ending(&self, cx: &mut Thread) {
-        let Some(thread) = cx.object_in(&cx.peer.object) else {
+        let Some(thread) = cx.object_in(&cx.peer().object) else {
             return;
         };
         actor::with(|actor| {

@@ -10,7 +10,7 @@ mod trail;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use runtime::{LISTENERS, Thread};
+use runtime::{HOOKS, Thread};
 
 use crate::happens_before::actor::Actor;
 use crate::happens_before::clock::Epoch;
@@ -24,7 +24,7 @@ static IS_ON: AtomicBool = AtomicBool::new(false);
 
 pub fn install() {
     IS_ON.store(true, Relaxed);
-    LISTENERS.add(&report::Summary);
+    HOOKS.listeners.add(&report::Summary);
 }
 
 /// Checks and notes an access to `count` variables, from `first` on.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use classfile::dump::escaped;
 use parking_lot::Mutex;
-use runtime::{Frame, Listener};
+use runtime::{Listener, Location};
 use rustc_hash::FxHashSet;
 
 use super::trail::{self, Description};
@@ -89,7 +89,7 @@ pub fn race(variable: Variable<'_>, accesses: [Access; 2]) {
 }
 
 fn write_stack(text: &mut String, style: Style, description: &Description) {
-    let is_culprit = |frame: &Frame| {
+    let is_culprit = |frame: &Location| {
         description
             .culprit
             .is_some_and(|it| (it.method, it.pc) == (frame.method, frame.pc))

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 use interpreter::{Position, fold_stack};
 use parking_lot::Mutex;
-use runtime::{Frame, Global, Object, Thread};
+use runtime::{Global, Location, Object, Thread};
 use rustc_hash::FxHashMap;
 
 use crate::datum::{self, Datum};
@@ -59,8 +59,8 @@ impl<T: Clone + Default + Eq + std::hash::Hash> Table<T> {
 /// The frames at a position, and the innermost that does not just act for its caller.
 #[derive(Default)]
 struct Place {
-    frames: Vec<Frame>,
-    answering: Option<Frame>,
+    frames: Vec<Location>,
+    answering: Option<Location>,
     _keep_loaded: Vec<Global>,
 }
 
@@ -114,7 +114,7 @@ pub fn of_program(cx: &Thread, actor: &mut Actor) -> Option<u32> {
         } = actor;
         let labels = lock_labels.get_or_insert_with(|| {
             let monitors = cx
-                .locks
+                .locks()
                 .iter()
                 .filter_map(|record| cx.object_in(&record.object));
             let mut labels = Vec::new();
@@ -238,9 +238,9 @@ pub fn note_owner(cx: &Thread, lock: Object<'_>, is_taken: bool) {
 }
 
 pub struct Description {
-    pub frames: Vec<Frame>,
+    pub frames: Vec<Location>,
     pub is_cut_short: bool,
-    pub culprit: Option<Frame>,
+    pub culprit: Option<Location>,
     /// Oldest first.
     pub locks: Vec<String>,
 }

@@ -15,7 +15,7 @@ use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use runtime::{Class, LISTENERS, Listener, Method, Peer, SCHEDULER, Scheduler, Spawn, Thread};
+use runtime::{Class, HOOKS, Listener, Method, Peer, Scheduler, Spawn, Thread};
 
 use crate::happens_before::is_housekeeper;
 use crate::happens_before::policy::Origin;
@@ -55,8 +55,8 @@ pub fn install(config: &Config, describe_deadlock: DescribeDeadlock) {
         deferred: Mutex::new(Some(Vec::new())),
         describe_deadlock,
     });
-    SCHEDULER.get_or_init(|| seeded);
-    LISTENERS.add(seeded);
+    HOOKS.scheduler.get_or_init(|| seeded);
+    HOOKS.listeners.add(seeded);
 }
 
 #[inline]
@@ -85,7 +85,7 @@ impl Seeded {
             let seed = self
                 .exploration
                 .map_or(self.seed, |runs| unsafe { runs.fork_seeds(self.seed) });
-            cx.peer.os_id.store(std::process::id() as i32, Relaxed);
+            cx.peer().os_id.store(std::process::id() as i32, Relaxed);
             self.turns.lock().start(cx, seed);
             let spawns = self.deferred.lock().take().into_iter().flatten();
             let watchdog: Spawn = Box::new(|| watchdog::spawn(&self.turns));
@@ -98,7 +98,7 @@ impl Seeded {
 
     /// Takes on `state`, and returns when it is this thread's turn again.
     fn give_way(&self, cx: &mut Thread, mut turns: MutexGuard<'_, Turns>, state: State) {
-        let id = cx.peer.id;
+        let id = cx.peer().id;
         // A cycle may be left to stand for a while: some programs time out, or look for it themselves.
         let is_audit_due = state != State::Ended && turns.is_new_minute();
         if is_audit_due {
@@ -119,7 +119,7 @@ impl Seeded {
     fn give_way_if_listed(&self, cx: &mut Thread, state: State) -> bool {
         let turns = self.turns.lock();
         turns
-            .has(cx.peer.id)
+            .has(cx.peer().id)
             .then(|| self.give_way(cx, turns, state))
             .is_some()
     }
@@ -164,7 +164,7 @@ impl Scheduler for Seeded {
 
     fn block(&self, cx: &mut Thread, deadline: Option<Duration>) -> bool {
         // An agent or a class loader may need other threads before the program starts.
-        if cx.peer.id == turns::MAIN {
+        if cx.peer().id == turns::MAIN {
             start(cx);
         }
         self.give_way_if_listed(cx, State::waiting_until(deadline))
@@ -211,8 +211,8 @@ impl Listener for Seeded {
     }
 
     fn thread_started(&self, cx: &mut Thread) {
-        let id = cx.peer.id;
-        self.turns.lock().introduce(cx.peer.clone());
+        let id = cx.peer().id;
+        self.turns.lock().introduce(cx.peer().clone());
         cx.in_safe_region(|| turns::wait(&self.turns, id));
     }
 }

@@ -115,7 +115,7 @@ impl Turns {
         self.patience = [2, 3, 6, 40][self.random.usize(..4)];
         self.staleness = [0, 1, 2, 4][self.random.usize(..4)];
         self.add(MAIN, false);
-        self.introduce(main.peer.clone());
+        self.introduce(main.peer().clone());
     }
 
     pub fn add(&mut self, id: u64, is_cleaner: bool) {
@@ -154,8 +154,8 @@ impl Turns {
 
     /// Lets time pass, and says whether the thread must give way.
     pub fn step(&mut self, cx: &Thread, origin: Origin) -> bool {
-        if !self.is_turn_of(cx.peer.id) || !self.has(MAIN) {
-            return self.has(cx.peer.id);
+        if !self.is_turn_of(cx.peer().id) || !self.has(MAIN) {
+            return self.has(cx.peer().id);
         }
         self.steps += 1;
         self.pass(STEP_TIME);
@@ -167,7 +167,7 @@ impl Turns {
         let odds =
             self.patience * if origin == Origin::Program { 1 } else { 8 } + self.preemptions / 100;
         let is_over = self.steps - self.turn_began >= LONGEST_TURN
-            || cx.chores.get() == 0 && self.random.u64(..odds) == 0;
+            || cx.internal_calls.get() == 0 && self.random.u64(..odds) == 0;
         self.preemptions += u64::from(is_over && self.ready().nth(1).is_some());
         is_over
     }

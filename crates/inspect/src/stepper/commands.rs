@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use heap::Cause;
 use interpreter::{FrameView, frame_views};
 use parking_lot::RwLock;
-use runtime::{Class, Frame, Thread, World};
+use runtime::{Class, Location, Thread, World};
 
 use super::completion::Words;
 use super::goal::{Goal, Move, Position, Unit};
@@ -160,7 +160,7 @@ impl<'a> Prompt<'a> {
                     .world
                     .threads()
                     .find(|thread| program::own_frame(thread).is_some());
-                self.session.thread = running_own.map_or(0, |thread| thread.peer.id);
+                self.session.thread = running_own.map_or(0, |thread| thread.peer().id);
             }
             if !notice.is_empty() {
                 terminal::print(&terminal::style().paint(Ink::Event, notice));
@@ -209,14 +209,14 @@ impl<'a> Prompt<'a> {
     fn thread(&self) -> Result<&'a Thread> {
         let selected = self
             .threads()
-            .find(|thread| thread.peer.id == self.session.thread);
+            .find(|thread| thread.peer().id == self.session.thread);
         selected.context("no thread is selected. See `threads`.")
     }
 
     fn selected(&self) -> Result<usize> {
         let thread = self.thread()?;
         // The thread that stopped by itself stands at an instruction of interest, even in the JDK.
-        let own = || program::own_frame(thread).filter(|_| thread.peer.id != self.cx.peer.id);
+        let own = || program::own_frame(thread).filter(|_| thread.peer().id != self.cx.peer().id);
         Ok(self.depth.or_else(|| Some(own()?.0)).unwrap_or(0))
     }
 
@@ -226,7 +226,7 @@ impl<'a> Prompt<'a> {
             .context("there is no such frame.")
     }
 
-    fn selected_frame(&self) -> Option<Frame> {
+    fn selected_frame(&self) -> Option<Location> {
         Some(self.view().ok()?.frame)
     }
 
@@ -239,13 +239,13 @@ impl<'a> Prompt<'a> {
 
     fn select_thread(&mut self, text: &str) -> Result<String> {
         let is_meant = |thread: &&Thread| {
-            thread.peer.id.to_string() == text || frames::thread_name(thread) == text
+            thread.peer().id.to_string() == text || frames::thread_name(thread) == text
         };
         let thread = self
             .threads()
             .find(is_meant)
             .context("there is no such thread. See `threads`.")?;
-        (self.session.thread, *self.depth) = (thread.peer.id, None);
+        (self.session.thread, *self.depth) = (thread.peer().id, None);
         self.select_frame(self.selected()?)
     }
 

@@ -1,7 +1,7 @@
 //! What Tab completes: a command, and then a name that suits it.
 
 use classfile::dump::escaped;
-use runtime::{Class, Field, Frame, Thread};
+use runtime::{Class, Field, Location, Thread};
 
 use crate::datum::simple_name;
 use crate::listing::{self, Listing};
@@ -20,7 +20,7 @@ pub struct Words {
 impl Words {
     pub fn new(
         cx: &Thread,
-        frame: Option<Frame>,
+        frame: Option<Location>,
         commands: impl Iterator<Item = &'static str>,
         full_name: fn(&str) -> Option<&'static str>,
     ) -> Words {
@@ -43,7 +43,7 @@ impl Words {
             .filter(|field| field.is_static())
             .map(title)
             .collect();
-        if let Some(Frame { method, pc }) = frame.filter(|frame| !frame.method.is_native()) {
+        if let Some(Location { method, pc, .. }) = frame.filter(|frame| !frame.method.is_native()) {
             values.extend(
                 Listing::of(method)
                     .variables_at(pc)

@@ -3,7 +3,7 @@
 use classfile::BasicType;
 use classfile::dump::escaped;
 use interpreter::{FrameView, SlotView, frame_views};
-use runtime::{Frame, Thread, World};
+use runtime::{Location, Thread, World};
 
 use super::terminal::style;
 use crate::datum::{Datum, simple_name};
@@ -20,7 +20,7 @@ pub fn thread_name(thread: &Thread) -> String {
 }
 
 /// `Demo.fib, pc 7 (Demo.java:8)`
-fn place(frame: Frame) -> String {
+fn place(frame: Location) -> String {
     let title = listing::title(frame.method);
     if frame.method.is_native() {
         return format!("{title}, pc undefined (native)");
@@ -36,14 +36,12 @@ pub fn whole(cx: &Thread, thread: &Thread, depth: usize) -> Option<String> {
     let mut views = frame_views(thread).skip(depth);
     let (view, caller) = (views.next()?, views.next().map(|caller| caller.frame));
     let heading = format!("[{}] #{depth} {}", thread_name(thread), place(view.frame));
-    let return_address = caller.map_or("the VM".into(), |Frame { method, pc }| {
-        match method
-            .code()
-            .and_then(|code| classfile::decode(code.bytecode, pc).ok())
-        {
-            Some((_, next)) => format!("{}, pc {next}", listing::title(method)),
-            None => format!("{} (native)", listing::title(method)),
-        }
+    let return_address = caller.map_or("the VM".into(), |Location { method, pc, .. }| match method
+        .code()
+        .and_then(|code| classfile::decode(code.bytecode, pc).ok())
+    {
+        Some((_, next)) => format!("{}, pc {next}", listing::title(method)),
+        None => format!("{} (native)", listing::title(method)),
     });
     let pool = simple_name(view.frame.method.class().name);
     Some(format!(
@@ -61,7 +59,7 @@ fn label(text: &str) -> String {
 }
 
 /// The instructions within `reach` of the pc, under their source lines.
-pub fn code(frame: Frame, reach: usize) -> String {
+pub fn code(frame: Location, reach: usize) -> String {
     let Some(code) = frame.method.code() else {
         return "  (no bytecode)\n".into();
     };
@@ -92,7 +90,7 @@ pub fn code(frame: Frame, reach: usize) -> String {
 }
 
 /// Each local slot's name, which may be empty, and value.
-pub fn variables<'a>(frame: Frame, slots: &[SlotView<'a>]) -> Vec<(String, Datum<'a>)> {
+pub fn variables<'a>(frame: Location, slots: &[SlotView<'a>]) -> Vec<(String, Datum<'a>)> {
     if frame.method.is_native() {
         return slots
             .iter()
@@ -192,7 +190,7 @@ fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>) -> String {
 
 pub fn backtrace(thread: &Thread, selected: usize) -> String {
     let frames = thread.frames();
-    let row = |(depth, frame): (usize, &Frame)| {
+    let row = |(depth, frame): (usize, &Location)| {
         let text = format!(
             "{} #{depth} {}",
             if depth == selected { "→" } else { " " },
@@ -223,9 +221,9 @@ pub fn threads(world: &World, selected: u64) -> String {
             .map(|(_, frame)| frame)
             .or_else(|| thread.find_frame(Some))?;
         let (id, name, status) = (
-            thread.peer.id,
+            thread.peer().id,
             thread_name(thread),
-            format!("{:?}", thread.peer.status()),
+            format!("{:?}", thread.peer().status()),
         );
         let mark = if id == selected { "→" } else { " " };
         Some(format!(

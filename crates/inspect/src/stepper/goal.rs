@@ -2,7 +2,7 @@
 
 use classfile::BasicType;
 use interpreter::{SlotView, Step};
-use runtime::{Frame, Thread};
+use runtime::{Location, Thread};
 
 use crate::datum::Datum;
 use crate::listing::Listing;
@@ -40,13 +40,13 @@ pub struct Move {
 pub struct Position {
     /// Greater for a callee than for its caller.
     pub height: usize,
-    frame: Frame,
+    frame: Location,
 }
 
 impl Position {
     /// Of the frame at `depth` and `address`. A virtual thread's frames change address with its
     /// carrier, so they are counted.
-    pub fn of(thread: &Thread, frame: Frame, depth: usize, address: usize) -> Position {
+    pub fn of(thread: &Thread, frame: Location, depth: usize, address: usize) -> Position {
         if !thread.is_virtual() {
             return Position {
                 height: address,

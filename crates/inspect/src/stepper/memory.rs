@@ -1,7 +1,5 @@
 //! The method area and the heap, as the prompt shows them.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use classfile::dump::{constant_type, escaped};
 use heap::{CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_OFFSET, Space, mark};
 use runtime::{Class, Object, Thread, World, vm};
@@ -66,12 +64,12 @@ pub fn heap(world: &World) -> String {
         );
     }
     let tlab = |thread: &Thread| {
-        let bounds = thread.tlab.bounds();
+        let bounds = thread.tlab_usage().bounds;
         (!bounds.is_empty()).then(|| {
             gauge(
                 &thread_name(thread),
                 bounds.start,
-                thread.tlab.top.get() - bounds.start,
+                thread.tlab_usage().top - bounds.start,
                 bounds.len(),
             )
         })
@@ -101,7 +99,7 @@ pub fn heap(world: &World) -> String {
 }
 
 pub fn layout(cx: &Thread, object: Object<'_>) -> String {
-    let (class, word) = (object.class(), object.mark().load(Relaxed));
+    let (class, word) = (object.class(), object.mark_word());
     let hash = if word >> mark::HASH_SHIFT == 0 {
         "no hash yet".into()
     } else {

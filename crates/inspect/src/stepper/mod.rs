@@ -78,9 +78,8 @@ impl Stepper {
             std::thread::sleep(PATIENCE);
             // All threads may be blocked, or busy in the JDK.
             if matches!(*self.goal.lock(), Goal::Interrupt) && !self.gate.is_locked() {
-                let mut cx = Thread::attach(VmStack::new(0).expect("memory for a stack"), 1 << 20);
-                self.stop(&mut cx, "Interrupted".into());
-                cx.detach();
+                let stack = VmStack::new(0).expect("memory for a stack");
+                Thread::while_attached(stack, 1 << 20, |cx| self.stop(cx, "Interrupted".into()));
             }
         };
         if let Err(error) = ctrlc::set_handler(interrupt) {
@@ -91,8 +90,8 @@ impl Stepper {
     /// Shows the prompt until the user lets the program go on.
     fn stop(&self, cx: &mut Thread, reason: String) {
         let mut session = cx.in_safe_region(|| self.gate.lock());
-        if cx.stack.frame != 0 {
-            session.thread = cx.peer.id;
+        if cx.stack().frame != 0 {
+            session.thread = cx.peer().id;
         }
         let (mut notice, mut depth) = (Some(reason), None);
         let goal = loop {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use classfile::dump::escaped;
 use classfile::{BasicType, Instruction};
 use interpreter::Step;
-use runtime::{Class, Frame, Handle, Method, Thread};
+use runtime::{Class, Handle, Location, Method, Thread};
 
 use crate::datum::{Datum, simple_name};
 use crate::listing::Listing;
@@ -20,7 +20,7 @@ pub enum Point {
 
 impl Point {
     /// Reads `Class.method`, `Class.method@pc`, `File.java:line`, or a line of the file that `frame` is in.
-    pub fn breakpoint(text: &str, frame: Option<Frame>) -> Result<Point> {
+    pub fn breakpoint(text: &str, frame: Option<Location>) -> Result<Point> {
         let line_of = |file: &str, line: &str| {
             let line = line
                 .parse()
@@ -107,7 +107,7 @@ impl Point {
 
     /// The reason to stop before this step, if the point gives one.
     pub fn hit(&self, number: u32, cx: &Thread, step: Step, listing: &Listing) -> Option<String> {
-        let (Frame { method, pc }, op) = (step.frame, listing.op(step.frame.pc));
+        let (Location { method, pc, .. }, op) = (step.frame, listing.op(step.frame.pc));
         let is_here = match self {
             Point::Method(_, at) => *at == pc,
             Point::Line(_, line) if op.line == Some(*line) => {
@@ -135,7 +135,7 @@ impl Point {
             return None;
         };
         thrown.ancestry().find(|class| pattern.names_class(class))?;
-        let reaches_program = cx.find_frame(|Frame { method, pc }| {
+        let reaches_program = cx.find_frame(|Location { method, pc, .. }| {
             let handlers = method.code().into_iter().flat_map(|code| code.handlers());
             let mut types = handlers
                 .filter(|entry| entry.covers(pc) && entry.catch_type != 0)
@@ -175,7 +175,7 @@ fn change(cx: &Thread, step: Step, instruction: Instruction, pattern: &Pattern) 
             .find(named_owner)?
             .find_field(member.name, member.descriptor)
     };
-    let field = class.resolved_field(index).or_else(loaded);
+    let field = class.pool().resolved_field(index).or_else(loaded);
     let owner = field.map_or(named_owner, |field| field.class().name);
     pattern
         .matches(owner, Some(member.name), true)

@@ -21,7 +21,7 @@ use heap::{Collection, Ref};
 use indicatif::HumanCount;
 use interpreter::{Observer, Step};
 use parking_lot::Mutex;
-use runtime::{Class, Frame, Handle, Listener, Method, Thread, Throws, Value, World, field};
+use runtime::{Class, Handle, Listener, Location, Method, Thread, Throws, Value, World, field};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
@@ -160,7 +160,7 @@ impl Tracer {
     }
 
     /// Reports an exception at a frame, if that is traced. Without a handler, the frame ends.
-    fn exception(&self, cx: &Thread, throwable: Handle, frame: Frame, handler: Option<u32>) {
+    fn exception(&self, cx: &Thread, throwable: Handle, frame: Location, handler: Option<u32>) {
         let mut state = self.state.lock();
         let is_top =
             |call: &Call| call.listing.method == frame.method && call.previous == Some(frame.pc);
@@ -177,9 +177,7 @@ impl Tracer {
             let message = object
                 .reference(field!("java/lang/Throwable", "detailMessage"))
                 .map(|text| text.to_name());
-            let origin = object
-                .reference(field!("java/lang/Throwable", "backtrace"))
-                .and_then(Frame::origin);
+            let origin = runtime::Backtrace::of(object).and_then(runtime::Backtrace::origin);
             let origin = origin
                 .filter(|origin| origin.method != frame.method)
                 .map(|origin| listing::title(origin.method));
@@ -252,7 +250,7 @@ impl State {
     }
 
     fn step(&mut self, cx: &Thread, step: Step) {
-        let (id, Frame { method, pc }) = (thread_id(cx), step.frame);
+        let (id, Location { method, pc, .. }) = (thread_id(cx), step.frame);
         let Some(track) = self.tracks.get_mut(&id) else {
             self.add_track(cx, id);
             return self.step(cx, step);
@@ -380,11 +378,11 @@ impl Listener for Tracer {
         }
     }
 
-    fn unwound(&self, cx: &Thread, throwable: Handle, frame: Frame) {
+    fn unwound(&self, cx: &Thread, throwable: Handle, frame: Location) {
         self.exception(cx, throwable, frame, None);
     }
 
-    fn caught(&self, cx: &Thread, throwable: Handle, frame: Frame, handler: u32) {
+    fn caught(&self, cx: &Thread, throwable: Handle, frame: Location, handler: u32) {
         self.exception(cx, throwable, frame, Some(handler));
     }
 

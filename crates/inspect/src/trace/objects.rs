@@ -4,10 +4,9 @@
 //! instruction was given, and at what that leads to.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::dump::escaped;
-use heap::{Collection, Ref, Slot, Space, mark};
+use heap::{Collection, Ref, Space, mark};
 use runtime::{Object, Thread, vm};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
@@ -118,8 +117,10 @@ impl Objects {
         }
     }
 
-    fn object<'a>(&self, cx: &'a Thread, number: u64) -> Option<Object<'a>> {
-        cx.object_in(&Slot::new(*self.alive.get(&number)?))
+    #[expect(unsafe_code)]
+    fn object<'a>(&self, _cx: &'a Thread, number: u64) -> Option<Object<'a>> {
+        // SAFETY: `moved` updates the table in each collection.
+        unsafe { Object::from_ref(*self.alive.get(&number)?) }
     }
 
     pub fn moved(
@@ -144,11 +145,10 @@ impl Objects {
     }
 
     pub fn collected(&mut self, cx: &Thread, step: usize) {
-        for (number, object) in &self.alive {
-            if let (Some(object), Some(record)) = (
-                cx.object_in(&Slot::new(*object)),
-                self.records.get_mut(number),
-            ) {
+        for number in self.alive.keys() {
+            if let (Some(object), Some(record)) =
+                (self.object(cx, *number), self.records.get_mut(number))
+            {
                 record.places.set(step, place(object));
             }
         }
@@ -178,11 +178,7 @@ fn place(object: Object<'_>) -> Value {
         Space::Survivor => 1 + heap.survivor_index(reference),
         Space::Old => 3,
     };
-    json!([
-        space,
-        object.address(),
-        mark::age(object.mark().load(Relaxed))
-    ])
+    json!([space, object.address(), mark::age(object.mark_word())])
 }
 
 fn slots_of<'a>(cx: &'a Thread, object: Object<'a>) -> Vec<(String, Datum<'a>)> {

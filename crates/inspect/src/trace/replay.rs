@@ -279,7 +279,7 @@ impl Sink for Replay {
         match call.previous.map(|pc| call.listing.op(pc).instruction) {
             None => self.enter(cx, track),
             Some(PutStatic(index)) => {
-                if let Some(field) = class.resolved_field(index) {
+                if let Some(field) = class.pool().resolved_field(index) {
                     self.look_at_statics(cx, field.class());
                 }
             }
@@ -313,10 +313,10 @@ impl Sink for Replay {
         }
         self.objects.look(cx, now);
         open.last_step = now;
-        let (call, tlab) = (open.call, cx.tlab.bounds());
+        let (call, tlab) = (open.call, cx.tlab_usage().bounds);
         thread
             .tlab
-            .set(now, json!([cx.tlab.top.get() - tlab.start, tlab.len()]));
+            .set(now, json!([cx.tlab_usage().top - tlab.start, tlab.len()]));
         if std::mem::replace(&mut thread.tlab_end, tlab.end) != tlab.end || now == 0 {
             self.sample_heap();
         }

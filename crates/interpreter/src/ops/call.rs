@@ -49,7 +49,7 @@ pub fn enter(r: &mut Registers, start: Start) -> Flow {
 }
 
 fn stop(cx: &mut Thread, fp: u64) -> Throws<u64> {
-    if fp as usize > cx.stack.end {
+    if fp as usize > cx.stack().end {
         return Err(cx.throw_stack_overflow());
     }
     cx.poll()?;
@@ -61,7 +61,7 @@ pub fn enter_slowly(cx: &mut Thread, method: &'static Method) -> Throws<u64> {
     let start = start_of(cx, method)?;
     let caller = Activation::top(cx);
     let fp = Fp(caller.fp.slot(caller.ip.b()).0 + start.locals_bytes());
-    if fp.0 > cx.stack.end {
+    if fp.0 > cx.stack().end {
         return Err(cx.throw_stack_overflow());
     }
     fp.link(caller, Some(start));
@@ -84,7 +84,8 @@ calls! {
     /// Calls what the selector `c` selects. If `COUNTED`, keeps a [`ReceiverProfile`] in `wide`.
     CallVirtual<const COUNTED: bool> |r| {
         let class = non_null!(B::get(r)).class();
-        let Some(cell) = class.dispatch(Selector(r.ip.c() as u32)) else { return Flow::Slow(linkage::select, 0) };
+        // SAFETY: this is the engine.
+        let Some(cell) = (unsafe { class.dispatch(Selector(r.ip.c() as u32)) }) else { return Flow::Slow(linkage::select, 0) };
         let start = Start::from_bits(cell.load(Acquire) as u64);
         if COUNTED {
             ReceiverProfile::record(r.ip, r.fp, class);
@@ -164,7 +165,7 @@ impl Instruction for CheckStack {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
         let end = r.fp.slot(r.ip.c() as isize);
-        if end.0 <= r.cx.stack.end {
+        if end.0 <= r.cx.stack().end {
             return Flow::Next;
         }
         // It is the call that fails.

@@ -36,7 +36,10 @@ calls! {
 /// Whether both classes are known to select the same method.
 #[inline(always)]
 fn select_alike(first: &Class, second: &Class, selector: Selector) -> bool {
-    let (Some(first), Some(second)) = (first.dispatch(selector), second.dispatch(selector)) else {
+    // SAFETY: this is the engine.
+    let (Some(first), Some(second)) =
+        (unsafe { (first.dispatch(selector), second.dispatch(selector)) })
+    else {
         return false;
     };
     let (first, second) = (

@@ -43,7 +43,8 @@ calls! {
             let class = non_null!(B::get(r)).class();
             if VIRTUAL {
                 let selector = load::<i64>(member.address() + HandleOffsets::of(r.ip).selector, Relaxed);
-                return match class.dispatch(Selector(selector as u32)) {
+                // SAFETY: this is the engine.
+return match unsafe { class.dispatch(Selector(selector as u32)) } {
                     Some(cell) => enter(r, Start::from_bits(cell.load(Acquire) as u64)),
                     None => Flow::Slow(linkage::select, target_of(r.ip, member)),
                 };

@@ -30,9 +30,9 @@ impl<S: Source, const METHOD: bool> Instruction for MonitorEnter<S, METHOD> {
         if METHOD {
             r.fp.set(HEADER_SLOTS as isize, bits.to_slot());
         }
-        if r.cx
-            .try_enter_monitor(Ref::from_bits(bits as u32), taker(r))
-        {
+        let frame = taker(r);
+        // SAFETY: the operand is a reference.
+        if unsafe { r.cx.try_enter_monitor(Ref::from_bits(bits as u32), frame) } {
             return Flow::Next;
         }
         Flow::Slow(enter_slowly, (Self::WORDS as u64) << 32 | bits.to_slot())
@@ -62,7 +62,7 @@ impl Instruction for MonitorExit {
 
 fn exit_slowly(cx: &mut Thread, bits: u64) -> Throws<u64> {
     let (top, monitor) = (Activation::top(cx), rooted(cx, bits)?);
-    cx.exit_monitor_taken_by(monitor, Some(top.fp.slot(top.ip.b()).0))?;
+    cx.exit_monitor_entered_by(monitor, Some(top.fp.slot(top.ip.b()).0))?;
     Ok(top.finish(cx, MonitorExit::WORDS))
 }
 
@@ -72,8 +72,8 @@ pub struct CheckUnlocked;
 impl Instruction for CheckUnlocked {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
-        match r.cx.locks.last() {
-            Some(record) if record.taker == taker(r) => Flow::Slow(
+        match r.cx.locks().last() {
+            Some(record) if record.entered_by == taker(r) => Flow::Slow(
                 |cx, _| Err(cx.throw_plain(exception::ILLEGAL_MONITOR_STATE)),
                 0,
             ),

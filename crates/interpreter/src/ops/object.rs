@@ -42,10 +42,10 @@ pub struct New;
 impl Instruction for New {
     #[inline(always)]
     fn run(r: &mut Registers) -> Flow {
-        match r
-            .cx
-            .allocate_in_tlab(r.ip.c() as u32, r.ip.class().shape.size as usize, None)
-        {
+        // SAFETY: the operand is a class word, and this is the object's size.
+        match unsafe {
+            r.cx.allocate_in_tlab(r.ip.c() as u32, r.ip.class().shape.size as usize, None)
+        } {
             Some(object) => r.produce(object.bits() as i32),
             None => Flow::Slow(new_slowly, 0),
         }
@@ -66,7 +66,8 @@ impl Instruction for NewArray {
         // A negative length becomes too large for any TLAB.
         let length = B::get::<i32>(r) as u32;
         let size = heap::array_size(r.ip.class().element_shift(), length as usize);
-        match r.cx.allocate_in_tlab(r.ip.c() as u32, size, Some(length)) {
+        // SAFETY: the operand is a class word, and this is the object's size.
+        match unsafe { r.cx.allocate_in_tlab(r.ip.c() as u32, size, Some(length)) } {
             Some(array) => r.produce(array.bits() as i32),
             None => Flow::Slow(new_array_slowly, length.into()),
         }

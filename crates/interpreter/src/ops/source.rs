@@ -43,7 +43,7 @@ sources! {
     /// The constant in `wide`.
     Wide 3: |r| T::from_slot(r.ip.wide());
     /// The reference in the root that `wide` points to.
-    Root 3: |r| T::from_slot(r.ip.record::<heap::Slot>().get().bits().into());
+    Root 3: |r| T::from_slot(r.ip.record::<runtime::Root>().get().bits().into());
 }
 
 /// The length of an instruction with two sources.

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{Code, Instruction as Bytecode, decode};
-use runtime::{Frame, Method};
+use runtime::{Location, Method};
 
 use super::inline::{Exit, Profile};
 use super::stack::Entry;
@@ -116,11 +116,8 @@ impl Body {
         decode(self.code.expect("bytecode").bytecode, pc).expect("verified")
     }
 
-    pub fn frame(&self) -> Frame {
-        Frame {
-            method: self.method,
-            pc: self.pc,
-        }
+    pub fn frame(&self) -> Location {
+        Location::new(self.method, self.pc)
     }
 
     pub(super) fn label(&self, pc: u32) -> Label {

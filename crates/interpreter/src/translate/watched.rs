@@ -19,6 +19,7 @@ impl Translator<'_> {
             let member = class.pool().member(index);
             let is_here = class.pool().class_name(member.class) == class.name;
             class
+                .pool()
                 .resolved_field(index)
                 .or_else(|| is_here.then(|| class.find_field(member.name, member.descriptor))?)
         });

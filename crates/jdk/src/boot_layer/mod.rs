@@ -127,10 +127,10 @@ fn object_from(cx: &mut Thread, method: &KnownMethod, arguments: &[Value]) -> Th
 /// What the class's initialiser leaves in a static field.
 fn static_object(cx: &mut Thread, class: &KnownClass, name: &str) -> Throws<Handle> {
     let class = class.get(cx)?;
-    cx.initialize(class)?;
+    class.initialize(cx)?;
     let field = class.field_named(name);
     let field = field.unwrap_or_else(|| panic!("this JDK has no {class}.{name}"));
-    let value = cx.get(cx.mirror(class)).field(cx, field);
+    let value = cx.get(class.mirror(cx)).field(cx, field);
     cx.non_null(value.reference())
 }
 

@@ -3,7 +3,7 @@
 use classfile::writer::ClassWriter;
 use classfile::{Access, BasicType, descriptor};
 use parking_lot::Mutex;
-use runtime::{Arguments, Class, Definition, Handle, Hidden, Method, Thread, Throws, field, vm};
+use runtime::{Arguments, Definition, Handle, Hidden, Method, Thread, Throws, field, vm};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{parameter_types, storages};
@@ -73,12 +73,11 @@ pub(super) fn free(_: &mut Thread, address: i64) -> bool {
 /// A static native method that takes what the call of `linkToNative` at pool entry `index` passes.
 pub(crate) fn link_to_native(
     cx: &mut Thread,
-    caller: &Class,
-    index: u16,
+    descriptor: &str,
 ) -> Throws<(&'static Method, Option<Handle>)> {
     static LINKED: Mutex<FxHashMap<&str, &Method>> =
         Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-    let descriptor = caller.pool().member(index).descriptor;
+
     if let Some(method) = LINKED.lock().get(descriptor) {
         return Ok((method, None));
     }
@@ -96,17 +95,15 @@ pub(crate) fn link_to_native(
         trusted: true,
         ..Definition::default()
     };
-    let class = cx.define_class(
-        vm().boot_loader,
-        writer.finish().expect("a small class").into(),
-        how,
-    )?;
-    cx.initialize(class)?;
+    let class =
+        vm().boot_loader
+            .define_class(cx, writer.finish().expect("a small class").into(), how)?;
+    class.initialize(cx)?;
     let method = &class.methods()[0];
     let last_slot = descriptor::parameter_slots(descriptor) - 1;
-    method.bind(Box::new(move |cx, arguments| {
-        Ok(call(cx, arguments, last_slot))
-    }));
+    let native: runtime::Native = Box::new(move |cx, arguments| Ok(call(cx, arguments, last_slot)));
+    // SAFETY: the last argument describes the others, and the result, as the descriptor does.
+    unsafe { method.bind(native) };
     LINKED.lock().insert(method.descriptor, method);
     Ok((method, None))
 }

@@ -40,7 +40,7 @@ fn close_scope(cx: &mut Thread) -> bool {
             let suspects = world.threads().filter(|thread| {
                 inside
                     .as_ref()
-                    .is_none_or(|ids| ids.contains(&thread.peer.id))
+                    .is_none_or(|ids| ids.contains(&thread.peer().id))
             });
             let is_inside = |thread: &&Thread| {
                 thread
@@ -49,7 +49,7 @@ fn close_scope(cx: &mut Thread) -> bool {
             };
             suspects
                 .filter(is_inside)
-                .map(|thread| thread.peer.id)
+                .map(|thread| thread.peer().id)
                 .collect()
         }));
     }

@@ -58,7 +58,7 @@ pub(super) fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<
             ),
             _ => (method_of(cx, first).class(), first),
         };
-        cx.initialize(host)?;
+        host.initialize(cx)?;
         let attempt = match factory.name {
             "newMethodAccessor" => method_accessor(cx, reflected),
             "newFieldAccessor" => field_accessor(cx, reflected, arguments[1]),
@@ -68,7 +68,7 @@ pub(super) fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<
             return Ok(Value::from(accessor).to_slot(cx));
         }
         let natives = class!("java/lang/invoke/MethodHandleNatives").get(cx)?;
-        cx.initialize(natives)?;
+        natives.initialize(cx)?;
     }
     Ok(cx.invoke(factory.original(), &arguments)?.to_slot(cx))
 }
@@ -82,7 +82,7 @@ fn spinner_for(host: &'static Class) -> Attempt<Spinner> {
 }
 
 fn construct(cx: &mut Thread, class: &str, arguments: &[Value]) -> Attempt<Handle> {
-    let class = cx.load_class(vm().boot_loader, class)?;
+    let class = vm().boot_loader.load_class(cx, class)?;
     Ok(cx.construct(method_named(class, "<init>"), arguments)?)
 }
 
@@ -200,7 +200,7 @@ fn constructor_accessor(
     let owner = constructor.class();
     require(
         class.is_subtype_of(owner)
-            && class.file.is_some()
+            && class.try_file().is_some()
             && !class.access.contains(Access::ABSTRACT),
     )?;
     require(owner.loader == class.loader || owner.name.starts_with("java/"))?;

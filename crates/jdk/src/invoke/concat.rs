@@ -3,7 +3,7 @@
 
 use classfile::writer::CodeWriter;
 use classfile::{Access, BasicType, InvokeKind, descriptor};
-use runtime::{Arguments, Method, Object, Thread, Throws, Value, vm};
+use runtime::{Arguments, Method, Native, Object, Thread, Throws, Value, vm};
 
 use super::signature::Signature;
 use super::spin::{ENTRY, STRING, Spinner, method_named};
@@ -96,9 +96,9 @@ pub(super) fn spin(
     }
     let entry = spinner.finish(cx)?;
     let parts = parts(texts, &join_descriptor);
-    method_named(entry.class(), join).bind(Box::new(move |cx, arguments| {
-        concatenate(cx, &parts, arguments)
-    }));
+    let native: Native = Box::new(move |cx, arguments| concatenate(cx, &parts, arguments));
+    // SAFETY: the parts were made from the method's descriptor, which returns a string.
+    unsafe { method_named(entry.class(), join).bind(native) };
     Ok(entry)
 }
 

@@ -77,8 +77,10 @@ impl Body {
         else {
             return Err(Declined::Unusual);
         };
-        let (caller, method) = (site.caller, cx.resolve_method(site.caller, reference)?);
-        let referenced = cx.resolve_class(caller, site.pool.member(reference).class)?;
+        let (caller, method) = (site.caller, site.pool.resolve_method(cx, reference)?);
+        let referenced = site
+            .pool
+            .resolve_class(cx, site.pool.member(reference).class)?;
         require(
             method.is_static() == (kind == kind::STATIC) && !method.is_signature_polymorphic(),
         )?;

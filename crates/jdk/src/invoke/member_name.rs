@@ -4,7 +4,7 @@
 //! address, and `method.vmholder` keeps it loaded.
 
 use classfile::{Access, InvokeKind};
-use runtime::{Annotation, Class, Field, Frame, Handle, Method, Object, Thread, Throws};
+use runtime::{Annotation, Class, Field, Handle, Method, Object, Thread, Throws};
 use runtime::{class, exception, field, vm};
 
 use super::{kind, outcome, polymorphic};
@@ -54,7 +54,7 @@ fn set_call_site_target(cx: &mut Thread, site: Handle, target: Handle) {
 /// The method that a `ResolvedMethodName` stands for.
 pub(crate) fn resolved_target(resolved: Object<'_>) -> &'static Method {
     resolved
-        .record(field!(RESOLVED, "vmtarget", &'static Method))
+        .target_method()
         .expect("set when the object was made")
 }
 
@@ -68,13 +68,7 @@ pub(crate) fn target(member: Object<'_>) -> Option<&'static Method> {
 pub(crate) fn new_resolved_method(cx: &mut Thread, method: &'static Method) -> Throws<Handle> {
     let class = class!(RESOLVED).get(cx)?;
     let resolved = cx.new_instance(class)?;
-    cx.get(resolved)
-        .set_record(field!(RESOLVED, "vmtarget", &'static Method), method);
-    cx.write(
-        resolved,
-        field!(RESOLVED, "vmholder"),
-        cx.mirror(method.class()),
-    );
+    cx.get(resolved).set_target_method(cx, method);
     Ok(resolved)
 }
 
@@ -88,14 +82,11 @@ pub(crate) fn method_flags(method: &'static Method) -> i32 {
             IS_METHOD
         }
         | flag(CALLER_SENSITIVE, method.has(Annotation::CallerSensitive))
-        | flag(
-            HIDDEN,
-            vm().options.java_version > 21 && Frame { method, pc: 0 }.is_hidden(),
-        )
+        | flag(HIDDEN, vm().options.java_version > 21 && method.is_hidden())
 }
 
 fn fill(cx: &Thread, member: Handle, class: &Class, flags: i32, kind: u8, index: u32) {
-    cx.write(member, field!(MEMBER, "clazz"), cx.mirror(class));
+    cx.write(member, field!(MEMBER, "clazz"), class.mirror(cx));
     cx.get(member).set(
         field!(MEMBER, "flags", i32),
         flags | i32::from(kind) << KIND_SHIFT,
@@ -266,7 +257,7 @@ pub(super) fn link_method(
     class: &'static Class,
     (name, descriptor): (&str, &str),
 ) -> Throws<&'static Method> {
-    let method = cx.link_method(caller, class, name, descriptor)?;
+    let method = class.resolve_method(cx, caller, name, descriptor)?;
     let call = if kind == kind::STATIC {
         InvokeKind::Static
     } else {
@@ -305,17 +296,17 @@ fn resolve_member(
     );
     let flags = object.get(field!(MEMBER, "flags", i32));
     let kind = kind_of(flags);
-    caller.map_or(Ok(()), |caller| cx.check_class_access(caller, class))?;
+    caller.map_or(Ok(()), |caller| caller.check_class_access(cx, class))?;
     if class.is_primitive()
         || name.starts_with('<') && (name != "<init>" || flags & IS_CONSTRUCTOR == 0)
     {
         return Ok(false);
     }
-    cx.link(class)?;
+    class.link(cx)?;
     if flags & IS_FIELD != 0 {
-        let field = cx.link_field(None, class, &name, &descriptor)?;
+        let field = class.resolve_field(cx, None, &name, &descriptor)?;
         caller.map_or(Ok(()), |caller| {
-            cx.constrain(caller, field.class(), &name, &descriptor)
+            caller.constrain(cx, field.class(), &name, &descriptor)
         })?;
         fill_field(
             cx,
@@ -348,7 +339,9 @@ fn resolve_member(
         });
     }
     if kind == kind::SPECIAL {
-        method = cx.select_special(caller.unwrap_or(class), class, method)?;
+        method = caller
+            .unwrap_or(class)
+            .select_special_method(cx, class, method)?;
     }
     fill_method(cx, member, class, method, kind == kind::SPECIAL).map(|()| true)
 }

@@ -6,6 +6,7 @@
 //! small class that does the same job. Any site that is at all unusual goes to the JDK's [upcalls].
 
 mod accessor;
+#[expect(unsafe_code)]
 mod concat;
 mod conversion;
 mod lambda;
@@ -20,8 +21,10 @@ mod upcalls;
 pub(crate) use spin::ENTRY;
 pub(crate) use upcalls::constant;
 
-use classfile::{BootstrapMethod, Constant, ConstantPool, MemberRef};
-use runtime::{Class, Frame, Handle, Method, NativeFn, Thread, Throws, class, native};
+use classfile::{BootstrapMethod, Constant, MemberRef};
+use runtime::{
+    Class, Handle, Location, Method, NativeFn, RuntimeConstantPool, Thread, Throws, class, native,
+};
 
 /// A static method that takes a call's arguments and then the appendix, if there is one.
 type Target = (&'static Method, Option<Handle>);
@@ -42,7 +45,7 @@ mod kind {
 /// An `InvokeDynamic` or `Dynamic` constant of `caller`.
 struct Dynamic {
     caller: &'static Class,
-    pool: &'static ConstantPool<'static>,
+    pool: &'static RuntimeConstantPool,
     name: &'static str,
     descriptor: &'static str,
     handle: u16,
@@ -86,8 +89,7 @@ fn outcome<T>(cx: &mut Thread, attempt: Attempt<T>) -> Throws<Option<T>> {
 }
 
 impl Dynamic {
-    fn at(caller: &'static Class, index: u16) -> Option<Dynamic> {
-        let pool = caller.pool();
+    fn at(pool: &'static RuntimeConstantPool, index: u16) -> Option<Dynamic> {
         let (Constant::InvokeDynamic {
             bootstrap,
             name_and_type,
@@ -100,9 +102,9 @@ impl Dynamic {
             return None;
         };
         let (name, descriptor) = pool.name_and_type(name_and_type);
-        let BootstrapMethod { handle, arguments } = caller.file().bootstrap_method(bootstrap);
+        let BootstrapMethod { handle, arguments } = pool.file().bootstrap_method(bootstrap);
         Some(Dynamic {
-            caller,
+            caller: pool.class(),
             pool,
             name,
             descriptor,
@@ -127,7 +129,7 @@ impl Dynamic {
 
     fn class(&self, cx: &mut Thread, position: usize) -> Attempt<&'static Class> {
         require(matches!(self.argument(position), Constant::Class(_)))?;
-        Ok(cx.resolve_class(self.caller, self.arguments[position])?)
+        Ok(self.pool.resolve_class(cx, self.arguments[position])?)
     }
 
     /// The class and member of the `MethodHandle` constant at `index`, if it calls a static method.
@@ -207,16 +209,16 @@ pub(crate) fn find(method: &Method) -> Option<NativeFn> {
 }
 
 /// See [`runtime::Library::link`].
-pub(crate) fn link(cx: &mut Thread, site: Frame, index: u16) -> Throws<Target> {
-    let caller = site.method.class();
-    let dynamic = Dynamic::at(caller, index);
+pub(crate) fn link(cx: &mut Thread, site: Location, index: u16) -> Throws<Target> {
+    let pool = site.pool();
+    let dynamic = Dynamic::at(pool, index);
     let attempt = match &dynamic {
         Some(dynamic) => dynamic.spin(cx),
-        None => polymorphic::link(cx, caller, index, accessor::has_bare_handles(caller)),
+        None => polymorphic::link(cx, pool, index, accessor::has_bare_handles(pool.class())),
     };
     match (outcome(cx, attempt)?, dynamic) {
         (Some(target), _) => Ok(target),
         (None, Some(dynamic)) => upcalls::link_call_site(cx, &dynamic, index),
-        (None, None) => upcalls::link_polymorphic(cx, caller, index),
+        (None, None) => upcalls::link_polymorphic(cx, pool, index),
     }
 }

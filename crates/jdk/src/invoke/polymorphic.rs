@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use classfile::writer::CodeWriter;
 use classfile::{BasicType, Condition, Instruction, InvokeKind, MemberRef, Shuffle, descriptor};
 use parking_lot::Mutex;
-use runtime::{Class, Method, Thread, vm};
+use runtime::{Class, Method, RuntimeConstantPool, Thread, vm};
 use rustc_hash::FxHashMap;
 
 use super::signature::{Signature, type_object};
@@ -22,16 +22,16 @@ const VAR_HANDLE: &str = "java/lang/invoke/VarHandle";
 /// With `is_bare`, the caller's handles have no type for `invokeExact` to check.
 pub(super) fn link(
     cx: &mut Thread,
-    caller: &'static Class,
+    pool: &'static RuntimeConstantPool,
     index: u16,
     is_bare: bool,
 ) -> Attempt<Target> {
-    let call = caller.pool().member(index);
+    let (caller, call) = (pool.class(), pool.member(index));
     require(
         descriptor::parameter_slots(call.descriptor) < MAX_ARGUMENT_SLOTS
             || call.name == "linkToNative",
     )?;
-    match (caller.pool().class_name(call.class), call.name) {
+    match (pool.class_name(call.class), call.name) {
         (METHOD_HANDLE, "invokeExact") if is_bare => {
             Ok((adapter(cx, "invokeBasic", call.descriptor)?, None))
         }
@@ -42,7 +42,7 @@ pub(super) fn link(
                 method_type.reference(),
             ))
         }
-        (METHOD_HANDLE, "linkToNative") => Ok(crate::foreign::link_to_native(cx, caller, index)?),
+        (METHOD_HANDLE, "linkToNative") => Ok(crate::foreign::link_to_native(cx, call.descriptor)?),
         (VAR_HANDLE, _) => Ok((var_handle_access(cx, caller, call)?, None)),
         _ => Err(Declined::Unusual),
     }
@@ -73,7 +73,7 @@ pub(super) fn adapter(
     let (parameters, result) = erase(call_descriptor);
     let erased = format!("({parameters}){result}");
     // The name must outlive the class that it came from.
-    let host = cx.load_class(vm().boot_loader, METHOD_HANDLE)?;
+    let host = vm().boot_loader.load_class(cx, METHOD_HANDLE)?;
     let key = (spin::method_named(host, name).name, erased.clone());
     if let Some(adapter) = ADAPTERS.lock().get(&key) {
         return Ok(adapter);
@@ -153,8 +153,9 @@ fn likely_implementation(
         [array, _] if array.is_array() => format!("{VAR_HANDLE}{plural}$Array"),
         _ => return Err(Declined::Unusual),
     };
-    let class = cx
-        .try_load_class(vm().boot_loader, &class)?
+    let class = vm()
+        .boot_loader
+        .try_load_class(cx, &class)?
         .ok_or(Declined::Unusual)?;
     let (parameters, result) = erase(call.descriptor);
     // A call may ignore the variable's old value.

@@ -44,7 +44,7 @@ fn component(cx: &mut Thread, site: &Dynamic, position: usize) -> Attempt<&'stat
     else {
         return Err(Declined::Unusual);
     };
-    let field = cx.resolve_field(site.caller, reference)?;
+    let field = site.pool.resolve_field(cx, reference)?;
     resolve_type(cx, site.caller, field.descriptor)?;
     require(field.class() == site.caller && !field.is_static()).map(|()| field)
 }
@@ -126,7 +126,7 @@ fn to_string(
     names: &str,
     fields: &[&Field],
 ) -> Attempt<&'static Method> {
-    let mirror = cx.mirror(site.caller);
+    let mirror = site.caller.mirror(cx);
     let name = method!("java/lang/Class", "getSimpleName", "()Ljava/lang/String;")
         .call(cx, &[mirror.into()])?;
     let name = cx.get(name.reference().expect("a simple name")).to_name();

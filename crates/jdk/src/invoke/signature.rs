@@ -11,8 +11,8 @@ pub(super) fn resolve_type(
     caller: &Class,
     field_descriptor: &str,
 ) -> Throws<&'static Class> {
-    let class = cx.load_type(caller.loader, field_descriptor)?;
-    cx.check_class_access(caller, class).map(|()| class)
+    let class = caller.loader.load_type(cx, field_descriptor)?;
+    caller.check_class_access(cx, class).map(|()| class)
 }
 
 /// The classes in a method descriptor.
@@ -47,12 +47,12 @@ pub(super) fn type_object(
     descriptor: &'static str,
 ) -> Throws<Value> {
     if !descriptor.starts_with('(') {
-        return resolve_type(cx, caller, descriptor).map(|class| cx.mirror(class).into());
+        return resolve_type(cx, caller, descriptor).map(|class| class.mirror(cx).into());
     }
     let Signature {
         parameters, result, ..
     } = Signature::resolve(cx, caller, descriptor)?;
-    let arguments = [cx.mirror(result).into(), mirrors(cx, &parameters)?.into()];
+    let arguments = [result.mirror(cx).into(), mirrors(cx, &parameters)?.into()];
     const FIND: &str = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
     method!(
         "java/lang/invoke/MethodHandleNatives",

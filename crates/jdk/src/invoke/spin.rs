@@ -55,7 +55,7 @@ impl Spinner {
     pub fn define(self, cx: &mut Thread) -> Attempt<&'static Class> {
         let bytes = self.writer.finish().map_err(|_| Declined::Unusual)?;
         let hidden = Hidden {
-            nest_host: Some(cx.nest_host(self.host)?),
+            nest_host: Some(self.host.nest_host(cx)?),
             strong: self.is_strong,
             class_data: None,
         };
@@ -63,22 +63,22 @@ impl Spinner {
             name: Some(&self.name),
             source: self.host.name,
             protection_domain: cx.read(
-                cx.mirror(self.host),
+                self.host.mirror(cx),
                 field!("java/lang/Class", "protectionDomain"),
             ),
             hidden: Some(hidden),
             trusted: true,
         };
-        let class = cx.define_class(self.host.loader, bytes.into(), how)?;
+        let class = self.host.loader.define_class(cx, bytes.into(), how)?;
         // The handle lasts until the caller's scope ends.
-        let _keep_loaded = cx.mirror(class);
+        let _keep_loaded = class.mirror(cx);
         Ok(class)
     }
 
     /// Defines and initialises the class, and returns its [`ENTRY`] method.
     pub fn finish(self, cx: &mut Thread) -> Attempt<&'static Method> {
         let class = self.define(cx)?;
-        cx.initialize(class)?;
+        class.initialize(cx)?;
         Ok(method_named(class, ENTRY))
     }
 }

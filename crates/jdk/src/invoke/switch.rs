@@ -58,7 +58,7 @@ fn enum_constant(class: &'static Class, name: &str) -> Attempt<Case> {
 /// Reads the dynamic constant `EnumDesc.of(ClassDesc.of("p.E"), "NAME")`.
 fn described_constant(cx: &mut Thread, site: &Dynamic, position: usize) -> Attempt<Case> {
     let factory_call = |outer: &Dynamic, position: usize, class: &str, arguments: usize| {
-        let call = Dynamic::at(site.caller, outer.arguments[position]).ok_or(Declined::Unusual)?;
+        let call = Dynamic::at(site.pool, outer.arguments[position]).ok_or(Declined::Unusual)?;
         require(call.arguments.len() == 1 + arguments)?;
         let names = |index| {
             call.static_method(index)

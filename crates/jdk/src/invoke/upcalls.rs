@@ -1,7 +1,7 @@
 //! Linking by the JDK's own code, through `MethodHandleNatives` (JVMS 5.4.3.5 and 5.4.3.6).
 
 use classfile::{BasicType, Constant, descriptor};
-use runtime::{Class, Handle, Thread, Throws, Value, class, exception, vm};
+use runtime::{Handle, RuntimeConstantPool, Thread, Throws, Value, class, exception, vm};
 
 use super::signature::type_object;
 use super::{Dynamic, Target, kind, member_name};
@@ -41,12 +41,12 @@ fn link_by(cx: &mut Thread, name: &str, mut arguments: Vec<Value>) -> Throws<Tar
 /// What the upcalls about a member take: the caller, the kind of use, and the class, name and type.
 fn member_arguments(
     cx: &mut Thread,
-    caller: &'static Class,
+    pool: &'static RuntimeConstantPool,
     kind: u8,
     index: u16,
 ) -> Throws<Vec<Value>> {
-    let member = caller.pool().member(index);
-    let class = cx.resolve_class(caller, member.class)?;
+    let (caller, member) = (pool.class(), pool.member(index));
+    let class = pool.resolve_class(cx, member.class)?;
     if kind >= kind::VIRTUAL && class.is_interface() != member.is_interface {
         let tags = ["CONSTANT_MethodRef", "CONSTANT_InterfaceMethodRef"];
         let (found, wanted) = (
@@ -63,7 +63,7 @@ fn member_arguments(
     }
     // Resolving first gives the errors that an instruction would get, rather than a lookup's.
     if kind < kind::VIRTUAL {
-        cx.link_field(None, class, member.name, member.descriptor)?;
+        class.resolve_field(cx, None, member.name, member.descriptor)?;
     } else {
         member_name::link_method(
             cx,
@@ -77,7 +77,7 @@ fn member_arguments(
         cx.interned(member.name)?,
         type_object(cx, caller, member.descriptor)?,
     );
-    let [caller, class] = [caller, class].map(|class| cx.mirror(class).into());
+    let [caller, class] = [caller, class].map(|class| class.mirror(cx).into());
     Ok(vec![
         caller,
         i32::from(kind).into(),
@@ -89,10 +89,10 @@ fn member_arguments(
 
 pub(super) fn link_polymorphic(
     cx: &mut Thread,
-    caller: &'static Class,
+    pool: &'static RuntimeConstantPool,
     index: u16,
 ) -> Throws<Target> {
-    let arguments = member_arguments(cx, caller, kind::VIRTUAL, index)?;
+    let arguments = member_arguments(cx, pool, kind::VIRTUAL, index)?;
     link_by(cx, "linkMethod", arguments)
 }
 
@@ -109,16 +109,16 @@ pub(super) fn link_call_site(cx: &mut Thread, site: &Dynamic, index: u16) -> Thr
 
 /// What the upcalls that run a bootstrap method take, resolved in the order that JVMS 5.4.3.6 gives.
 fn bootstrap_arguments(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Vec<Value>> {
-    let mut arguments = vec![cx.mirror(site.caller).into()];
+    let mut arguments = vec![site.caller.mirror(cx).into()];
     if vm().options.java_version == 17 {
         arguments.push(index.into());
     }
-    arguments.push(boxed_constant(cx, site.caller, site.handle)?.into());
+    arguments.push(boxed_constant(cx, site.pool, site.handle)?.into());
     arguments.push(cx.interned(site.name)?.into());
     arguments.push(type_object(cx, site.caller, site.descriptor)?);
     let object = class!("java/lang/Object").get(cx)?;
     let constants = cx.new_reference_array(object, &site.arguments, |cx, index| {
-        boxed_constant(cx, site.caller, *index)
+        boxed_constant(cx, site.pool, *index)
     })?;
     arguments.push(
         Some(constants)
@@ -128,14 +128,18 @@ fn bootstrap_arguments(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Ve
     Ok(arguments)
 }
 
-fn boxed_constant(cx: &mut Thread, class: &'static Class, index: u16) -> Throws<Option<Handle>> {
-    match class.pool().get(index) {
+fn boxed_constant(
+    cx: &mut Thread,
+    pool: &'static RuntimeConstantPool,
+    index: u16,
+) -> Throws<Option<Handle>> {
+    match pool.get(index) {
         Constant::Integer(value) => box_value(cx, BasicType::Int, value.into()),
         Constant::Long(value) => box_value(cx, BasicType::Long, value.into()),
         Constant::Float(value) => box_value(cx, BasicType::Float, value.into()),
         Constant::Double(value) => box_value(cx, BasicType::Double, value.into()),
-        _ => cx
-            .resolve_constant(class, index)
+        _ => pool
+            .resolve_constant(cx, index)
             .map(|root| cx.handle_of(root)),
     }
 }
@@ -143,22 +147,21 @@ fn boxed_constant(cx: &mut Thread, class: &'static Class, index: u16) -> Throws<
 /// See [`runtime::Library::constant`].
 pub(crate) fn constant(
     cx: &mut Thread,
-    class: &'static Class,
+    pool: &'static RuntimeConstantPool,
     index: u16,
-    constant: Constant,
 ) -> Throws<Option<Handle>> {
-    match constant {
+    match pool.get(index) {
         Constant::MethodType(descriptor) => {
-            Ok(type_object(cx, class, class.pool().utf8(descriptor))?.reference())
+            Ok(type_object(cx, pool.class(), pool.utf8(descriptor))?.reference())
         }
         Constant::MethodHandle { kind, reference } => {
-            let arguments = member_arguments(cx, class, kind, reference)?;
+            let arguments = member_arguments(cx, pool, kind, reference)?;
             upcall(cx, "linkMethodHandleConstant", &arguments)
         }
         _ => {
             let arguments = bootstrap_arguments(
                 cx,
-                &Dynamic::at(class, index).expect("a dynamic constant"),
+                &Dynamic::at(pool, index).expect("a dynamic constant"),
                 index,
             )?;
             upcall(cx, "linkDynamicConstant", &arguments)

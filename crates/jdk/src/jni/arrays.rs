@@ -28,7 +28,7 @@ pub(super) fn new_of_references(
     component: &'static Class,
     filler: Option<Handle>,
 ) -> Throws<Handle> {
-    cx.initialize(component.element_class())?;
+    component.element_class().initialize(cx)?;
     let array = cx.new_array(component, length)?;
     if let Some(filler) = filler {
         (0..length).try_for_each(|index| set_element(cx, array, index, Some(filler)))?;

@@ -46,7 +46,7 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
             let word = &mut *words.0;
             word[env_word] = Env::of(cx).bits();
             if let Some(index) = class_word {
-                word[index] = Reference::local(Some(cx.mirror(class))).bits();
+                word[index] = Reference::local(Some(class.mirror(cx))).bits();
             }
             for step in &moves {
                 word[step.word as usize] = match step.is_reference {

@@ -20,11 +20,7 @@ pub(super) fn define(
         source: "__JVM_DefineClass__",
         ..Definition::default()
     };
-    cx.define_class(
-        loader,
-        bytes.read(length.max(0) as usize).to_vec().into(),
-        how,
-    )
+    loader.define_class(cx, bytes.read(length.max(0) as usize).to_vec().into(), how)
 }
 
 pub(super) fn find(cx: &mut Thread, name: Text) -> Throws<&'static Class> {
@@ -37,8 +33,8 @@ pub(super) fn find(cx: &mut Thread, name: Text) -> Throws<&'static Class> {
         return Err(cx.throw(exception::NO_CLASS_DEF, name));
     }
     let loader = callers_loader(cx)?;
-    let class = cx.load_class(loader, name)?;
-    cx.initialize(class)?;
+    let class = loader.load_class(cx, name)?;
+    class.initialize(cx)?;
     Ok(class)
 }
 
@@ -70,12 +66,12 @@ pub(super) fn superclass(cx: &mut Thread, class: &'static Class) -> Option<Handl
     class
         .superclass
         .filter(|_| !class.is_interface())
-        .map(|superclass| cx.mirror(superclass))
+        .map(|superclass| superclass.mirror(cx))
 }
 
 /// `AllocObject` and `Unsafe.allocateInstance`: an instance on which no constructor has run.
 pub(crate) fn allocate(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
-    if class.file.is_none()
+    if class.try_file().is_none()
         || class
             .access
             .intersects(Access::ABSTRACT | Access::INTERFACE)
@@ -114,7 +110,8 @@ pub(super) fn register_natives(
                 if entry.function == 0 {
                     method.unbind();
                 } else {
-                    method.bind(call::native(method, entry.function));
+                    // SAFETY: the native is made from the method's descriptor.
+                    unsafe { method.bind(call::native(method, entry.function)) };
                 }
                 continue;
             }

@@ -181,7 +181,7 @@ macro_rules! references {
 references! {
     Handle: |handle, cx| Some(handle);
     Option<Handle>: |handle, cx| handle;
-    &'static Class: |class, cx| Some(cx.mirror(class));
+    &'static Class: |class, cx| Some(class.mirror(cx));
 }
 
 /// A copy for C code to release, or `None` if there was no memory for it.

@@ -37,9 +37,11 @@ impl Env {
     pub fn enter<R>(mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
         // SAFETY: C code may use a `JNIEnv` only on its own thread, which is waiting for that code.
         let cx = unsafe { self.0.as_mut() };
-        cx.leave_safe_region();
+        // SAFETY: C code runs in a safe region, to which the thread returns below.
+        unsafe { cx.leave_safe_region() };
         let result = body(cx);
-        cx.enter_safe_region();
+        // SAFETY: the next use of the thread comes through here, or after the C code has returned.
+        unsafe { cx.enter_safe_region() };
         result
     }
 
@@ -50,7 +52,8 @@ impl Env {
     pub(super) unsafe fn into_thread(self) -> Box<Thread> {
         // SAFETY: the caller's promise.
         let mut thread = unsafe { Box::from_raw(self.0.as_ptr()) };
-        thread.leave_safe_region();
+        // SAFETY: the C code that had the thread is giving it up.
+        unsafe { thread.leave_safe_region() };
         thread
     }
 }

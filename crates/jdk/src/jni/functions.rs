@@ -171,12 +171,12 @@ fn build() -> Vec<usize> {
 
 fn from_reflected_method(cx: &mut Thread, executable: Handle) -> Throws<&'static Method> {
     let method = reflect::method_of(cx, executable);
-    cx.initialize(method.class()).map(|()| method)
+    method.class().initialize(cx).map(|()| method)
 }
 
 fn from_reflected_field(cx: &mut Thread, reflected: Handle) -> Throws<&'static Field> {
     let field = reflect::field_of(cx, reflected);
-    cx.initialize(field.class()).map(|()| field)
+    field.class().initialize(cx).map(|()| field)
 }
 
 fn monitor_enter(cx: &mut Thread, object: Handle) -> Success {

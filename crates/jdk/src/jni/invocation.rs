@@ -6,7 +6,7 @@ use runtime::vm;
 
 use super::convert::{Pointer, Text};
 use super::env::Env;
-use super::locals;
+
 use super::references::Reference;
 use crate::threads;
 
@@ -107,7 +107,9 @@ pub(crate) fn attach_guest(
     group: Option<&runtime::Global>,
     daemon: bool,
 ) -> Option<Env> {
-    Box::leak(threads::attach_current(name, group, daemon)?).enter_safe_region();
+    let cx = Box::leak(threads::attach_current(name, group, daemon)?);
+    // SAFETY: C code comes back to the thread only through an `Env`.
+    unsafe { cx.enter_safe_region() };
     IS_GUEST.set(true);
     Env::current()
 }
@@ -122,7 +124,7 @@ pub(crate) extern "C" fn detach() -> i32 {
     IS_GUEST.set(false);
     // SAFETY: `attach_guest` leaked the thread, and detaching it clears `Env::current`.
     threads::detach_current(unsafe { env.into_thread() });
-    locals::reset();
+
     JNI_OK
 }
 

@@ -68,7 +68,7 @@ fn find_in_loader(cx: &mut Thread, method: &'static Method, symbol: &str) -> Thr
     } else {
         let arguments = [
             loader,
-            cx.mirror(method.class()).into(),
+            method.class().mirror(cx).into(),
             symbol,
             cx.new_string(method.name)?.into(),
         ];

@@ -2,7 +2,8 @@
 //! stack. Deleting one leaves a hole, which a later one fills: a loop that deletes what it makes,
 //! in whatever order, runs in constant space.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 
 use runtime::{Handle, Thread};
 
@@ -27,7 +28,8 @@ struct Frame {
 /// Two stacks whose heights are kept in the [`Frame`], so that a call of C code need not touch them.
 #[derive(Default)]
 struct Lists {
-    holes: Vec<Handle>,
+    /// Indices of handles.
+    holes: Vec<u32>,
     outer_frames: Vec<Frame>,
 }
 
@@ -45,7 +47,11 @@ const FIRST: Frame = Frame {
 /// forgives them for deleting a reference twice, as HotSpot does.
 const NOT_REUSED: usize = 32;
 
-thread_local!(static FRAME: Cell<Frame> = const { Cell::new(FIRST) });
+thread_local! {
+    static FRAME: Cell<Frame> = const { Cell::new(FIRST) };
+    /// Emptied by [`free`] and not by a destructor, since C code may call in from a later one.
+    static LISTS: RefCell<ManuallyDrop<Lists>> = RefCell::default();
+}
 
 /// Starts a frame, and returns the one that was innermost.
 #[inline]
@@ -76,7 +82,8 @@ pub(super) fn is_in_jdk() -> bool {
 }
 
 /// For a thread that detaches.
-pub(super) fn reset() {
+pub(crate) fn free() {
+    drop(ManuallyDrop::into_inner(LISTS.take()));
     FRAME.set(FIRST);
 }
 
@@ -87,23 +94,24 @@ pub(super) fn new(cx: &mut Thread, result: Option<Handle>, mark: usize) -> Refer
     let hole = (result.is_some() && frame.end_of_holes > frame.first_hole).then(|| {
         frame.end_of_holes -= 1;
         FRAME.set(frame);
-        cx.extension::<Lists>().holes[frame.end_of_holes]
+        LISTS.with_borrow(|lists| lists.holes[frame.end_of_holes])
     });
     Reference::local(cx.release_handles_but(mark, result, hole))
 }
 
 pub(super) extern "C" fn delete(env: Env, reference: Reference) {
-    let Some(handle) = reference.as_local() else {
+    let Some(index) = reference.local_index() else {
         return;
     };
     env.enter(|cx| {
         let frame = FRAME.get();
-        if cx.clear_handle(handle) && handle.index() as usize > frame.base + NOT_REUSED {
-            let holes = &mut cx.extension::<Lists>().holes;
-            holes.truncate(frame.end_of_holes);
-            holes.push(handle);
+        if cx.clear_handle(index) && index as usize > frame.base + NOT_REUSED {
+            LISTS.with_borrow_mut(|lists| {
+                lists.holes.truncate(frame.end_of_holes);
+                lists.holes.push(index);
+            });
             FRAME.set(Frame {
-                end_of_holes: holes.len(),
+                end_of_holes: frame.end_of_holes + 1,
                 ..frame
             });
         }
@@ -128,9 +136,10 @@ pub(super) extern "C" fn push_frame(env: Env, capacity: i32) -> i32 {
                 is_pushed: true,
                 ..frame
             });
-            let saved = &mut cx.extension::<Lists>().outer_frames;
-            saved.truncate(outer.depth);
-            saved.push(outer);
+            LISTS.with_borrow_mut(|lists| {
+                lists.outer_frames.truncate(outer.depth);
+                lists.outer_frames.push(outer);
+            });
         });
     }
     status
@@ -142,7 +151,7 @@ pub(super) extern "C" fn pop_frame(env: Env, result: Reference) -> Reference {
         return result;
     }
     env.enter(|cx| {
-        FRAME.set(cx.extension::<Lists>().outer_frames[frame.depth - 1]);
+        FRAME.set(LISTS.with_borrow(|lists| lists.outer_frames[frame.depth - 1]));
         new(cx, result.handle(cx), frame.base)
     })
 }

@@ -17,7 +17,7 @@ pub(super) fn method_id<const STATIC: bool>(
     descriptor: String,
 ) -> Throws<&'static Method> {
     let name = name.name().unwrap_or_else(|| "<init>".into());
-    cx.initialize(class)?;
+    class.initialize(cx)?;
     let found = match name.starts_with('<') {
         true => class.declared_method(&name, &descriptor),
         false => class.find_method(&name, &descriptor),
@@ -39,7 +39,7 @@ pub(super) fn field_id<const STATIC: bool>(
     name: String,
     descriptor: String,
 ) -> Throws<&'static Field> {
-    cx.initialize(class)?;
+    class.initialize(cx)?;
     // A field of the other kind does not hide an inherited one.
     let lookup = |class: &'static Class| {
         class
@@ -149,13 +149,16 @@ extern "C" fn minijvm_call(
                 )
             });
         }
-        let result = match family {
-            Family::Constructor => cx.invoke(method, &values).map(|_| values[0]),
-            Family::Nonvirtual if method.is(Access::ABSTRACT) => {
-                Err(cx.throw(exception::ABSTRACT_METHOD, method))
+        // SAFETY: the values were read by the descriptor, and JNI leaves their classes to the caller.
+        let result = unsafe {
+            match family {
+                Family::Constructor => cx.invoke_unchecked(method, &values).map(|_| values[0]),
+                Family::Nonvirtual if method.is(Access::ABSTRACT) => {
+                    Err(cx.throw(exception::ABSTRACT_METHOD, method))
+                }
+                Family::Nonvirtual => cx.invoke_unchecked(method, &values),
+                Family::Virtual | Family::Static => cx.call_unchecked(method, &values),
             }
-            Family::Nonvirtual => cx.invoke(method, &values),
-            Family::Virtual | Family::Static => cx.call(method, &values),
         }?;
         Ok(if wants_result { result } else { Value::Void })
     })

@@ -34,4 +34,5 @@ pub(crate) use env::Env;
 pub(crate) use exceptions::describe_exception;
 pub(crate) use invocation::{attach_guest, detach};
 pub(crate) use library::{bind, start};
+pub(crate) use locals::free as free_locals;
 pub(crate) use locals::in_native_code;

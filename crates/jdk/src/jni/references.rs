@@ -37,8 +37,11 @@ impl Reference {
     }
 
     #[inline]
-    pub fn as_local(self) -> Option<Handle> {
-        Handle::from_index((self.0 >> 2) as u32).filter(|_| self.0 & TAG == LOCAL)
+    pub fn local_index(self) -> Option<u32> {
+        match self.0 & TAG {
+            LOCAL => Some((self.0 >> 2) as u32),
+            _ => None,
+        }
     }
 
     #[inline]
@@ -51,14 +54,16 @@ impl Reference {
     pub fn object(self, cx: &Thread) -> Option<Object<'_>> {
         match self.global() {
             Some(global) => global.get(cx),
-            None => cx.try_get(self.as_local()?),
+            None => Some(cx.get(cx.handle_at(self.local_index()?)?)),
         }
     }
 
     #[inline]
     pub fn handle(self, cx: &Thread) -> Option<Handle> {
-        self.object(cx)
-            .map(|object| self.as_local().unwrap_or_else(|| cx.handle(object)))
+        match self.local_index() {
+            Some(index) => cx.handle_at(index),
+            None => self.object(cx).map(|object| cx.handle(object)),
+        }
     }
 }
 

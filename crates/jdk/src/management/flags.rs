@@ -89,7 +89,7 @@ fn get_flags(cx: &mut Thread, names: Option<Handle>, found: Handle) -> Throws<i3
     let mut flags = flags();
     flags.retain(|(name, _)| wanted.as_ref().is_none_or(|wanted| wanted == name));
     let origins = class!("com/sun/management/VMOption$Origin").get(cx)?;
-    cx.initialize(origins)?;
+    origins.initialize(cx)?;
     for (index, (name, value)) in flags.iter().enumerate() {
         let origin = origins
             .field_named(if is_given(name) {
@@ -98,7 +98,7 @@ fn get_flags(cx: &mut Thread, names: Option<Handle>, found: Handle) -> Throws<i3
                 "DEFAULT"
             })
             .expect("an origin");
-        let origin = cx.get(cx.mirror(origins)).field(cx, origin);
+        let origin = cx.get(origins.mirror(cx)).field(cx, origin);
         let arguments = [
             cx.new_string(name)?.into(),
             cx.new_string(value)?.into(),

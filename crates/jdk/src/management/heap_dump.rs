@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Instant, UNIX_EPOCH};
 
 use classfile::BasicType;
-use heap::{Cause, ShapeKind, Slot};
+use heap::{Cause, ShapeKind};
 use runtime::{Class, Field, Handle, Object, Thread, Throws, World, field, vm};
 use rustc_hash::FxHashMap;
 
@@ -175,7 +175,7 @@ impl Dump<'_> {
             (1..).zip(
                 world
                     .threads()
-                    .filter(|thread| !thread.peer.object.get().is_null()),
+                    .filter(|thread| !thread.peer().object.get().is_null()),
             )
         };
         threads().try_for_each(|(serial, thread)| self.trace(serial, thread))?;
@@ -191,27 +191,24 @@ impl Dump<'_> {
         });
         result?;
         let (cx, bytes) = (self.cx, &mut self.segment);
-        let root = |slot: &Slot| Some(id(cx.object_in(slot))).filter(|id| *id != 0);
         for (serial, thread) in threads() {
             put!(
                 bytes,
                 ROOT_THREAD,
-                id(cx.object_in(&thread.peer.object)),
+                id(cx.object_in(&thread.peer().object)),
                 serial,
                 (NO_TRACE + serial)
             );
-            thread.visit_roots(&mut |slot| {
-                root(slot)
-                    .into_iter()
-                    .for_each(|id| put!(bytes, ROOT_FRAME, id, serial, -1i32))
+            world.for_each_root_of(cx, thread, |object| {
+                put!(bytes, ROOT_FRAME, id(Some(object)), serial, -1i32)
             });
         }
-        world.visit_shared_roots(&mut |slot| match cx.object_in(slot) {
-            Some(object) if is_dumped_as_class(object) => {
+        world.for_each_shared_root(cx, |object| {
+            if is_dumped_as_class(object) {
                 put!(bytes, ROOT_STICKY_CLASS, id(Some(object)))
+            } else {
+                put!(bytes, ROOT_GLOBAL, id(Some(object)), 0u64)
             }
-            Some(object) => put!(bytes, ROOT_GLOBAL, id(Some(object)), 0u64),
-            None => {}
         });
         self.end_segment(0)?;
         self.record(END, 0, |_| ())

@@ -204,7 +204,7 @@ impl Manager {
         bean(cx, self.name(), |cx, name| {
             let constructor = if let Manager::MethodArea(_) = self {
                 method!("sun/management/MemoryManagerImpl", "<init>", CONSTRUCTOR)
-            } else if cx.try_load_class(vm().boot_loader, EXTENDED)?.is_some() {
+            } else if vm().boot_loader.try_load_class(cx, EXTENDED)?.is_some() {
                 method!(EXTENDED, "<init>", CONSTRUCTOR)
             } else {
                 method!("sun/management/GarbageCollectorImpl", "<init>", CONSTRUCTOR)

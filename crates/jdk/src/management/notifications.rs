@@ -4,7 +4,7 @@
 use std::sync::{OnceLock, mpsc};
 
 use heap::{CollectorStatistics, Usage};
-use runtime::{Handle, LISTENERS, Listener, Thread, Throws, Value, World, class, field, method};
+use runtime::{HOOKS, Handle, Listener, Thread, Throws, Value, World, class, field, method};
 
 use super::gc_info::new_gc_info;
 use super::memory::{Manager, POOLS, new_usage};
@@ -71,7 +71,7 @@ fn start(cx: &mut Thread) -> Throws<()> {
         std::thread::Builder::new()
             .spawn(run)
             .map_err(|_| cx.throw_out_of_memory("unable to create native thread"))?;
-        LISTENERS.add(POSTER.get().expect("set above"));
+        HOOKS.listeners.add(POSTER.get().expect("set above"));
     }
     POSTER.get().expect("set above").post();
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{TIMES_CONTENTION, Thread, Throws, class, vm};
+use runtime::{HOOKS, Thread, Throws, class, vm};
 
 use super::thread_bean::{ALLOCATED_MEMORY_ENABLED, CPU_TIME_ENABLED};
 use crate::natives::new_texts;
@@ -13,7 +13,7 @@ natives! {
     "sun/management/VMManagementImpl" {
         "getVersion0" => |_: &mut Thread| if vm().options.java_version == 17 { "3.0" } else { "4.0" },
         "initOptionalSupportFields" => init_optional_support,
-        "isThreadContentionMonitoringEnabled" => |_: &mut Thread| TIMES_CONTENTION.load(Relaxed),
+        "isThreadContentionMonitoringEnabled" => |_: &mut Thread| HOOKS.times_contention.load(Relaxed),
         "isThreadCpuTimeEnabled" => |_: &mut Thread| CPU_TIME_ENABLED.load(Relaxed),
         "isThreadAllocatedMemoryEnabled" => |_: &mut Thread| ALLOCATED_MEMORY_ENABLED.load(Relaxed),
         "getTotalClassCount" => |_: &mut Thread| vm().class_space.class_counts().0 as i64,
@@ -55,7 +55,7 @@ fn init_optional_support(cx: &mut Thread) -> Throws<()> {
         .into_iter()
         .filter_map(|name| class.field_named(name))
     {
-        cx.get(cx.mirror(class)).set_field(cx, field, true.into());
+        cx.get(class.mirror(cx)).set_field(cx, field, true.into());
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use classfile::{Access, Instruction};
-use runtime::{Frame, Handle, Object, Peer, Thread, ThreadStatus, class, field};
+use runtime::{Handle, Location, Object, Peer, Thread, ThreadStatus, class, field};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Snapshot {
@@ -11,7 +11,7 @@ pub(super) struct Snapshot {
     pub object: Handle,
     pub status: ThreadStatus,
     /// Innermost first, without the hidden ones.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<Location>,
     /// The monitors entered, newest first, each with the index of the frame that entered it.
     pub monitors: Vec<(Handle, Option<usize>)>,
     /// The monitor that the thread is entering, or has released to wait.
@@ -65,7 +65,7 @@ pub(super) fn take(cx: &mut Thread, with_synchronizers: bool) -> Vec<Snapshot> {
 pub(super) fn take_one(cx: &mut Thread, thread: Handle) -> Option<Snapshot> {
     let id = crate::threads::peer_of(cx.get(thread))?.id;
     cx.stop_the_world(|cx, world| {
-        Snapshot::of(cx, world.threads().find(|thread| thread.peer.id == id)?)
+        Snapshot::of(cx, world.threads().find(|thread| thread.peer().id == id)?)
     })
 }
 
@@ -98,8 +98,8 @@ impl Snapshot {
     }
 
     fn of(cx: &Thread, thread: &Thread) -> Option<Snapshot> {
-        let object = cx.object_in(&thread.peer.object)?;
-        let status = thread.peer.status();
+        let object = cx.object_in(&thread.peer().object)?;
+        let status = thread.peer().status();
         let monitor = cx.object_in(&thread.blocked_on);
         let blocker = object
             .reference(field!("java/lang/Thread", "parkBlocker"))
@@ -107,18 +107,18 @@ impl Snapshot {
 
         let (mut frames, mut entered_by) = (Vec::new(), Vec::new());
         for frame in thread.frames() {
-            if !thread.locks.is_empty() {
+            if !thread.locks().is_empty() {
                 entered_by.extend(std::iter::repeat_n(frames.len(), monitors_held(frame)));
             }
             if !frame.is_hidden() {
                 // The handle keeps the method loaded.
-                cx.mirror(frame.method.class());
+                frame.method.class().mirror(cx);
                 frames.push(frame);
             }
         }
         // Locks are matched with frames from the oldest; any left over were entered through JNI.
         let records = thread
-            .locks
+            .locks()
             .iter()
             .map(|record| (cx.object_in(&record.object), entered_by.pop()));
         let mut monitors: Vec<_> = records
@@ -131,7 +131,7 @@ impl Snapshot {
             .collect();
         monitors.reverse();
         Some(Snapshot {
-            peer: thread.peer.clone(),
+            peer: thread.peer().clone(),
             object: cx.handle(object),
             status,
             frames,
@@ -148,8 +148,9 @@ impl Snapshot {
 
 /// Frames do not record their monitors, but compilers give each `synchronized` block a handler that
 /// starts by exiting it.
-fn monitors_held(frame: Frame) -> usize {
-    let blocks = frame.method.code().map_or(0, |code| {
+fn monitors_held(frame: Location) -> usize {
+    let blocks = frame.body.map_or(0, |body| {
+        let code = body.code;
         let exits = |pc: u32| {
             let decode = |pc| classfile::decode(code.bytecode, pc).ok();
             let instructions = std::iter::successors(decode(pc), |(_, next)| decode(*next));

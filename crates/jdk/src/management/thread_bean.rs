@@ -3,9 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{
-    Handle, TIMES_CONTENTION, Thread, ThreadStatus, Throws, Value, class, exception, method,
-};
+use runtime::{HOOKS, Handle, Thread, ThreadStatus, Throws, Value, class, exception, method};
 use rustc_hash::FxHashMap;
 
 use super::snapshot::{self, Snapshot};
@@ -33,7 +31,7 @@ natives! {
         "getTotalThreadAllocatedMemory" => total_allocated,
         "setThreadCpuTimeEnabled0" => |_: &mut Thread, on: bool| CPU_TIME_ENABLED.store(on, Relaxed),
         "setThreadAllocatedMemoryEnabled0" => |_: &mut Thread, on: bool| ALLOCATED_MEMORY_ENABLED.store(on, Relaxed),
-        "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, on: bool| TIMES_CONTENTION.store(on, Relaxed),
+        "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, on: bool| HOOKS.times_contention.store(on, Relaxed),
         "resetContentionTimes0" => |_: &mut Thread| threads::peers().iter().for_each(|peer| peer.contention.reset_times()),
         "resetPeakThreadCount0" => |_: &mut Thread| threads::reset_peak(),
     }
@@ -54,19 +52,19 @@ fn deadlocked(cx: &mut Thread, with_synchronizers: bool) -> Throws<Option<Handle
 }
 
 fn cpu_time<const USER_ONLY: bool>(thread: &Thread) -> i64 {
-    thread_cpu_time(thread.peer.os_id.load(Relaxed), USER_ONLY)
+    thread_cpu_time(thread.peer().os_id.load(Relaxed), USER_ONLY)
         .map_or(0, |time| time.as_nanos() as i64)
 }
 
 fn allocated(thread: &Thread) -> i64 {
-    thread.tlab.allocated() as i64
+    thread.tlab_usage().allocated as i64
 }
 
 fn total_allocated(cx: &mut Thread) -> i64 {
     cx.stop_the_world(|_, world| {
         let live = world
             .threads()
-            .filter(|thread| !thread.peer.object.get().is_null());
+            .filter(|thread| !thread.peer().object.get().is_null());
         live.map(allocated).sum::<i64>() + threads::census().allocated_by_ended as i64
     })
 }
@@ -79,7 +77,9 @@ fn measure(cx: &mut Thread, ids: &[i64], figure: fn(&Thread) -> i64) -> Vec<i64>
     let figures: FxHashMap<_, _> = cx.stop_the_world(|cx, world| {
         world
             .threads()
-            .filter_map(|thread| Some((id_of(cx.object_in(&thread.peer.object)?), figure(thread))))
+            .filter_map(|thread| {
+                Some((id_of(cx.object_in(&thread.peer().object)?), figure(thread)))
+            })
             .collect()
     });
     ids.iter()
@@ -146,7 +146,7 @@ fn new_info(
         .map(|(count, time)| {
             [
                 count as i64,
-                if TIMES_CONTENTION.load(Relaxed) {
+                if HOOKS.times_contention.load(Relaxed) {
                     time.as_millis() as i64
                 } else {
                     -1
@@ -155,7 +155,7 @@ fn new_info(
             .map(Value::Long)
         });
     let in_native = thread.status == ThreadStatus::Runnable
-        && thread.peer.id != cx.peer.id
+        && thread.peer.id != cx.peer().id
         && thread
             .frames
             .first()

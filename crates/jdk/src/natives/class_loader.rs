@@ -18,7 +18,7 @@ natives! {
         "defineClass1" => define_from_array,
         "defineClass2" => define_from_buffer,
         "findBootstrapClass" => |cx: &mut Thread, name: Option<String>| {
-            name.map_or(Ok(None), |name| cx.try_load_class(vm().boot_loader, &internal(&name)))
+            name.map_or(Ok(None), |name| vm().boot_loader.try_load_class(cx, &internal(&name)))
         },
         "findLoadedClass0" => |cx: &mut Thread, this: Handle, name: Option<String>| {
             loader_of(cx, Some(this)).find(&internal(&name?))
@@ -61,8 +61,8 @@ fn define(
 ) -> Throws<&'static Class> {
     let name = name.as_deref().map(internal);
     let loader = loader_of(cx, loader);
-    cx.define_class(
-        loader,
+    loader.define_class(
+        cx,
         bytes.into(),
         Definition {
             name: name.as_deref(),
@@ -133,7 +133,7 @@ fn define_for_lookup(
     const STRONG: i32 = 4;
     let bytes = bytes_in(cx, array, offset, length)?;
     let nest_host = (flags & NESTMATE != 0)
-        .then(|| cx.nest_host(lookup))
+        .then(|| lookup.nest_host(cx))
         .transpose()?;
     let hidden = (flags & HIDDEN != 0).then_some(Hidden {
         nest_host,
@@ -148,14 +148,14 @@ fn define_for_lookup(
         ..Definition::default()
     };
     let class = define(cx, loader, name, bytes, how)?;
-    let mirror = cx.mirror(class);
+    let mirror = class.mirror(cx);
     if hidden.is_none() {
         cx.write(mirror, field!("java/lang/Class", "classData"), class_data);
     }
     if initialize {
-        cx.initialize(class)
+        class.initialize(cx)
     } else {
-        cx.link(class)
+        class.link(cx)
     }?;
     Ok(mirror)
 }
@@ -199,7 +199,7 @@ fn assertion_directives(cx: &mut Thread) -> Throws<Handle> {
 fn boot_classes_loaded(cx: &Thread) -> impl Iterator<Item = &'static Class> + use<> {
     vm().classes(cx)
         .into_iter()
-        .filter(|class| class.loader.is_boot() && class.file.is_some() && !class.is_hidden())
+        .filter(|class| class.loader.is_boot() && class.try_file().is_some() && !class.is_hidden())
 }
 
 /// Where a class of the bootstrap loader came from: nowhere, if it was generated as a proxy is.

@@ -1,10 +1,9 @@
 //! `Object`, `System`, `Runtime`, `Shutdown` and `java.lang.ref`.
 
 use std::sync::LazyLock;
-use std::sync::atomic::Ordering::SeqCst;
+
 use std::time::Duration;
 
-use heap::{Ref, Slot};
 use runtime::{Class, Handle, Thread, Throws, class, exception, vm};
 
 use super::{array_copy, nothing};
@@ -44,12 +43,9 @@ natives! {
         "halt0" => |_: &mut Thread, code: i32| -> Throws<()> { crate::halt(code) },
     }
     "java/lang/ref/Reference" {
-        "hasReferencePendingList" => |_: &mut Thread| !vm().heap.pending_references().get().is_null(),
+        "hasReferencePendingList" => |_: &mut Thread| vm().heap.has_pending_references(),
         "waitForReferencePendingList" => Thread::await_pending_references,
-        "getAndClearReferencePendingList" => |cx: &mut Thread| {
-            let head = vm().heap.pending_references().as_atomic().swap(0, SeqCst);
-            cx.handle_of(&Slot::new(Ref::from_bits(head)))
-        },
+        "getAndClearReferencePendingList" => Thread::take_pending_references,
     }
     "java/lang/ref/Finalizer" {
         "isFinalizationEnabled" => |_: &mut Thread| true,
@@ -58,7 +54,7 @@ natives! {
     "java/io/ObjectStreamClass" {
         "initNative" => nothing,
         "hasStaticInitializer" => |cx: &mut Thread, class: &'static Class| {
-            cx.initialize(class).map(|()| class.declared_method("<clinit>", "()V").is_some())
+            class.initialize(cx).map(|()| class.declared_method("<clinit>", "()V").is_some())
         },
     }
     "java/util/concurrent/atomic/AtomicLong" {

@@ -1,7 +1,7 @@
 //! The small, hot natives of `java.lang`.
 
 use heap::Ref;
-use runtime::{KnownField, Object, Thread, vm};
+use runtime::{KnownField, Thread, vm};
 
 use super::array_copy;
 use crate::table::leaves;
@@ -30,15 +30,15 @@ leaves! {
     }
     "java/lang/Thread" {
         "currentThread" => |cx, _| Some(cx.current.get().bits().into()),
-        "currentCarrierThread" => |cx, _| Some(cx.peer.object.get().bits().into()),
+        "currentCarrierThread" => |cx, _| Some(cx.peer().object.get().bits().into()),
         "holdsLock" => |cx, a| Some(cx.holds_lock(a.object(cx, 0)?).into()),
         "scopedValueCache" => |cx, _| Some(cx.scoped_value_cache.get().bits().into()),
         "setScopedValueCache" => |cx, a| {
-            cx.scoped_value_cache.set(a.object(cx, 0).map_or(Ref::NULL, Object::to_ref));
+            cx.set_scoped_value_cache(a.object(cx, 0));
             Some(0)
         },
         "setCurrentThread" => |cx, a| {
-            cx.current.set(a.object(cx, 1)?.to_ref());
+            cx.set_current_thread(a.object(cx, 1)?);
             Some(0)
         },
         "ensureMaterializedForStackWalk" => |_, _| Some(0),

@@ -19,7 +19,7 @@ natives! {
 
 fn domain_of(cx: &Thread, class: &Class) -> Option<Handle> {
     cx.read(
-        cx.mirror(class),
+        class.mirror(cx),
         field!("java/lang/Class", "protectionDomain"),
     )
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
-use runtime::{Frame, Handle, Thread, Throws, class, vm};
+use runtime::{Handle, Location, Thread, Throws, class, vm};
 
 use super::lang::timeout;
 use super::nothing;
@@ -22,7 +22,7 @@ natives! {
         "interrupt0" => |cx: &mut Thread, this: Handle| unpark(cx, Some(this)),
         "setNativeName" => |cx: &mut Thread, this: Handle, name: String| {
             // The first thread's name is that of the process.
-            if cx.object_in(&cx.peer.object) == Some(cx.get(this)) && cx.peer.id > 1 {
+            if cx.object_in(&cx.peer().object) == Some(cx.get(this)) && cx.peer().id > 1 {
                 process::name_thread(&name);
             }
         },
@@ -86,7 +86,7 @@ fn suspend<const IS_SUSPENDED: bool>(cx: &mut Thread, this: Handle) -> Throws<()
 
 fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {
     let element = class!("java/lang/StackTraceElement").get(cx)?;
-    let trace = cx.array_class(element)?;
+    let trace = element.array_class(cx)?;
     let array = cx.get(array);
     let threads: Vec<_> = (0..array.length())
         .map(|index| Some(cx.handle(array.element(index)?)))
@@ -100,10 +100,10 @@ fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {
 }
 
 /// The frames of each thread that is on an OS thread now. Their classes stay loaded in this scope.
-fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Frame>>> {
+fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Location>>> {
     cx.stop_the_world(|cx, world| {
         let roots = world.threads().flat_map(|thread| {
-            [&thread.current, &thread.peer.object].map(|root| (root.get(), thread))
+            [&thread.current, &thread.peer().object].map(|root| (root.get(), thread))
         });
         let running: rustc_hash::FxHashMap<_, _> = roots.collect();
         let stack_of = |wanted: &Option<Handle>| {
@@ -122,7 +122,7 @@ fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Frame
                 .iter()
                 .filter(|frame| !frame.method.class().arena.is_permanent())
             {
-                cx.mirror(frame.method.class());
+                frame.method.class().mirror(cx);
             }
             Some(frames)
         };

@@ -26,7 +26,7 @@ natives! {
         },
         "arrayIndexScale0" => |cx: &mut Thread, _: Handle, class: &'static Class| element_size(cx, class),
         "shouldBeInitialized0" => |_: &mut Thread, _: Handle, class: &'static Class| !class.is_initialized(),
-        "ensureClassInitialized0" => |cx: &mut Thread, _: Handle, class: &'static Class| cx.initialize(class),
+        "ensureClassInitialized0" => |cx: &mut Thread, _: Handle, class: &'static Class| class.initialize(cx),
         "allocateInstance" => |cx: &mut Thread, _: Handle, class| jni::allocate(cx, class),
         "defineClass0" => |cx: &mut Thread, _: Handle, name, array, offset, length, loader, domain| {
             class_loader::define_from_array(cx, loader, name, array, offset, length, domain, None)

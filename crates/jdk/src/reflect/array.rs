@@ -105,6 +105,6 @@ fn new_multi_array(cx: &mut Thread, component: &'static Class, lengths: Handle) 
     }
     let class = lengths
         .iter()
-        .try_fold(component, |class, _| cx.array_class(class))?;
+        .try_fold(component, |class, _| class.array_class(cx))?;
     cx.new_multi_array(class, &lengths)
 }

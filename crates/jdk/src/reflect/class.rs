@@ -25,7 +25,7 @@ natives! {
         "getInterfaces0" => |cx: &mut Thread, class: &'static Class| mirrors(cx, &class.interfaces),
         "getModifiers" => |_: &mut Thread, class: &'static Class| class.modifiers().bits(),
         "getClassAccessFlagsRaw0" => access_flags,
-        "getClassFileVersion0" => |_: &mut Thread, class: &'static Class| match &class.element_class().file {
+        "getClassFileVersion0" => |_: &mut Thread, class: &'static Class| match class.element_class().try_file() {
             Some(file) => i32::from(file.minor) << 16 | i32::from(file.major),
             None => i32::from(vm().options.java_version) + MAJOR_VERSION_OFFSET,
         },
@@ -34,15 +34,15 @@ natives! {
             signers.map(|signers| cx.shallow_copy(signers))
         },
         "setSigners" => |cx: &mut Thread, mirror: Handle, signers: Option<Handle>| {
-            if Class::of_mirror(cx.get(mirror)).file.is_some() {
+            if Class::of_mirror(cx.get(mirror)).try_file().is_some() {
                 cx.write(mirror, field!("java/lang/Class", "signers"), signers);
             }
         },
         "getProtectionDomain0" => |cx: &mut Thread, class: &'static Class| {
-            cx.read(cx.mirror(class.element_class()), field!("java/lang/Class", "protectionDomain"))
+            cx.read(class.element_class().mirror(cx), field!("java/lang/Class", "protectionDomain"))
         },
         "getGenericSignature0" => |_: &mut Thread, class: &'static Class| {
-            class.file.as_ref().and_then(|file| file.signature())
+            class.try_file().and_then(|file| file.signature())
         },
         "getRawAnnotations" => |cx: &mut Thread, class: &'static Class| {
             annotations(cx, class, "RuntimeVisibleAnnotations")
@@ -79,13 +79,13 @@ fn for_name(
         .split('/')
         .all(|part| !part.is_empty() && !part.contains([';', '[']));
     let class = if is_legal {
-        cx.try_load_class(loader, &name)?
+        loader.try_load_class(cx, &name)?
     } else {
         None
     };
     let class = class.ok_or_else(|| cx.throw(exception::CLASS_NOT_FOUND, name))?;
     if initialize {
-        cx.initialize(class)?;
+        class.initialize(cx)?;
     }
     Ok(class)
 }
@@ -115,13 +115,13 @@ fn has_assertions(class: &Class) -> bool {
 
 fn init_name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
     let name = cx.interned(&class.to_string())?;
-    cx.write(cx.mirror(class), field!("java/lang/Class", "name"), name);
+    cx.write(class.mirror(cx), field!("java/lang/Class", "name"), name);
     Ok(name)
 }
 
 /// `Class.getName`, which caches its result in the mirror.
 pub(crate) fn name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
-    cx.read(cx.mirror(class), field!("java/lang/Class", "name"))
+    cx.read(class.mirror(cx), field!("java/lang/Class", "name"))
         .map_or_else(|| init_name(cx, class), Ok)
 }
 
@@ -147,7 +147,7 @@ pub(super) fn is_record(class: &Class) -> bool {
 }
 
 fn annotations(cx: &mut Thread, class: &'static Class, name: &str) -> Throws<Option<Handle>> {
-    class.file.as_ref().map_or(Ok(None), |file| {
+    class.try_file().map_or(Ok(None), |file| {
         attribute_bytes(cx, class, file.attributes, name)
     })
 }

@@ -36,7 +36,7 @@ macro_rules! member {
 natives! {
     "java/lang/Class" {
         "getConstantPool" => |cx: &mut Thread, class: &'static Class| {
-            class.file.as_ref().map(|_| new_pool(cx, class))
+            class.try_file().map(|_| new_pool(cx, class))
         },
     }
     "jdk/internal/reflect/ConstantPool" {
@@ -51,7 +51,7 @@ natives! {
         "getDoubleAt0" => entry!(|cx, class, index| Double(value) => value),
         "getUTF8At0" => entry!(|cx, class, index| Utf8 => class.pool().utf8(index)),
         "getStringAt0" => entry!(|cx, class, index| String(text) => cx.interned(class.pool().utf8(text))),
-        "getClassAt0" => entry!(|cx, class, index| Class(_) => cx.resolve_class(class, index)),
+        "getClassAt0" => entry!(|cx, class, index| Class(_) => class.pool().resolve_class(cx, index)),
         "getClassAtIfLoaded0" => entry!(|cx, class, index| Class(_) => loaded(class, index)),
         "getClassRefIndexAt0" => entry!(|cx, class, index| member!(owner, _) => owner),
         "getNameAndTypeRefIndexAt0" => entry!(|cx, class, index|
@@ -82,7 +82,7 @@ natives! {
 fn new_pool(cx: &mut Thread, class: &Class) -> Throws<Handle> {
     let pool = class!(POOL).get(cx)?;
     let pool = cx.new_instance(pool)?;
-    cx.write(pool, field!(POOL, "constantPoolOop"), cx.mirror(class));
+    cx.write(pool, field!(POOL, "constantPoolOop"), class.mirror(cx));
     Ok(pool)
 }
 
@@ -100,6 +100,7 @@ fn checked_index(cx: &mut Thread, class: &Class, index: i32) -> Throws<u16> {
 
 fn loaded(class: &Class, index: u16) -> Option<&'static Class> {
     class
+        .pool()
         .resolved_class(index)
         .or_else(|| class.loader.find(class.pool().class_name(index)))
 }
@@ -111,7 +112,7 @@ fn strings(cx: &mut Thread, texts: &[&str]) -> Throws<Handle> {
 
 fn member_at(cx: &mut Thread, class: &'static Class, index: u16) -> Throws<Handle> {
     let member = class.pool().member(index);
-    let owner = cx.resolve_class(class, member.class)?;
+    let owner = class.pool().resolve_class(cx, member.class)?;
     let found = match class.pool().get(index) {
         Fieldref(..) => owner
             .find_field(member.name, member.descriptor)

@@ -27,7 +27,7 @@ fn invoke(
     arguments: Option<Handle>,
 ) -> Throws<Option<Handle>> {
     let method = method_of(cx, reflected);
-    cx.initialize(method.class())?;
+    method.class().initialize(cx)?;
     let receiver = if method.is_static() {
         None
     } else {

@@ -127,8 +127,10 @@ fn signature(
 }
 
 fn type_mirror(cx: &mut Thread, class: &Class, field_descriptor: &str) -> Throws<Handle> {
-    cx.load_type(class.loader, field_descriptor)
-        .map(|class| cx.mirror(class))
+    class
+        .loader
+        .load_type(cx, field_descriptor)
+        .map(|class| class.mirror(cx))
 }
 
 fn blank(cx: &mut Thread, class: &KnownClass) -> Throws<Handle> {
@@ -148,7 +150,7 @@ fn reflect_field(
 ) -> Throws<Handle> {
     let (class, object) = (field.class(), blank(cx, class!(FIELD))?);
     fill!(cx, object: FIELD {
-        "clazz": cx.mirror(class),
+        "clazz": class.mirror(cx),
         "name": cx.interned(field.name)?,
         "type": type_mirror(cx, class, field.descriptor)?,
         "signature": signature(cx, class, attributes)?,
@@ -167,17 +169,17 @@ fn reflect_field(
 pub(crate) fn new_method(cx: &mut Thread, method: &'static Method) -> Throws<Handle> {
     let (class, attributes) = (method.class(), method.member.attributes);
     let parameters =
-        descriptor::parameters(method.descriptor).map(|name| cx.load_type(class.loader, name));
+        descriptor::parameters(method.descriptor).map(|name| class.loader.load_type(cx, name));
     let parameters = parameters.collect::<Throws<Vec<_>>>()?;
     let exceptions = method.member.exceptions(class.pool()).into_iter();
     let exceptions =
-        exceptions.map(|index| cx.load_class(class.loader, class.pool().class_name(index)));
+        exceptions.map(|index| class.loader.load_class(cx, class.pool().class_name(index)));
     let exceptions = exceptions.collect::<Throws<Vec<_>>>()?;
     macro_rules! executable {
         ($class:ident) => {{
             let object = blank(cx, class!($class))?;
             fill!(cx, object: $class {
-                "clazz": cx.mirror(class),
+                "clazz": class.mirror(cx),
                 "parameterTypes": mirrors(cx, &parameters)?,
                 "exceptionTypes": mirrors(cx, &exceptions)?,
                 "signature": signature(cx, class, attributes)?,
@@ -203,11 +205,11 @@ pub(crate) fn new_method(cx: &mut Thread, method: &'static Method) -> Throws<Han
 }
 
 fn declared_fields(cx: &mut Thread, class: &'static Class, public_only: bool) -> Throws<Handle> {
-    cx.link(class)?;
+    class.link(cx)?;
     let fields = class
         .fields()
         .iter()
-        .zip(class.file.iter().flat_map(|file| file.fields()));
+        .zip(class.try_file().into_iter().flat_map(|file| file.fields()));
     let fields: Vec<_> = fields
         .filter(|(field, _)| !public_only || field.access.contains(Access::PUBLIC))
         .collect();
@@ -224,7 +226,7 @@ fn declared_methods(
     component: &KnownClass,
     is_wanted: fn(&Method) -> bool,
 ) -> Throws<Handle> {
-    cx.link(class)?;
+    class.link(cx)?;
     let methods = class.methods().iter().filter(|method| is_wanted(method));
     let methods: Vec<_> = methods
         .filter(|method| !public_only || method.is(Access::PUBLIC))
@@ -234,11 +236,7 @@ fn declared_methods(
 }
 
 fn record_components(cx: &mut Thread, class: &'static Class) -> Throws<Option<Handle>> {
-    let Some(components) = class
-        .file
-        .as_ref()
-        .and_then(|file| file.record_components())
-    else {
+    let Some(components) = class.try_file().and_then(|file| file.record_components()) else {
         return Ok(None);
     };
     let component = class!(COMPONENT).get(cx)?;
@@ -252,7 +250,7 @@ fn record_components(cx: &mut Thread, class: &'static Class) -> Throws<Option<Ha
         let accessor = class.find_method(name, &format!("(){descriptor}"));
         let object = cx.new_instance(component)?;
         fill!(cx, object: COMPONENT {
-            "clazz": cx.mirror(class),
+            "clazz": class.mirror(cx),
             "name": cx.interned(name)?,
             "type": type_mirror(cx, class, descriptor)?,
             "accessor": accessor.map(|accessor| new_method(cx, accessor)).transpose()?,

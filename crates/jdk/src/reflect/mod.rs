@@ -34,5 +34,5 @@ pub(crate) fn find(method: &Method) -> Option<NativeFn> {
 /// A `Class[]`.
 pub(crate) fn mirrors(cx: &mut Thread, classes: &[&'static Class]) -> Throws<Handle> {
     let component = class!("java/lang/Class").get(cx)?;
-    cx.new_reference_array(component, classes, |cx, class| Ok(cx.mirror(class)))
+    cx.new_reference_array(component, classes, |cx, class| Ok(class.mirror(cx)))
 }

@@ -14,23 +14,26 @@ natives! {
         "getSimpleBinaryName0" => |cx: &mut Thread, class: &'static Class| {
             own_entry(class).and_then(|entry| class.pool().try_utf8(entry.name)).map(|name| cx.interned(name))
         },
-        "getNestHost0" => |cx: &mut Thread, class: &'static Class| cx.nest_host(class),
+        "getNestHost0" => |cx: &mut Thread, class: &'static Class| class.nest_host(cx),
         "getNestMembers0" => nest_members,
         "getPermittedSubclasses0" => |cx: &mut Thread, class: &'static Class| {
-            let permitted = class.file.as_ref().and_then(|file| file.permitted_subclasses());
+            let permitted = class.try_file().and_then(|file| file.permitted_subclasses());
             let classes = permitted.map(|permitted| resolvable(cx, class, permitted));
             classes.map(|classes| mirrors(cx, &classes?))
         },
     }
     "jdk/internal/reflect/Reflection" {
         "areNestMates" => |cx: &mut Thread, first: &'static Class, second: &'static Class| {
-            Throws::Ok(cx.nest_host(first)? == cx.nest_host(second)?)
+            Throws::Ok(first.nest_host(cx)? == second.nest_host(cx)?)
         },
     }
 }
 
 fn entries(class: &Class) -> impl Iterator<Item = InnerClass> {
-    class.file.iter().flat_map(|file| file.inner_classes())
+    class
+        .try_file()
+        .into_iter()
+        .flat_map(|file| file.inner_classes())
 }
 
 fn own_entry(class: &Class) -> Option<InnerClass> {
@@ -41,7 +44,7 @@ fn declaring_class(cx: &mut Thread, class: &'static Class) -> Throws<Option<&'st
     let Some(entry) = own_entry(class).filter(|entry| entry.outer != 0) else {
         return Ok(None);
     };
-    let outer = cx.resolve_class(class, entry.outer)?;
+    let outer = class.pool().resolve_class(cx, entry.outer)?;
     if !members(outer).any(|member| outer.pool().class_name(member) == class.name) {
         let message = format_args!("{outer} and {class} disagree on InnerClasses attribute");
         return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
@@ -58,18 +61,18 @@ fn members(class: &Class) -> impl Iterator<Item = u16> {
 
 fn declared_classes(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
     let classes = members(class)
-        .map(|member| cx.resolve_class(class, member))
+        .map(|member| class.pool().resolve_class(cx, member))
         .collect::<Throws<Vec<_>>>()?;
     mirrors(cx, &classes)
 }
 
 /// The enclosing class, then the method's name and descriptor if there is one.
 fn enclosing_method(cx: &mut Thread, class: &'static Class) -> Throws<Option<Handle>> {
-    let Some(enclosing) = class.file.as_ref().and_then(|file| file.enclosing_method()) else {
+    let Some(enclosing) = class.try_file().and_then(|file| file.enclosing_method()) else {
         return Ok(None);
     };
-    let outer = cx.resolve_class(class, enclosing.class)?;
-    let mut parts = [Some(cx.mirror(outer)), None, None];
+    let outer = class.pool().resolve_class(cx, enclosing.class)?;
+    let mut parts = [Some(outer.mirror(cx)), None, None];
     if enclosing.method != 0 {
         let (name, descriptor) = class.pool().name_and_type(enclosing.method);
         (parts[1], parts[2]) = (Some(cx.interned(name)?), Some(cx.interned(descriptor)?));
@@ -79,10 +82,10 @@ fn enclosing_method(cx: &mut Thread, class: &'static Class) -> Throws<Option<Han
 }
 
 fn nest_members(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
-    let host = cx.nest_host(class)?;
+    let host = class.nest_host(cx)?;
     let mut nest = vec![host];
     for member in resolvable(cx, host, host.file().nest_members())? {
-        if cx.nest_host(member)? == host {
+        if member.nest_host(cx)? == host {
             nest.push(member);
         }
     }
@@ -97,7 +100,7 @@ fn resolvable(
 ) -> Throws<Vec<&'static Class>> {
     let mut classes = Vec::new();
     for index in entries {
-        match cx.resolve_class(class, index) {
+        match class.pool().resolve_class(cx, index) {
             Ok(resolved) => classes.extend(Some(resolved).filter(|resolved| !resolved.is_array())),
             Err(thrown)
                 if class!("java/lang/VirtualMachineError").includes(cx.thrown_class(&thrown)) =>

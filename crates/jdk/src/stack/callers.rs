@@ -1,6 +1,6 @@
 //! The natives that look on the stack for who is calling.
 
-use runtime::{Annotation, Class, Frame, Thread, class};
+use runtime::{Annotation, Class, Location, Thread, class};
 
 use crate::invoke;
 use crate::reflect::mirrors;
@@ -28,7 +28,7 @@ natives! {
 }
 
 /// Whether the frame only passes on a reflective or method-handle call, and so is nobody's caller.
-pub(crate) fn is_plumbing(Frame { method, .. }: Frame) -> bool {
+pub(crate) fn is_plumbing(Location { method, .. }: Location) -> bool {
     let class = method.class();
     method.name == "invoke" && class.name == "java/lang/reflect/Method"
         || class!("jdk/internal/reflect/MethodAccessorImpl").includes(class)

@@ -1,6 +1,7 @@
 //! What Java code can learn about its own stack.
 
 mod callers;
+#[expect(unsafe_code)]
 mod trace;
 mod walk;
 

@@ -1,7 +1,7 @@
 //! Stack traces: turning a throwable's backtrace into `StackTraceElement`s.
 
 use classfile::null_pointer_message;
-use runtime::{Frame, Handle, Thread, Throws, class, exception, field};
+use runtime::{Backtrace, Handle, Location, Thread, Throws, class, exception, field};
 
 use crate::reflect::{class_name, fill};
 use crate::table::natives;
@@ -14,9 +14,11 @@ natives! {
     }
     "java/lang/NullPointerException" {
         "getExtendedNPEMessage" => |cx: &mut Thread, this: Handle| {
-            let Frame { method, pc } = Frame::origin(cx.get(backtrace_of(cx, this)?))?;
-            let message = null_pointer_message(method.class().file(), &method.member, pc);
-            message.filter(|_| !crate::config().plain_null_messages)
+            if crate::config().plain_null_messages {
+                return None;
+            }
+            let origin = Backtrace::of(cx.get(this))?.origin()?;
+            null_pointer_message(origin.pool().file(), &origin.body?.member, origin.pc)
         },
     }
     "java/lang/StackTraceElement" {
@@ -33,7 +35,9 @@ fn backtrace_of(cx: &Thread, throwable: Handle) -> Option<Handle> {
 }
 
 fn fill_elements(cx: &mut Thread, elements: Handle, backtrace: Handle) -> Throws<()> {
-    let frames = Frame::of_backtrace(cx.get(backtrace));
+    // SAFETY: the natives above are private to `Throwable`, which passes its own backtrace.
+    let backtrace = unsafe { Backtrace::from_object(cx.get(backtrace)) };
+    let frames: Vec<_> = backtrace.locations().collect();
     if frames.len() != cx.get(elements).length() {
         return Err(cx.throw_plain("java/lang/IndexOutOfBoundsException"));
     }
@@ -52,16 +56,16 @@ fn fill_elements(cx: &mut Thread, elements: Handle, backtrace: Handle) -> Throws
         })
 }
 
-pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Frame) -> Throws<()> {
+pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Location) -> Throws<()> {
     let class = frame.method.class();
     let loader = class.loader.handle(cx);
     let interned =
         |cx: &mut Thread, text: Option<&str>| text.map(|text| cx.interned(text)).transpose();
     fill!(cx, element: ELEMENT {
-        "declaringClassObject": cx.mirror(class),
+        "declaringClassObject": class.mirror(cx),
         "declaringClass": class_name(cx, class)?,
         "methodName": cx.interned(frame.method.name)?,
-        "fileName": interned(cx, class.file().source_file())?,
+        "fileName": interned(cx, frame.pool().file().source_file())?,
         "classLoaderName": loader.and_then(|loader| cx.read(loader, field!("java/lang/ClassLoader", "name"))),
         "moduleName": interned(cx, class.module.name.as_deref())?,
         "moduleVersion": interned(cx, class.module.version.get().map(String::as_str))?,
@@ -77,7 +81,7 @@ pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Frame) -> Th
 }
 
 /// A `StackTraceElement[]`. The caller keeps the frames' classes loaded.
-pub(crate) fn stack_trace_elements(cx: &mut Thread, frames: &[Frame]) -> Throws<Handle> {
+pub(crate) fn stack_trace_elements(cx: &mut Thread, frames: &[Location]) -> Throws<Handle> {
     let class = class!(ELEMENT).get(cx)?;
     cx.new_reference_array(class, frames, |cx, frame| {
         let element = cx.new_instance(class)?;

@@ -2,9 +2,11 @@
 //!
 //! A walk's frames are listed when it starts. They stay on the stack, under the callback, until it ends.
 
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::vec;
 
-use runtime::{Annotation, Arguments, Frame, FromSlot, Handle, Thread, Throws, Value};
+use runtime::{Annotation, Arguments, FromSlot, Handle, Location, Thread, Throws, Value};
 use runtime::{class, exception, field, method, vm};
 
 use super::trace::fill_element;
@@ -49,9 +51,11 @@ natives! {
     }
 }
 
-/// The frames that each of this thread's walks has yet to fetch. A walk's anchor is its place, from 1.
-#[derive(Default)]
-struct Walks(Vec<vec::IntoIter<Frame>>);
+thread_local! {
+    /// The frames that each of this thread's walks has yet to fetch. A walk's anchor is its place, from 1.
+    /// The list is freed when the last walk ends, since Java code may run after a thread's destructors.
+    static WALKS: RefCell<ManuallyDrop<Vec<vec::IntoIter<Location>>>> = RefCell::default();
+}
 
 /// The part of a buffer that the JDK wants filled, and the other arguments of the request.
 struct Batch {
@@ -104,11 +108,11 @@ fn fetch(cx: &mut Thread, _: Handle, batch: Batch) -> Throws<i32> {
 fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>> {
     let skip = batch.others[0].int();
     let continuation = batch.others.get(2).and_then(|frozen| frozen.reference());
-    let is_own = |frame: &Frame| {
+    let is_own = |frame: &Location| {
         frame.method.class().name == "java/lang/StackWalker"
             || class!(WALKER).includes(frame.method.class())
     };
-    let is_shown = |frame: &Frame| {
+    let is_shown = |frame: &Location| {
         batch.mode & (SHOW_HIDDEN | FIND_CALLER) == SHOW_HIDDEN || !frame.is_hidden()
     };
     let mut frames = continuation.map_or_else(
@@ -127,7 +131,7 @@ fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>>
         .skip(skip as usize)
         .filter(is_shown)
         .collect();
-    if let Some(Frame { method, .. }) = frames.first()
+    if let Some(Location { method, .. }) = frames.first()
         && batch.mode & FIND_CALLER != 0
         && method.has(Annotation::CallerSensitive)
     {
@@ -136,9 +140,10 @@ fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>>
         );
         return Err(cx.throw(exception::UNSUPPORTED_OPERATION, message));
     }
-    let walks = &mut cx.extension::<Walks>().0;
-    walks.push(frames.into_iter());
-    let anchor = walks.len() as i64;
+    let anchor = WALKS.with_borrow_mut(|walks| {
+        walks.push(frames.into_iter());
+        walks.len() as i64
+    });
     let result = batch.fill(cx, anchor).and_then(|count| {
         let size = if has_class_info() {
             count
@@ -155,7 +160,10 @@ fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>>
         ];
         method!(WALKER, "doStackWalk", "(JIIII)Ljava/lang/Object;").call(cx, &arguments)
     });
-    cx.extension::<Walks>().0.pop();
+    WALKS.with_borrow_mut(|walks| {
+        walks.pop();
+        walks.shrink_to_fit();
+    });
     Ok(result?.reference())
 }
 
@@ -163,10 +171,12 @@ impl Batch {
     /// Returns the number of frames fetched.
     fn fill(&self, cx: &mut Thread, anchor: i64) -> Throws<i32> {
         for index in self.start..self.end {
-            let Some(frames) = cx.extension::<Walks>().0.get_mut(anchor as usize - 1) else {
+            let next =
+                WALKS.with_borrow_mut(|walks| Some(walks.get_mut(anchor as usize - 1)?.next()));
+            let Some(next) = next else {
                 return Err(cx.throw(exception::INTERNAL, "doStackWalk: corrupted buffers"));
             };
-            let Some(frame) = frames.next() else {
+            let Some(frame) = next else {
                 return Ok(index - self.start);
             };
             cx.scope(|cx| self.put(cx, index as usize, frame))?;
@@ -174,8 +184,13 @@ impl Batch {
         Ok(self.end - self.start)
     }
 
-    fn put(&self, cx: &mut Thread, index: usize, Frame { method, pc }: Frame) -> Throws<()> {
-        let (mirror, classes_only) = (cx.mirror(method.class()), self.mode & CLASSES_ONLY != 0);
+    fn put(
+        &self,
+        cx: &mut Thread,
+        index: usize,
+        Location { method, pc, .. }: Location,
+    ) -> Throws<()> {
+        let (mirror, classes_only) = (method.class().mirror(cx), self.mode & CLASSES_ONLY != 0);
         if classes_only && !has_class_info() {
             cx.get(self.buffer).set_element(index, Some(cx.get(mirror)));
             return Ok(());
@@ -210,7 +225,7 @@ impl Batch {
     }
 }
 
-fn frame_of(cx: &Thread, info: Handle) -> Frame {
+fn frame_of(cx: &Thread, info: Handle) -> Location {
     let info = cx.get(info);
     let method = match has_class_info() {
         true => info
@@ -220,8 +235,6 @@ fn frame_of(cx: &Thread, info: Handle) -> Frame {
             .reference(field!(FRAME_INFO, "memberName"))
             .and_then(member_name::target),
     };
-    Frame {
-        method: method.expect("a frame that was filled in"),
-        pc: info.get(field!(FRAME_INFO, "bci", i32)) as u32,
-    }
+    let pc = info.get(field!(FRAME_INFO, "bci", i32)) as u32;
+    Location::new(method.expect("a frame that was filled in"), pc)
 }

@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use heap::Ref;
 use parking_lot::RwLock;
 use runtime::{Handle, KnownField, Object, Peer, Thread, ThreadStatus, Throws, class};
 
@@ -44,7 +43,7 @@ static LIVE: RwLock<Live> = RwLock::new(Live {
 
 pub(super) fn enlist(cx: &Thread, thread: Object<'_>, peer: &Arc<Peer>) {
     let is_daemon = is_daemon(thread);
-    peer.object.set(thread.to_ref());
+
     let Live {
         threads, census, ..
     } = &mut *LIVE.write();
@@ -59,20 +58,20 @@ pub(super) fn enlist(cx: &Thread, thread: Object<'_>, peer: &Arc<Peer>) {
 
 /// Takes the calling thread off the list, if it is there.
 pub(super) fn delist(cx: &Thread) {
-    cx.object_in(&cx.peer.object)
+    cx.object_in(&cx.peer().object)
         .inspect(|thread| thread.set(&PEER_ID, 0));
-    cx.peer.object.set(Ref::NULL);
+    cx.set_platform_thread(None);
     let Live {
         threads,
         census,
         awaiting_last,
     } = &mut *LIVE.write();
-    let Some((_, is_daemon)) = threads.remove(&cx.peer.id) else {
+    let Some((_, is_daemon)) = threads.remove(&cx.peer().id) else {
         return;
     };
     census.live -= 1;
     census.daemons -= usize::from(is_daemon);
-    census.allocated_by_ended += cx.tlab.allocated();
+    census.allocated_by_ended += cx.tlab_usage().allocated;
     if let Some(waiter) = awaiting_last.as_ref().filter(|_| !is_daemon) {
         waiter.wake();
     }
@@ -121,12 +120,12 @@ pub(crate) fn others_remain(cx: &Thread) -> bool {
         threads, census, ..
     } = &*LIVE.read();
     let is_counted = threads
-        .get(&cx.peer.id)
+        .get(&cx.peer().id)
         .is_some_and(|(_, is_daemon)| !is_daemon);
     census.live - census.daemons > usize::from(is_counted)
 }
 
 pub(crate) fn await_others(cx: &mut Thread) {
-    LIVE.write().awaiting_last = Some(cx.peer.clone());
+    LIVE.write().awaiting_last = Some(cx.peer().clone());
     cx.block_until(None, |cx| !others_remain(cx));
 }

@@ -61,8 +61,8 @@ pub(crate) fn current() -> Option<NonNull<Thread>> {
 }
 
 /// Makes `cx` the [`current`] thread, which it must outlive or be detached through this module.
-pub(crate) fn adopt(cx: &mut Thread) {
-    cx.peer
+fn adopt(cx: &mut Thread) {
+    cx.peer()
         .os_id
         .store(process::thread_id(), std::sync::atomic::Ordering::Relaxed);
     CURRENT.set(Some(cx.into()));
@@ -86,15 +86,14 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     let native_size = size.saturating_add(NATIVE_HEADROOM);
     // As on HotSpot, `start` waits for the OS thread, so threads tend to begin in the order of their starts.
     // The JDK's own daemons would only slow start-up by that, and a scheduler spawns when it chooses.
-    let waits = !is_daemon(cx.get(thread)) && runtime::SCHEDULER.get().is_none();
+    let waits = !is_daemon(cx.get(thread)) && runtime::HOOKS.scheduler.get().is_none();
     let ((sender, receiver), (ready, is_ready)) = (mpsc::channel::<Unstarted>(), mpsc::channel());
     // It sleeps again after it has woken the starter, who would otherwise wait behind it for a processor.
     let body = move || {
         _ = ready.send(());
-        run(receiver
-            .recv()
-            .expect("the starter sends the thread")
-            .start(native_size - (64 << 10)))
+        let unstarted = receiver.recv().expect("the starter sends the thread");
+        // SAFETY: this OS thread is new, and `run` ends by detaching.
+        run(unsafe { unstarted.start(native_size - (64 << 10)) })
     };
     let spawn = move || {
         std::thread::Builder::new()
@@ -104,7 +103,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     };
     let started = cx.in_safe_region(|| {
         let stack = new_stack(size)?;
-        match runtime::SCHEDULER.get() {
+        match runtime::HOOKS.scheduler.get() {
             Some(scheduler) => scheduler.spawn(Box::new(spawn))?,
             None => spawn()?,
         }
@@ -117,6 +116,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
         let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
         return Err(cx.throw(exception::OUT_OF_MEMORY, message));
     };
+    unstarted.set_platform_thread(cx.get(thread));
     live::enlist(cx, cx.get(thread), unstarted.peer());
     runtime::notify(|listener| listener.thread_starting(cx, unstarted.peer()));
     sender
@@ -127,7 +127,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
 
 fn run(mut cx: Box<Thread>) {
     adopt(&mut cx);
-    cx.current.set(cx.peer.object.get());
+
     process::name_thread(&cx.name());
     runtime::notify(|listener| listener.thread_started(&mut cx));
     let thread = cx.current_thread();
@@ -137,17 +137,29 @@ fn run(mut cx: Box<Thread>) {
     detach_current(cx);
 }
 
+/// This module's callers end the thread with [`detach_current`] or [`release`], or never.
+fn attach(stack: VmStack, native_room: usize) -> Box<Thread> {
+    // SAFETY: as said above.
+    let mut cx = unsafe { Thread::attach(stack, native_room) };
+    adopt(&mut cx);
+    cx
+}
+
+/// Attaches the process's first thread, for good. It has no `java.lang.Thread` yet.
+pub(crate) fn attach_first(stack: VmStack) -> &'static mut Thread {
+    Box::leak(attach(stack, process::main_stack_room()))
+}
+
 /// Makes the calling OS thread a Java thread, by default in the group "main", if there is memory for it.
 pub(crate) fn attach_current(
     name: Option<&str>,
     group: Option<&Global>,
     daemon: bool,
 ) -> Option<Box<Thread>> {
-    let mut cx = Thread::attach(
+    let mut cx = attach(
         new_stack(vm().options.stack_size).ok()?,
         process::stack_room(),
     );
-    adopt(&mut cx);
     if cx
         .scope(|cx| create_current(cx, name, group, daemon))
         .is_ok()
@@ -172,6 +184,7 @@ pub(crate) fn detach_current(mut cx: Box<Thread>) {
 
 fn release(cx: Box<Thread>) {
     CURRENT.set(None);
+    crate::jni::free_locals();
     cx.detach();
 }
 
@@ -200,8 +213,7 @@ pub(crate) fn create_current(
     let group = group.get(cx).map(|group| cx.handle(group));
     let class = class!(THREAD).get(cx)?;
     let thread = cx.new_instance(class)?;
-    cx.current.set(cx.get(thread).to_ref());
-    cx.peer.object.set(cx.current.get());
+    cx.set_platform_thread(Some(cx.get(thread)));
     let is_17 = vm().options.java_version == 17;
     if is_17 {
         cx.get(thread)
@@ -222,7 +234,7 @@ pub(crate) fn create_current(
     let name = name.map(|name| cx.new_string(name)).transpose()?;
     constructor.call(cx, &[thread.into(), group.into(), name.into()])?;
     setting!(cx.get(thread), "daemon", bool).inspect(|(holder, field)| holder.set(field, daemon));
-    live::enlist(cx, cx.get(thread), &cx.peer);
+    live::enlist(cx, cx.get(thread), cx.peer());
     // The first thread is added by `System.initPhase1`.
     if is_17 && census().started > 1 {
         method!("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V")
@@ -255,7 +267,7 @@ pub(crate) fn end_current(cx: &mut Thread) {
         report_uncaught(cx, thrown);
     }
     // A thread that cannot tidy up, for lack of memory, must still end.
-    _ = cx.as_chore(|cx| method!(THREAD, "exit", "()V").call(cx, &[thread.into()]));
+    _ = cx.as_internal_call(|cx| method!(THREAD, "exit", "()V").call(cx, &[thread.into()]));
     runtime::notify(|listener| listener.thread_ending(cx));
     _ = cx.synchronized(thread, |cx| {
         cx.get(thread).set_thread_status(TERMINATED);

@@ -213,7 +213,7 @@ pub fn print_those_left_to_c(home: &Path) -> ! {
                 .filter_map(|file| file.strip_suffix(".class"))
                 .filter(|name| *name != "module-info")
             {
-                let class = cx.load_class(vm.boot_loader, name)?;
+                let class = vm.boot_loader.load_class(cx, name)?;
                 let natives = class
                     .methods()
                     .iter()

@@ -1,168 +1,125 @@
 //! Stack traces as the VM keeps them in a `Throwable`, until Java code asks for the elements.
 //!
-//! A backtrace is a `long[]` of frames, each a method's address above a bytecode offset. If any of
-//! the methods could be unloaded, it is wrapped in an `Object[]` that also holds their mirrors.
+//! Most exceptions are caught without anyone reading their trace, so it is kept cheaply: as a
+//! `long[]` of locations, each the address of a method body above a bytecode offset. If any of the
+//! methods could be unloaded, that array is wrapped in an `Object[]` that also holds their mirrors.
 
 use std::ops::ControlFlow;
 
+use classfile::BasicType;
 use smallvec::SmallVec;
 
-use crate::{Annotation, Class, Handle, Method, Object, Thread, Throws, class, field, vm};
+use crate::{Class, Handle, Location, Method, MethodBody, Object, Thread, Throws, class, field};
 
 /// As many frames as HotSpot keeps by default.
 const MAX_DEPTH: usize = 1024;
 
-/// Set in the first frame, in a spare bit of the address, if a hidden frame made the throwable.
-const BELOW_HIDDEN: i64 = 1 << 16;
+const PC_BITS: u32 = 16;
+// Addresses are aligned, which leaves their lowest bits for these flags.
+/// In the first location: the frame that made the throwable is a hidden one above it.
+const BELOW_HIDDEN: i64 = 1 << PC_BITS;
+/// The address is that of a method, which has no body.
+const IS_NATIVE: i64 = 2 << PC_BITS;
 
-/// A method and the bytecode offset at which it stands; 0 for a native method.
-#[derive(Clone, Copy, Debug)]
-pub struct Frame {
-    pub method: &'static Method,
-    pub pc: u32,
-}
+/// The packed locations of a throwable's stack trace.
+#[derive(Clone, Copy)]
+pub struct Backtrace<'a>(&'a [i64]);
 
-impl Frame {
-    pub fn line(self) -> Option<u16> {
-        self.method
-            .code()?
-            .line_number(self.method.class().pool(), self.pc)
+impl<'a> Backtrace<'a> {
+    /// `None` if the throwable has not had its stack trace filled in.
+    pub fn of(throwable: Object<'a>) -> Option<Backtrace<'a>> {
+        let backtrace = throwable.reference(field!("java/lang/Throwable", "backtrace"))?;
+        // SAFETY: it is from that field.
+        Some(unsafe { Backtrace::from_object(backtrace) })
     }
 
-    /// Whether stack traces leave the frame out: that of a hidden class or of `@Hidden` plumbing.
-    pub fn is_hidden(self) -> bool {
-        self.method.class().is_hidden() || self.method.has(Annotation::Hidden)
-    }
-
-    /// The frame that made the throwable, unless that is hidden.
-    pub fn origin(backtrace: Object<'_>) -> Option<Frame> {
-        let is_shown = packed_frames(backtrace).elements::<i64>().first()? & BELOW_HIDDEN == 0;
-        is_shown.then(|| Frame::of_backtrace(backtrace)[0])
-    }
-
-    /// Whether the frames below this one are those of a virtual thread's carrier.
-    pub fn starts_continuation(self) -> bool {
-        self.method.name == "enter" && self.method.class().name == "jdk/internal/vm/Continuation"
-    }
-
-    /// The frames of a backtrace.
-    pub fn of_backtrace(backtrace: Object<'_>) -> Vec<Frame> {
-        let unpack = |&packed: &i64| Frame {
-            // SAFETY: `new_backtrace` packed a method, which the backtrace keeps loaded.
-            method: unsafe { &*(((packed & !BELOW_HIDDEN) as usize >> 16) as *const Method) },
-            pc: (packed as u16).into(),
+    /// # Safety
+    /// `backtrace` was the content of a throwable's `backtrace` field.
+    pub unsafe fn from_object(backtrace: Object<'a>) -> Backtrace<'a> {
+        let packed = match backtrace.class().element_type() {
+            Some(BasicType::Reference) => backtrace.element(0).expect("the locations"),
+            _ => backtrace,
         };
-        packed_frames(backtrace)
-            .elements::<i64>()
-            .iter()
-            .map(unpack)
-            .collect()
+        Backtrace(packed.elements())
     }
-}
 
-fn packed_frames(backtrace: Object<'_>) -> Object<'_> {
-    let wrapped = backtrace.class().element_type() == Some(classfile::BasicType::Reference);
-    if wrapped {
-        backtrace.element(0).expect("the frames")
-    } else {
-        backtrace
+    /// Innermost first.
+    pub fn locations(self) -> impl ExactSizeIterator<Item = Location> + use<'a> {
+        self.0.iter().map(|&packed| {
+            let address = (packed & !(BELOW_HIDDEN | IS_NATIVE)) as usize >> PC_BITS;
+            let pc = u32::from(packed as u16);
+            // SAFETY: `pack` took the address of a method or body, which the backtrace keeps loaded.
+            unsafe {
+                if packed & IS_NATIVE != 0 {
+                    Location::new(&*(address as *const Method), pc)
+                } else {
+                    Location::in_body(&*(address as *const MethodBody), pc)
+                }
+            }
+        })
     }
-}
 
-impl std::fmt::Display for Frame {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let class = self.method.class();
-        write!(f, "{class}.{}(", self.method.name)?;
-        match (class.file().source_file(), self.line()) {
-            _ if self.method.is_native() => write!(f, "Native Method)"),
-            (Some(file), Some(line)) => write!(f, "{file}:{line})"),
-            (file, _) => write!(f, "{})", file.unwrap_or("Unknown Source")),
+    /// Where the throwable was made, unless that was in a hidden frame.
+    pub fn origin(self) -> Option<Location> {
+        if self.0.first()? & BELOW_HIDDEN != 0 {
+            return None;
         }
+        self.locations().next()
     }
+}
+
+fn pack(location: Location) -> i64 {
+    let address = match location.body {
+        Some(body) => (std::ptr::from_ref(body) as i64) << PC_BITS,
+        None => (std::ptr::from_ref(location.method) as i64) << PC_BITS | IS_NATIVE,
+    };
+    address | i64::from(location.pc)
 }
 
 impl Thread {
-    /// Visits this thread's frames, innermost first, until `visit` returns something.
-    pub fn find_frame<R>(&self, mut visit: impl FnMut(Frame) -> Option<R>) -> Option<R> {
-        let mut found = None;
-        vm().engine.walk(self, &mut |frame| {
-            found = visit(frame);
-            if found.is_some() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        });
-        found
-    }
-
-    /// All frames, innermost first, hidden ones included.
-    pub fn frames(&self) -> Vec<Frame> {
-        let mut frames = Vec::new();
-        self.find_frame(|frame| {
-            frames.push(frame);
-            None::<()>
-        });
-        frames
-    }
-
     /// `Throwable.fillInStackTrace`: records the frames below the throwable's own constructors.
     pub fn fill_in_stack_trace(&mut self, throwable: Handle) -> Throws<()> {
         let class = self.class_of(throwable);
-        let mut frames = SmallVec::<[Frame; 64]>::new();
+        let mut packed = SmallVec::<[i64; 64]>::new();
+        let mut unloadable: Vec<&Class> = Vec::new();
         let mut is_below_hidden = false;
         let mut skipping = ["fillInStackTrace", "<init>"].as_slice();
-        self.find_frame(|frame| {
+        self.walk_frames(|location| {
+            let owner = location.method.class();
             while let [name, rest @ ..] = skipping {
-                if frame.method.name == *name && class.is_subtype_of(frame.method.class()) {
-                    return None;
+                if location.method.name == *name && class.is_subtype_of(owner) {
+                    return ControlFlow::Continue(());
                 }
                 skipping = rest;
             }
-            if !frame.is_hidden() {
-                frames.push(frame);
+            if location.is_hidden() {
+                is_below_hidden |= packed.is_empty();
+            } else {
+                packed.push(pack(location));
+                if !owner.arena.is_permanent() && unloadable.last() != Some(&owner) {
+                    unloadable.push(owner);
+                }
             }
-            is_below_hidden |= frames.is_empty();
-            (frames.len() == MAX_DEPTH || self.is_virtual() && frame.starts_continuation())
-                .then_some(())
+            if packed.len() == MAX_DEPTH || self.is_virtual() && location.starts_continuation() {
+                return ControlFlow::Break(());
+            }
+            ControlFlow::Continue(())
         });
-        let backtrace = self.new_backtrace(&frames)?;
-        let packed = packed_frames(self.get(backtrace));
-        if is_below_hidden && let Some(first) = packed.elements::<i64>().first() {
-            packed.write_elements(0, &[first | BELOW_HIDDEN]);
+        if is_below_hidden && let Some(first) = packed.first_mut() {
+            *first |= BELOW_HIDDEN;
         }
-        self.write(
-            throwable,
-            field!("java/lang/Throwable", "backtrace"),
-            backtrace,
-        );
-        self.get(throwable).set(
-            field!("java/lang/Throwable", "depth", i32),
-            frames.len() as i32,
-        );
-        Ok(())
-    }
 
-    pub(crate) fn new_backtrace(&mut self, frames: &[Frame]) -> Throws<Handle> {
-        let mut classes: Vec<&Class> = frames
-            .iter()
-            .map(|frame| frame.method.class())
-            .filter(|class| !class.arena.is_permanent())
-            .collect();
-        classes.dedup();
-        let mut holders: Vec<_> = classes
-            .into_iter()
-            .map(|class| Some(self.mirror(class)))
-            .collect();
-        let pack =
-            |frame: &Frame| (std::ptr::from_ref(frame.method) as i64) << 16 | i64::from(frame.pc);
-        let packed =
-            self.new_array_of(&frames.iter().map(pack).collect::<SmallVec<[i64; 64]>>())?;
-        if holders.is_empty() {
-            return Ok(packed);
+        let mut backtrace = self.new_array_of(&packed)?;
+        if !unloadable.is_empty() {
+            let mut parts = vec![Some(backtrace)];
+            parts.extend(unloadable.iter().map(|class| Some(class.mirror(self))));
+            let object = class!("java/lang/Object").get(self)?;
+            backtrace = self.new_reference_array_of(object, &parts)?;
         }
-        holders.insert(0, Some(packed));
-        let object = class!("java/lang/Object").get(self)?;
-        self.new_reference_array_of(object, &holders)
+        const THROWABLE: &str = "java/lang/Throwable";
+        self.write(throwable, field!(THROWABLE, "backtrace"), backtrace);
+        self.get(throwable)
+            .set(field!(THROWABLE, "depth", i32), packed.len() as i32);
+        Ok(())
     }
 }

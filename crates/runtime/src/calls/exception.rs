@@ -3,9 +3,7 @@
 use std::fmt::Display;
 use std::sync::OnceLock;
 
-use heap::{Ref, Slot};
-
-use crate::{Class, Handle, Thread, Value, class, field, vm};
+use crate::{Class, Handle, Root, Thread, Value, class, field, vm};
 
 /// Proof that the thread has a pending exception.
 #[derive(Debug)]
@@ -54,11 +52,11 @@ names! {
 pub(crate) const HEAP_SPACE: &str = "Java heap space";
 
 /// Thrown, without a stack trace, when the heap has no room even for an error.
-static LAST_RESORT: OnceLock<&'static Slot> = OnceLock::new();
+static LAST_RESORT: OnceLock<&'static Root> = OnceLock::new();
 
 impl Thread {
     pub fn throw_object(&mut self, throwable: Handle) -> Thrown {
-        self.exception.set(self.get(throwable).to_ref());
+        self.exception.set(Some(self.get(throwable)));
         Thrown(())
     }
 
@@ -82,7 +80,7 @@ impl Thread {
     ) -> Thrown {
         log::debug!("throwing {class}: {}", message.unwrap_or_default());
         self.throw_made(|cx| {
-            let class = cx.load_class(vm().boot_loader, class)?;
+            let class = vm().boot_loader.load_class(cx, class)?;
             cx.new_throwable(class, message, cause)
         })
     }
@@ -129,7 +127,7 @@ impl Thread {
     }
 
     pub fn clear_exception(&mut self) {
-        self.exception.set(Ref::NULL);
+        self.exception.set(None);
     }
 
     /// For JNI, where an exception stays pending while native code runs.
@@ -174,19 +172,17 @@ impl Thread {
 
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
-        #[derive(Default)]
-        struct Throwing(bool);
         let last_resort = *LAST_RESORT
             .get()
             .expect("the heap has room to start the VM");
-        if std::mem::replace(&mut self.extension::<Throwing>().0, true) {
-            self.exception.set(last_resort.get());
+        if std::mem::replace(&mut self.is_out_of_memory, true) {
+            self.exception.set(self.object_in(last_resort));
             return Thrown(());
         }
         vm().library.out_of_memory(self, message);
         let class = self.object_in(last_resort).expect("preallocated").class();
         let thrown = self.throw_made(|cx| cx.new_error(class, Some(message)));
-        self.extension::<Throwing>().0 = false;
+        self.is_out_of_memory = false;
         thrown
     }
 
@@ -205,14 +201,14 @@ impl Thread {
         self.fill_in_stack_trace(error)?;
         Ok(error)
     }
+}
 
-    pub(crate) fn preallocate_errors(&mut self) -> Throws<()> {
-        class!("java/lang/StackOverflowError").get(self)?;
-        let class = self.load_class(vm().boot_loader, OUT_OF_MEMORY)?;
-        let error = self.new_error(class, Some(HEAP_SPACE))?;
-        // Shared by all threads, so it must not take a cause.
-        self.write(error, field!("java/lang/Throwable", "cause"), None);
-        LAST_RESORT.get_or_init(|| vm().boot_loader.arena.root(Some(self.get(error))));
-        Ok(())
-    }
+pub(crate) fn preallocate_errors(cx: &mut Thread) -> Throws<()> {
+    class!("java/lang/StackOverflowError").get(cx)?;
+    let class = vm().boot_loader.load_class(cx, OUT_OF_MEMORY)?;
+    let error = cx.new_error(class, Some(HEAP_SPACE))?;
+    // Shared by all threads, so it must not take a cause.
+    cx.write(error, field!("java/lang/Throwable", "cause"), None);
+    LAST_RESORT.get_or_init(|| vm().boot_loader.arena.root(Some(cx.get(error))));
+    Ok(())
 }

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use classfile::BasicType;
 use heap::Ref;
 
-use crate::{Class, Field, Handle, Method, Thread, Throws, Value, vm};
+use crate::{Class, Field, Handle, Method, Primitive, Thread, Throws, Value, vm};
 
 /// `class!("java/lang/String")` is a [`KnownClass`].
 #[macro_export]
@@ -58,8 +59,9 @@ impl KnownClass {
     pub fn get(&self, cx: &mut Thread) -> Throws<&'static Class> {
         match self.class.get() {
             Some(class) => Ok(class),
-            None => cx
-                .load_class(vm().boot_loader, self.name)
+            None => vm()
+                .boot_loader
+                .load_class(cx, self.name)
                 .map(|class| *self.class.get_or_init(|| class)),
         }
     }
@@ -83,23 +85,51 @@ impl KnownClass {
     }
 }
 
+/// The Rust type of a [`KnownField`]'s content.
+pub trait FieldType {
+    /// Whether a field of this Java type can hold it.
+    fn fits(basic_type: BasicType) -> bool;
+}
+
+impl<T: Primitive> FieldType for T {
+    fn fits(basic_type: BasicType) -> bool {
+        basic_type != BasicType::Reference && basic_type.size() == size_of::<T>()
+    }
+}
+
+impl FieldType for Ref {
+    fn fits(basic_type: BasicType) -> bool {
+        basic_type == BasicType::Reference
+    }
+}
+
+/// The address of one of the VM's own records, in an injected field.
+impl<T> FieldType for Record<T> {
+    fn fits(basic_type: BasicType) -> bool {
+        basic_type == BasicType::Long
+    }
+}
+
+pub(crate) struct Record<T: 'static>(PhantomData<&'static T>);
+
 /// An instance field of type `T`, which is [`Ref`] for a reference.
 pub struct KnownField<T> {
     class: &'static str,
     name: &'static str,
     field: OnceLock<&'static Field>,
-    /// The field's offset, a single load away; 0 until first use.
-    offset: AtomicU32,
+    /// All that an access needs, a single load away: the class word of the field's class, above that
+    /// class's depth below `Object`, above 24 bits of offset. 0 until first use.
+    packed: AtomicU64,
     content: PhantomData<T>,
 }
 
-impl<T> KnownField<T> {
+impl<T: FieldType> KnownField<T> {
     pub const fn new(class: &'static str, name: &'static str) -> Self {
         KnownField {
             class,
             name,
             field: OnceLock::new(),
-            offset: AtomicU32::new(0),
+            packed: AtomicU64::new(0),
             content: PhantomData,
         }
     }
@@ -113,24 +143,36 @@ impl<T> KnownField<T> {
                 .find(self.class)
                 .and_then(|class| class.field_named(self.name));
             field
-                .filter(|field| !field.is_static() && field.basic_type.size() == size_of::<T>())
+                .filter(|field| !field.is_static() && T::fits(field.basic_type))
                 .unwrap_or_else(|| panic!("this JDK has no field {self:?} of the expected type"))
         })
     }
 
-    #[inline(always)]
     pub fn offset(&self) -> usize {
-        match self.offset.load(Relaxed) {
-            0 => self.first_offset(),
-            offset => offset as usize,
+        self.field().offset as usize
+    }
+
+    /// The field's offset. Panics unless instances of `class` have the field.
+    #[inline(always)]
+    pub(crate) fn offset_in(&self, class: &Class) -> usize {
+        let packed = self.packed.load(Relaxed);
+        let (owner, depth) = ((packed >> 32) as u32, (packed >> 24) as u8);
+        if class.has_ancestor(owner, depth) {
+            packed as usize & 0xff_ffff
+        } else {
+            self.check_and_pack(class)
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn first_offset(&self) -> usize {
-        self.offset.store(self.field().offset, Relaxed);
-        self.field().offset as usize
+    fn check_and_pack(&self, class: &Class) -> usize {
+        let (owner, offset) = (self.field().class(), self.offset());
+        assert!(class.is_subtype_of(owner), "{class} has no field {self:?}");
+        let depth = owner.ancestry().count() as u8 - 1;
+        let packed = u64::from(owner.word()) << 32 | u64::from(depth) << 24 | offset as u64;
+        self.packed.store(packed, Relaxed);
+        offset
     }
 }
 

@@ -3,7 +3,9 @@
 #[expect(unsafe_code)]
 pub mod backtrace;
 pub mod exception;
+#[expect(unsafe_code)]
 pub mod invocation;
 pub mod known;
+pub mod location;
 #[expect(unsafe_code)]
 pub mod native;

@@ -23,13 +23,23 @@ pub type NativeFn = fn(&mut Thread, Arguments<'_>) -> Throws<u64>;
 pub type Leaf = for<'a> fn(&'a Thread, Arguments<'a>) -> Option<u64>;
 
 /// A call's argument slots, receiver first; `long` and `double` take two.
+///
+/// Slots carry no types, and the accessors check nothing, so that a leaf costs no more than its own
+/// work. What makes them safe is that only a function which has been promised to keep to a descriptor
+/// is ever given any: see [`Method::bind`] and [`Library`](crate::Library).
+///
+/// ```compile_fail,E0133
+/// fn misread(method: &minijvm_runtime::Method) {
+///     method.bind(Box::new(|cx, arguments| Ok(arguments.object(cx, 99).unwrap().size() as u64)));
+/// }
+/// ```
 #[derive(Clone, Copy)]
 pub struct Arguments<'a>(*const u64, PhantomData<&'a u64>);
 
 impl<'a> Arguments<'a> {
     /// # Safety
-    /// `slots` holds arguments that match the descriptor of the method that receives them, and the
-    /// collector, if it can run, keeps them current.
+    /// `slots` holds a call's arguments, and the collector, if it can run, keeps them current. The
+    /// result goes only to code that reads them as that call's descriptor gives them.
     #[inline(always)]
     pub unsafe fn new(slots: *const u64) -> Self {
         Arguments(slots, PhantomData)
@@ -78,7 +88,11 @@ impl<'a> Arguments<'a> {
 
     /// All the arguments of `method`, rooted.
     pub fn values(self, cx: &Thread, method: &Method) -> SmallVec<[Value; 8]> {
-        let receiver = (!method.is_static()).then_some(BasicType::Reference);
+        let receiver = if method.is_static() {
+            None
+        } else {
+            Some(BasicType::Reference)
+        };
         let types = receiver
             .into_iter()
             .chain(descriptor::parameters(method.descriptor).map(BasicType::of));
@@ -165,7 +179,7 @@ results! {
     (): |(), cx| Value::Void;
     Value: |value, cx| value;
     Handle: |handle, cx| handle.into();
-    &Class: |class, cx| cx.mirror(class).into();
+    &Class: |class, cx| class.mirror(cx).into();
     &str: |text, cx| cx.new_string(text)?.into();
     String: |text, cx| cx.new_string(&text)?.into();
 }

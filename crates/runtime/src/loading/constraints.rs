@@ -3,6 +3,7 @@
 
 use classfile::descriptor;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Arena, Class, Loader, Thread, Throws, exception, vm};
 
@@ -90,55 +91,50 @@ impl Class {
         if self.loader == other.loader {
             return Ok(());
         }
-        let is_method = member_descriptor.starts_with('(');
-        let parameters = is_method
-            .then(|| descriptor::parameters(member_descriptor))
-            .into_iter()
-            .flatten();
-        let result = if is_method {
-            descriptor::return_type(member_descriptor)
+        let types: SmallVec<[&str; 8]> = if member_descriptor.starts_with('(') {
+            let result = descriptor::return_type(member_descriptor);
+            descriptor::parameters(member_descriptor)
+                .chain([result])
+                .collect()
         } else {
-            member_descriptor
+            smallvec![member_descriptor]
         };
-        parameters
-            .chain([result])
-            .filter_map(|field_type| {
-                field_type
-                    .trim_start_matches('[')
-                    .strip_prefix('L')?
-                    .strip_suffix(';')
-            })
-            // Only the JDK's own loaders may define these, so all loaders agree on them.
-            .filter(|name| !name.starts_with("java/"))
-            .find(|name| {
-                !vm()
-                    .constraints
-                    .lock()
-                    .impose(name, [self.loader, other.loader])
-            })
-            .map_or(Ok(()), Err)
+        for field_type in types {
+            let element = field_type.trim_start_matches('[');
+            // Only the JDK's own loaders may define a class in `java`, so all loaders agree on those.
+            if !element.starts_with('L') || element.starts_with("Ljava/") {
+                continue;
+            }
+            let name = descriptor::class_name(element);
+            if !vm()
+                .constraints
+                .lock()
+                .impose(name, [self.loader, other.loader])
+            {
+                return Err(name);
+            }
+        }
+        Ok(())
     }
-}
 
-impl Thread {
     /// [`Class::tie_loaders`] for a member of `owner`, throwing if they disagree.
     pub fn constrain(
-        &mut self,
-        user: &Class,
+        &self,
+        cx: &mut Thread,
         owner: &Class,
         member: &str,
         descriptor: &str,
     ) -> Throws<()> {
-        let Err(name) = user.tie_loaders(owner, descriptor) else {
+        let Err(name) = self.tie_loaders(owner, descriptor) else {
             return Ok(());
         };
         let message = format!(
-            "loader constraint violation: the class loader {} of class {user} and the class loader {} of class \
+            "loader constraint violation: the class loader {} of class {self} and the class loader {} of class \
              {owner} have different Class objects for the type {} used in the signature of {member}",
-            user.loader.describe(self),
-            owner.loader.describe(self),
+            self.loader.describe(cx),
+            owner.loader.describe(cx),
             name.replace('/', "."),
         );
-        Err(self.throw(exception::LINKAGE, message))
+        Err(cx.throw(exception::LINKAGE, message))
     }
 }

@@ -92,43 +92,41 @@ impl Class {
                 && self.pool().utf8(method.name) != "<clinit>"
         })
     }
-}
 
-impl Thread {
     /// Returns once the class is initialised, or is being initialised by this very thread.
     #[inline]
-    pub fn initialize(&mut self, class: &'static Class) -> Throws<()> {
-        if class.is_initialized() {
+    pub fn initialize(&'static self, cx: &mut Thread) -> Throws<()> {
+        if self.is_initialized() {
             Ok(())
         } else {
-            self.scope(|cx| cx.initialize_slowly(class))
+            cx.scope(|cx| self.initialize_slowly(cx))
         }
     }
 
-    fn initialize_slowly(&mut self, class: &'static Class) -> Throws<()> {
-        let _keep_loaded = self.mirror(class);
-        self.link(class)?;
-        self.check_native_stack()?;
-        let is_outermost = self.initializing == 0 && class.state() == ClassState::Linked;
-        if is_outermost && class.loader.is_boot() {
-            self.check_headroom(HEADROOM)?;
+    fn initialize_slowly(&'static self, cx: &mut Thread) -> Throws<()> {
+        let _keep_loaded = self.mirror(cx);
+        self.link(cx)?;
+        cx.check_native_stack()?;
+        let is_outermost = cx.initializing == 0 && self.state() == ClassState::Linked;
+        if is_outermost && self.loader.is_boot() {
+            cx.check_headroom(HEADROOM)?;
         }
-        let initialization = &class.initialization;
+        let initialization = &self.initialization;
         loop {
             let mut progress = initialization.progress.lock();
-            match class.state() {
+            match self.state() {
                 ClassState::Initialized => return Ok(()),
-                ClassState::BeingInitialized if progress.initializer == self.peer.id => {
+                ClassState::BeingInitialized if progress.initializer == cx.peer.id => {
                     return Ok(());
                 }
-                ClassState::BeingInitialized => progress.waiters.push(self.peer.clone()),
+                ClassState::BeingInitialized => progress.waiters.push(cx.peer.clone()),
                 ClassState::Erroneous => {
                     let failure = progress.failure.clone();
                     drop(progress);
-                    return Err(self.throw_erroneous(class, failure.as_deref()));
+                    return Err(self.throw_erroneous(cx, failure.as_deref()));
                 }
                 ClassState::Loaded | ClassState::Linked => {
-                    progress.initializer = self.peer.id;
+                    progress.initializer = cx.peer.id;
                     initialization
                         .state
                         .store(ClassState::BeingInitialized as u8, Release);
@@ -136,73 +134,72 @@ impl Thread {
                 }
             }
             drop(progress);
-            self.block_until(None, |_| class.state() != ClassState::BeingInitialized);
+            cx.block_until(None, |_| self.state() != ClassState::BeingInitialized);
         }
-        log::trace!("initialising {class}");
-        crate::notify(|listener| listener.class_initializing(self, class));
-        self.initializing += 1;
-        let outcome = self.run_initializers(class);
-        self.initializing -= 1;
-        crate::notify(|listener| listener.class_initialized(self, class));
+        log::trace!("initialising {self}");
+        crate::notify(|listener| listener.class_initializing(cx, self));
+        cx.initializing += 1;
+        let outcome = self.run_initializers(cx);
+        cx.initializing -= 1;
+        crate::notify(|listener| listener.class_initialized(cx, self));
         let Err(thrown) = outcome else {
             initialization.finish(ClassState::Initialized, None);
             return Ok(());
         };
-        let throwable = self.catch(thrown);
+        let throwable = cx.catch(thrown);
         let failure = format!(
             "Exception {} [in thread \"{}\"]",
-            self.describe(throwable),
-            self.name()
+            cx.describe(throwable),
+            cx.name()
         );
         initialization.finish(ClassState::Erroneous, Some(failure.into()));
-        Err(self.throw_made(|cx| cx.as_error(throwable)))
+        Err(cx.throw_made(|cx| Class::as_error(cx, throwable)))
     }
 
-    fn run_initializers(&mut self, class: &'static Class) -> Throws<()> {
+    fn run_initializers(&'static self, cx: &mut Thread) -> Throws<()> {
         // A lone `return` is not worth finalising.
-        let finalize = class.ancestry().find_map(|class| {
+        let finalize = self.ancestry().find_map(|class| {
             class
                 .declared_method("finalize", "()V")
                 .filter(|method| method.is_virtual())
         });
         let has_finalizer =
             finalize.is_some_and(|method| method.code().is_none_or(|code| code.bytecode.len() > 1));
-        class
-            .initialization
+        self.initialization
             .has_finalizer
             .store(has_finalizer, Relaxed);
 
-        self.set_constant_fields(class)?;
-        if !class.is_interface() {
-            class
-                .superclass
-                .map_or(Ok(()), |superclass| self.initialize(superclass))?;
-            for interface in class.all_interfaces() {
+        self.set_constant_fields(cx)?;
+        if !self.is_interface() {
+            if let Some(superclass) = self.superclass {
+                superclass.initialize(cx)?;
+            }
+            for interface in self.all_interfaces() {
                 if !interface.is_initialized() && interface.declares_default_method() {
-                    self.initialize(interface)?;
+                    interface.initialize(cx)?;
                 }
             }
         }
-        if let Some(initializer) = class.declared_method("<clinit>", "()V") {
-            self.invoke(initializer, &[])?;
+        if let Some(initializer) = self.declared_method("<clinit>", "()V") {
+            cx.invoke(initializer, &[])?;
         }
         Ok(())
     }
 
-    fn as_error(&mut self, throwable: Handle) -> Throws<Handle> {
-        if class!("java/lang/Error").includes(self.class_of(throwable)) {
+    fn as_error(cx: &mut Thread, throwable: Handle) -> Throws<Handle> {
+        if class!("java/lang/Error").includes(cx.class_of(throwable)) {
             return Ok(throwable);
         }
         method!(exception::INITIALIZER, "<init>", "(Ljava/lang/Throwable;)V")
-            .construct(self, &[throwable.into()])
+            .construct(cx, &[throwable.into()])
     }
 
-    fn throw_erroneous(&mut self, class: &Class, failure: Option<&str>) -> Thrown {
-        let thrown = self.throw_with(exception::INITIALIZER, failure, None);
-        let cause = self.catch(thrown);
-        self.throw_with(
+    fn throw_erroneous(&self, cx: &mut Thread, failure: Option<&str>) -> Thrown {
+        let thrown = cx.throw_with(exception::INITIALIZER, failure, None);
+        let cause = cx.catch(thrown);
+        cx.throw_with(
             exception::NO_CLASS_DEF,
-            Some(&format!("Could not initialize class {class}")),
+            Some(&format!("Could not initialize class {self}")),
             Some(cause),
         )
     }

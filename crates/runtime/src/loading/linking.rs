@@ -1,38 +1,40 @@
-//! Linking (JVMS 5.4): verifying a class and its supertypes. Preparation is the mirror's zeroed
-//! statics, and resolution waits until an instruction needs it.
+//! Linking (JVMS 5.4): what happens to a loaded class before it may be initialised.
+//!
+//! The specification has three parts. *Verification* proves that the bytecode uses every value by its
+//! type, so that the engine need not check; the proof is the `classfile` crate's, which asks this
+//! module about other classes. *Preparation* zeroes the static fields, which happened when their
+//! mirror was allocated. *Resolution* may wait until an instruction needs it, and here it does.
 
 use classfile::{Access, Hierarchy, LoadFailed, VerifyError};
 
 use crate::{Class, ClassState, Thread, Throws, Verify, exception, vm};
 
-impl Thread {
+impl Class {
     /// Threads that race to link a class each verify it, which does no harm.
-    pub fn link(&mut self, class: &'static Class) -> Throws<()> {
-        if class.state() != ClassState::Loaded {
+    pub fn link(&'static self, cx: &mut Thread) -> Throws<()> {
+        if self.state() != ClassState::Loaded {
             return Ok(());
         }
-        self.check_native_stack()?;
-        for supertype in class.superclass.iter().chain(&class.interfaces) {
-            self.link(supertype)?;
+        cx.check_native_stack()?;
+        for supertype in self.superclass.iter().chain(&self.interfaces) {
+            supertype.link(cx)?;
         }
-        if class.needs_verification() {
-            match classfile::verify(class.file(), &mut Verifying { cx: self, class }) {
+        if self.needs_verification() {
+            match classfile::verify(self.file(), &mut Verifying { cx, class: self }) {
                 Ok(()) => {}
                 Err(VerifyError::Rejected(message)) => {
-                    return Err(self.throw(exception::VERIFY, message));
+                    return Err(cx.throw(exception::VERIFY, message));
                 }
                 Err(VerifyError::Malformed(message)) => {
-                    return Err(self.throw(exception::CLASS_FORMAT, message));
+                    return Err(cx.throw(exception::CLASS_FORMAT, message));
                 }
-                Err(VerifyError::Loading) => return self.check_exception(),
+                Err(VerifyError::Loading) => return cx.check_exception(),
             }
         }
-        class.initialization.mark_linked();
+        self.initialization.mark_linked();
         Ok(())
     }
-}
 
-impl Class {
     /// The JDK's own classes are trusted, whichever built-in loader defines them.
     fn needs_verification(&self) -> bool {
         let is_from_image = self
@@ -63,7 +65,7 @@ impl Verifying<'_> {
             return Ok(self.class);
         }
         self.cx
-            .scope(|cx| cx.load_class(self.class.loader, name))
+            .scope(|cx| self.class.loader.load_class(cx, name))
             .map_err(|_| LoadFailed)
     }
 }

@@ -1,24 +1,30 @@
 //! Class loaders: each one's namespace, and loading by name (JVMS 5.3).
 //!
+//! A class is identified by its name *and* the loader that defined it, so two loaders can each have
+//! their own `com.example.Plugin`. When a class mentions a name, the VM asks that class's loader. The
+//! bootstrap loader is part of the VM (5.3.1). Any other is a Java object whose `loadClass` the VM
+//! calls (5.3.2); it may define the class itself, or return what another loader has defined.
+//!
 //! Invariant: once a loader has given a class for a name, it always gives that class.
 
 use classfile::{BasicType, descriptor};
-use heap::Slot;
+
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
+use crate::calls::known::Record;
 use crate::method_area::class::package_of;
 use crate::method_area::module::Packages;
 use crate::{
-    Arena, Class, Definition, Handle, KnownClass, Module, Object, Thread, Throws, class, exception,
-    field, method, vm,
+    Arena, Class, Definition, Handle, KnownClass, Module, Object, Root, Thread, Throws, class,
+    exception, field, method, vm,
 };
 
 pub struct Loader {
     /// Never reused; 0 for the bootstrap loader.
     pub id: u64,
     /// The `ClassLoader`; `None` for the bootstrap loader.
-    pub object: Option<&'static Slot>,
+    pub object: Option<&'static Root>,
     pub arena: &'static Arena,
     pub unnamed_module: Module,
     /// The classes for which this is a defining or initiating loader.
@@ -27,7 +33,7 @@ pub struct Loader {
 }
 
 impl Loader {
-    fn new(id: u64, arena: &'static Arena, object: Option<&'static Slot>) -> Loader {
+    fn new(id: u64, arena: &'static Arena, object: Option<&'static Root>) -> Loader {
         let unnamed_module = Module::unnamed();
         Loader {
             id,
@@ -50,7 +56,7 @@ impl Loader {
         let Some(object) = object else {
             return vm().boot_loader;
         };
-        let record = field!("java/lang/ClassLoader", "vmLoader", &'static Loader);
+        let record = field!("java/lang/ClassLoader", "vmLoader", Record<Loader>);
         object.record(record).unwrap_or_else(|| {
             let mut next_id = NEXT_ID.lock();
             object.record(record).unwrap_or_else(|| {
@@ -59,7 +65,7 @@ impl Loader {
                         .class()
                         .name
                         .starts_with("jdk/internal/loader/ClassLoaders$");
-                let arena = Arena::new((!is_built_in).then_some(object));
+                let arena = Arena::new(if is_built_in { None } else { Some(object) });
                 let loader = arena.own(
                     Loader::new(*next_id, arena, Some(arena.root(Some(object)))),
                     0,
@@ -119,49 +125,49 @@ impl PartialEq for Loader {
     }
 }
 
-impl Thread {
+impl Loader {
     /// Loads a class or array class as resolution does, so that a missing one is a `NoClassDefFoundError`.
-    pub fn load_class(&mut self, loader: &'static Loader, name: &str) -> Throws<&'static Class> {
-        let cause = match self.try_load_class(loader, name) {
+    pub fn load_class(&'static self, cx: &mut Thread, name: &str) -> Throws<&'static Class> {
+        let cause = match self.try_load_class(cx, name) {
             Ok(Some(class)) => return Ok(class),
             Ok(None) => None,
             Err(thrown)
-                if class!(exception::CLASS_NOT_FOUND).includes(self.thrown_class(&thrown)) =>
+                if class!(exception::CLASS_NOT_FOUND).includes(cx.thrown_class(&thrown)) =>
             {
-                Some(self.catch(thrown))
+                Some(cx.catch(thrown))
             }
             Err(thrown) => return Err(thrown),
         };
         let is_needed_to_throw = matches!(name, exception::NO_CLASS_DEF | "java/lang/Object");
         assert!(
-            !(loader.is_boot() && is_needed_to_throw),
+            !(self.is_boot() && is_needed_to_throw),
             "this JDK lacks {name}"
         );
-        Err(self.throw_with(exception::NO_CLASS_DEF, Some(name), cause))
+        Err(cx.throw_with(exception::NO_CLASS_DEF, Some(name), cause))
     }
 
     /// Loads as `Class.forName` does. What a `ClassLoader` throws is passed on; `None` means that
     /// the bootstrap loader has no such class, or that a `ClassLoader` returned the wrong thing.
     pub fn try_load_class(
-        &mut self,
-        loader: &'static Loader,
+        &'static self,
+        cx: &mut Thread,
         name: &str,
     ) -> Throws<Option<&'static Class>> {
         if name.starts_with('[') {
-            return self.try_load_array(loader, name);
+            return self.try_load_array(cx, name);
         }
-        if let Some(class) = loader.find(name) {
+        if let Some(class) = self.find(name) {
             return Ok(Some(class));
         }
-        self.check_native_stack()?;
-        if !loader.is_boot() {
-            return self.scope(|cx| cx.delegate(loader, name));
+        cx.check_native_stack()?;
+        if !self.is_boot() {
+            return cx.scope(|cx| self.delegate(cx, name));
         }
-        let Some((bytes, source)) = vm().library.boot_class(self, name)? else {
+        let Some((bytes, source)) = vm().library.boot_class(cx, name)? else {
             return Ok(None);
         };
         self.define_class(
-            loader,
+            cx,
             bytes,
             Definition {
                 name: Some(name),
@@ -174,21 +180,19 @@ impl Thread {
 
     /// The class that a field descriptor or `V` names.
     pub fn load_type(
-        &mut self,
-        loader: &'static Loader,
+        &'static self,
+        cx: &mut Thread,
         field_descriptor: &str,
     ) -> Throws<&'static Class> {
         match BasicType::of(field_descriptor) {
-            BasicType::Reference => {
-                self.load_class(loader, descriptor::class_name(field_descriptor))
-            }
+            BasicType::Reference => self.load_class(cx, descriptor::class_name(field_descriptor)),
             primitive => Ok(vm().primitive(primitive)),
         }
     }
 
     fn try_load_array(
-        &mut self,
-        loader: &'static Loader,
+        &'static self,
+        cx: &mut Thread,
         name: &str,
     ) -> Throws<Option<&'static Class>> {
         let element = name.trim_start_matches('[');
@@ -198,7 +202,7 @@ impl Thread {
             .and_then(|rest| rest.strip_suffix(';'))
         {
             _ if dimensions > 255 => None,
-            Some(element) if !element.starts_with('[') => self.try_load_class(loader, element)?,
+            Some(element) if !element.starts_with('[') => self.try_load_class(cx, element)?,
             _ => BasicType::PRIMITIVES
                 .into_iter()
                 .find(|primitive| {
@@ -206,37 +210,39 @@ impl Thread {
                 })
                 .map(|primitive| vm().primitive(primitive)),
         };
-        class
-            .map(|class| (0..dimensions).try_fold(class, |class, _| self.array_class(class)))
-            .transpose()
+        let Some(mut class) = class else {
+            return Ok(None);
+        };
+        for _ in 0..dimensions {
+            class = class.array_class(cx)?;
+        }
+        Ok(Some(class))
     }
 
     /// Asks a `ClassLoader` object.
-    fn delegate(&mut self, loader: &'static Loader, name: &str) -> Throws<Option<&'static Class>> {
+    fn delegate(&'static self, cx: &mut Thread, name: &str) -> Throws<Option<&'static Class>> {
         let boot = vm().boot_loader;
-        let mut class = match loader.arena.is_permanent() {
+        let mut class = match self.arena.is_permanent() {
             // The built-in loaders pass a package of a boot module straight to the bootstrap loader.
-            true if boot.module_of(package_of(name)).is_some() => {
-                self.try_load_class(boot, name)?
-            }
-            true => vm().library.built_in_class(self, loader, name)?,
+            true if boot.module_of(package_of(name)).is_some() => boot.try_load_class(cx, name)?,
+            true => vm().library.built_in_class(cx, self, name)?,
             false => None,
         };
         if class.is_none() {
-            let object = loader.handle(self).expect("a loader with an object");
-            let binary_name = self.new_string(&name.replace('/', "."))?;
+            let object = self.handle(cx).expect("a loader with an object");
+            let binary_name = cx.new_string(&name.replace('/', "."))?;
             let load_class = method!(
                 "java/lang/ClassLoader",
                 "loadClass",
                 "(Ljava/lang/String;)Ljava/lang/Class;"
             );
             let call = |cx: &mut Thread| load_class.call(cx, &[object.into(), binary_name.into()]);
-            let is_parallel = self
+            let is_parallel = cx
                 .get(object)
                 .reference(field!("java/lang/ClassLoader", "parallelLockMap"))
                 .is_some();
-            let mirror = self
-                .as_chore(|cx| {
+            let mirror = cx
+                .as_internal_call(|cx| {
                     if is_parallel {
                         call(cx)
                     } else {
@@ -244,32 +250,32 @@ impl Thread {
                     }
                 })?
                 .reference();
-            class = mirror.map(|mirror| Class::of_mirror(self.get(mirror)));
+            class = mirror.map(|mirror| Class::of_mirror(cx.get(mirror)));
         }
         let Some(class) = class.filter(|class| class.name == name && !class.is_primitive()) else {
             return Ok(None);
         };
-        loader.arena.depend_on(self, class.arena);
-        self.record_class(loader, class).map(Some)
+        self.arena.depend_on(cx, class.arena);
+        self.record_class(cx, class).map(Some)
     }
 
     /// Enters `class` in the loader's namespace, and returns the class that is there.
     pub(crate) fn record_class(
-        &mut self,
-        loader: &'static Loader,
+        &'static self,
+        cx: &mut Thread,
         class: &'static Class,
     ) -> Throws<&'static Class> {
         let mut constraints = vm().constraints.lock();
-        let mut classes = loader.classes.write();
-        if classes.contains_key(class.name) || constraints.admit(loader, class) {
+        let mut classes = self.classes.write();
+        if classes.contains_key(class.name) || constraints.admit(self, class) {
             return Ok(classes.entry(class.name).or_insert(class));
         }
         drop((constraints, classes));
         let message = format!(
             "loader constraint violation: loader {} wants to load class {class}. A different class with the same \
              name was previously loaded by another loader.",
-            loader.describe(self)
+            self.describe(cx)
         );
-        Err(self.throw(exception::LINKAGE, message))
+        Err(cx.throw(exception::LINKAGE, message))
     }
 }

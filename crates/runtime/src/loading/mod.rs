@@ -1,5 +1,16 @@
-//! Loading, linking and initialising classes (JVMS 5), in this order: [`loader`], [`definition`],
-//! [`linking`], [`initialization`], and [`resolution`] as instructions need it.
+//! From a name to a class that can run (JVMS 5).
+//!
+//! | step | module | JVMS |
+//! |---|---|---|
+//! | a loader is asked for a name | [`loader`] | 5.3 |
+//! | a class is derived from the bytes that it finds | [`parsing`], [`definition`] | 5.3.5 |
+//! | the class is verified | [`linking`] | 5.4.1 |
+//! | its static initialiser runs | [`initialization`] | 5.5 |
+//! | the names that its instructions use are looked up, each when first needed | [`resolution`] | 5.4.3 |
+//! | a call finds the override that its receiver has | [`selection`] | 5.4.6 |
+//!
+//! On the way, [`access`] decides who may name what, and [`constraints`] keeps loaders from
+//! disagreeing about a name.
 
 pub mod access;
 pub mod constraints;
@@ -8,4 +19,7 @@ pub mod definition;
 pub mod initialization;
 pub mod linking;
 pub mod loader;
+#[expect(unsafe_code)]
+pub mod parsing;
 pub mod resolution;
+pub mod selection;

@@ -1,211 +1,182 @@
-//! Resolving symbolic references (JVMS 5.4.3), and the linking checks that each instruction adds.
+//! Resolution (JVMS 5.4.3): from a symbolic reference in the constant pool to the thing that it names.
+//!
+//! `invokevirtual #19` names `PrintStream.println(String)` by text. To resolve it:
+//!
+//! 1. the class `PrintStream` is resolved, which may load it (5.4.3.1);
+//! 2. the method is looked up in that class and its supertypes (5.4.3.3);
+//! 3. the referring class must have access to it (5.4.4), and the two classes' loaders must agree on
+//!    the types in its descriptor (5.3.4).
+//!
+//! Fields go the same way. The [run-time constant pool](RuntimeConstantPool) remembers each outcome.
+//! An instruction then adds checks of its own, such as that `getstatic` names a static field.
 
-use classfile::{Access, Constant, Instruction, InvokeKind, descriptor};
-use heap::Slot;
+use classfile::{Access, Constant, Instruction, InvokeKind, MemberRef, descriptor};
 
-use crate::{Class, Field, Method, Thread, Thrown, Throws, exception, vm};
+use crate::{
+    Class, Field, Method, Root, RuntimeConstantPool, Thread, Thrown, Throws, exception, vm,
+};
 
-impl Thread {
-    /// Resolves the `CONSTANT_Class` entry `index` of `class`.
-    pub fn resolve_class(&mut self, class: &'static Class, index: u16) -> Throws<&'static Class> {
-        let Constant::Class(name) = class.pool().get(index) else {
-            panic!("entry {index} of {class} is not a class")
-        };
-        self.resolve_entry(class, index, |cx| {
-            let name = class.pool().utf8(name);
-
-            // A hidden class can be named only by itself.
-            if name == class.file().name() {
+/// Each of these panics if the entry is of another kind, which verified bytecode never asks for.
+impl RuntimeConstantPool {
+    pub fn resolve_class(&self, cx: &mut Thread, index: u16) -> Throws<&'static Class> {
+        self.resolve_entry(cx, index, |cx| {
+            let class = self.class();
+            // No loader knows a hidden class, so this is its only way to name itself.
+            if self.class_name(index) == self.file().name() {
                 return Ok(class);
             }
-            let resolved = cx.load_class(class.loader, name)?;
-            cx.check_class_access(class, resolved)?;
+            let resolved = class.loader.load_class(cx, self.class_name(index))?;
+            class.check_class_access(cx, resolved)?;
             Ok(resolved)
         })
     }
 
-    pub fn resolve_field(&mut self, class: &'static Class, index: u16) -> Throws<&'static Field> {
-        let Constant::Fieldref(..) = class.pool().get(index) else {
-            panic!("entry {index} of {class} is not a field")
-        };
-        self.resolve_entry(class, index, |cx| {
-            let reference = class.pool().member(index);
-            let referenced = cx.resolve_class(class, reference.class)?;
-            cx.link_field(
-                Some(class),
-                referenced,
-                reference.name,
-                reference.descriptor,
-            )
+    pub fn resolve_field(&self, cx: &mut Thread, index: u16) -> Throws<&'static Field> {
+        self.resolve_entry(cx, index, |cx| {
+            let field = self.member(index);
+            let referenced = self.resolve_class(cx, field.class)?;
+            referenced.resolve_field(cx, Some(self.class()), field.name, field.descriptor)
         })
     }
 
-    /// Field resolution by name, with the access check and loader constraints of `from`, if given.
-    pub fn link_field(
-        &mut self,
+    pub fn resolve_method(&self, cx: &mut Thread, index: u16) -> Throws<&'static Method> {
+        self.resolve_entry(cx, index, |cx| {
+            let method = self.member(index);
+            let referenced = self.resolve_class(cx, method.class)?;
+            if referenced.is_interface() != method.is_interface {
+                let message = wrong_kind_of_class(referenced, method);
+                return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
+            }
+            referenced.resolve_method(cx, Some(self.class()), method.name, method.descriptor)
+        })
+    }
+
+    /// Resolves what `ldc` loads, other than a plain number. A dynamic primitive is held boxed.
+    pub fn resolve_constant(&'static self, cx: &mut Thread, index: u16) -> Throws<&'static Root> {
+        if let Constant::Class(_) = self.get(index) {
+            return Ok(self.resolve_class(cx, index)?.mirror_root());
+        }
+        self.resolve_entry(cx, index, |cx| {
+            let object = if let Constant::String(text) = self.get(index) {
+                Some(cx.literal(self.utf8_bytes(text))?)
+            } else {
+                // Method types, method handles and dynamic constants are made by Java code.
+                cx.check_native_stack()?;
+                cx.as_internal_call(|cx| vm().library.constant(cx, self, index))?
+            };
+            Ok(self.class().arena.root(object.map(|object| cx.get(object))))
+        })
+    }
+}
+
+/// The message for a `Methodref` that names an interface, or an `InterfaceMethodref` that names a class.
+fn wrong_kind_of_class(referenced: &'static Class, reference: MemberRef) -> String {
+    let (found, expected, tag) = if reference.is_interface {
+        ("class", "interface", "Methodref")
+    } else {
+        ("interface", "class", "InterfaceMethodref")
+    };
+    match referenced.find_method(reference.name, reference.descriptor) {
+        Some(method) if method.is_static() => {
+            format!("Method '{}' must be {tag} constant", method.external())
+        }
+        _ => format!("Found {found} {referenced}, but {expected} was expected"),
+    }
+}
+
+impl Class {
+    /// Resolves a field that is named through this class (JVMS 5.4.3.2), with the access check and
+    /// loader constraints of `from`, if given.
+    pub fn resolve_field(
+        &'static self,
+        cx: &mut Thread,
         from: Option<&'static Class>,
-        referenced: &'static Class,
         name: &str,
         field_descriptor: &str,
     ) -> Throws<&'static Field> {
-        let Some(field) = referenced.find_field(name, field_descriptor) else {
+        let Some(field) = self.find_field(name, field_descriptor) else {
+            let field_type = descriptor::external(field_descriptor);
             let message = match vm().options.java_version {
                 17 => name.to_owned(),
-                _ => format!(
-                    "Class {referenced} does not have member field '{} {name}'",
-                    descriptor::external(field_descriptor)
-                ),
+                _ => format!("Class {self} does not have member field '{field_type} {name}'"),
             };
-            return Err(self.throw(exception::NO_SUCH_FIELD, message));
+            return Err(cx.throw(exception::NO_SUCH_FIELD, message));
         };
         if let Some(from) = from {
-            if !self.can_access_member(from, referenced, field.class(), field.access)? {
-                return Err(self.throw_inaccessible(
+            if !from.can_access_member(cx, self, field.class(), field.access)? {
+                let member = format!("field {field}");
+                return Err(throw_inaccessible(
+                    cx,
                     from,
                     field.class(),
                     field.access,
-                    &format!("field {field}"),
+                    &member,
                 ));
             }
-            self.constrain(from, field.class(), name, field_descriptor)?;
+            from.constrain(cx, field.class(), name, field_descriptor)?;
         }
         Ok(field)
     }
 
-    pub fn resolve_method(&mut self, class: &'static Class, index: u16) -> Throws<&'static Method> {
-        let (Constant::Methodref(..) | Constant::InterfaceMethodref(..)) = class.pool().get(index)
-        else {
-            panic!("entry {index} of {class} is not a method")
-        };
-        self.resolve_entry(class, index, |cx| {
-            let reference = class.pool().member(index);
-            let referenced = cx.resolve_class(class, reference.class)?;
-            if referenced.is_interface() != reference.is_interface {
-                let (found, expected) = if reference.is_interface {
-                    ("class", "interface")
-                } else {
-                    ("interface", "class")
-                };
-                let tag = if reference.is_interface {
-                    "Methodref"
-                } else {
-                    "InterfaceMethodref"
-                };
-                let message = match referenced.find_method(reference.name, reference.descriptor) {
-                    Some(method) if method.is_static() => {
-                        format!("Method '{}' must be {tag} constant", method.external())
-                    }
-                    _ => format!("Found {found} {referenced}, but {expected} was expected"),
-                };
-                return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
-            }
-            cx.link_method(
-                Some(class),
-                referenced,
-                reference.name,
-                reference.descriptor,
-            )
-        })
-    }
-
-    /// Method resolution by name, with the access check and loader constraints of `from`, if given.
-    pub fn link_method(
-        &mut self,
+    /// The same for a method (JVMS 5.4.3.3 and 5.4.3.4).
+    pub fn resolve_method(
+        &'static self,
+        cx: &mut Thread,
         from: Option<&'static Class>,
-        referenced: &'static Class,
         name: &str,
         method_descriptor: &str,
     ) -> Throws<&'static Method> {
-        let Some(method) = referenced.find_method(name, method_descriptor) else {
-            let message = format_args!(
-                "'{}'",
-                descriptor::external_method(referenced.name, name, method_descriptor)
-            );
-            return Err(self.throw(exception::NO_SUCH_METHOD, message));
+        let Some(method) = self.find_method(name, method_descriptor) else {
+            let method = descriptor::external_method(self.name, name, method_descriptor);
+            return Err(cx.throw(exception::NO_SUCH_METHOD, format_args!("'{method}'")));
         };
         if let Some(from) = from {
             // Arrays make `Object.clone` public.
-            let access = if referenced.is_array() && name == "clone" {
+            let access = if self.is_array() && name == "clone" {
                 Access::PUBLIC
             } else {
                 method.member.access
             };
-            if !self.can_access_member(from, referenced, method.class(), access)? {
-                return Err(self.throw_inaccessible(
+            if !from.can_access_member(cx, self, method.class(), access)? {
+                let member = format!("method '{}'", method.external());
+                return Err(throw_inaccessible(
+                    cx,
                     from,
                     method.class(),
                     access,
-                    &format!("method '{}'", method.external()),
+                    &member,
                 ));
             }
-            self.constrain(from, method.class(), name, method.descriptor)?;
+            from.constrain(cx, method.class(), name, method.descriptor)?;
         }
         Ok(method)
     }
+}
 
-    fn throw_inaccessible(
-        &mut self,
-        from: &Class,
-        owner: &Class,
-        access: Access,
-        member: &str,
-    ) -> Thrown {
-        let visibility = [
-            (Access::PRIVATE, "private "),
-            (Access::PROTECTED, "protected "),
-        ];
-        let visibility = visibility
-            .iter()
-            .find(|(flag, _)| access.contains(*flag))
-            .map_or("", |(_, word)| word);
-        let places = from.location_beside(self, owner);
-        self.throw(
-            exception::ILLEGAL_ACCESS,
-            format_args!("class {from} tried to access {visibility}{member} ({places})"),
-        )
+fn throw_inaccessible(
+    cx: &mut Thread,
+    from: &Class,
+    owner: &Class,
+    access: Access,
+    member: &str,
+) -> Thrown {
+    let visibility = if access.contains(Access::PRIVATE) {
+        "private "
+    } else if access.contains(Access::PROTECTED) {
+        "protected "
+    } else {
+        ""
+    };
+    let places = from.location_beside(cx, owner);
+    let mut message = format!("class {from} tried to access {visibility}{member} ({places})");
+    let nest_errors: Vec<_> = [from, owner]
+        .into_iter()
+        .filter_map(Class::nest_error)
+        .collect();
+    if access.contains(Access::PRIVATE) && !nest_errors.is_empty() {
+        message += &format!(", ({})", nest_errors.join(", "));
     }
-
-    /// Resolves what `ldc` loads, other than a plain number. A dynamic primitive is held boxed.
-    pub fn resolve_constant(&mut self, class: &'static Class, index: u16) -> Throws<&'static Slot> {
-        let constant = class.pool().get(index);
-        if let Constant::Class(_) = constant {
-            return Ok(self.resolve_class(class, index)?.mirror_root());
-        }
-        self.resolve_entry(class, index, |cx| {
-            let object = match constant {
-                Constant::String(text) => Some(cx.literal(class.pool().utf8_bytes(text))?),
-                Constant::MethodType(_)
-                | Constant::MethodHandle { .. }
-                | Constant::Dynamic { .. } => {
-                    cx.check_native_stack()?;
-                    cx.as_chore(|cx| vm().library.constant(cx, class, index, constant))?
-                }
-                _ => panic!("entry {index} of {class} is not a loadable reference"),
-            };
-            Ok(class.arena.root(object.map(|object| cx.get(object))))
-        })
-    }
-
-    /// The method that `invokespecial` in `from` calls, given the reference's class and resolved method.
-    pub fn select_special(
-        &mut self,
-        from: &'static Class,
-        referenced: &'static Class,
-        resolved: &'static Method,
-    ) -> Throws<&'static Method> {
-        let selected = self.check_selected(
-            referenced,
-            resolved,
-            from.select_special(referenced, resolved),
-        )?;
-        self.constrain(
-            selected.class(),
-            resolved.class(),
-            resolved.name,
-            resolved.descriptor,
-        )?;
-        Ok(selected)
-    }
+    cx.throw(exception::ILLEGAL_ACCESS, message)
 }
 
 impl Class {
@@ -234,32 +205,6 @@ impl Class {
                 .filter_map(Method::code)
                 .any(|code| code.instructions().any(sets_final))
         })
-    }
-
-    /// See [`Thread::select_special`] and [`Class::select`].
-    pub fn select_special(
-        &'static self,
-        referenced: &'static Class,
-        resolved: &'static Method,
-    ) -> Result<&'static Method, Vec<&'static Method>> {
-        if resolved.is_constructor() || resolved.is(Access::PRIVATE) {
-            return Ok(resolved);
-        }
-        let is_super_call =
-            !referenced.is_interface() && referenced != self && self.is_subtype_of(referenced);
-        let start = self
-            .superclass
-            .filter(|_| is_super_call)
-            .unwrap_or(referenced);
-        let declared = start
-            .ancestry()
-            .filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
-        let mut instance_methods = declared.filter(|method| {
-            !method.is_static() && (method.is(Access::PUBLIC) || !start.is_interface())
-        });
-        instance_methods
-            .next()
-            .map_or_else(|| start.select_default(resolved), Ok)
     }
 }
 

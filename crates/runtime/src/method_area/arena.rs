@@ -6,15 +6,15 @@
 
 use std::any::Any;
 
-use heap::{Ref, Slot};
+use heap::ReferenceCell;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use crate::{Class, Content, Object, Thread, vm};
+use crate::{Class, Content, Object, Root, Thread, vm};
 
 pub struct Arena {
     /// A root like the others; `None` in a permanent arena.
-    holder: Option<Slot>,
+    holder: Option<Root>,
     pub(crate) is_boot: bool,
     contents: Mutex<Contents>,
 }
@@ -23,7 +23,7 @@ pub struct Arena {
 struct Contents {
     classes: Vec<&'static Class>,
     /// Each chunk is filled but never grown, so that roots keep their addresses.
-    roots: Vec<Vec<Slot>>,
+    roots: Vec<Vec<Root>>,
     /// Addresses of the arenas whose holders are among the roots.
     dependencies: FxHashSet<usize>,
     owned: Vec<Box<dyn Any + Send + Sync>>,
@@ -42,7 +42,7 @@ impl Arena {
 
     /// An arena that lives while `holder` does, or for ever.
     pub(crate) fn new(holder: Option<Object<'_>>) -> &'static Arena {
-        let holder = holder.map(|holder| Slot::new(holder.to_ref()));
+        let holder = holder.map(|holder| Root::new(holder.to_ref()));
         let arena: &'static Arena = Box::leak(Box::new(Arena {
             holder,
             is_boot: false,
@@ -64,7 +64,12 @@ impl Arena {
             .is_some_and(|holder| forward(holder.get()).is_none())
     }
 
-    pub(crate) fn holder(&self) -> Option<&Slot> {
+    /// The holder as a class's [`heap::Shape`] names it.
+    pub(crate) fn holder_cell(&self) -> Option<&ReferenceCell> {
+        self.holder().map(Root::cell)
+    }
+
+    pub(crate) fn holder(&self) -> Option<&Root> {
         self.holder.as_ref()
     }
 
@@ -75,7 +80,7 @@ impl Arena {
     }
 
     /// A new root. If it starts null, it may be set once, with [`Arena::set_root`].
-    pub fn root(&'static self, object: Option<Object<'_>>) -> &'static Slot {
+    pub fn root(&'static self, object: Option<Object<'_>>) -> &'static Root {
         let root = {
             let roots = &mut self.contents.lock().roots;
             if roots
@@ -87,7 +92,7 @@ impl Arena {
             let root = roots
                 .last_mut()
                 .expect("a chunk with room")
-                .push_mut(Slot::new(Ref::NULL));
+                .push_mut(Root::null());
             // SAFETY: the chunk is neither grown nor freed while the arena lives.
             unsafe { &*std::ptr::from_ref(root) }
         };
@@ -97,16 +102,16 @@ impl Arena {
         root
     }
 
-    pub(crate) fn set_root(root: &'static Slot, object: Object<'_>) {
+    pub(crate) fn set_root(root: &'static Root, object: Object<'_>) {
         assert!(
             root.get().is_null(),
             "a root is set once, so that it is listed once"
         );
-        root.set(object.to_ref());
+        root.set(Some(object));
         vm().young_roots.lock().push(root);
     }
 
-    pub(crate) fn for_each_root(&'static self, mut visit: impl FnMut(&'static Slot)) {
+    pub(crate) fn for_each_root(&'static self, mut visit: impl FnMut(&'static Root)) {
         self.holder().into_iter().for_each(&mut visit);
         // SAFETY: as in `root`.
         self.contents

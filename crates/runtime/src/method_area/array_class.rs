@@ -5,37 +5,36 @@ use heap::{Shape, ShapeKind};
 
 use super::class::Outline;
 use super::layout::MIRROR_FIELDS;
+use super::mirror;
 use crate::loading::initialization::Initialization;
 use crate::{Class, Module, Thread, Throws, class, exception, vm};
 
-impl Thread {
-    /// The class of arrays of `component`.
+impl Class {
+    /// The class of arrays of this class.
     #[inline]
-    pub fn array_class(&mut self, component: &'static Class) -> Throws<&'static Class> {
-        match component.array.get() {
+    pub fn array_class(&'static self, cx: &mut Thread) -> Throws<&'static Class> {
+        match self.array.get() {
             Some(class) => Ok(class),
-            None => self.scope(|cx| cx.create_array_class(component)),
+            None => cx.scope(|cx| self.create_array_class(cx)),
         }
     }
 
-    fn create_array_class(&mut self, component: &'static Class) -> Throws<&'static Class> {
-        let name = format!("[{}", component.descriptor());
-        if component.basic_type == BasicType::Void
+    fn create_array_class(&'static self, cx: &mut Thread) -> Throws<&'static Class> {
+        let name = format!("[{}", self.descriptor());
+        if self.basic_type == BasicType::Void
             || name.bytes().take_while(|byte| *byte == b'[').count() > 255
         {
-            return Err(self.throw_plain(exception::ILLEGAL_ARGUMENT));
+            return Err(cx.throw_plain(exception::ILLEGAL_ARGUMENT));
         }
-        let _keep_loaded = self.mirror(component);
-        let superclass = Some(class!("java/lang/Object").get(self)?);
+        let _keep_loaded = self.mirror(cx);
+        let superclass = Some(class!("java/lang/Object").get(cx)?);
         let interfaces = [
-            class!("java/lang/Cloneable").get(self)?,
-            class!("java/io/Serializable").get(self)?,
+            class!("java/lang/Cloneable").get(cx)?,
+            class!("java/io/Serializable").get(cx)?,
         ]
         .into();
-        let mirror = self
-            .allocate_mirror(MIRROR_FIELDS, 0)?
-            .expect("java.lang.Class is loaded");
-        let kind = match component.basic_type {
+        let mirror = mirror::allocate(cx, MIRROR_FIELDS, 0)?.expect("java.lang.Class is loaded");
+        let kind = match self.basic_type {
             BasicType::Reference => ShapeKind::ReferenceArray,
             primitive => ShapeKind::PrimitiveArray {
                 element_shift: primitive.size().ilog2() as u8,
@@ -46,14 +45,14 @@ impl Thread {
             arena,
             module,
             ..
-        } = *component;
-        Ok(component.array.get_or_init(|| {
-            let access = component.access & Access::PUBLIC | Access::ABSTRACT | Access::FINAL;
+        } = *self;
+        Ok(self.array.get_or_init(|| {
+            let access = self.access & Access::PUBLIC | Access::ABSTRACT | Access::FINAL;
             let shape = Shape::new(
                 kind,
                 heap::ELEMENTS_OFFSET as u32,
                 Box::default(),
-                arena.holder(),
+                arena.holder_cell(),
             );
             let outline = Outline {
                 name,
@@ -67,47 +66,45 @@ impl Thread {
                 mirror: arena.root(None),
             };
             let class = vm().class_space.place(|word| Class {
-                component: Some(component),
-                element_type: Some(component.basic_type),
+                component: Some(self),
+                element_type: Some(self.basic_type),
                 initialization: Initialization::complete(),
                 ..Class::new(word, outline)
             });
-            self.attach_mirror(class, mirror);
+            class.attach_mirror(cx, mirror);
             class
         }))
     }
+}
 
-    pub(crate) fn create_primitive_classes(&mut self) -> Throws<()> {
-        let loader = vm().boot_loader;
-        for basic_type in BasicType::PRIMITIVES {
-            let mirror = self
-                .allocate_mirror(MIRROR_FIELDS, 0)?
-                .expect("java.lang.Class is loaded");
-            let outline = Outline {
-                name: basic_type.name().into(),
-                access: Access::PUBLIC | Access::ABSTRACT | Access::FINAL,
-                shape: Shape::new(
-                    ShapeKind::Instance,
-                    heap::HEADER_SIZE as u32,
-                    Box::default(),
-                    None,
-                ),
-                superclass: None,
-                interfaces: Box::default(),
-                loader,
-                arena: loader.arena,
-                module: Module::java_base(),
-                mirror: loader.arena.root(None),
-            };
-            let initialization = Initialization::complete();
-            let class = vm().class_space.place(|word| Class {
-                basic_type,
-                initialization,
-                ..Class::new(word, outline)
-            });
-            self.attach_mirror(class, mirror);
-            vm().primitives[basic_type as usize].get_or_init(|| class);
-        }
-        Ok(())
+pub(crate) fn create_primitive_classes(cx: &mut Thread) -> Throws<()> {
+    let loader = vm().boot_loader;
+    for basic_type in BasicType::PRIMITIVES {
+        let mirror = mirror::allocate(cx, MIRROR_FIELDS, 0)?.expect("java.lang.Class is loaded");
+        let outline = Outline {
+            name: basic_type.name().into(),
+            access: Access::PUBLIC | Access::ABSTRACT | Access::FINAL,
+            shape: Shape::new(
+                ShapeKind::Instance,
+                heap::HEADER_SIZE as u32,
+                Box::default(),
+                None,
+            ),
+            superclass: None,
+            interfaces: Box::default(),
+            loader,
+            arena: loader.arena,
+            module: Module::java_base(),
+            mirror: loader.arena.root(None),
+        };
+        let initialization = Initialization::complete();
+        let class = vm().class_space.place(|word| Class {
+            basic_type,
+            initialization,
+            ..Class::new(word, outline)
+        });
+        class.attach_mirror(cx, mirror);
+        vm().primitives[basic_type as usize].get_or_init(|| class);
     }
+    Ok(())
 }

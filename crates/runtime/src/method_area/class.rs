@@ -6,15 +6,14 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use classfile::{Access, BasicType, ClassFile, ConstantPool};
-use heap::{Shape, ShapeKind, Slot};
+use classfile::{Access, BasicType, ClassFile};
+use heap::{Shape, ShapeKind};
 
-use super::constant_pool::RuntimePool;
 use super::dispatch::DispatchTable;
 use super::lookup::Methods;
 use super::subtype::Supertypes;
 use crate::loading::initialization::Initialization;
-use crate::{Arena, ClassBytes, Field, Loader, Module};
+use crate::{Arena, Field, Loader, Module, Root, RuntimeConstantPool};
 
 #[repr(C)]
 pub struct Class {
@@ -40,16 +39,16 @@ pub struct Class {
     pub(crate) fields: Box<[Field]>,
     pub(crate) field_index: OnceLock<Box<hashbrown::HashTable<u16>>>,
     pub(crate) methods: OnceLock<Methods>,
-    pub(crate) runtime_pool: RuntimePool,
+    /// With the class file. `None` for array and primitive classes.
+    pub(crate) pool: Option<RuntimeConstantPool>,
     pub(crate) initialization: Initialization,
-    pub(crate) mirror: &'static Slot,
-    pub(crate) nest_host: OnceLock<&'static Class>,
+    pub(crate) mirror: &'static Root,
+    /// The nest host and, if the class is its own host against its will, the reason.
+    pub(crate) nest: OnceLock<(&'static Class, Option<Box<str>>)>,
     pub(crate) sets_finals_late: OnceLock<bool>,
     pub(crate) array: OnceLock<&'static Class>,
-    /// `None` for array and primitive classes.
-    pub file: Option<ClassFile<'static>>,
-    /// What `file` and `name` borrow from.
-    pub(crate) storage: (ClassBytes, Box<str>),
+    /// What `name` borrows from.
+    pub(crate) _name: Box<str>,
 }
 
 /// What every kind of class is made from.
@@ -62,7 +61,7 @@ pub(crate) struct Outline {
     pub loader: &'static Loader,
     pub arena: &'static Arena,
     pub module: &'static Module,
-    pub mirror: &'static Slot,
+    pub mirror: &'static Root,
 }
 
 impl Class {
@@ -89,7 +88,7 @@ impl Class {
             basic_type: BasicType::Reference,
             access,
             hidden: false,
-            // SAFETY: `storage` owns the text for as long as the class lives.
+            // SAFETY: `_name` owns the text for as long as the class lives.
             name: unsafe { &*std::ptr::from_ref(&*name) },
             superclass,
             interfaces,
@@ -99,14 +98,13 @@ impl Class {
             fields: Box::default(),
             field_index: OnceLock::new(),
             methods: OnceLock::new(),
-            runtime_pool: RuntimePool::default(),
+            pool: None,
             initialization: Initialization::default(),
             mirror,
-            nest_host: OnceLock::new(),
+            nest: OnceLock::new(),
             sets_finals_late: OnceLock::new(),
             array: OnceLock::new(),
-            file: None,
-            storage: (ClassBytes::default(), name),
+            _name: name,
         }
     }
 
@@ -124,20 +122,29 @@ impl Class {
         unsafe { &*(word as usize as *const Class) }
     }
 
+    /// The class file; `None` for array and primitive classes.
     #[inline]
-    #[track_caller]
-    pub fn file(&self) -> &ClassFile<'static> {
-        self.file.as_ref().expect("a class that has a class file")
+    pub fn try_file(&self) -> Option<&ClassFile<'static>> {
+        self.pool.as_ref().map(RuntimeConstantPool::file)
     }
 
     #[inline]
-    pub fn pool(&self) -> &ConstantPool<'static> {
-        &self.file().pool
+    #[track_caller]
+    pub fn file(&self) -> &ClassFile<'static> {
+        self.pool().file()
+    }
+
+    /// The constant pool that the class was defined with. Bytecode uses that of its
+    /// [body](crate::MethodBody), which is this one until the body is replaced.
+    #[inline]
+    #[track_caller]
+    pub fn pool(&self) -> &RuntimeConstantPool {
+        self.pool.as_ref().expect("a class that has a class file")
     }
 
     /// The fields that the class file declares.
     pub fn fields(&self) -> &[Field] {
-        &self.fields[..self.file.as_ref().map_or(0, |file| file.fields().len())]
+        &self.fields[..self.try_file().map_or(0, |file| file.fields().len())]
     }
 
     #[inline]
@@ -217,7 +224,7 @@ impl Class {
             let visibility = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
             return component.modifiers() & visibility | Access::ABSTRACT | Access::FINAL;
         }
-        let own_entry = self.file.as_ref().and_then(|file| {
+        let own_entry = self.try_file().and_then(|file| {
             file.inner_classes()
                 .into_iter()
                 .find(|inner| file.pool.class_name(inner.inner) == file.name())
@@ -244,12 +251,11 @@ impl Eq for Class {}
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = self.name.replace('/', ".");
-        match name
-            .rsplit_once('+')
-            .filter(|_| self.element_class().hidden)
-        {
-            Some((declared, suffix)) => write!(f, "{declared}/{suffix}"),
-            None => f.pad(&name),
+        match name.rsplit_once('+') {
+            Some((declared, suffix)) if self.element_class().hidden => {
+                write!(f, "{declared}/{suffix}")
+            }
+            _ => f.pad(&name),
         }
     }
 }

@@ -95,12 +95,12 @@ impl ClassSpace {
             let (top, freed) = &mut *self.free.lock();
             freed.pop().unwrap_or_else(|| {
                 *top += RECORD;
-                assert!(*top <= self.memory.len(), "`reserve_metadata` leaves room");
+                assert!(*top <= self.memory.len(), "`make_room` leaves room");
                 (self.memory.start() + *top - RECORD) as u32
             })
         };
         let class = make(word);
-        self.loaded.fetch_add(class.file.is_some().into(), Relaxed);
+        self.loaded.fetch_add(class.pool.is_some().into(), Relaxed);
         // SAFETY: the record is unused, aligned and large enough.
         let class = unsafe {
             (word as usize as *mut Class).write(class);
@@ -115,7 +115,7 @@ impl ClassSpace {
     pub(crate) unsafe fn free(&self, class: &'static Class) {
         let word = class.word();
         self.unloaded
-            .fetch_add(class.file.is_some().into(), Relaxed);
+            .fetch_add(class.pool.is_some().into(), Relaxed);
         // SAFETY: the caller's promise.
         unsafe { (word as usize as *mut Class).drop_in_place() };
         self.free.lock().1.push(word);
@@ -155,21 +155,17 @@ impl ClassSpace {
                 .max_metaspace
                 .is_none_or(|limit| limited + bytes <= limit)
     }
-}
 
-impl Thread {
     /// Makes room for a new class, by unloading others if need be.
-    pub(crate) fn reserve_metadata(&mut self, bytes: usize) -> Throws<()> {
-        let space = &vm().class_space;
-        if space.unloadable.load(Relaxed) > space.collect_above.load(Relaxed)
-            || !space.has_room(bytes)
+    pub(crate) fn make_room(&self, cx: &mut Thread, bytes: usize) -> Throws<()> {
+        if self.unloadable.load(Relaxed) > self.collect_above.load(Relaxed) || !self.has_room(bytes)
         {
-            self.collect(Cause::Metadata);
-            if !space.has_room(bytes) {
-                self.collect(Cause::LastResort);
+            cx.collect(Cause::Metadata);
+            if !self.has_room(bytes) {
+                cx.collect(Cause::LastResort);
             }
-            if !space.has_room(bytes) {
-                return Err(self.throw_out_of_memory("Metaspace"));
+            if !self.has_room(bytes) {
+                return Err(cx.throw_out_of_memory("Metaspace"));
             }
         }
         Ok(())

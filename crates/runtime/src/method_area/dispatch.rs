@@ -1,4 +1,9 @@
-//! Method selection (JVMS 5.4.6), and the table in each class that remembers its results.
+//! The table in each class that makes virtual calls fast.
+//!
+//! [Selecting](crate::loading::selection) a method (JVMS 5.4.6) searches the receiver's supertypes,
+//! which is too slow for every call. But the answer depends only on the receiver's class and on the
+//! method that the call names. So each such method gets a number, its *selector*, and each class
+//! remembers what it has selected for each number.
 //!
 //! One table serves virtual and interface calls alike. It is an open-addressed hash table from
 //! selector to the engine's code, filled as calls happen, so that loading a class builds nothing.
@@ -10,11 +15,9 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
-use classfile::{Access, descriptor};
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
-use crate::{Class, Method, Thread, Throws, exception};
+use crate::{Class, Method};
 
 /// Numbers a resolved method as a call names it. Never 0, and never reused.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,14 +84,19 @@ fn new_selector() -> Selector {
 
 impl Class {
     /// The cell that holds the code that `selector` selects in this class, once that is known.
+    ///
+    /// # Safety
+    /// Only the engine writes to the cell.
     #[inline(always)]
-    pub fn dispatch(&self, selector: Selector) -> Option<&AtomicUsize> {
+    pub unsafe fn dispatch(&self, selector: Selector) -> Option<&AtomicUsize> {
         probe(self.dispatch.entries.load(Acquire), selector)
             .ok()
             .map(|entry| &entry.code)
     }
 
-    pub fn remember_dispatch(&self, selector: Selector, code: usize) {
+    /// # Safety
+    /// `code` is the engine's code for the method that `selector` selects in this class.
+    pub unsafe fn remember_dispatch(&self, selector: Selector, code: usize) {
         let fill = |packed, selector: Selector, code| {
             let (Ok(entry) | Err(entry)) = probe(packed, selector);
             entry.code.store(code, Release);
@@ -137,132 +145,6 @@ impl Method {
         match inherited.iter().find(|(method, _)| *method == own) {
             Some(&(_, selector)) => selector,
             None => inherited.push_mut((own, new_selector())).1,
-        }
-    }
-}
-
-impl Class {
-    /// The method of this class or a superclass that overrides `resolved`, or is it.
-    fn find_overrider(&'static self, resolved: &'static Method) -> Option<&'static Method> {
-        let declared = self
-            .ancestry()
-            .filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
-        let mut candidates = declared.filter(|method| method.is_virtual());
-        if resolved.is(Access::PUBLIC | Access::PROTECTED) {
-            return candidates.next();
-        }
-        // A package-private method can also be overridden through one that lies between.
-        let below: SmallVec<[_; 4]> = candidates
-            .take_while(|method| *method != resolved)
-            .collect();
-        let mut overriders = vec![resolved];
-        for method in below.into_iter().rev() {
-            if overriders
-                .iter()
-                .any(|overridden| method.can_override_directly(overridden))
-            {
-                overriders.push(method);
-            }
-        }
-        overriders.pop()
-    }
-
-    /// The method that a virtual call of `resolved` selects on an instance of this class, or else
-    /// the default methods that conflict. An abstract result means that there is no implementation.
-    pub fn select(
-        &'static self,
-        resolved: &'static Method,
-    ) -> Result<&'static Method, Vec<&'static Method>> {
-        if resolved.is_statically_bound() {
-            return Ok(resolved);
-        }
-        self.find_overrider(resolved)
-            .map_or_else(|| self.select_default(resolved), Ok)
-    }
-
-    pub(crate) fn select_default(
-        &self,
-        resolved: &'static Method,
-    ) -> Result<&'static Method, Vec<&'static Method>> {
-        let candidates = self.maximally_specific(resolved.name, resolved.descriptor);
-        let defaults: Vec<_> = candidates
-            .iter()
-            .copied()
-            .filter(|method| !method.is(Access::ABSTRACT))
-            .collect();
-        match defaults[..] {
-            [] => Ok(candidates.first().unwrap_or(&resolved)),
-            [only] => Ok(only),
-            _ => Err(defaults),
-        }
-    }
-}
-
-impl Thread {
-    /// Selects the method for a call of `resolved`, named through `referenced`, or throws.
-    pub fn select(
-        &mut self,
-        receiver: &'static Class,
-        referenced: &Class,
-        resolved: &'static Method,
-    ) -> Throws<&'static Method> {
-        if !receiver.is_subtype_of(referenced) {
-            let message = format_args!(
-                "Class {receiver} does not implement the requested interface {referenced}"
-            );
-            return Err(self.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
-        }
-        let selected = self.check_selected(receiver, resolved, receiver.select(resolved))?;
-        if referenced.is_interface() && !selected.is(Access::PUBLIC | Access::PRIVATE) {
-            return Err(self.throw(
-                exception::ILLEGAL_ACCESS,
-                format_args!("'{}'", selected.external()),
-            ));
-        }
-        self.constrain(
-            selected.class(),
-            resolved.class(),
-            resolved.name,
-            resolved.descriptor,
-        )?;
-        Ok(selected)
-    }
-
-    pub(crate) fn check_selected(
-        &mut self,
-        receiver: &Class,
-        resolved: &Method,
-        selected: Result<&'static Method, Vec<&'static Method>>,
-    ) -> Throws<&'static Method> {
-        match selected {
-            Ok(method) if method.is(Access::ABSTRACT) => {
-                let parameters: Vec<_> = descriptor::parameters(resolved.descriptor)
-                    .map(descriptor::external)
-                    .collect();
-                let result = descriptor::external(descriptor::return_type(resolved.descriptor));
-                let owner = if resolved.class().is_interface() {
-                    "interface"
-                } else {
-                    "abstract class"
-                };
-                let message = format!(
-                    "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
-                     'abstract {result} {}({})' of {owner} {}.",
-                    resolved.name,
-                    parameters.join(", "),
-                    resolved.class()
-                );
-                Err(self.throw(exception::ABSTRACT_METHOD, message))
-            }
-            Ok(method) => Ok(method),
-            Err(defaults) => {
-                let names: Vec<_> = defaults
-                    .iter()
-                    .map(|method| format!("{}.{}", method.class().name, method.name))
-                    .collect();
-                let message = format_args!("Conflicting default methods: {}", names.join(" "));
-                Err(self.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message))
-            }
         }
     }
 }

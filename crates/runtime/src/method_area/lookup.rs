@@ -37,9 +37,9 @@ fn index_by<T>(members: &[T], key: impl Fn(&T) -> u64) -> HashTable<u16> {
 impl Class {
     fn method_table(&'static self) -> &'static Methods {
         self.methods.get_or_init(|| {
-            let members = self.file.iter().flat_map(|file| file.methods());
+            let members = self.try_file().into_iter().flat_map(|file| file.methods());
             let mut list =
-                Vec::with_capacity(self.file.as_ref().map_or(0, |file| file.methods().len()));
+                Vec::with_capacity(self.try_file().map_or(0, |file| file.methods().len()));
             list.extend(
                 members
                     .enumerate()

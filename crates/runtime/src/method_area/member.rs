@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
 
-use classfile::{Access, BasicType, Code, Member, descriptor};
+use classfile::{Access, BasicType, Member, descriptor};
 
-use crate::{Class, Native, Thread, Throws, vm};
+use crate::{Class, MethodBody, Native, Thread, Throws, vm};
 
 pub struct Field {
     pub name: &'static str,
@@ -46,8 +46,10 @@ pub struct Method {
     pub name: &'static str,
     pub descriptor: &'static str,
     pub member: Member<'static>,
-    /// The engine's translation of the method; null before the first call.
-    pub translation: AtomicPtr<()>,
+
+    translation: AtomicPtr<()>,
+    /// Null until first needed.
+    pub(crate) body: AtomicPtr<MethodBody>,
     native: AtomicPtr<Native>,
     /// See [`Selector`](crate::Selector); 0 until first needed.
     pub(crate) selector: AtomicU32,
@@ -92,6 +94,7 @@ impl Method {
             descriptor: class.pool().utf8(member.descriptor),
             member,
             translation: AtomicPtr::default(),
+            body: AtomicPtr::default(),
             native: AtomicPtr::default(),
             selector: AtomicU32::new(0),
             class: class.word(),
@@ -160,11 +163,13 @@ impl Method {
         BasicType::of(descriptor::return_type(self.descriptor))
     }
 
-    /// `None` for native and abstract methods.
-    pub fn code(&self) -> Option<Code<'static>> {
-        self.member
-            .code(self.class().pool())
-            .filter(|_| !self.is_native())
+    /// Where the engine keeps its translation of the method; null before the first call.
+    ///
+    /// # Safety
+    /// Only the engine writes to it.
+    #[inline(always)]
+    pub unsafe fn translation(&self) -> &AtomicPtr<()> {
+        &self.translation
     }
 
     /// The bytecode version of a method that the library has [replaced](crate::Library::replaced).
@@ -218,14 +223,20 @@ impl Method {
         // SAFETY: the pointer is null or to a native that the class's arena owns.
         match unsafe { self.native.load(Acquire).as_ref() } {
             Some(native) => Ok(native),
-            None => cx
-                .scope(|cx| vm().library.bind(cx, self))
-                .map(|native| self.bind(native)),
+            None => {
+                let native = cx.scope(|cx| vm().library.bind(cx, self))?;
+                // SAFETY: the library's promise.
+                Ok(unsafe { self.bind(native) })
+            }
         }
     }
 
     /// Gives a native method its body, or a new one.
-    pub fn bind(&self, native: Native) -> &'static Native {
+    ///
+    /// # Safety
+    /// `native` keeps to the method's descriptor: it reads only [`Arguments`](crate::Arguments) that
+    /// the method has, takes only references for objects, and returns a value of the result type.
+    pub unsafe fn bind(&self, native: Native) -> &'static Native {
         let native = self.class().arena.own(native, 0);
         self.native
             .store(std::ptr::from_ref(native).cast_mut(), Release);

@@ -1,10 +1,11 @@
 //! Mirrors: the `java.lang.Class` objects, which also hold their classes' static fields.
 
 use classfile::{Constant, Kind};
-use heap::Slot;
 
 use super::layout::MIRROR_FIELDS;
-use crate::{Arena, Class, Handle, KnownField, Object, Thread, Throws, Value, class, field, vm};
+use crate::{
+    Arena, Class, Handle, KnownField, Object, Root, Thread, Throws, Value, class, field, vm,
+};
 
 static CLASS_WORD: KnownField<i32> = KnownField::new("java/lang/Class", "vmClass");
 
@@ -22,110 +23,106 @@ impl Class {
 
     /// The root that holds the mirror.
     #[inline]
-    pub fn mirror_root(&self) -> &'static Slot {
+    pub fn mirror_root(&self) -> &'static Root {
         self.mirror
     }
-}
 
-impl Thread {
     #[inline]
-    pub fn mirror(&self, class: &Class) -> Handle {
-        self.handle_of(class.mirror)
+    pub fn mirror(&self, cx: &Thread) -> Handle {
+        cx.handle_of(self.mirror)
             .expect("a class has a mirror, after bootstrap")
     }
 
-    /// A mirror of `size` bytes that belongs to no class yet; `None` until `java.lang.Class` is loaded.
-    pub(crate) fn allocate_mirror(
-        &mut self,
-        size: u32,
-        static_references: u32,
-    ) -> Throws<Option<Handle>> {
-        let Some(class) = class!("java/lang/Class").loaded() else {
-            return Ok(None);
-        };
-        let mirror = self.allocate(class, size as usize, None)?;
-        self.get(mirror)
-            .set(field!("java/lang/Class", "vmSize", i32), size as i32);
-        self.get(mirror).set(
-            field!("java/lang/Class", "vmReferences", i32),
-            static_references as i32,
-        );
-        Ok(Some(mirror))
-    }
-
     /// Ties a new mirror to its class.
-    pub(crate) fn attach_mirror(&self, class: &'static Class, mirror: Handle) {
-        let object = self.get(mirror);
-        Arena::set_root(class.mirror, object);
-        object.set(&CLASS_WORD, class.word() as i32);
-        let loader = class.loader.object.and_then(|root| self.object_in(root));
+    pub(crate) fn attach_mirror(&'static self, cx: &Thread, mirror: Handle) {
+        let object = cx.get(mirror);
+        Arena::set_root(self.mirror, object);
+        object.set(&CLASS_WORD, self.word() as i32);
+        let loader = self.loader.object.and_then(|root| cx.object_in(root));
         object.set_reference(field!("java/lang/Class", "classLoader"), loader);
         object.set_reference(
             field!("java/lang/Class", "module"),
-            class.module.object(self, class.loader),
+            self.module.object(cx, self.loader),
         );
-        let component = class
+        let component = self
             .component()
-            .and_then(|component| self.object_in(component.mirror));
+            .and_then(|component| cx.object_in(component.mirror));
         object.set_reference(field!("java/lang/Class", "componentType"), component);
         if vm().options.java_version >= 25 {
             object.set(
                 field!("java/lang/Class", "modifiers", u16),
-                class.modifiers().bits(),
+                self.modifiers().bits(),
             );
             object.set(
                 field!("java/lang/Class", "primitive", bool),
-                class.is_primitive(),
+                self.is_primitive(),
             );
         }
     }
 
-    /// Gives mirrors to `java.lang.Class` and the classes that it needed.
-    pub(crate) fn create_first_mirrors(&mut self) -> Throws<()> {
-        class!("java/lang/Class").get(self)?;
-        for class in vm().classes(self) {
-            let statics = class.fields.iter().filter(|field| field.is_static());
-            let size = statics
-                .clone()
-                .map(|field| field.offset + 8)
-                .max()
-                .unwrap_or(MIRROR_FIELDS)
-                .next_multiple_of(8);
-            let references = statics
-                .filter(|field| field.basic_type.kind() == Some(Kind::Reference))
-                .count();
-            let mirror = self
-                .allocate_mirror(size, references as u32)?
-                .expect("java.lang.Class is loaded");
-            self.attach_mirror(class, mirror);
-        }
-        Ok(())
-    }
-
     /// Gives static fields the values of their `ConstantValue` attributes.
-    pub(crate) fn set_constant_fields(&mut self, class: &'static Class) -> Throws<()> {
-        let statics = class
+    pub(crate) fn set_constant_fields(&'static self, cx: &mut Thread) -> Throws<()> {
+        let statics = self
             .file()
             .fields()
-            .zip(class.fields())
+            .zip(self.fields())
             .filter(|(_, field)| field.is_static());
         for (member, field) in statics {
-            let Some(index) = member.constant_value(class.pool()) else {
+            let Some(index) = member.constant_value(self.pool()) else {
                 continue;
             };
-            self.scope(|cx| {
-                let value: Value = match class.pool().get(index) {
+            cx.scope(|cx| {
+                let value: Value = match self.pool().get(index) {
                     Constant::Integer(value) => value.into(),
                     Constant::Long(value) => value.into(),
                     Constant::Float(value) => value.into(),
                     Constant::Double(value) => value.into(),
-                    Constant::String(text) => cx.literal(class.pool().utf8_bytes(text))?.into(),
+                    Constant::String(text) => cx.literal(self.pool().utf8_bytes(text))?.into(),
                     other => unreachable!("format checks allow no {other:?} as a constant value"),
                 };
-                cx.get(cx.mirror(class)).set_field(cx, field, value);
+                cx.get(self.mirror(cx)).set_field(cx, field, value);
                 Ok(())
             })?;
         }
         Ok(())
     }
+}
+
+/// A mirror of `size` bytes that belongs to no class yet; `None` until `java.lang.Class` is loaded.
+pub(crate) fn allocate(
+    cx: &mut Thread,
+    size: u32,
+    static_references: u32,
+) -> Throws<Option<Handle>> {
+    let Some(class) = class!("java/lang/Class").loaded() else {
+        return Ok(None);
+    };
+    let mirror = cx.allocate(class, size as usize, None)?;
+    cx.get(mirror)
+        .set(field!("java/lang/Class", "vmSize", i32), size as i32);
+    cx.get(mirror).set(
+        field!("java/lang/Class", "vmReferences", i32),
+        static_references as i32,
+    );
+    Ok(Some(mirror))
+}
+
+/// Gives mirrors to `java.lang.Class` and the classes that it needed.
+pub(crate) fn create_first_mirrors(cx: &mut Thread) -> Throws<()> {
+    class!("java/lang/Class").get(cx)?;
+    for class in vm().classes(cx) {
+        let statics = class.fields.iter().filter(|field| field.is_static());
+        let size = statics
+            .clone()
+            .map(|field| field.offset + 8)
+            .max()
+            .unwrap_or(MIRROR_FIELDS)
+            .next_multiple_of(8);
+        let references = statics
+            .filter(|field| field.basic_type.kind() == Some(Kind::Reference))
+            .count();
+        let mirror = allocate(cx, size, references as u32)?.expect("java.lang.Class is loaded");
+        class.attach_mirror(cx, mirror);
+    }
+    Ok(())
 }

@@ -4,6 +4,8 @@
 pub mod arena;
 pub mod array_class;
 #[expect(unsafe_code)]
+pub mod body;
+#[expect(unsafe_code)]
 pub mod class;
 #[expect(unsafe_code)]
 pub mod class_space;

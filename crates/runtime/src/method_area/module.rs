@@ -6,13 +6,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
 
-use heap::Slot;
 use parking_lot::RwLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Class, KnownField, Loader, Object, Thread, field, vm};
+use crate::calls::known::Record;
+use crate::{Class, KnownField, Loader, Object, Root, Thread, field, vm};
 
-static RECORD: KnownField<&Module> = KnownField::new("java/lang/Module", "vmModule");
+static RECORD: KnownField<Record<Module>> = KnownField::new("java/lang/Module", "vmModule");
 
 pub struct Module {
     /// `None` for a loader's unnamed module.
@@ -22,7 +22,7 @@ pub struct Module {
     /// Never reused, as an address might be after unloading.
     id: u64,
     is_open: bool,
-    object: OnceLock<&'static Slot>,
+    object: OnceLock<&'static Root>,
     /// The ids of the modules that this one reads; [`ALL_UNNAMED`] among them.
     reads: RwLock<FxHashSet<u64>>,
 }

@@ -68,6 +68,13 @@ impl Class {
         &self.supertypes.interfaces
     }
 
+    /// Whether the class with this class word, `depth` steps below `Object`, is this class or a
+    /// superclass. Always false for one that lies too deep for the display.
+    #[inline(always)]
+    pub(crate) fn has_ancestor(&self, word: u32, depth: u8) -> bool {
+        self.supertypes.display[usize::from(depth) % DISPLAY] == word
+    }
+
     /// Whether a value of this class may be assigned to `target`, as `checkcast` defines it.
     #[inline]
     pub fn is_subtype_of(&self, target: &Class) -> bool {

@@ -1,18 +1,43 @@
 //! Allocating instances and arrays: from the TLAB, else from the heap, else after a collection.
 
 use classfile::Access;
-use heap::{Cause, Ref};
+use heap::{Cause, Ref, ShapeKind};
 
 use crate::{Class, Handle, Object, Primitive, Thread, Throws, World, exception, method, vm};
 
 /// HotSpot's limit, which the class library's growth policies assume.
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
+/// A thread's allocation buffer at one moment.
+pub struct TlabUsage {
+    pub bounds: std::ops::Range<usize>,
+    /// The address of the next object.
+    pub top: usize,
+    /// The bytes that the thread has ever allocated, in buffers or not.
+    pub allocated: u64,
+}
+
 impl Thread {
-    /// Allocates from the TLAB alone, so never collects. `word` is the class word and `size` the
-    /// object's; `length` is an array's.
+    pub fn tlab_usage(&self) -> TlabUsage {
+        TlabUsage {
+            bounds: self.tlab.bounds(),
+            top: self.tlab.top.get(),
+            allocated: self.tlab.allocated(),
+        }
+    }
+
+    /// Allocates from the TLAB alone, so never collects.
+    ///
+    /// # Safety
+    /// `word` is a class word, `length` is given if that is an array's, and `size` is the size of
+    /// such an object.
     #[inline(always)]
-    pub fn allocate_in_tlab(&self, word: u32, size: usize, length: Option<u32>) -> Option<Ref> {
+    pub unsafe fn allocate_in_tlab(
+        &self,
+        word: u32,
+        size: usize,
+        length: Option<u32>,
+    ) -> Option<Ref> {
         let object = self.tlab.bump(size)?;
         write_header(object, word, length);
         Some(object)
@@ -21,20 +46,28 @@ impl Thread {
     /// A zeroed instance, if the TLAB has room. References that the caller holds stay valid.
     #[inline(always)]
     pub fn instance_in_tlab(&self, class: &Class) -> Option<Object<'_>> {
-        let instance = self.allocate_in_tlab(class.word(), class.shape.size as usize, None)?;
-        // SAFETY: the object is new, and the thread stays borrowed.
-        unsafe { Object::from_ref(instance) }
+        if class.shape.kind == ShapeKind::Mirror {
+            return None;
+        }
+        // SAFETY: only mirrors differ from their class's size. The object is new, and the thread stays borrowed.
+        unsafe {
+            Object::from_ref(self.allocate_in_tlab(
+                class.word(),
+                class.shape.size as usize,
+                None,
+            )?)
+        }
     }
 
     /// The same for an array of `class`.
     #[inline(always)]
     pub fn array_in_tlab(&self, class: &Class, length: usize) -> Option<Object<'_>> {
-        let length = u32::try_from(length)
-            .ok()
-            .filter(|_| class.is_array() && length <= MAX_ARRAY_LENGTH)?;
-        let size = heap::array_size(class.element_shift(), length as usize);
-        // SAFETY: the object is new, and the thread stays borrowed.
-        unsafe { Object::from_ref(self.allocate_in_tlab(class.word(), size, Some(length))?) }
+        if !class.is_array() || length > MAX_ARRAY_LENGTH {
+            return None;
+        }
+        let size = heap::array_size(class.element_shift(), length);
+        // SAFETY: that is the array's size. The object is new, and the thread stays borrowed.
+        unsafe { Object::from_ref(self.allocate_in_tlab(class.word(), size, Some(length as u32))?) }
     }
 
     pub(crate) fn allocate(
@@ -88,6 +121,10 @@ impl Thread {
 
     /// A zeroed instance, whatever the state of its class.
     pub fn allocate_instance(&mut self, class: &Class) -> Throws<Handle> {
+        if class.shape.kind == ShapeKind::Mirror {
+            // Only the VM makes mirrors, each with room for its class's static fields.
+            return Err(self.throw("java/lang/IllegalAccessException", class));
+        }
         self.allocate(class, class.shape.size as usize, None)
     }
 
@@ -99,7 +136,7 @@ impl Thread {
         {
             return Err(self.throw(exception::INSTANTIATION, class));
         }
-        self.initialize(class)?;
+        class.initialize(self)?;
         self.allocate_instance(class)
     }
 
@@ -119,7 +156,7 @@ impl Thread {
 
     /// A zeroed array with elements of `component`, which may be a primitive class.
     pub fn new_array(&mut self, component: &'static Class, length: i32) -> Throws<Handle> {
-        let class = self.array_class(component)?;
+        let class = component.array_class(self)?;
         let Ok(count) = usize::try_from(length) else {
             return Err(self.throw(exception::NEGATIVE_ARRAY_SIZE, length));
         };

@@ -1,8 +1,8 @@
 //! The VM's side of a collection: its roots, its weak tables, and unloading classes.
 
-use heap::{Cause, Collection, Ref, Roots, Slot};
+use heap::{Cause, Collection, Ref, ReferenceCell, Roots};
 
-use crate::{Arena, Object, Thread, World, vm};
+use crate::{Arena, Object, Root, Thread, World, vm};
 
 struct VmRoots<'a> {
     world: &'a World<'a>,
@@ -14,14 +14,19 @@ struct VmRoots<'a> {
 }
 
 impl Roots for VmRoots<'_> {
-    fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&Slot)) {
+    fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&ReferenceCell)) {
         let vm = vm();
-        self.world
-            .threads()
-            .for_each(|thread| thread.visit_roots(visit));
+        for thread in self.world.threads() {
+            // SAFETY: `visit` is the collector's.
+            unsafe { thread.visit_roots(visit) };
+        }
         vm.globals.lock().visit(collection, |_, slot| visit(slot));
         match collection {
-            Collection::Young => vm.young_roots.lock().iter().for_each(|slot| visit(slot)),
+            Collection::Young => vm
+                .young_roots
+                .lock()
+                .iter()
+                .for_each(|root| visit(root.cell())),
             Collection::Full => {
                 for arena in vm
                     .arenas
@@ -29,7 +34,7 @@ impl Roots for VmRoots<'_> {
                     .iter()
                     .filter(|arena| self.marked || arena.is_permanent())
                 {
-                    arena.for_each_root(&mut *visit);
+                    arena.for_each_root(|root| visit(root.cell()));
                 }
             }
         }
@@ -41,7 +46,7 @@ impl Roots for VmRoots<'_> {
             // A running method keeps its class loaded.
             for thread in self.world.threads() {
                 thread.find_frame(|frame| {
-                    found.extend(frame.method.class().arena.holder().map(Slot::get));
+                    found.extend(frame.method.class().arena.holder().map(Root::get));
                     None::<()>
                 });
             }
@@ -127,19 +132,32 @@ impl World<'_> {
         allocated
     }
 
-    /// Visits the roots that belong to no thread and last for good, or until Rust or C code drops them.
-    pub fn visit_shared_roots(&self, visit: &mut dyn FnMut(&Slot)) {
+    /// Visits the objects in the roots that belong to no thread, and last for good or until Rust or C
+    /// code drops them.
+    pub fn for_each_shared_root<'a>(&self, cx: &'a Thread, mut visit: impl FnMut(Object<'a>)) {
+        let mut found = Vec::new();
         vm().globals
             .lock()
-            .visit(Collection::Full, |_, slot| visit(slot));
-        for arena in vm()
-            .arenas
-            .lock()
-            .iter()
-            .filter(|arena| arena.is_permanent())
-        {
-            arena.for_each_root(&mut *visit);
+            .visit(Collection::Full, |_, cell| found.push(cell.get()));
+        for arena in vm().arenas.lock().iter() {
+            if arena.is_permanent() {
+                arena.for_each_root(|root| found.push(root.get()));
+            }
         }
+        visit_objects(cx, found, &mut visit);
+    }
+
+    /// Visits the objects that a thread's frames, handles and other roots hold.
+    pub fn for_each_root_of<'a>(
+        &self,
+        cx: &'a Thread,
+        thread: &Thread,
+        mut visit: impl FnMut(Object<'a>),
+    ) {
+        let mut found = Vec::new();
+        // SAFETY: the visitor changes nothing.
+        unsafe { thread.visit_roots(&mut |cell| found.push(cell.get())) };
+        visit_objects(cx, found, &mut visit);
     }
 
     /// Visits every object, unreachable ones included.
@@ -152,6 +170,15 @@ impl World<'_> {
             })
         }
     }
+}
+
+/// `roots` were read from roots since the last collection.
+fn visit_objects<'a>(_cx: &'a Thread, roots: Vec<Ref>, visit: impl FnMut(Object<'a>)) {
+    // SAFETY: so they are current, and no collection can run while the thread is borrowed.
+    let objects = roots
+        .into_iter()
+        .filter_map(|root| unsafe { Object::from_ref(root) });
+    objects.for_each(visit);
 }
 
 impl Thread {

@@ -1,6 +1,6 @@
 //! Global handles: roots that any thread may use, and that last until dropped.
 
-use heap::{Collection, Ref, Slot};
+use heap::{Collection, Ref, ReferenceCell};
 use parking_lot::Mutex;
 
 use crate::{Object, Thread, vm};
@@ -16,7 +16,7 @@ pub(crate) struct RootTable {
 
 #[derive(Default)]
 struct Entry {
-    slot: Slot,
+    slot: ReferenceCell,
     listed: bool,
 }
 
@@ -39,12 +39,12 @@ impl RootTable {
         self.free.push(index);
     }
 
-    pub(crate) fn slot(&self, index: u32) -> &Slot {
+    pub(crate) fn slot(&self, index: u32) -> &ReferenceCell {
         &self.entries[index as usize].slot
     }
 
     /// Visits the entries that `collection` can affect.
-    pub(crate) fn visit(&self, collection: Collection, mut visit: impl FnMut(u32, &Slot)) {
+    pub(crate) fn visit(&self, collection: Collection, mut visit: impl FnMut(u32, &ReferenceCell)) {
         let visit = |index| visit(index, self.slot(index));
         match collection {
             Collection::Young => self.young.iter().copied().for_each(visit),
@@ -114,8 +114,10 @@ impl Global {
     }
 
     /// `None` once a weak root's object has been collected.
-    pub fn get<'a>(&self, cx: &'a Thread) -> Option<Object<'a>> {
-        cx.object_in(Global::table(self.weak).lock().slot(self.index))
+    pub fn get<'a>(&self, _cx: &'a Thread) -> Option<Object<'a>> {
+        let reference = Global::table(self.weak).lock().slot(self.index).get();
+        // SAFETY: the collector keeps the table current, and cannot run while the thread is borrowed.
+        unsafe { Object::from_ref(reference) }
     }
 }
 

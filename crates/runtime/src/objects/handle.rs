@@ -1,86 +1,135 @@
 //! Handles: how Rust code holds an object across a collection.
 //!
-//! A handle is an index into its thread's stack of roots, which the collector updates. It lasts
-//! until the enclosing [`Thread::scope`] or native method ends, and means nothing to other threads.
+//! The collector moves objects, so an address is good only until the next collection. Each thread
+//! therefore has a stack of references that the collector updates, and a [`Handle`] is a position
+//! in that stack. It lasts until the enclosing [`Thread::scope`] or native method ends.
+//!
+//! ```text
+//! Handle { index: 2, stamp: 41 } ---.
+//!                                   v
+//! the thread's stack   | ref, 17 | ref, 41 | ref, 42 |
+//! ```
+//!
+//! Positions are used again. So that a handle which has outlived its scope cannot name the next
+//! object there, each entry is stamped with a count, which the handle must match.
 
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
+
 use std::num::NonZeroU32;
 
-use heap::{Ref, Slot};
+use heap::{Ref, ReferenceCell};
 
 use crate::{Class, Object, Thread, Throws, exception};
 
 /// A rooted, non-null reference. Java's `null` is `None`.
 #[derive(Clone, Copy, Debug)]
-pub struct Handle(NonZeroU32);
+pub struct Handle {
+    /// Counts from 1.
+    index: NonZeroU32,
+    stamp: u32,
+}
 
 impl Handle {
-    /// The number that stands for this handle in a JNI local reference.
     #[inline]
-    pub fn index(self) -> u32 {
-        self.0.get()
+    fn new(index: u32, stamp: u32) -> Handle {
+        Handle {
+            index: NonZeroU32::new(index).expect("indices count from 1"),
+            stamp,
+        }
     }
 
+    /// The number that stands for this handle in a JNI local reference. See [`Thread::handle_at`].
     #[inline]
-    pub fn from_index(index: u32) -> Option<Handle> {
-        NonZeroU32::new(index).map(Handle)
+    pub fn index(self) -> u32 {
+        self.index.get()
     }
 }
 
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Null once the handle has been cleared.
+    reference: Ref,
+    stamp: u32,
+}
+
 /// Grows through a shared reference, so that an [`Object`], which borrows the thread, can be rooted.
-#[derive(Default)]
-pub(crate) struct HandleStack(UnsafeCell<Vec<Ref>>);
+pub(crate) struct HandleStack {
+    entries: UnsafeCell<Vec<Entry>>,
+    last_stamp: Cell<u32>,
+}
 
 impl HandleStack {
-    #[inline]
-    fn with<R>(&self, f: impl FnOnce(&mut Vec<Ref>) -> R) -> R {
-        // SAFETY: only the owning thread, or the collector while that thread is stopped, gets here,
-        // and no caller in this module re-enters.
-        f(unsafe { &mut *self.0.get() })
+    /// Threads start from stamps that lie far apart, so that they refuse each other's handles.
+    pub(crate) fn new(first_stamp: u32) -> HandleStack {
+        HandleStack {
+            entries: UnsafeCell::default(),
+            last_stamp: Cell::new(first_stamp),
+        }
     }
 
-    pub(crate) fn visit(&self, visit: &mut dyn FnMut(&Slot)) {
-        self.with(|roots| {
-            for root in roots {
-                let slot = Slot::new(*root);
-                visit(&slot);
-                *root = slot.get();
-            }
-        });
+    #[inline]
+    fn with<R>(&self, body: impl FnOnce(&mut Vec<Entry>) -> R) -> R {
+        // SAFETY: only the owning thread, or the collector while that thread is stopped, gets here,
+        // and no caller in this module re-enters.
+        body(unsafe { &mut *self.entries.get() })
+    }
+
+    #[inline]
+    fn new_entry(&self, reference: Ref) -> Entry {
+        let stamp = self.last_stamp.get().wrapping_add(1);
+        self.last_stamp.set(stamp);
+        Entry { reference, stamp }
+    }
+
+    #[inline]
+    fn push(&self, reference: Ref) -> Handle {
+        let entry = self.new_entry(reference);
+        self.with(|entries| {
+            entries.push(entry);
+            Handle::new(entries.len() as u32, entry.stamp)
+        })
+    }
+
+    #[inline]
+    fn entry(&self, index: u32) -> Option<Entry> {
+        self.with(|entries| entries.get((index as usize).wrapping_sub(1)).copied())
+    }
+
+    /// Null if the handle has been released or cleared.
+    #[inline]
+    fn reference(&self, handle: Handle) -> Ref {
+        match self.entry(handle.index()) {
+            Some(entry) if entry.stamp == handle.stamp => entry.reference,
+            _ => Ref::NULL,
+        }
+    }
+
+    pub(crate) fn visit(&self, visit: &mut dyn FnMut(&ReferenceCell)) {
+        for index in 0..self.with(|entries| entries.len()) {
+            let cell = ReferenceCell::new(self.with(|entries| entries[index].reference));
+            visit(&cell);
+            self.with(|entries| entries[index].reference = cell.get());
+        }
     }
 }
 
 impl Thread {
+    /// The caller knows that `reference` is null or current.
     #[inline]
     pub(crate) fn root(&self, reference: Ref) -> Option<Handle> {
         if reference.is_null() {
             return None;
         }
-        self.handles.with(|roots| {
-            roots.push(reference);
-            Handle::from_index(roots.len() as u32)
-        })
+        Some(self.handles.push(reference))
     }
 
     /// Roots `object` in the current scope.
     #[inline]
     pub fn handle(&self, object: Object<'_>) -> Handle {
-        self.root(object.to_ref()).expect("an object is not null")
+        self.handles.push(object.to_ref())
     }
 
-    /// The content of a root that the VM keeps: of an arena, of this thread or of the heap.
-    #[inline]
-    pub fn object_in(&self, root: &Slot) -> Option<Object<'_>> {
-        // SAFETY: the collector keeps roots current, and cannot run while `self` is borrowed.
-        unsafe { Object::from_ref(root.get()) }
-    }
-
-    #[inline]
-    pub fn handle_of(&self, root: &Slot) -> Option<Handle> {
-        self.root(root.get())
-    }
-
-    /// The object, until the next chance of a collection.
+    /// The object, until the next chance of a collection. Panics if the handle's scope has ended.
     ///
     /// ```compile_fail,E0502
     /// fn stale(cx: &mut minijvm_runtime::Thread, handle: minijvm_runtime::Handle) {
@@ -92,18 +141,19 @@ impl Thread {
     #[inline]
     #[track_caller]
     pub fn get(&self, handle: Handle) -> Object<'_> {
-        self.try_get(handle)
-            .expect("the handle's scope has not ended")
+        // SAFETY: the collector keeps the stack current, and cannot run while `self` is borrowed.
+        let object = unsafe { Object::from_ref(self.handles.reference(handle)) };
+        object.expect("a handle was used after its scope had ended")
     }
 
-    /// Like [`Thread::get`], for handles that native code may have released.
+    /// The handle that now has this [index](Handle::index), if any.
     #[inline]
-    pub fn try_get(&self, handle: Handle) -> Option<Object<'_>> {
-        let reference = self
-            .handles
-            .with(|roots| roots.get(handle.index() as usize - 1).copied())?;
-        // SAFETY: as in `object_in`.
-        unsafe { Object::from_ref(reference) }
+    pub fn handle_at(&self, index: u32) -> Option<Handle> {
+        let entry = self.handles.entry(index)?;
+        if entry.reference.is_null() {
+            return None;
+        }
+        Some(Handle::new(index, entry.stamp))
     }
 
     #[inline]
@@ -120,42 +170,45 @@ impl Thread {
     /// The number of handles, for [`Thread::release_handles`].
     #[inline]
     pub fn handle_mark(&self) -> usize {
-        self.handles.with(|roots| roots.len())
+        self.handles.with(|entries| entries.len())
     }
 
     #[inline]
     pub fn release_handles(&mut self, mark: usize) {
-        self.handles.with(|roots| roots.truncate(mark));
+        self.handles.with(|entries| entries.truncate(mark));
     }
 
-    /// Releases the handles above `mark`, and roots `kept` anew: in `hole`, a cleared handle, or on top.
+    /// Releases the handles above `mark`, and roots `kept` anew: at `hole`, the index of a cleared
+    /// handle, or else on top.
     #[inline]
     pub fn release_handles_but(
         &mut self,
         mark: usize,
         kept: Option<Handle>,
-        hole: Option<Handle>,
+        hole: Option<u32>,
     ) -> Option<Handle> {
         let kept = kept.map_or(Ref::NULL, |kept| self.get(kept).to_ref());
         self.release_handles(mark);
-        hole.inspect(|hole| {
-            self.handles
-                .with(|roots| roots[hole.index() as usize - 1] = kept)
-        })
-        .or_else(|| self.root(kept))
+        let Some(hole) = hole else {
+            return self.root(kept);
+        };
+        let entry = self.handles.new_entry(kept);
+        self.handles
+            .with(|entries| entries[hole as usize - 1] = entry);
+        self.handle_at(hole)
     }
 
-    /// Lets go of a handle's object early. Returns whether it had one.
-    pub fn clear_handle(&mut self, handle: Handle) -> bool {
-        let clear = |root: &mut Ref| !std::mem::replace(root, Ref::NULL).is_null();
-        self.handles.with(|roots| {
-            roots
-                .get_mut(handle.index() as usize - 1)
-                .is_some_and(clear)
-        })
+    /// Lets go of the object of the handle with this index. Returns whether there was one.
+    pub fn clear_handle(&mut self, index: u32) -> bool {
+        if self.handle_at(index).is_none() {
+            return false;
+        }
+        self.handles
+            .with(|entries| entries[index as usize - 1].reference = Ref::NULL);
+        true
     }
 
-    /// Runs `body`, then releases the handles that it made. The result must not contain one.
+    /// Runs `body`, then releases the handles that it made.
     #[inline]
     pub fn scope<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
         let mark = self.handle_mark();
@@ -167,10 +220,9 @@ impl Thread {
     /// Like [`Thread::scope`], but the resulting handle moves to the enclosing scope.
     pub(crate) fn scope_returning(
         &mut self,
-        body: impl FnOnce(&mut Thread) -> Throws<Option<Handle>>,
-    ) -> Throws<Option<Handle>> {
-        let result =
-            self.scope(|cx| Ok(body(cx)?.map_or(Ref::NULL, |handle| cx.get(handle).to_ref())))?;
-        Ok(self.root(result))
+        body: impl FnOnce(&mut Thread) -> Throws<Handle>,
+    ) -> Throws<Handle> {
+        let result = self.scope(|cx| body(cx).map(|handle| cx.get(handle).to_ref()))?;
+        Ok(self.handles.push(result))
     }
 }

@@ -9,12 +9,19 @@ use std::sync::atomic::Ordering::{self, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use classfile::BasicType;
-use heap::{ELEMENTS_OFFSET, Ref, Slot, mark};
+use heap::{ELEMENTS_OFFSET, Ref, ReferenceCell, mark};
 
-use crate::{Class, Field, KnownField, Thread, Value};
+use crate::calls::known::Record;
+use crate::{Class, Field, FieldType, KnownField, Method, Thread, Value, field};
+
+const RESOLVED_METHOD: &str = "java/lang/invoke/ResolvedMethodName";
+static TARGET_METHOD: KnownField<Record<Method>> = KnownField::new(RESOLVED_METHOD, "vmtarget");
 
 /// A type that fields and array elements can have, other than a reference.
-pub trait Primitive: Copy + Default + 'static {
+///
+/// # Safety
+/// `Self` has the size of `TYPE`, which is not `Reference`.
+pub unsafe trait Primitive: Copy + Default + 'static {
     const TYPE: BasicType;
 
     /// Truncates a frame slot.
@@ -34,7 +41,8 @@ pub trait Primitive: Copy + Default + 'static {
 
 macro_rules! primitives {
     ($($type:ty: $basic:ident, $atomic:ty, $from:expr, $to:expr;)*) => {$(
-        impl Primitive for $type {
+        // SAFETY: each row pairs a type with the primitive of its size.
+        unsafe impl Primitive for $type {
             const TYPE: BasicType = BasicType::$basic;
 
             #[inline(always)]
@@ -104,8 +112,14 @@ impl<'a> Object<'a> {
         unsafe { Class::from_word(*((self.address() + heap::CLASS_OFFSET) as *const u32)) }
     }
 
+    /// The mark word: identity hash, age and lock bits.
+    #[inline]
+    pub fn mark_word(self) -> u32 {
+        self.mark().load(Relaxed)
+    }
+
     #[inline(always)]
-    pub fn mark(self) -> &'a AtomicU32 {
+    pub(crate) fn mark(self) -> &'a AtomicU32 {
         // SAFETY: every object starts with its mark word.
         unsafe { AtomicU32::from_ptr((self.address() + heap::MARK_OFFSET) as _) }
     }
@@ -132,18 +146,13 @@ impl<'a> Object<'a> {
     }
 
     #[inline(always)]
-    fn address_of<T>(self, field: &KnownField<T>) -> usize {
-        debug_assert!(
-            self.class().is_subtype_of(field.field().class()),
-            "{field:?} on {}",
-            self.class()
-        );
-        self.address() + field.offset()
+    fn address_of<T: FieldType>(self, field: &KnownField<T>) -> usize {
+        self.address() + field.offset_in(self.class())
     }
 
     #[inline(always)]
     pub fn get<T: Primitive>(self, field: &KnownField<T>) -> T {
-        // SAFETY: a known field has type `T`, and is used only on instances of its class.
+        // SAFETY: `address_of` has checked that the object has the field, and that it holds a `T`.
         unsafe { T::load(self.address_of(field), SeqCst) }
     }
 
@@ -173,12 +182,24 @@ impl<'a> Object<'a> {
 
     /// The VM's own record of this object, whose address an injected `long` field holds.
     #[inline]
-    pub fn record<T>(self, field: &KnownField<&'static T>) -> Option<&'static T> {
+    pub(crate) fn record<T>(self, field: &KnownField<Record<T>>) -> Option<&'static T> {
         // SAFETY: only `set_record` writes the field, and the object keeps the record's arena loaded.
         unsafe { (u64::load(self.address_of(field), SeqCst) as *const T).as_ref() }
     }
 
-    pub fn set_record<T>(self, field: &KnownField<&'static T>, record: &'static T) {
+    /// The method that a `ResolvedMethodName` stands for.
+    pub fn target_method(self) -> Option<&'static Method> {
+        self.record(&TARGET_METHOD)
+    }
+
+    /// Makes a `ResolvedMethodName` stand for `method`, and keep its class loaded.
+    pub fn set_target_method(self, cx: &Thread, method: &'static Method) {
+        let mirror = cx.object_in(method.class().mirror_root());
+        self.set_reference(field!(RESOLVED_METHOD, "vmholder"), mirror);
+        self.set_record(&TARGET_METHOD, method);
+    }
+
+    pub(crate) fn set_record<T>(self, field: &KnownField<Record<T>>, record: &'static T) {
         // SAFETY: as in `get`.
         unsafe {
             (std::ptr::from_ref(record) as u64).store(self.address_of(field), Ordering::Release)
@@ -190,7 +211,7 @@ impl<'a> Object<'a> {
     #[inline(always)]
     pub unsafe fn load(address: usize) -> Option<Object<'a>> {
         // SAFETY: the caller's promise.
-        unsafe { Object::from_ref((*(address as *const Slot)).get()) }
+        unsafe { Object::from_ref((*(address as *const ReferenceCell)).get()) }
     }
 
     /// Stores a reference, with the write barrier.

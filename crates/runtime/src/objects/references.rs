@@ -6,7 +6,7 @@ use std::time::Duration;
 use heap::{Cause, ReferenceLayout};
 use parking_lot::Mutex;
 
-use crate::{Peer, Thread, Throws, class, field, vm};
+use crate::{Handle, Peer, Thread, Throws, class, field, vm};
 
 /// How long `System.gc` waits for the handler, which may need a lock that the caller holds.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -17,7 +17,7 @@ static IDLE_HANDLER: Mutex<Option<Arc<Peer>>> = Mutex::new(None);
 static COLLECTORS: Mutex<Vec<Arc<Peer>>> = Mutex::new(Vec::new());
 
 fn are_pending() -> bool {
-    !vm().heap.pending_references().get().is_null()
+    vm().heap.has_pending_references()
 }
 
 /// Called after each collection.
@@ -40,6 +40,11 @@ impl Thread {
         }
     }
 
+    /// Empties the heap's pending list, and returns its head.
+    pub fn take_pending_references(&mut self) -> Option<Handle> {
+        self.root(vm().heap.take_pending_references())
+    }
+
     /// `System.gc`. Programs expect what it has cleared to be queued when it returns, as it mostly
     /// is on HotSpot.
     pub fn collect_explicitly(&mut self) {
@@ -50,14 +55,16 @@ impl Thread {
             .lock()
             .retain(|collector| collector.id != self.peer.id);
     }
+}
 
-    pub(crate) fn describe_references(&mut self) -> Throws<()> {
-        class!("java/lang/ref/Reference").get(self)?;
-        vm().heap.set_reference_layout(ReferenceLayout {
-            referent: field!("java/lang/ref/Reference", "referent").offset() as u32,
-            discovered: field!("java/lang/ref/Reference", "discovered").offset() as u32,
-            next: field!("java/lang/ref/Reference", "next").offset() as u32,
-        });
-        Ok(())
-    }
+pub(crate) fn describe_to_heap(cx: &mut Thread) -> Throws<()> {
+    class!("java/lang/ref/Reference").get(cx)?;
+    let layout = ReferenceLayout {
+        referent: field!("java/lang/ref/Reference", "referent").offset() as u32,
+        discovered: field!("java/lang/ref/Reference", "discovered").offset() as u32,
+        next: field!("java/lang/ref/Reference", "next").offset() as u32,
+    };
+    // SAFETY: these are the fields, and no Java code has run yet.
+    unsafe { vm().heap.set_reference_layout(layout) };
+    Ok(())
 }

@@ -38,8 +38,11 @@ impl StringTable {
         }
     }
 
-    fn find<'a>(&self, cx: &'a Thread, content: (&[u8], bool)) -> Option<Object<'a>> {
-        let string = |root: &u32| cx.object_in(self.roots.slot(*root)).expect("a live string");
+    fn find<'a>(&self, _cx: &'a Thread, content: (&[u8], bool)) -> Option<Object<'a>> {
+        let string = |root: &u32| {
+            // SAFETY: the collector keeps the table current, and cannot run while the thread is borrowed.
+            unsafe { Object::from_ref(self.roots.slot(*root).get()) }.expect("a live string")
+        };
         self.index
             .find(FxBuildHasher.hash_one(content), |root| {
                 string(root).content() == content
@@ -123,11 +126,10 @@ impl Thread {
 
     /// A string with the given [`Object::content`].
     pub fn new_string_of(&mut self, bytes: &[u8], is_utf16: bool) -> Throws<Handle> {
-        let string = self.scope_returning(|cx| {
+        self.scope_returning(|cx| {
             let value = cx.new_array_of(bytes)?;
-            cx.new_string_around(value, is_utf16).map(Some)
-        });
-        Ok(string?.expect("a new string"))
+            cx.new_string_around(value, is_utf16)
+        })
     }
 
     /// A string whose content is the `byte[]` `value`, which it takes over.

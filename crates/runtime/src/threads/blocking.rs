@@ -6,12 +6,13 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
-use crate::{Peer, SCHEDULER, Thread, ThreadStatus, Throws, Vm, exception, field, vm};
+use crate::{HOOKS, Peer, Thread, ThreadStatus, Throws, Vm, exception, field, vm};
 
 impl Vm {
     /// The monotonic clock of `System.nanoTime` and of all time-outs.
     pub fn now(&self) -> Duration {
-        SCHEDULER
+        HOOKS
+            .scheduler
             .get()
             .map_or_else(|| self.started.elapsed(), |scheduler| scheduler.now())
     }
@@ -19,7 +20,8 @@ impl Vm {
     /// The time since 1970.
     pub fn wall_clock(&self) -> Duration {
         let real = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        SCHEDULER
+        HOOKS
+            .scheduler
             .get()
             .map_or_else(real, |scheduler| scheduler.wall_clock())
     }
@@ -28,7 +30,10 @@ impl Vm {
 impl Peer {
     /// Makes the thread check its condition again.
     pub fn wake(&self) {
-        SCHEDULER.get().inspect(|scheduler| scheduler.wake(self));
+        HOOKS
+            .scheduler
+            .get()
+            .inspect(|scheduler| scheduler.wake(self));
         let os_thread = self.os_thread.get().or_else(|| {
             std::sync::atomic::fence(SeqCst);
             self.os_thread.get()
@@ -57,7 +62,8 @@ impl Thread {
         while !done(self) {
             match deadline.map(|deadline| deadline.saturating_sub(vm().now())) {
                 Some(Duration::ZERO) => return false,
-                _ if SCHEDULER
+                _ if HOOKS
+                    .scheduler
                     .get()
                     .is_some_and(|scheduler| scheduler.block(self, deadline)) => {}
                 None => self.in_safe_region(std::thread::park),
@@ -130,7 +136,7 @@ impl Thread {
 
     /// `Thread.yield`.
     pub fn yield_now(&mut self) {
-        match SCHEDULER.get() {
+        match HOOKS.scheduler.get() {
             Some(scheduler) => scheduler.switch(self),
             None => self.in_safe_region(std::thread::yield_now),
         }

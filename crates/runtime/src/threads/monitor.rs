@@ -9,28 +9,27 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::time::Duration;
 
 use hashbrown::HashTable;
+use heap::Ref;
 use heap::mark::{CONTENDED, LOCKED};
-use heap::{Ref, Slot};
 use parking_lot::Mutex;
 
 use super::virtual_thread;
-use crate::{Global, Handle, Object, Peer, SCHEDULER, Thread, ThreadStatus, Throws, exception, vm};
-
-/// Sends every entry and exit down the slow path, which listeners and the scheduler hear of.
-pub static REPORTS_MONITORS: AtomicBool = AtomicBool::new(false);
+use crate::{
+    Global, HOOKS, Handle, Object, Peer, Root, Thread, ThreadStatus, Throws, exception, vm,
+};
 
 /// One entry into a monitor.
 pub struct LockRecord {
-    pub object: Slot,
+    pub object: Root,
     /// Whether an older record holds the same monitor.
     recursive: bool,
     /// The engine's name for the frame that entered it; 0 if there is none or that is not known.
-    pub taker: usize,
+    pub entered_by: usize,
 }
 
 pub(crate) struct Waiter {
@@ -117,13 +116,16 @@ const SPINS: u32 = 10;
 
 impl Thread {
     /// Enters a monitor that is free or among this thread's last few, if the lock stack has room.
+    ///
+    /// # Safety
+    /// `object` is null or current.
     #[inline(always)]
-    pub fn try_enter_monitor(&mut self, object: Ref, taker: usize) -> bool {
-        // SAFETY: callers pass a current reference, and nothing here collects.
+    pub unsafe fn try_enter_monitor(&mut self, object: Ref, frame: usize) -> bool {
+        // SAFETY: the caller's promise; nothing here collects.
         let Some(locked) = (unsafe { Object::from_ref(object) }) else {
             return false;
         };
-        if self.locks.len() == self.locks.capacity() || REPORTS_MONITORS.load(Relaxed) {
+        if self.locks.len() == self.locks.capacity() || HOOKS.reports_monitors.load(Relaxed) {
             return false;
         }
         let word = locked.mark().load(Relaxed);
@@ -140,9 +142,9 @@ impl Thread {
         };
         if entered {
             self.locks.spare_capacity_mut()[0].write(LockRecord {
-                object: Slot::new(object),
+                object: Root::new(object),
                 recursive,
-                taker,
+                entered_by: frame,
             });
             // SAFETY: the record was just written. `push` would put a call on the fast path.
             unsafe { self.locks.set_len(self.locks.len() + 1) };
@@ -152,16 +154,16 @@ impl Thread {
 
     /// Exits the monitor entered last, if that is `object`'s and no thread is queued on it.
     #[inline(always)]
-    pub fn try_exit_monitor(&mut self, object: Ref, taker: usize) -> bool {
+    pub fn try_exit_monitor(&mut self, object: Ref, frame: usize) -> bool {
         let Some(record) = self
             .locks
             .last()
-            .filter(|record| record.object.get() == object && record.taker == taker)
+            .filter(|record| record.object.get() == object && record.entered_by == frame)
         else {
             return false;
         };
         let exited = record.recursive
-            || !REPORTS_MONITORS.load(Relaxed)
+            || !HOOKS.reports_monitors.load(Relaxed)
                 && self.object_in(&record.object).is_some_and(|object| {
                     let word = object.mark().load(Relaxed) & !CONTENDED;
                     object
@@ -186,42 +188,74 @@ impl Thread {
     /// `monitorenter`.
     pub fn enter_monitor(&mut self, object: Handle) {
         if !self.holds_lock(self.get(object)) {
-            SCHEDULER
-                .get()
-                .inspect(|scheduler| scheduler.may_switch(self));
+            self.let_scheduler_switch();
             self.acquire(object, 0);
         }
-        self.adopt_lock(self.get(object).to_ref());
+        self.record_lock(self.get(object).to_ref());
+    }
+
+    pub(crate) fn let_scheduler_switch(&mut self) {
+        if let Some(scheduler) = HOOKS.scheduler.get() {
+            scheduler.may_switch(self);
+        }
+    }
+
+    /// The monitors that the running Java thread holds, oldest first, once per entry.
+    #[inline]
+    pub fn locks(&self) -> &[LockRecord] {
+        &self.locks
+    }
+
+    /// Notes which frame made the latest entry.
+    pub fn set_last_lock_entered_by(&mut self, frame: usize) {
+        self.locks.last_mut().expect("a monitor is held").entered_by = frame;
+    }
+
+    /// For a continuation that yields: forgets all but the first `kept` entries, and returns the
+    /// others' objects, which stay locked.
+    pub fn disown_locks(&mut self, kept: usize) -> Vec<Ref> {
+        self.locks
+            .drain(kept..)
+            .map(|record| record.object.get())
+            .collect()
+    }
+
+    /// Takes over an entry that [`Thread::disown_locks`] gave up.
+    ///
+    /// # Safety
+    /// `object` is current.
+    pub unsafe fn adopt_lock(&mut self, object: Ref) {
+        self.record_lock(object);
     }
 
     /// Records a monitor that the running Java thread already owns.
-    pub fn adopt_lock(&mut self, object: Ref) {
+    pub(crate) fn record_lock(&mut self, object: Ref) {
         let recursive = self
             .locks
             .iter()
             .rev()
             .any(|record| record.object.get() == object);
         self.locks.push(LockRecord {
-            object: Slot::new(object),
+            object: Root::new(object),
             recursive,
-            taker: 0,
+            entered_by: 0,
         });
     }
 
     /// `monitorexit`.
     pub fn exit_monitor(&mut self, object: Handle) -> Throws<()> {
-        self.exit_monitor_taken_by(object, None)
+        self.exit_monitor_entered_by(object, None)
     }
 
     /// The same, but throws if the last entry is known to be another frame's.
-    pub fn exit_monitor_taken_by(&mut self, object: Handle, taker: Option<usize>) -> Throws<()> {
+    pub fn exit_monitor_entered_by(&mut self, object: Handle, frame: Option<usize>) -> Throws<()> {
         let reference = self.get(object).to_ref();
         let index = self
             .locks
             .iter()
             .rposition(|record| record.object.get() == reference);
         let index = index.filter(|index| {
-            taker.is_none_or(|taker| [0, taker].contains(&self.locks[*index].taker))
+            frame.is_none_or(|frame| [0, frame].contains(&self.locks[*index].entered_by))
         });
         let index = index.ok_or_else(|| self.throw_not_owner())?;
         let record = self.locks.remove(index);
@@ -243,9 +277,9 @@ impl Thread {
 
     /// For a frame that is ending: exits the monitors that it still holds, and throws if there were any.
     #[inline]
-    pub fn check_unlocked(&mut self, taker: usize) -> Throws<()> {
+    pub fn check_unlocked(&mut self, frame: usize) -> Throws<()> {
         let held = self.locks.len();
-        while let Some(record) = self.locks.pop_if(|record| record.taker == taker) {
+        while let Some(record) = self.locks.pop_if(|record| record.entered_by == frame) {
             self.release_record(&record);
         }
         if self.locks.len() == held {
@@ -314,9 +348,9 @@ impl Thread {
     }
 
     fn await_turn(&mut self, object: Handle, waiter: &Waiter) {
-        self.blocked_on.set(self.get(object).to_ref());
+        self.blocked_on.set(Some(self.get(object)));
         self.block_as(ThreadStatus::Blocked, None, |_| waiter.is_woken());
-        self.blocked_on.set(Ref::NULL);
+        self.blocked_on.set(None);
     }
 
     /// Clears `LOCKED`, and wakes the first thread queued to enter.
@@ -368,7 +402,7 @@ impl Thread {
     /// `Object.wait`. The lock records stay; `blocked_on` shows that the monitor is not held meanwhile.
     pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Throws<()> {
         let waiter = self.begin_wait(object, Sleeper::Platform(self.peer.clone()))?;
-        self.blocked_on.set(self.get(object).to_ref());
+        self.blocked_on.set(Some(self.get(object)));
         self.set_status(if timeout.is_some() {
             ThreadStatus::TimedWaiting
         } else {
@@ -383,7 +417,7 @@ impl Thread {
             self.await_turn(object, &waiter);
         }
         self.acquire(object, if notified { CONTENDED } else { 0 });
-        self.blocked_on.set(Ref::NULL);
+        self.blocked_on.set(None);
         self.set_status(ThreadStatus::Runnable);
         // A notification is never lost to an interrupt, which stays pending instead.
         if notified {

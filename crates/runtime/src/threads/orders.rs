@@ -6,22 +6,28 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
-use heap::{Ref, Slot};
+use crate::{Handle, Peer, Root, Thread, Throws};
 
-use crate::{Handle, Peer, Thread, Throws};
-
-#[derive(Default)]
 pub(crate) struct Orders {
     /// What to throw; a root.
-    pub stop: Slot,
+    pub stop: Root,
     is_suspended: AtomicBool,
+}
+
+impl Orders {
+    pub(crate) fn none() -> Orders {
+        Orders {
+            stop: Root::null(),
+            is_suspended: AtomicBool::new(false),
+        }
+    }
 }
 
 impl Thread {
     /// Makes `target` throw `throwable`, also from a sleep or a wait.
     pub fn order_stop(&mut self, target: &Peer, throwable: Handle) {
         self.order(target, |cx, orders| {
-            orders.stop.set(cx.get(throwable).to_ref())
+            orders.stop.set(Some(cx.get(throwable)))
         });
     }
 
@@ -50,7 +56,7 @@ impl Thread {
         let Some(throwable) = self.handle_of(&self.orders.stop) else {
             return Ok(());
         };
-        self.orders.stop.set(Ref::NULL);
+        self.orders.stop.set(None);
         Err(self.throw_object(throwable))
     }
 }

@@ -1,5 +1,10 @@
 //! Safepoints: stopping every thread where its references are all known.
 //!
+//! The collector moves objects, so it must find and update every reference, and no thread may use
+//! one meanwhile. But a thread in the middle of an instruction may hold a reference where the
+//! collector cannot see it. So threads are not suspended; they are asked to stop, and do so at their
+//! next call or backward branch. That test is a *poll*.
+//!
 //! A thread is either *running*, and may touch the heap, or in a *safe region* (blocked, in native
 //! code, or polling), and may not. Stopping the world waits only for running threads, and a thread
 //! cannot leave its safe region until the world resumes.
@@ -75,14 +80,19 @@ impl World<'_> {
 }
 
 impl Thread {
-    /// From here until [`Thread::leave_safe_region`] the thread must not touch objects or handles.
+    /// # Safety
+    /// The thread is not used again until [`Thread::leave_safe_region`].
     #[inline]
-    pub fn enter_safe_region(&mut self) {
+    pub unsafe fn enter_safe_region(&mut self) {
         self.peer.running.store(false, Release);
     }
 
+    /// Waits for the world to resume, if it is stopped.
+    ///
+    /// # Safety
+    /// The thread is in a safe region, and whoever entered it has no further use for that.
     #[inline]
-    pub fn leave_safe_region(&mut self) {
+    pub unsafe fn leave_safe_region(&mut self) {
         let safepoints = &vm().safepoints;
         self.peer.running.store(true, SeqCst);
         while safepoints.requested.load(SeqCst) {
@@ -95,10 +105,13 @@ impl Thread {
     /// Runs `body`, which may block for any time, without holding up collections.
     #[inline]
     pub fn in_safe_region<R>(&mut self, body: impl FnOnce() -> R) -> R {
-        self.enter_safe_region();
-        let result = body();
-        self.leave_safe_region();
-        result
+        // SAFETY: `body` can reach neither the thread nor its objects, since the thread is borrowed here.
+        unsafe {
+            self.enter_safe_region();
+            let result = body();
+            self.leave_safe_region();
+            result
+        }
     }
 
     /// A safe region for a call of C code.
@@ -121,7 +134,8 @@ impl Thread {
     /// Runs `body` while no other thread is running. It may make handles, but must not allocate.
     pub fn stop_the_world<R>(&mut self, body: impl FnOnce(&Thread, &World) -> R) -> R {
         let safepoints = &vm().safepoints;
-        self.enter_safe_region();
+        // SAFETY: the thread is next used when it has stopped the world itself.
+        unsafe { self.enter_safe_region() };
         let threads = safepoints.threads.write();
         safepoints.requested.store(true, SeqCst);
         let world = World(&threads);
@@ -132,7 +146,9 @@ impl Thread {
             thread.stack.limit.store(0, SeqCst);
         }
         for peer in threads.iter() {
-            for attempt in (0..).take_while(|_| peer.running.load(SeqCst)) {
+            let mut attempt = 0u32;
+            while peer.running.load(SeqCst) {
+                attempt = attempt.saturating_add(1);
                 match attempt {
                     0..2000 => std::hint::spin_loop(),
                     2000..2050 => std::thread::yield_now(),

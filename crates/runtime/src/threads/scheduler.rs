@@ -1,7 +1,7 @@
 //! The seam through which a tool takes over the clocks, and the choice of which thread runs.
 
 use std::io;
-use std::sync::OnceLock;
+
 use std::time::Duration;
 
 use crate::{Peer, Thread};
@@ -35,6 +35,3 @@ pub trait Scheduler: Send + Sync {
 
     fn detaching(&self, cx: &mut Thread);
 }
-
-/// Set before the VM is created.
-pub static SCHEDULER: OnceLock<&'static dyn Scheduler> = OnceLock::new();

@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use heap::Reservation;
 
 #[repr(C)]
+
 pub struct VmStack {
     /// Calls and backward branches take their slow path when the frame lies above this. It is
     /// `end`, or 0 when another thread wants this one to poll.
-    pub limit: AtomicUsize,
+    pub(crate) limit: AtomicUsize,
     /// The innermost frame and its current instruction, while Rust code runs; 0 with no frames.
     pub frame: usize,
     pub instruction: usize,
@@ -25,6 +26,12 @@ impl VmStack {
     /// The bytes left above the innermost frame.
     pub fn room(&self) -> usize {
         self.end.saturating_sub(self.frame)
+    }
+
+    /// The address above which a frame sends calls and backward branches down their slow path.
+    #[inline(always)]
+    pub fn limit(&self) -> usize {
+        self.limit.load(Relaxed)
     }
 
     /// Whether another thread has asked this one to poll.

@@ -1,10 +1,10 @@
 //! What a thread is doing, and how long it has spent not running, as the class library reports them.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use crate::{Object, Peer, Thread, field, vm};
+use crate::{HOOKS, Object, Peer, Thread, field, vm};
 
 /// Why a thread is not running, as `java.lang.Thread` reports it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -44,9 +44,6 @@ pub struct Contention {
     since: AtomicU64,
 }
 
-/// Whether [`Contention`] keeps times, which costs a look at the clock for each change of status.
-pub static TIMES_CONTENTION: AtomicBool = AtomicBool::new(false);
-
 impl Contention {
     fn kind(status: ThreadStatus) -> Option<usize> {
         (status != ThreadStatus::Runnable).then_some(usize::from(status != ThreadStatus::Blocked))
@@ -56,7 +53,7 @@ impl Contention {
         if let Some(kind) = Self::kind(new).filter(|_| new != old) {
             self.counts[kind].store(self.counts[kind].load(Relaxed) + 1, Relaxed);
         }
-        if TIMES_CONTENTION.load(Relaxed) {
+        if HOOKS.times_contention.load(Relaxed) {
             if let Some(kind) = Self::kind(old) {
                 self.nanoseconds[kind].store(self.totals(old)[kind].1.as_nanos() as u64, Relaxed);
             }

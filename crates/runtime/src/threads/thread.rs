@@ -1,40 +1,40 @@
 //! A thread's own areas (VM stack, TLAB, handles, held locks) and the part that others may see.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::marker::PhantomPinned;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicU64, fence};
 use std::sync::{Arc, OnceLock};
 
-use heap::{Slot, Tlab};
+use heap::{ReferenceCell, Tlab};
 
 use super::monitor::LockRecord;
 use super::orders::Orders;
 use crate::objects::handle::HandleStack;
-use crate::{Contention, Handle, Throws, VmStack, field, vm};
+use crate::{Contention, HOOKS, Handle, Object, Root, Throws, VmStack, field, vm};
 
 /// The state of an attached OS thread. Other threads see it only while the world is stopped.
 #[repr(C)]
 pub struct Thread {
     /// First, so that a pointer to the thread is a `JNIEnv *`.
     pub jni_functions: *const c_void,
-    pub stack: VmStack,
-    pub tlab: Tlab,
-    /// The monitors that the running Java thread holds, oldest first, once per entry.
-    pub locks: Vec<LockRecord>,
+    pub(crate) stack: VmStack,
+    pub(crate) tlab: Tlab,
+
+    pub(crate) locks: Vec<LockRecord>,
     /// `Thread.currentThread()`: a virtual thread while one is mounted, otherwise the peer's object.
-    pub current: Slot,
-    pub scoped_value_cache: Slot,
+    pub current: Root,
+    pub scoped_value_cache: Root,
     /// The monitor that the thread is entering or waiting on.
-    pub blocked_on: Slot,
+    pub blocked_on: Root,
     /// How many times `Continuation.pin` has forbidden the running continuation to yield.
     pub pins: Cell<u32>,
     /// Above 0 while Java code runs for the VM's sake, such as a class loader's, and not the program's.
-    pub chores: Cell<u32>,
-    pub peer: Arc<Peer>,
-    pub(crate) exception: Slot,
+    pub internal_calls: Cell<u32>,
+    pub(crate) peer: Arc<Peer>,
+    pub(crate) exception: Root,
     pub(crate) orders: Orders,
     pub(crate) handles: HandleStack,
     /// The classes whose supertypes this thread is loading, to detect circularity.
@@ -43,7 +43,8 @@ pub struct Thread {
     pub(crate) initializing: u32,
     /// How many critical sections this thread is inside.
     pub(crate) critical_sections: u32,
-    extensions: Vec<Box<dyn Any>>,
+    /// Whether this thread is making an `OutOfMemoryError`.
+    pub(crate) is_out_of_memory: bool,
     native_limit: usize,
     random: Cell<u32>,
     /// Other threads write `stack.limit`, and the collector the roots, so `&mut Thread` is not unique.
@@ -55,7 +56,7 @@ pub struct Peer {
     /// Counts attached threads from 1.
     pub id: u64,
     /// The platform thread's `java.lang.Thread`; null once it has detached.
-    pub object: Slot,
+    pub object: Root,
     /// The kernel's number for the thread, once the library has noted it; else 0.
     pub os_id: AtomicI32,
     /// Whether the thread has called C code, and has yet to return from that.
@@ -73,8 +74,11 @@ pub struct Peer {
 /// Native stack kept free below Java calls, for natives and for throwing `StackOverflowError`.
 const NATIVE_RESERVE: usize = 192 << 10;
 
-/// A thread that the VM knows, and can already unpark, but that has no OS thread yet.
-pub struct Unstarted(Box<Thread>);
+thread_local!(static IS_ATTACHED: Cell<bool> = const { Cell::new(false) });
+
+/// A thread that the VM knows, and can already unpark, but that has no OS thread yet. The VM
+/// has its address, so one that is never started is never freed.
+pub struct Unstarted(ManuallyDrop<Box<Thread>>);
 
 // SAFETY: a thread that has never run holds nothing that is tied to an OS thread.
 unsafe impl Send for Unstarted {}
@@ -82,48 +86,118 @@ unsafe impl Send for Unstarted {}
 impl Unstarted {
     /// The caller, if it is attached, must be in a safe region.
     pub fn new(stack: VmStack) -> Unstarted {
-        Unstarted(Thread::new(stack))
+        Unstarted(ManuallyDrop::new(Thread::new(stack)))
     }
 
     pub fn peer(&self) -> &Arc<Peer> {
         &self.0.peer
     }
 
+    /// Gives the thread its `java.lang.Thread`.
+    pub fn set_platform_thread(&self, thread: Object<'_>) {
+        self.0.set_platform_thread(Some(thread));
+    }
+
     /// Runs the thread on the calling OS thread, which has `native_room` bytes of its own stack left.
-    pub fn start(self, native_room: usize) -> Box<Thread> {
-        let mut thread = self.0;
+    ///
+    /// # Safety
+    /// As for [`Thread::attach`].
+    pub unsafe fn start(self, native_room: usize) -> Box<Thread> {
+        assert!(
+            !IS_ATTACHED.replace(true),
+            "this thread is attached already"
+        );
+        let mut thread = ManuallyDrop::into_inner(self.0);
         thread.native_limit = native_stack_pointer().saturating_sub(native_room)
             + NATIVE_RESERVE.min(native_room / 2);
         thread.peer.os_thread.get_or_init(std::thread::current);
         // Whoever found no OS thread to wake has made its condition true before this.
         fence(SeqCst);
-        thread.leave_safe_region();
+        // SAFETY: a new thread is in a safe region.
+        unsafe { thread.leave_safe_region() };
         thread
     }
 }
 
 impl Thread {
     /// Attaches the calling OS thread, which has `native_room` bytes of its own stack left.
-    pub fn attach(stack: VmStack, native_room: usize) -> Box<Thread> {
-        Unstarted::new(stack).start(native_room)
+    ///
+    /// # Safety
+    /// The VM keeps the thread's address, so it stays in its box until [`Thread::detach`], and is
+    /// not dropped otherwise.
+    pub unsafe fn attach(stack: VmStack, native_room: usize) -> Box<Thread> {
+        // SAFETY: the caller's promise.
+        unsafe { Unstarted::new(stack).start(native_room) }
+    }
+
+    /// Runs `body` with the calling OS thread attached.
+    pub fn while_attached<R>(
+        stack: VmStack,
+        native_room: usize,
+        body: impl FnOnce(&mut Thread) -> R,
+    ) -> R {
+        // SAFETY: the box is detached below, or leaked by a panic. `body` has no other thread to swap it with.
+        let mut thread = ManuallyDrop::new(unsafe { Thread::attach(stack, native_room) });
+        let result = body(&mut thread);
+        ManuallyDrop::into_inner(thread).detach();
+        result
+    }
+
+    #[inline]
+    pub fn peer(&self) -> &Arc<Peer> {
+        &self.peer
+    }
+
+    #[inline(always)]
+    pub fn stack(&self) -> &VmStack {
+        &self.stack
+    }
+
+    /// Records the innermost frame and its current instruction, before the engine runs Rust code.
+    ///
+    /// # Safety
+    /// Only the engine calls this, with values that it can walk the stack from.
+    #[inline(always)]
+    pub unsafe fn set_top_frame(&mut self, frame: usize, instruction: usize) {
+        (self.stack.frame, self.stack.instruction) = (frame, instruction);
+    }
+
+    /// Sets what `Thread.currentThread()` returns.
+    #[inline]
+    pub fn set_current_thread(&self, thread: Object<'_>) {
+        self.current.set(Some(thread));
+    }
+
+    /// Sets the peer's `java.lang.Thread`, and makes that the current one unless it is `None`.
+    pub fn set_platform_thread(&self, thread: Option<Object<'_>>) {
+        self.peer.object.set(thread);
+        if let Some(thread) = thread {
+            self.set_current_thread(thread);
+        }
+    }
+
+    #[inline]
+    pub fn set_scoped_value_cache(&self, cache: Option<Object<'_>>) {
+        self.scoped_value_cache.set(cache);
     }
 
     fn new(stack: VmStack) -> Box<Thread> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Relaxed);
+        let seed = (id as u32).wrapping_mul(0x9e37_79b9);
         let mut thread = Box::new(Thread {
             jni_functions: std::ptr::null(),
             stack,
             tlab: Tlab::default(),
             locks: Vec::with_capacity(16),
-            current: Slot::default(),
-            scoped_value_cache: Slot::default(),
-            blocked_on: Slot::default(),
+            current: Root::null(),
+            scoped_value_cache: Root::null(),
+            blocked_on: Root::null(),
             pins: Cell::new(0),
-            chores: Cell::new(0),
+            internal_calls: Cell::new(0),
             peer: Arc::new(Peer {
                 id,
-                object: Slot::default(),
+                object: Root::null(),
                 os_id: 0.into(),
                 is_in_c: AtomicBool::new(false),
                 contention: Contention::default(),
@@ -133,15 +207,15 @@ impl Thread {
                 permit: AtomicBool::new(false),
                 status: AtomicU8::new(0),
             }),
-            exception: Slot::default(),
-            orders: Orders::default(),
-            handles: HandleStack::default(),
+            exception: Root::null(),
+            orders: Orders::none(),
+            handles: HandleStack::new(seed),
             defining: Vec::new(),
             initializing: 0,
             critical_sections: 0,
-            extensions: Vec::new(),
+            is_out_of_memory: false,
             native_limit: 0,
-            random: Cell::new((id as u32).wrapping_mul(0x9e37_79b9) | 1),
+            random: Cell::new(seed | 1),
             _shared: PhantomPinned,
         });
         let address = &raw mut *thread;
@@ -154,20 +228,22 @@ impl Thread {
     pub fn detach(mut self: Box<Thread>) {
         self.release_all_monitors();
         (0..self.critical_sections).for_each(|_| self.leave_critical_section());
-        self.peer.object.set(heap::Ref::NULL);
-        crate::SCHEDULER
-            .get()
-            .inspect(|scheduler| scheduler.detaching(&mut self));
+        self.peer.object.set(None);
+        if let Some(scheduler) = HOOKS.scheduler.get() {
+            scheduler.detaching(&mut self);
+        }
         vm().heap.retire(&mut self.tlab);
-        self.enter_safe_region();
+        // SAFETY: the thread ends here.
+        unsafe { self.enter_safe_region() };
         vm().safepoints.unregister(&self.peer);
+        IS_ATTACHED.set(false);
     }
 
-    /// Runs `body` as one of the VM's [`chores`](Thread::chores).
-    pub fn as_chore<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
-        self.chores.update(|depth| depth + 1);
+    /// Runs `body` as one of the [`internal_calls`](Thread::internal_calls).
+    pub fn as_internal_call<R>(&mut self, body: impl FnOnce(&mut Thread) -> R) -> R {
+        self.internal_calls.update(|depth| depth + 1);
         let result = body(self);
-        self.chores.update(|depth| depth - 1);
+        self.internal_calls.update(|depth| depth - 1);
         result
     }
 
@@ -205,21 +281,6 @@ impl Thread {
         name.map(|name| name.to_name()).unwrap_or_default()
     }
 
-    /// Per-thread state of the crates above, one value per type. It must hold no raw reference.
-    pub fn extension<T: Any + Default>(&mut self) -> &mut T {
-        let index = self
-            .extensions
-            .iter()
-            .position(|extension| extension.is::<T>())
-            .unwrap_or_else(|| {
-                self.extensions.push(Box::<T>::default());
-                self.extensions.len() - 1
-            });
-        self.extensions[index]
-            .downcast_mut()
-            .expect("found by type")
-    }
-
     /// Xorshift, seeded by the thread's number, so that identity hashes repeat from run to run.
     pub(crate) fn next_random(&self) -> u32 {
         let mut x = self.random.get();
@@ -230,7 +291,9 @@ impl Thread {
         x
     }
 
-    pub fn visit_roots(&self, visit: &mut dyn FnMut(&Slot)) {
+    /// # Safety
+    /// `visit` changes a reference only to the same object's new address.
+    pub(crate) unsafe fn visit_roots(&self, visit: &mut dyn FnMut(&ReferenceCell)) {
         let own = [
             &self.current,
             &self.peer.object,
@@ -241,9 +304,10 @@ impl Thread {
         ];
         own.into_iter()
             .chain(self.locks.iter().map(|record| &record.object))
-            .for_each(&mut *visit);
+            .for_each(|root| visit(root.cell()));
         self.handles.visit(visit);
-        vm().engine.roots(self, visit);
+        // SAFETY: the caller's promise.
+        unsafe { vm().engine.roots(self, visit) };
     }
 }
 

@@ -79,9 +79,7 @@ impl Thread {
 
     /// Enters a monitor that this thread does not hold, or else the caller must unmount.
     pub fn enter_monitor_unmounted(&mut self, object: Handle) -> Option<Suspension> {
-        crate::SCHEDULER
-            .get()
-            .inspect(|scheduler| scheduler.may_switch(self));
+        self.let_scheduler_switch();
         self.try_acquire_unmounted(object, 0, Stage::Entering)
     }
 
@@ -94,7 +92,7 @@ impl Thread {
         let sleeper = || Sleeper::Virtual(Global::new(self.virtual_thread()));
         let Some(waiter) = self.acquire_or_queue(self.get(object), contended, sleeper) else {
             if stage == Stage::Entering {
-                self.adopt_lock(self.get(object).to_ref());
+                self.record_lock(self.get(object).to_ref());
             }
             return None;
         };

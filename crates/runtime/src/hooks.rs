@@ -1,0 +1,64 @@
+//! Every place where a tool can attach to the runtime. A hook that is not in use costs one test.
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+
+use crate::{Listener, Scheduler};
+
+pub struct Hooks {
+    /// Told of classes, exceptions, collections and threads.
+    pub listeners: Registry<dyn Listener>,
+    /// Takes over the clocks and the choice of which thread runs. Set before the VM is created.
+    pub scheduler: OnceLock<&'static dyn Scheduler>,
+    /// Sends every monitor entry and exit down the slow path, where listeners and the scheduler
+    /// hear of it.
+    pub reports_monitors: AtomicBool,
+    /// Makes [`Contention`](crate::Contention) keep times, which costs a look at the clock for each
+    /// change of a thread's status.
+    pub times_contention: AtomicBool,
+}
+
+pub static HOOKS: Hooks = Hooks {
+    listeners: Registry::empty(),
+    scheduler: OnceLock::new(),
+    reports_monitors: AtomicBool::new(false),
+    times_contention: AtomicBool::new(false),
+};
+
+/// A short list of tools, which only grows.
+pub struct Registry<T: ?Sized + 'static>([OnceLock<&'static T>; 12]);
+
+impl<T: ?Sized> Registry<T> {
+    pub const fn empty() -> Self {
+        Registry([const { OnceLock::new() }; 12])
+    }
+
+    pub fn add(&self, tool: &'static T) {
+        assert!(
+            self.0.iter().any(|place| place.set(tool).is_ok()),
+            "too many tools"
+        );
+    }
+
+    /// In the order in which they were added.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &'static T> {
+        self.0.iter().map_while(|place| place.get().copied())
+    }
+}
+
+/// Tells each listener of an event.
+#[inline]
+pub fn notify(event: impl FnMut(&'static dyn Listener)) {
+    HOOKS.listeners.iter().for_each(event);
+}
+
+/// Ends the process, once the listeners have had their say.
+pub fn exit(status: i32) -> ! {
+    std::process::exit(
+        HOOKS
+            .listeners
+            .iter()
+            .fold(status, |status, listener| listener.exiting(status)),
+    )
+}
