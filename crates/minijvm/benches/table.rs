@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::support::{Run, Unit};
 
-const GROUPS: [&str; 5] = ["loops", "library", "heap", "threads", "startup"];
+const GROUPS: [&str; 6] = ["loops", "library", "heap", "threads", "ciphers", "startup"];
 const RUNS: usize = 3;
 
 struct Program {

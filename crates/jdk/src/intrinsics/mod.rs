@@ -1,8 +1,8 @@
 //! Intrinsics: [`Leaf`] functions that stand in for the class library's hottest methods.
 //!
-//! Only a method that the running JDK marks `@IntrinsicCandidate` is replaced, since the library
-//! promises that a VM may. An intrinsic declines anything unusual, such as a null, a bad index or
-//! a full TLAB, before it changes anything; the method then runs, and throws what it would.
+//! Apart from the [ciphers], only a method that the running JDK marks `@IntrinsicCandidate` is replaced,
+//! since the library promises that a VM may. An intrinsic declines anything unusual, such as a null, a
+//! bad index or a full TLAB, before it changes anything; the method then runs, and throws what it would.
 //!
 //! In a row, `cx` is the thread and `a` the [arguments](runtime::Arguments), which are read by slot.
 //!
@@ -12,6 +12,7 @@
 mod arrays;
 mod big_integer;
 mod builder;
+mod ciphers;
 mod codecs;
 mod elementary;
 mod math;
@@ -27,6 +28,9 @@ const MOST_STEPS: usize = 1 << 22;
 
 /// The [elementary] functions decide the last digit of a result, so every engine needs them.
 pub(crate) fn find(method: &Method, is_for_speed: bool) -> Option<Leaf> {
+    if is_for_speed && let Some(leaf) = ciphers::find(method) {
+        return Some(leaf);
+    }
     let tables = [
         arrays::find,
         big_integer::find,
