@@ -107,7 +107,8 @@ impl Collector<'_> {
         };
         efforts.iter().find_map(|&effort| {
             self.full(effort);
-            self.state.allocate_anywhere(size, pretenured)
+            let block = self.state.allocate_anywhere(size, pretenured);
+            block.or_else(|| self.state.allocate_on_loan(size))
         })
     }
 

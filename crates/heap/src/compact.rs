@@ -138,16 +138,18 @@ impl Plan<'_> {
     ) -> [usize; 4] {
         let regions = spaces.regions();
         let mut tops = regions.map(|region| region.start);
-        if positions.end <= regions[0].limit {
+        regions[0].commit(positions.end);
+        if positions.end <= regions[0].bound() {
             tops[0] = positions.end;
             return tops;
         }
+        regions[1].commit(regions[1].start + positions.len());
         tops[0] = positions.start;
         let (mut space, mut position, mut spills) = (0, positions.start, Vec::new());
         for source in young {
             self.for_each_live(source.clone(), |_, _, size| {
                 // This stops at the object's own space at the latest.
-                while tops[space] + size > regions[space].limit {
+                while tops[space] + size > regions[space].bound() {
                     space += 1;
                     spills.push((position, regions[space].start));
                 }

@@ -2,20 +2,22 @@
 
 use std::io;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::layout::mark::MAX_AGE;
 use crate::tlab::SMALLEST_TLAB;
-use crate::{GB, KB, MB};
+use crate::{GB, KB, MB, machine_memory, os};
 
 /// The largest heap that fits between the class records and 32 GiB, with padding to spare.
 pub const LARGEST_HEAP: usize = 30 * GB - 16 * MB;
 const HEAP_ALIGNMENT: usize = 2 * MB;
 pub(crate) const SPACE_ALIGNMENT: usize = 64 * KB;
-const SMALLEST_YOUNG: usize = 3 * SPACE_ALIGNMENT;
+pub(crate) const SMALLEST_YOUNG: usize = 3 * SPACE_ALIGNMENT;
 /// The generations' first sizes without `-Xms`. Only the pages that are used take up memory.
 const FIRST_YOUNG: usize = 10 * MB;
 const FIRST_OLD: usize = 128 * MB;
+/// The default maximum is not below this, unless that would be most of the memory.
+const SMALL_HEAP: usize = 125 * MB;
 
 /// The flags, with sizes in bytes. `None` stands for the default.
 #[derive(Clone, Default, Debug)]
@@ -26,6 +28,12 @@ pub struct Config {
     pub maximum: Option<usize>,
     /// `-Xmn`
     pub young: Option<usize>,
+    /// `-XX:MaxRAM`: the memory that the default maximum is a share of, in place of the machine's.
+    pub memory: Option<usize>,
+    /// `-XX:MaxRAMPercentage`: that share.
+    pub max_ram_percentage: Option<f64>,
+    /// `-XX:MinRAMPercentage`: the share where memory is very small.
+    pub min_ram_percentage: Option<f64>,
     pub new_ratio: Option<usize>,
     pub survivor_ratio: Option<usize>,
     pub max_tenuring_threshold: Option<u32>,
@@ -35,9 +43,7 @@ pub struct Config {
     pub old_generation: OldGeneration,
     /// Collect, and verify the heap, every so many allocations.
     pub stress: Option<u64>,
-    pub log: GcLog,
-    /// Where the log goes instead of standard output.
-    pub log_file: Option<PathBuf>,
+    pub log: Arc<xlog::Log>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
@@ -45,16 +51,6 @@ pub enum OldGeneration {
     #[default]
     Compact,
     Sweep,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
-pub enum GcLog {
-    #[default]
-    Off,
-    /// `-Xlog:gc`
-    Brief,
-    /// `-Xlog:gc*`
-    Detailed,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,8 +76,6 @@ pub enum HeapError {
     TooLarge(usize),
     #[error("Could not reserve enough space for {} KB object heap: {cause}", .bytes / KB)]
     Reserve { bytes: usize, cause: io::Error },
-    #[error("Error opening log file '{}': {cause}", .path.display())]
-    LogFile { path: PathBuf, cause: io::Error },
 }
 
 /// Each generation's first and smallest size (`start`), and its largest (`end`).
@@ -89,6 +83,8 @@ pub enum HeapError {
 pub(crate) struct Limits {
     pub young: Range<usize>,
     pub old: Range<usize>,
+    /// How many of the young generation's bytes the old one may borrow, for an array that fits nowhere else.
+    pub loan: usize,
     survivor_ratio: usize,
 }
 
@@ -146,6 +142,20 @@ impl Config {
             .unwrap_or(around_young.max(self.initial.unwrap_or(0)))
     }
 
+    /// The maximum heap size: the flag's, or else a share of the memory, by HotSpot's rule.
+    pub(crate) fn maximum(&self) -> usize {
+        if let Some(maximum) = self.maximum {
+            return maximum;
+        }
+        let memory = self.memory.unwrap_or_else(machine_memory) as f64;
+        let share = |percentage: f64| (memory * percentage / 100.0) as usize;
+        let share = match share(self.min_ram_percentage.unwrap_or(50.0)) {
+            small @ ..SMALL_HEAP => small,
+            _ => share(self.max_ram_percentage.unwrap_or(25.0)).max(SMALL_HEAP),
+        };
+        share.min(room()).max(self.least_maximum())
+    }
+
     pub(crate) fn limits(&self, maximum: usize) -> Limits {
         let young_of = |heap: usize| {
             let young = self
@@ -163,12 +173,25 @@ impl Config {
             Some(initial @ 1..) => (young_of(initial), initial.saturating_sub(young_of(initial))),
             _ => (self.young.map_or(FIRST_YOUNG, |_| largest_young), FIRST_OLD),
         };
+        // The loan takes address space of its own, above the old generation.
+        let loan = match self.young {
+            None => {
+                (largest_young - SMALLEST_YOUNG).min(align_down(room().saturating_sub(maximum)))
+            }
+            Some(_) => 0,
+        };
         Limits {
+            loan,
             young: young.min(largest_young)..largest_young,
             old: old.clamp(SPACE_ALIGNMENT, largest_old)..largest_old,
             survivor_ratio: self.survivor_ratio.unwrap_or(8),
         }
     }
+}
+
+/// The most address space that the heap takes unasked. Under `ulimit -v`, half is left to the threads.
+fn room() -> usize {
+    LARGEST_HEAP.min(os::address_space_limit() / 2)
 }
 
 pub(crate) fn align_down(bytes: usize) -> usize {

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use crate::config::{Config, GcLog, HeapError, LARGEST_HEAP, Limits};
+use crate::MB;
+use crate::config::{Config, HeapError, Limits, SPACE_ALIGNMENT};
 use crate::layout::mark::MAX_AGE;
 use crate::layout::{Ref, ReferenceCell, WORD};
 use crate::log::Log;
@@ -22,7 +23,6 @@ use crate::sizing::Sizing;
 use crate::spaces::{Space, Spaces};
 use crate::statistics::Statistics;
 use crate::tlab::{Tlab, TlabTotals};
-use crate::{MB, os};
 
 /// Under stress, objects are promoted by this age, so that some are promoted between full collections.
 const STRESS_TENURING_THRESHOLD: u32 = 3;
@@ -60,8 +60,11 @@ impl Heap {
         }
         let sizing = Sizing::new(limits, threshold, &spaces);
         let statistics = Statistics::new(&spaces);
-        let mut log = Log::open(config)?;
-        log.start_up(&spaces);
+        if spaces.eden.capacity() == 0 {
+            let (bytes, cause) = (config.least_maximum(), io::ErrorKind::OutOfMemory.into());
+            return Err(HeapError::Reserve { bytes, cause });
+        }
+        let log = Log::new(Arc::clone(&config.log));
         let set = |flag: Option<usize>| flag.filter(|&bytes| bytes > 0);
         Ok(Heap {
             config: Config {
@@ -195,17 +198,20 @@ impl Heap {
         self.state.lock().spaces.old.holes()
     }
 
-    /// Whether collections are logged.
-    pub fn is_verbose(&self) -> bool {
-        self.state.lock().log.detail != GcLog::Off
+    /// The flags that the heap was made with.
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
-    pub fn set_verbose(&self, verbose: bool) {
-        self.state.lock().log.detail = if verbose {
-            self.config.log.max(GcLog::Brief)
-        } else {
-            GcLog::Off
-        };
+    /// The VM's log, which the heap shares with the rest of it.
+    pub fn log(&self) -> &xlog::Log {
+        &self.config.log
+    }
+
+    /// Starts the log with the heap's sizes. For when its files have been opened.
+    pub fn log_start(&self) {
+        let state = &mut *self.state.lock();
+        state.log.start_up(&state.spaces);
     }
 
     /// Ends the detailed log with a summary of the spaces. For when the VM exits.
@@ -252,6 +258,16 @@ impl State {
         })
     }
 
+    /// The last resort for a large array: the young generation's share. The world must be stopped.
+    pub fn allocate_on_loan(&mut self, size: usize) -> Option<Ref> {
+        if size < SPACE_ALIGNMENT || !self.sizing.borrow(&self.spaces, size) {
+            return None;
+        }
+        // The young pages go back to the system first, so that the process stays within `-Xmx`.
+        self.spaces.release(false);
+        self.allocate_old(size)
+    }
+
     fn allocate_old(&mut self, size: usize) -> Option<Ref> {
         let address = self.spaces.old.allocate(size)?;
         self.spaces.old.region.zero(address..address + size);
@@ -271,9 +287,7 @@ fn claim(region: &Region, size: usize) -> Option<Ref> {
 /// Reserves the heap and its side tables. A default maximum is halved until the address space has room.
 fn reserve(config: &Config) -> Result<(Limits, Spaces, Marks), HeapError> {
     let least = config.least_maximum();
-    let mut bytes = config
-        .maximum
-        .unwrap_or_else(|| (os::machine_memory() / 4).clamp(least, LARGEST_HEAP));
+    let mut bytes = config.maximum();
     loop {
         let limits = config.limits(bytes);
         let attempt: io::Result<_> = Spaces::reserve(&limits)

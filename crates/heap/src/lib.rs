@@ -18,7 +18,7 @@
 //! | `marking`, `compact`, `bitmap` | the full collector |
 //! | `references` | soft, weak, final and phantom references |
 //! | `statistics`, `log`, `verify` | looking at the heap |
-//! | `os` | all that is specific to Linux or x86-64 |
+//! | `machine`, `os` | all that is specific to Linux or x86-64 |
 //!
 //! Only the modules that own raw memory are `unsafe`. The collectors go through their types.
 
@@ -31,6 +31,7 @@ mod config;
 mod heap;
 mod layout;
 mod log;
+mod machine;
 mod marking;
 #[expect(unsafe_code)]
 mod object;
@@ -52,15 +53,16 @@ mod young;
 
 pub use cards::{write_barrier, write_barrier_range};
 pub use collect::Cause;
-pub use config::{Config, GcLog, HeapError, LARGEST_HEAP, OldGeneration};
+pub use config::{Config, HeapError, LARGEST_HEAP, OldGeneration};
 pub use heap::Heap;
 pub use layout::{
     CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_OFFSET,
     MIRROR_REFERENCES_OFFSET, MIRROR_SIZE_OFFSET, Ref, ReferenceCell, Shape, ShapeKind, Strength,
     array_size, mark,
 };
+pub use machine::{machine_memory, machine_processors};
 pub use object::{for_each_reference, size_of};
-pub use os::{Reservation, machine_memory};
+pub use os::{Reservation, physical_memory, processors};
 pub use references::ReferenceLayout;
 pub use roots::{Collection, Roots};
 pub use spaces::Space;

@@ -1,14 +1,15 @@
 //! `-Xlog:gc` and `-Xlog:gc*`, in the line format of HotSpot's Serial collector, which log readers know.
 
 use std::fmt::Arguments;
-use std::fs::File;
-use std::io::{self, Write};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use xlog::Level;
+
 use crate::cards::CARD_SIZE;
 use crate::collect::Cause;
-use crate::config::{Config, GcLog, HeapError};
+
 use crate::region::Region;
 use crate::roots::Collection;
 use crate::sizing::Sizing;
@@ -19,72 +20,34 @@ use crate::young::AgeTable;
 use crate::{KB, MB};
 
 pub(crate) struct Log {
-    pub detail: GcLog,
-    output: Box<dyn Write + Send>,
-    started: Instant,
+    outputs: Arc<xlog::Log>,
     /// The number of the collection under way.
     collection: Option<u64>,
-    /// The widest level and tags so far, to which later ones are padded.
-    widths: (usize, usize),
 }
 
 impl Log {
-    pub fn open(config: &Config) -> Result<Log, HeapError> {
-        let output: Box<dyn Write + Send> = match &config.log_file {
-            // Opening it anew would truncate a file that standard error goes to.
-            Some(path) if path == "/dev/stderr" => Box::new(io::stderr()),
-            Some(path) => Box::new(File::create(path).map_err(|cause| HeapError::LogFile {
-                path: path.clone(),
-                cause,
-            })?),
-            None => Box::new(io::stdout()),
-        };
-        Ok(Log {
-            detail: config.log,
-            output,
-            started: Instant::now(),
+    pub fn new(outputs: Arc<xlog::Log>) -> Log {
+        Log {
+            outputs,
             collection: None,
-            widths: (0, 0),
-        })
+        }
     }
 
     pub fn uptime(&self) -> Duration {
-        self.started.elapsed()
+        self.outputs.uptime()
     }
 
-    fn line(&mut self, level: &str, tags: &str, message: Arguments) {
-        if self.detail
-            < if tags == "gc" {
-                GcLog::Brief
-            } else {
-                GcLog::Detailed
-            }
-        {
-            return;
-        }
-        self.widths = (
-            self.widths.0.max(level.len()),
-            self.widths.1.max(tags.len()),
-        );
-        let (seconds, (level_width, tags_width)) = (self.uptime().as_secs_f64(), self.widths);
-        let number = self
-            .collection
-            .map(|number| format!("GC({number}) "))
-            .unwrap_or_default();
-        let line = format!(
-            "[{seconds:.3}s][{level:level_width$}][{tags:tags_width$}] {number}{message}\n"
-        );
-        if let Err(error) = self.output.write_all(line.as_bytes()) {
-            // The program goes on without its log. A reader that has gone away needs no telling.
-            self.detail = GcLog::Off;
-            if error.kind() != io::ErrorKind::BrokenPipe {
-                let _ = writeln!(io::stderr(), "Could not write the GC log: {error}");
-            }
+    fn line(&mut self, level: Level, tags: &str, message: Arguments) {
+        match self.collection {
+            Some(number) => self
+                .outputs
+                .write(level, tags, format_args!("GC({number}) {message}")),
+            None => self.outputs.write(level, tags, message),
         }
     }
 
     fn info(&mut self, tags: &str, message: Arguments) {
-        self.line("info", tags, message);
+        self.line(Level::Info, tags, message);
     }
 
     pub fn start_up(&mut self, spaces: &Spaces) {
@@ -135,7 +98,7 @@ impl Log {
         let use_of_tlabs =
             format_args!("thrds: {threads}  refills: {refills} slow allocs: {outside}");
         self.line(
-            "debug",
+            Level::Debug,
             "gc,tlab",
             format_args!("TLAB totals: {use_of_tlabs} waste: {waste:4.1}%"),
         );
@@ -164,16 +127,16 @@ impl Log {
         } = sizing;
         let desired = format_args!("Desired survivor size {} bytes", spaces.from.capacity() / 2);
         self.line(
-            "debug",
+            Level::Debug,
             "gc,age",
             format_args!("{desired}, new threshold {new} (max threshold {max})"),
         );
-        self.line("trace", "gc,age", format_args!("Age table:"));
+        self.line(Level::Trace, "gc,age", format_args!("Age table:"));
         let mut total = 0;
         for (age, bytes) in ages.iter().enumerate().filter(|&(_, &bytes)| bytes > 0) {
             total += bytes;
             self.line(
-                "trace",
+                Level::Trace,
                 "gc,age",
                 format_args!("- age {age:3}: {bytes:10} bytes, {total:10} total"),
             );
@@ -188,7 +151,7 @@ impl Log {
             duration,
             ..
         } = pause;
-        if self.detail == GcLog::Detailed {
+        if self.outputs.is_active() {
             let change = |pools: std::ops::Range<usize>| {
                 let size = |pools| {
                     let Usage {
@@ -264,7 +227,7 @@ impl Log {
             region.top(),
             start + capacity
         );
-        let (size, percent) = (capacity / KB, region.used() * 100 / capacity);
+        let (size, percent) = (capacity / KB, region.used() * 100 / capacity.max(1));
         self.info(
             "gc,exit",
             format_args!("  {name:4} space {size}K, {percent:3}% used {bounds}"),

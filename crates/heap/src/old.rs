@@ -28,7 +28,7 @@ pub(crate) struct OldSpace {
 
 impl OldSpace {
     pub fn new(region: Region) -> io::Result<OldSpace> {
-        let starts = Table::new(region.maximum() / CARD_SIZE)?;
+        let starts = Table::new((region.limit - region.start) / CARD_SIZE)?;
         Ok(OldSpace {
             region,
             starts,
@@ -45,7 +45,7 @@ impl OldSpace {
 
     /// The bytes that can still be allocated, if the generation grows to its limit.
     pub fn available(&self) -> usize {
-        self.region.limit - self.region.top() + self.free
+        self.region.maximum() - self.region.used() + self.free
     }
 
     /// Takes `size` bytes, not zeroed, growing up to the limit.
@@ -56,9 +56,20 @@ impl OldSpace {
         } else {
             self.take_hole(size)
         };
-        let address = hole.or_else(|| self.region.bump(size, self.region.limit))?;
+        let address = hole
+            .or_else(|| self.region.bump(size, self.region.bound()))
+            .or_else(|| self.commit_and_bump(size))?;
         self.record(address, size);
         Some(address)
+    }
+
+    #[cold]
+    fn commit_and_bump(&self, size: usize) -> Option<usize> {
+        if size > self.region.maximum() - self.region.used() {
+            return None;
+        }
+        self.region.commit(self.region.top() + size);
+        self.region.bump(size, self.region.bound())
     }
 
     #[inline(never)]

@@ -2,8 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
-use std::path::Path;
-use std::{fs, io, slice};
+use std::{io, slice};
 
 use crate::{GB, MB};
 
@@ -12,7 +11,9 @@ pub(crate) const HUGE_PAGE: usize = 2 * MB;
 /// Where class records lie, so that a class word has its top bit clear.
 pub(crate) const LOW_ADDRESSES: Range<usize> = HUGE_PAGE..2 * GB;
 
-/// Zeroed read-write address space. A page takes up memory only once it is touched.
+const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+
+/// Zeroed address space. A page takes up memory only once it is touched.
 #[derive(Debug)]
 pub struct Reservation {
     start: usize,
@@ -21,20 +22,30 @@ pub struct Reservation {
 
 impl Reservation {
     pub fn anywhere(bytes: usize) -> io::Result<Self> {
-        Self::map(0, bytes, 0)
+        Self::map(0, bytes, READ_WRITE, 0)
     }
 
-    /// Reserves below 2 GiB, for class records.
+    /// Reserves below 2 GiB, for class records. Under `ulimit -v` or `-d` it refuses to take a large
+    /// share of the limit, which the heap and the threads need more.
     pub fn low(bytes: usize) -> io::Result<Self> {
-        Self::within(LOW_ADDRESSES, bytes)
+        if bytes > address_space_limit().min(limit(libc::RLIMIT_DATA)) / 8 {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        Self::map_within(LOW_ADDRESSES, bytes, READ_WRITE)
     }
 
-    /// Reserves as high in `addresses` as there is room, aligned to a huge page.
-    pub(crate) fn within(addresses: Range<usize>, bytes: usize) -> io::Result<Self> {
+    /// Reserves pages that cannot be written until they are [committed](commit). Until then they
+    /// count neither against `ulimit -d` nor against a kernel that does not overcommit.
+    pub(crate) fn uncommitted(addresses: Range<usize>, bytes: usize) -> io::Result<Self> {
+        Self::map_within(addresses, bytes, libc::PROT_READ)
+    }
+
+    /// Maps as high in `addresses` as there is room, aligned to a huge page.
+    fn map_within(addresses: Range<usize>, bytes: usize, protection: i32) -> io::Result<Self> {
         let highest = addresses.end.saturating_sub(bytes) / HUGE_PAGE * HUGE_PAGE;
         let step = (bytes / 8 + 1).next_multiple_of(HUGE_PAGE);
         for start in (addresses.start..=highest).rev().step_by(step) {
-            match Self::map(start, bytes, libc::MAP_FIXED_NOREPLACE) {
+            match Self::map(start, bytes, protection, libc::MAP_FIXED_NOREPLACE) {
                 Ok(reservation) if reservation.start == start => return Ok(reservation),
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
                 // Taken. Old kernels and valgrind say so by mapping somewhere else.
@@ -44,19 +55,10 @@ impl Reservation {
         Err(io::ErrorKind::OutOfMemory.into())
     }
 
-    fn map(start: usize, len: usize, flags: i32) -> io::Result<Self> {
+    fn map(start: usize, len: usize, protection: i32, flags: i32) -> io::Result<Self> {
         let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: without MAP_FIXED, a new mapping replaces nothing.
-        let start = unsafe {
-            libc::mmap(
-                start as _,
-                len,
-                libc::PROT_READ | libc::PROT_WRITE,
-                flags,
-                -1,
-                0,
-            )
-        };
+        let start = unsafe { libc::mmap(start as _, len, protection, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
@@ -165,31 +167,46 @@ pub(crate) fn prefer_huge_pages(addresses: Range<usize>) {
     unsafe { libc::madvise(addresses.start as _, addresses.len(), libc::MADV_HUGEPAGE) };
 }
 
-/// The bytes of memory in this machine, or in this process's container if that has fewer.
-pub fn machine_memory() -> usize {
-    // SAFETY: sysconf only reads.
-    let physical = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize * page_size();
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    container_limit(&groups, Path::new("/sys/fs/cgroup"))
-        .map_or(physical, |limit| limit.min(physical))
+/// Makes reserved pages writable, and says whether the system had room for them.
+///
+/// # Safety
+/// They must be part of a [`Reservation`].
+pub(crate) unsafe fn commit(addresses: Range<usize>) -> bool {
+    // SAFETY: the caller's promise; no contents change.
+    unsafe { libc::mprotect(addresses.start as _, addresses.len(), READ_WRITE) == 0 }
 }
 
-/// The lowest memory limit on the listed control groups (version 1 or 2) and their ancestors.
-fn container_limit(groups: &str, root: &Path) -> Option<usize> {
-    let limits = groups.lines().filter_map(|line| {
-        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
-        let file = match controllers {
-            "" => "memory.max",
-            "memory" => "memory.limit_in_bytes",
-            _ => return None,
-        };
-        let read = |group| fs::read_to_string(root.join(controllers).join(group).join(file)).ok();
-        Path::new(group)
-            .ancestors()
-            .filter_map(|group| read(group)?.trim().parse().ok())
-            .min()
-    });
-    limits.min()
+/// The bytes of memory in this machine, whatever a container allows.
+pub fn physical_memory() -> usize {
+    // SAFETY: sysconf only reads.
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * page_size() }
+}
+
+/// The processors that this process may run on, whatever a container's quota.
+pub fn processors() -> usize {
+    // SAFETY: all zeroes are an empty set, which the call fills. It fails on over 1024 processors.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        match libc::sched_getaffinity(0, size_of_val(&set), &mut set) {
+            0 => libc::CPU_COUNT(&set) as usize,
+            _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN) as usize,
+        }
+    }
+}
+
+/// `ulimit -v`, in bytes.
+pub(crate) fn address_space_limit() -> usize {
+    limit(libc::RLIMIT_AS)
+}
+
+fn limit(resource: libc::__rlimit_resource_t) -> usize {
+    let mut limit = libc::rlimit {
+        rlim_cur: libc::RLIM_INFINITY,
+        rlim_max: 0,
+    };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(resource, &mut limit) };
+    limit.rlim_cur as usize
 }
 
 /// Starts loading the cache line at `address`.
@@ -222,27 +239,5 @@ mod tests {
             assert_eq!((bytes.add(1).read(), bytes.add(MB - 1).read()), (1, 0));
         }
         assert!(Reservation::low(2 * GB).is_err());
-    }
-
-    #[test]
-    fn the_container_limit_is_the_lowest_on_the_way_to_the_root() {
-        let root = std::env::temp_dir().join(format!("minijvm-cgroup-{}", std::process::id()));
-        for (file, limit) in [
-            ("pod/app/memory.max", "max\n"),
-            ("pod/memory.max", "2048\n"),
-            ("memory.max", "4096\n"),
-            ("memory/memory.limit_in_bytes", "1024\n"),
-        ] {
-            fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
-            fs::write(root.join(file), limit).unwrap();
-        }
-        assert_eq!(container_limit("0::/pod/app\n", &root), Some(2048));
-        assert_eq!(container_limit("0::/\n", &root), Some(4096));
-        assert_eq!(
-            container_limit("3:cpu:/x\n2:memory:/docker/x\n", &root),
-            Some(1024)
-        );
-        assert_eq!(container_limit("", &root), None);
-        fs::remove_dir_all(root).unwrap();
     }
 }

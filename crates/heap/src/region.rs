@@ -1,14 +1,15 @@
 //! A run of addresses that is filled from the bottom by bumping a pointer.
 //!
 //! ```text
-//! start            top                end                       limit
-//! | objects        | free             | reserved for growth     |
+//! start            top                end              start + maximum       limit
+//! | objects        | free             | room to grow   | only addresses      |
 //! ```
 //!
-//! Invariant: memory above both `top` and `touched` is zero, so allocating it needs no zeroing.
+//! Invariants: memory above both `top` and `touched` is zero, so allocating it needs no zeroing. Memory
+//! is writable up to `committed`, which is at or above both `top` and `end`.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::Release};
 
 use crate::object::Object;
 use crate::os::{self, HUGE_PAGE};
@@ -22,9 +23,12 @@ pub(crate) struct Region {
     top: AtomicUsize,
     end: AtomicUsize,
     touched: AtomicUsize,
+    committed: AtomicUsize,
+    maximum: AtomicUsize,
 }
 
 impl Region {
+    /// The bytes must be reserved, with padding up to a huge page.
     pub fn new(start: usize, maximum: usize) -> Region {
         Region {
             start,
@@ -32,6 +36,8 @@ impl Region {
             top: start.into(),
             end: start.into(),
             touched: start.into(),
+            committed: start.into(),
+            maximum: maximum.into(),
         }
     }
 
@@ -58,15 +64,41 @@ impl Region {
     }
 
     pub fn maximum(&self) -> usize {
-        self.limit - self.start
+        self.maximum.load(Relaxed)
     }
 
-    /// Moves `end`, but not past the limit nor below the objects.
+    /// The objects must fit in `bytes`, and those in the region's addresses.
+    pub fn set_maximum(&self, bytes: usize) {
+        assert!(self.used() <= bytes && bytes <= self.limit - self.start);
+        self.maximum.store(bytes, Relaxed);
+        self.end.fetch_min(self.start + bytes, Relaxed);
+    }
+
+    /// The address that objects may reach without asking the system for more.
+    #[inline(always)]
+    pub fn bound(&self) -> usize {
+        self.committed
+            .load(Relaxed)
+            .min(self.start + self.maximum())
+    }
+
+    /// Raises the [`bound`](Self::bound) to `address`, or to the maximum if that is lower, unless the
+    /// system refuses. The heap's lock must be held.
+    pub fn commit(&self, address: usize) {
+        let wanted = address.min(self.start + self.maximum());
+        let pages = self.committed.load(Relaxed)..wanted.next_multiple_of(HUGE_PAGE);
+        // SAFETY: the pages are this region's, or its padding.
+        if !pages.is_empty() && unsafe { os::commit(pages.clone()) } {
+            self.committed.store(pages.end, Relaxed);
+        }
+    }
+
+    /// Moves `end`, but not past what can be committed nor below the objects.
     pub fn set_capacity(&self, bytes: usize) {
-        self.end.store(
-            self.start + bytes.clamp(self.used(), self.maximum()),
-            Relaxed,
-        );
+        self.commit(self.start + bytes);
+        let end = (self.start + bytes).min(self.bound()).max(self.top());
+        // A thread that sees the new end may write up to it at once.
+        self.end.store(end, Release);
     }
 
     pub fn set_top(&self, top: usize) {

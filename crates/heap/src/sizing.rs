@@ -3,6 +3,9 @@
 //! A small Eden stays in the cache and keeps the footprint low; a large one gives objects time to die. So
 //! the young generation starts small and grows while collecting it is costly. Cost is counted in bytes and
 //! not in time, so the same program gets the same collections on every run.
+//!
+//! The generations share the maximum in a fixed ratio. But so that one array can take nearly all of it,
+//! the old generation *borrows* from the young one's share, and repays once its objects fit its own again.
 
 use crate::MB;
 use crate::config::{Limits, SPACE_ALIGNMENT, align_down};
@@ -21,6 +24,8 @@ const CHEAP_STREAK: u32 = 16;
 
 pub(crate) struct Sizing {
     pub limits: Limits,
+    /// The bytes of the young generation's maximum that the old one has borrowed.
+    borrowed: usize,
     young: usize,
     /// A full collection is due once the old objects take up more than this.
     old: usize,
@@ -37,6 +42,7 @@ impl Sizing {
             young: limits.young.start,
             old: limits.old.start,
             limits,
+            borrowed: 0,
             cheap_streak: 0,
             promotion: 0,
             tenuring_threshold: max_tenuring_threshold,
@@ -67,7 +73,7 @@ impl Sizing {
 
     /// Grows the young generation to its limit, because the old one has no room left.
     pub fn maximize_young(&mut self, spaces: &Spaces) {
-        self.young = self.limits.young.end;
+        self.young = self.largest_young();
         self.apply(spaces);
     }
 
@@ -93,9 +99,12 @@ impl Sizing {
 
     /// `promoted` is the live bytes that were young. `System.gc()` is `asked_for`.
     pub fn after_full(&mut self, spaces: &Spaces, promoted: usize, asked_for: bool) {
+        if self.borrowed > 0 {
+            self.borrow(spaces, 0);
+        }
         self.promotion = self.promotion.midpoint(promoted);
         if spaces.young_used() > 0 {
-            self.young = self.limits.young.end;
+            self.young = self.largest_young();
         } else if asked_for {
             self.halve_young();
         } else {
@@ -104,10 +113,55 @@ impl Sizing {
         self.fit_old(spaces);
     }
 
+    /// Makes the loan fit the old objects and `size` more bytes, if the young objects leave room for that.
+    /// The world must be stopped.
+    pub fn borrow(&mut self, spaces: &Spaces, size: usize) -> bool {
+        let lacking = (spaces.old.region.used() + size).saturating_sub(self.limits.old.end);
+        let least = lacking.next_multiple_of(SPACE_ALIGNMENT);
+        if least == 0 {
+            return self.set_loan(spaces, 0);
+        }
+        if least > self.limits.loan {
+            return false;
+        }
+        // With half of what is left, the old generation can still take promotions.
+        let ample = align_down(least.midpoint(self.limits.loan));
+        self.set_loan(spaces, ample) || self.set_loan(spaces, least)
+    }
+
+    fn set_loan(&mut self, spaces: &Spaces, loan: usize) -> bool {
+        let Spaces {
+            eden,
+            from,
+            to,
+            old,
+            ..
+        } = spaces;
+        let (eden_size, survivor_size) = self.limits.split_young(self.limits.young.end - loan);
+        if eden.used() > eden_size || from.used().max(to.used()) > survivor_size {
+            return false;
+        }
+        old.region.set_maximum(self.limits.old.end + loan);
+        eden.set_maximum(eden_size);
+        from.set_maximum(survivor_size);
+        to.set_maximum(survivor_size);
+        self.borrowed = loan;
+        self.young = self
+            .young
+            .max(self.limits.young.start)
+            .min(self.largest_young());
+        self.apply(spaces);
+        true
+    }
+
+    fn largest_young(&self) -> usize {
+        self.limits.young.end - self.borrowed
+    }
+
     /// Leaves the old generation as much room as it has objects, which keeps the cost per byte constant.
     pub fn fit_old(&mut self, spaces: &Spaces) {
         let wanted = (2 * spaces.old.used()).next_multiple_of(SPACE_ALIGNMENT);
-        self.old = wanted.clamp(self.limits.old.start, self.limits.old.end);
+        self.old = wanted.clamp(self.limits.old.start, spaces.old.region.maximum());
         self.apply(spaces);
     }
 
@@ -133,7 +187,9 @@ impl Sizing {
     }
 
     fn halve_young(&mut self) {
-        self.young = align_down(self.young / 2).max(self.limits.young.start);
+        self.young = align_down(self.young / 2)
+            .max(self.limits.young.start)
+            .min(self.largest_young());
         self.cheap_streak = 0;
     }
 
@@ -141,7 +197,7 @@ impl Sizing {
         let ceiling = YOUNG_CEILING
             .max(align_down(spaces.old.used() / 4))
             .max(self.young);
-        ceiling.min(self.limits.young.end)
+        ceiling.min(self.largest_young())
     }
 
     fn apply(&self, spaces: &Spaces) {

@@ -38,15 +38,17 @@ impl Spaces {
     pub fn reserve(limits: &Limits) -> io::Result<Spaces> {
         let (eden, survivor) = limits.split_young(limits.young.end);
         let padded = |bytes: usize| bytes.next_multiple_of(HUGE_PAGE);
-        let eden_offset = padded(limits.old.end);
+        let eden_offset = padded(limits.old.end + limits.loan);
         let survivors = eden_offset + padded(eden);
-        let memory = Reservation::within(HEAP_ADDRESSES, survivors + 2 * padded(survivor))?;
+        let memory = Reservation::uncommitted(HEAP_ADDRESSES, survivors + 2 * padded(survivor))?;
         let base = memory.start();
         // The start of Eden has ordinary pages, so a program that allocates little never pays for a huge one.
         os::prefer_huge_pages(base..base + eden_offset);
         os::prefer_huge_pages(base + eden_offset + HUGE_PAGE..base + memory.len());
+        let old = Region::new(base, limits.old.end + limits.loan);
+        old.set_maximum(limits.old.end);
         Ok(Spaces {
-            old: OldSpace::new(Region::new(base, limits.old.end))?,
+            old: OldSpace::new(old)?,
             eden: Arc::new(Region::new(base + eden_offset, eden)),
             from: Region::new(base + survivors, survivor),
             to: Region::new(base + survivors + padded(survivor), survivor),

@@ -16,7 +16,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub(crate) fn sum(pools: &[Usage]) -> Usage {
+    pub fn sum(pools: &[Usage]) -> Usage {
         let sum = |field: fn(&Usage) -> usize| pools.iter().map(field).sum();
         Usage {
             initial: sum(|pool| pool.initial),

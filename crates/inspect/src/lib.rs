@@ -83,8 +83,12 @@ pub enum Format {
 
 /// Installs the tools. Call it once, before any Java code runs.
 pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -> Result<()> {
-    let tracer = trace::Tracer::new(config)?;
-    let shows_one_run = tracer.is_some() || config.step || config.stats || config.profile.is_some();
+    let traces = config.trace
+        || config.trace_file.is_some()
+        || config.trace_format.is_some()
+        || config.trace_limit.is_some()
+        || config.trace_html.is_some();
+    let shows_one_run = traces || config.step || config.stats || config.profile.is_some();
     ensure!(
         !(shows_one_run && config.explore.is_some()),
         "--explore makes many runs, but a trace, the stepper, statistics and a profile show one\n\
@@ -93,6 +97,12 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
     if !shows_one_run && !config.races && !config.is_seeded() {
         return Ok(());
     }
+    // The stepper can be refused, so it comes before the tracer empties its files.
+    let stepper = match config.step {
+        true => Some(stepper::Stepper::new()?),
+        false => None,
+    };
+    let tracer = trace::Tracer::new(config)?;
     source::search_in(config.source_path.clone());
     HOOKS.listeners.add(&program::Start);
     HOOKS.listeners.add(&tables::Upkeep);
@@ -109,8 +119,8 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
     if let Some(tracer) = tracer {
         add(tracer);
     }
-    if config.step {
-        add(stepper::Stepper::new()?);
+    if let Some(stepper) = stepper {
+        add(stepper);
     }
     if config.stats {
         add(stats::Stats::default());

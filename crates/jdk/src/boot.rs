@@ -4,17 +4,39 @@ use runtime::{
     Backtrace, Class, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm,
 };
 
-use crate::platform::{self, memory};
-use crate::{boot_layer, jni, report, signals, threads};
+use crate::extension::{self, EXTENSIONS};
+use crate::platform::{self, memory, process};
+use crate::{boot_layer, config, jni, report, signals, threads};
 
-/// Boots the class library on this thread, runs `main` as the thread "main", waits for the other
-/// threads and ends the process. `main` gives the exit code, which is 1 if it throws.
-pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
+/// Boots the class library, runs `main` as the thread "main", waits for the other threads and ends the
+/// process. `main` gives the exit code, which is 1 if it throws. Returns only if no thread can run it.
+pub fn run(
+    stack: VmStack,
+    main: impl FnOnce(&mut Thread) -> Throws<i32> + Send + 'static,
+) -> std::io::Error {
     memory::prepare_malloc();
-    let cx = threads::attach_first(stack);
-    platform::signals::install();
-    if let Err(thrown) = cx.scope(boot) {
-        fail(cx, thrown);
+    // The process's first thread starts soonest, but `-Xss` may ask for more stack than it has.
+    let native_size = threads::native_stack_size(vm().options.stack_size);
+    if native_size <= process::main_stack_room() {
+        run_here(stack, process::main_stack_room(), main);
+    }
+    let builder = std::thread::Builder::new().stack_size(native_size);
+    if let Err(error) = builder.spawn(move || run_here(stack, process::stack_room(), main)) {
+        return error;
+    }
+    loop {
+        std::thread::park();
+    }
+}
+
+fn run_here(
+    stack: VmStack,
+    native_room: usize,
+    main: impl FnOnce(&mut Thread) -> Throws<i32>,
+) -> ! {
+    let cx = Box::leak(threads::attach(stack, native_room));
+    if !start(cx) {
+        halt(1);
     }
     let code = cx.scope(main).unwrap_or_else(|thrown| {
         threads::report_uncaught(cx, thrown);
@@ -24,13 +46,28 @@ pub fn run(stack: VmStack, main: impl FnOnce(&mut Thread) -> Throws<i32>) -> ! {
     halt(code)
 }
 
+/// Sets the process up, and boots the class library. If that fails, it has told why.
+pub(crate) fn start(cx: &mut Thread) -> bool {
+    jni::embedding::set_alive();
+    if !config().keep_open_file_limit {
+        process::raise_open_file_limit();
+    }
+    platform::signals::install(config().is_embedded, !config().reduce_signal_usage);
+    process::at_exit(extension::announce_end);
+    cx.scope(boot).unwrap_or_else(|thrown| {
+        report_failure(cx, thrown);
+        false
+    })
+}
+
 /// Ends the process at once, as `Runtime.halt` does.
 pub(crate) fn halt(code: i32) -> ! {
     vm().heap.log_exit();
     runtime::exit(code)
 }
 
-fn boot(cx: &mut Thread) -> Throws<()> {
+/// False if the module system has failed to boot, which it reports itself.
+fn boot(cx: &mut Thread) -> Throws<bool> {
     const SYSTEM: &str = "java/lang/System";
     vm().bootstrap(cx)?;
     jni::start(cx)?;
@@ -69,10 +106,13 @@ fn boot(cx: &mut Thread) -> Throws<()> {
     initialize(cx, "java/lang/StackOverflowError")?;
     initialize(cx, exception::OUT_OF_MEMORY)?;
     if !boot_layer::boot(cx)? {
-        halt(1);
+        return Ok(false);
     }
     method!(SYSTEM, "initPhase3", "()V").call(cx, &[])?;
-    Ok(())
+    for extension in EXTENSIONS.iter() {
+        extension.booted(cx)?;
+    }
+    Ok(true)
 }
 
 pub(crate) fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {
@@ -88,8 +128,8 @@ pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
     cx.get(class.mirror(cx)).set_field(cx, field, value);
 }
 
-/// Prints why the VM could not start, without the help of Java code, which may not work, and halts.
-fn fail(cx: &mut Thread, thrown: Thrown) -> ! {
+/// Prints why the VM could not start, without the help of Java code, which may not work.
+fn report_failure(cx: &mut Thread, thrown: Thrown) {
     const THROWABLE: &str = "java/lang/Throwable";
     report("Error occurred during initialization of VM");
     let causes = std::iter::successors(Some(cx.catch(thrown)), |&throwable| {
@@ -108,11 +148,10 @@ fn fail(cx: &mut Thread, thrown: Thrown) -> ! {
             .flatten()
             .for_each(|frame| report(format_args!("\tat {frame}")));
     }
-    halt(1)
 }
 
 /// Ends the main thread, waits for the others that are no daemons, and runs the shutdown hooks.
-fn shut_down(cx: &mut Thread) {
+pub(crate) fn shut_down(cx: &mut Thread) {
     // Adding a hook loads this class.
     let may_have_hooks = || class!("java/lang/Shutdown").loaded().is_some();
     if !threads::others_remain(cx) && !may_have_hooks() {

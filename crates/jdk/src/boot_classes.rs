@@ -6,16 +6,16 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use runtime::{ClassBytes, package_of, vm};
 
+use crate::Config;
 use crate::files::{self, Jar, MAX_CLASS_SIZE};
 use crate::image::Image;
-use crate::{Config, report};
 
 static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
 
@@ -24,6 +24,15 @@ pub(crate) fn boot_classes() -> &'static BootClasses {
         .get()
         .expect("the class library has been opened")
 }
+
+/// One entry of a JDK's image, such as `/java.base/java/lang/Object.class`, without a VM.
+pub fn read_from_image(java_home: &Path, name: &str) -> Option<Vec<u8>> {
+    let image = Image::open(&java_home.join("lib/modules")).ok()?;
+    image.read(image.locate(&[name])?)
+}
+
+/// The bytes of a class, and where they came from. A file that cannot be read is an error, not `None`.
+type Found<'a> = io::Result<Option<(ClassBytes, &'a str)>>;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the JDK's classes in {}: {cause}\nhelp: install the JDK again", .path.display())]
@@ -55,34 +64,42 @@ impl Entry {
         }
     }
 
-    fn find(&self, name: &str) -> Option<(ClassBytes, &str)> {
+    fn find(&self, name: &str) -> Found<'_> {
         let file_name = format!("{name}.class");
-        let open = || {
-            Jar::open(File::open(&self.path).ok()?, |name| {
-                name.ends_with(b".class")
-            })
-            .ok()
-        };
-        let read = match self.jar.get_or_init(|| self.path.is_file().then(open)?) {
-            Some(jar) => jar.read(file_name.as_bytes(), MAX_CLASS_SIZE).transpose()?,
-            None => files::read(
-                &self.path.join(file_name.trim_start_matches('/')),
-                MAX_CLASS_SIZE,
-            ),
-        };
-        let bytes = read.inspect_err(|error| {
-            if matches!(
-                error.kind(),
-                ErrorKind::FileTooLarge | ErrorKind::InvalidData
-            ) {
-                report(format_args!(
-                    "warning: cannot read {file_name} in {}: {error}",
-                    self.source
-                ));
+        match self.read(&file_name) {
+            Ok(bytes) => Ok(bytes.map(|bytes| (bytes.into(), &*self.source))),
+            Err(error) => {
+                let message = format!("cannot read {file_name} in {}: {error}", self.source);
+                Err(io::Error::new(error.kind(), message))
             }
-        });
-        Some((bytes.ok()?.into(), &self.source))
+        }
     }
+
+    fn read(&self, file_name: &str) -> io::Result<Option<Vec<u8>>> {
+        // A failure to open the jar is not remembered: the process may only be short of descriptors.
+        if self.jar.get().is_none() {
+            let mut jar = None;
+            if self.path.is_file() {
+                // As on HotSpot, a file that is no jar holds no classes.
+                jar = Jar::open(File::open(&self.path)?, |name| name.ends_with(b".class")).ok();
+            }
+            self.jar.get_or_init(|| jar);
+        }
+        if let Some(Some(jar)) = self.jar.get() {
+            return jar.read(file_name.as_bytes(), MAX_CLASS_SIZE);
+        }
+        let path = self.path.join(file_name.trim_start_matches('/'));
+        if !path.is_file() {
+            return Ok(None);
+        }
+        files::read(&path, MAX_CLASS_SIZE).map(Some)
+    }
+}
+
+fn find_in<'a>(mut entries: impl Iterator<Item = &'a Entry>, name: &str) -> Found<'a> {
+    entries
+        .find_map(|entry| entry.find(name).transpose())
+        .transpose()
 }
 
 impl BootClasses {
@@ -118,26 +135,33 @@ impl BootClasses {
         Ok(())
     }
 
-    /// The bytes of a class, and where they came from.
-    pub(crate) fn find(&'static self, name: &str) -> Option<(ClassBytes, &'static str)> {
+    pub(crate) fn find(&'static self, name: &str) -> Found<'static> {
         let module = vm().boot_loader.module_for(package_of(name));
         let Some(module_name) = &module.name else {
-            return self.appended.iter().find_map(|entry| entry.find(name));
+            return find_in(self.appended.iter(), name);
         };
-        let mut patches = self
+        let patches = self
             .patches
             .iter()
             .filter(|(patched, _)| patched == module_name);
-        patches.find_map(|(_, entry)| entry.find(name)).or_else(|| {
-            let bytes = self.resource(module_name, &[name, ".class"].concat())?;
-            Some((
-                bytes,
-                module
-                    .location
-                    .get()
-                    .map_or("jrt:/java.base", String::as_str),
-            ))
-        })
+        if let Some(found) = find_in(patches.map(|(_, entry)| entry), name)? {
+            return Ok(Some(found));
+        }
+        let Some(location) = self.image.locate(&["/", module_name, "/", name, ".class"]) else {
+            return Ok(None);
+        };
+        let damaged = || {
+            io::Error::new(
+                ErrorKind::InvalidData,
+                format!("{name} is damaged in the JDK's image"),
+            )
+        };
+        let bytes = self.image.content(location).ok_or_else(damaged)?;
+        let source = module
+            .location
+            .get()
+            .map_or("jrt:/java.base", String::as_str);
+        Ok(Some((bytes, source)))
     }
 
     /// A file of one of the image's modules.

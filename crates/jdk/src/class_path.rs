@@ -7,7 +7,7 @@
 
 use std::fs::File;
 use std::io::ErrorKind;
-use std::os::fd::BorrowedFd;
+use std::os::fd::FromRawFd;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -104,7 +104,11 @@ fn first_class(loader: &Loader, source: &'static str, name: &str) -> Option<&'st
 }
 
 /// The bytes that `loader` would find, and their location.
-fn find(cx: &Thread, loader: &'static Loader, name: &str) -> Option<(ClassBytes, &'static str)> {
+fn find(
+    cx: &mut Thread,
+    loader: &'static Loader,
+    name: &str,
+) -> Option<(ClassBytes, &'static str)> {
     if *HAS_UNUSUAL_PLACES || !name.is_ascii() || name.starts_with('/') || name.contains('.') {
         return None;
     }
@@ -124,7 +128,8 @@ fn find(cx: &Thread, loader: &'static Loader, name: &str) -> Option<(ClassBytes,
     }
     for index in 0.. {
         let entry = entry_at(cx.object_in(loader.object?)?, index)?;
-        if let Some(bytes) = entry.read(&file_name)? {
+        // A slow disk must not hold up a collection.
+        if let Some(bytes) = cx.in_safe_region(|| entry.read(&file_name))? {
             return Some((bytes.into(), &entry.location));
         }
     }
@@ -206,13 +211,16 @@ impl Content {
             .reference(field!("java/util/zip/ZipFile$Source", "zfile"))?
             .reference(field!("java/io/RandomAccessFile", "fd"))?
             .get(field!("java/io/FileDescriptor", "fd", i32));
-        // SAFETY: the application loader never closes its jars.
-        let file = (descriptor >= 0).then(|| unsafe { BorrowedFd::borrow_raw(descriptor) })?;
+        if descriptor < 0 {
+            return None;
+        }
+        // SAFETY: the application loader never closes its jars, and this `File` is never dropped.
+        let file: &File = Box::leak(Box::new(unsafe { File::from_raw_fd(descriptor) }));
         let is_meta = |name: &[u8]| {
             name.get(..9)
                 .is_some_and(|start| start.eq_ignore_ascii_case(b"META-INF/"))
         };
-        let file = File::from(file.try_clone_to_owned().ok()?);
+
         let jar = Jar::open(file, |name| name.ends_with(b".class") || is_meta(name)).ok()?;
         let (mut is_signed, mut versioned) = (false, FxHashSet::default());
         for name in jar.names().filter(|name| is_meta(name)) {

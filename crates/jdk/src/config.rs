@@ -5,11 +5,18 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+/// The value of `java.vm.name`.
+pub const VM_NAME: &str = "minijvm 64-Bit VM";
+
 /// Text stays an `OsString` until the JDK has worked out the user's encoding.
 #[derive(Debug, Default)]
 pub struct Config {
     pub java_home: PathBuf,
-    /// System properties, which override the VM's own. The class path and the module flags are among them.
+    /// Such as "21.0.2".
+    pub java_version: String,
+    /// Whether the process is another program's, which has loaded the VM as a library.
+    pub is_embedded: bool,
+    /// System properties. The class path and the module flags are among them.
     pub properties: BTreeMap<OsString, OsString>,
     /// The flags that `RuntimeMXBean.getInputArguments` reports, spelt as HotSpot spells them.
     pub vm_arguments: Vec<OsString>,
@@ -21,6 +28,14 @@ pub struct Config {
     /// A file, or a folder to put `java_pid<pid>.hprof` in.
     pub heap_dump_path: Option<PathBuf>,
     pub exit_on_out_of_memory: bool,
+    pub crash_on_out_of_memory: bool,
+    /// Shell commands for when memory first runs out, and for after a fault.
+    pub on_out_of_memory: Vec<OsString>,
+    pub on_error: Vec<OsString>,
+    /// `-Xrs`: handle none of the signals that end a process.
+    pub reduce_signal_usage: bool,
+    pub keep_open_file_limit: bool,
+    pub ignore_container: bool,
     pub active_processor_count: Option<usize>,
     /// Leave out of a `NullPointerException`'s message what was null.
     pub plain_null_messages: bool,
@@ -65,6 +80,6 @@ pub struct Assertions {
 
 pub(crate) static CONFIG: OnceLock<Config> = OnceLock::new();
 
-pub(crate) fn config() -> &'static Config {
+pub fn config() -> &'static Config {
     CONFIG.get().expect("the class library has been opened")
 }

@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 use std::fmt::Arguments;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::platform::{faults, process};
-use crate::{report, threads};
+use crate::{config, extension, on_error, report, threads};
 
 /// What a shell reports for a process that aborted, as a crashed HotSpot does.
 const EXIT_CODE: i32 = 134;
@@ -17,7 +18,7 @@ pub fn install() {
         print_panic(panic);
         die(format_args!("an internal error"));
     }));
-    faults::install(die);
+    faults::install(die, config().is_embedded);
 }
 
 pub(crate) fn die(cause: Arguments) -> ! {
@@ -37,6 +38,11 @@ pub(crate) fn die(cause: Arguments) -> ! {
             depth += 1;
             (depth == MAX_FRAMES).then(|| report("\t..."))
         });
+    }
+    static HAS_TIDIED: AtomicBool = AtomicBool::new(false);
+    if !HAS_TIDIED.swap(true, Relaxed) {
+        on_error::run_commands("OnError", &config().on_error);
+        extension::announce_end();
     }
     process::exit_at_once(EXIT_CODE)
 }

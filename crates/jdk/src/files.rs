@@ -1,12 +1,15 @@
 //! Reads the user's files and jar entries without running Java code, and only up to a limit.
 
+use std::borrow::Borrow;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use libdeflater::Decompressor;
 use rawzip::{
-    CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveEntryWayfinder,
+    CompressionMethod, RECOMMENDED_BUFFER_SIZE, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder,
+    ZipLocator,
 };
 use rustc_hash::FxHashMap;
 
@@ -43,16 +46,31 @@ fn room_for(size: u64, limit: u64) -> io::Result<Vec<u8>> {
     Ok(buffer)
 }
 
+/// A file that is only read at given offsets, so that others may share its descriptor.
+struct Positioned(Box<dyn Borrow<File> + Send + Sync>);
+
+impl ReaderAt for Positioned {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        FileExt::read_at((*self.0).borrow(), buffer, offset)
+    }
+}
+
 pub struct Jar {
-    archive: ZipArchive<FileReader>,
+    archive: ZipArchive<Positioned>,
     entries: FxHashMap<Box<[u8]>, (ZipArchiveEntryWayfinder, CompressionMethod)>,
 }
 
 impl Jar {
     /// Indexes the entries whose names are `wanted`.
-    pub fn open(file: File, wanted: impl Fn(&[u8]) -> bool) -> io::Result<Jar> {
+    pub fn open(
+        file: impl Borrow<File> + Send + Sync + 'static,
+        wanted: impl Fn(&[u8]) -> bool,
+    ) -> io::Result<Jar> {
         let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
-        let archive = ZipArchive::from_file(file, &mut buffer).map_err(invalid)?;
+        let size = file.borrow().metadata()?.len();
+        let archive = ZipLocator::new()
+            .locate_in_reader(Positioned(Box::new(file)), &mut buffer, size)
+            .map_err(|(_, error)| invalid(error))?;
         let (mut directory, mut entries) = (archive.entries(&mut buffer), FxHashMap::default());
         while let Some(entry) = directory.next_entry().map_err(invalid)? {
             let name = entry.file_path();

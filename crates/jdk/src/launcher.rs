@@ -59,6 +59,11 @@ pub fn run_main(
     cx.call(main, &values).map(drop)
 }
 
+/// `--dry-run`: loads the main class and finds its main method, but runs none of its code.
+pub fn check_main(cx: &mut Thread, mode: LaunchMode, what: &OsStr) -> Throws<()> {
+    checked_main_class(cx, mode, what).map(drop)
+}
+
 /// The named class, if it links and declares `public static void main(String[])`. That spares the
 /// helper's reflection. Anything else, a failure too, is for the helper to meet again.
 fn ordinary_main_class(cx: &mut Thread, mode: LaunchMode, name: &OsStr) -> Option<&'static Class> {

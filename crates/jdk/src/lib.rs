@@ -8,6 +8,7 @@ mod class_path;
 mod config;
 #[expect(unsafe_code)]
 pub mod crash;
+mod extension;
 pub mod files;
 #[expect(unsafe_code)]
 mod foreign;
@@ -22,8 +23,10 @@ pub mod launcher;
 mod library;
 mod management;
 mod natives;
+mod on_error;
 #[expect(unsafe_code)]
 mod platform;
+pub mod queries;
 mod reflect;
 mod signals;
 mod stack;
@@ -32,14 +35,16 @@ mod table;
 mod threads;
 
 pub use boot::run;
-pub use boot_classes::BadImage;
-pub use config::{Assertions, Config};
+pub use boot_classes::{BadImage, read_from_image};
+pub use config::{Assertions, Config, VM_NAME, config};
+pub use extension::{EXTENSIONS, Extension};
+pub use jni::embedding;
 pub use library::ClassLibrary;
-pub use management::describe_deadlock;
-pub use threads::new_stack;
+pub use management::{describe_deadlock, describe_threads, dump_heap, flags, start_time};
+pub use natives::text_counters;
+pub use threads::{new_stack, run_as_service};
 
 use self::boot::halt;
-use self::config::config;
 
 /// Writes a line to standard error. If that fails there is nobody left to tell.
 fn report(message: impl std::fmt::Display) {

@@ -1,15 +1,15 @@
 //! The class library as the runtime sees it.
 
-use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::ErrorKind;
 
 use runtime::{
     Class, ClassBytes, Handle, Leaf, Library, Loader, Location, Method, Native, NativeFn,
-    RuntimeConstantPool, Thread, Throws,
+    RuntimeConstantPool, Thread, Throws, exception,
 };
 
 use crate::boot_classes::{BadImage, BootClasses, boot_classes};
-use crate::config::{CONFIG, Config, config};
+use crate::config::{CONFIG, Config};
+use crate::{EXTENSIONS, on_error};
 use crate::{class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack};
 
 /// The installed JDK's class library. A process has only one.
@@ -35,7 +35,8 @@ fn find_native(method: &Method) -> Option<NativeFn> {
         foreign::find,
         management::find,
     ];
-    tables.iter().find_map(|find| find(method))
+    let added = EXTENSIONS.iter().find_map(|it| it.native(method));
+    added.or_else(|| tables.iter().find_map(|find| find(method)))
 }
 
 fn find_leaf(method: &Method) -> Option<Leaf> {
@@ -45,8 +46,14 @@ fn find_leaf(method: &Method) -> Option<Leaf> {
 // SAFETY: each row of the tables is written for the descriptor that the JDK gives its method, and a
 // JNI call is made from the descriptor. The trusted classes are the JDK's, and those that the VM spins.
 unsafe impl Library for ClassLibrary {
-    fn boot_class(&self, _: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>> {
-        Ok(boot_classes().find(name))
+    fn boot_class(&self, cx: &mut Thread, name: &str) -> Throws<Option<(ClassBytes, &str)>> {
+        boot_classes().find(name).map_err(|error| {
+            let class = match error.kind() {
+                ErrorKind::FileTooLarge | ErrorKind::InvalidData => exception::CLASS_FORMAT,
+                _ => exception::INTERNAL,
+            };
+            cx.throw(class, error)
+        })
     }
 
     fn built_in_class(
@@ -76,7 +83,9 @@ unsafe impl Library for ClassLibrary {
     fn replaced(&self, class: &str) -> &'static [&'static str] {
         match class {
             natives::image::READER => &natives::image::REPLACED,
-            natives::resource::RESOURCE => &natives::resource::REPLACED,
+            natives::resource::RESOURCE => &["getBytes"],
+            natives::resource::JAR_READER => &["implOpen"],
+            natives::resource::FOLDER_READER => &["read"],
             _ => invoke::replaced(class),
         }
     }
@@ -105,19 +114,6 @@ unsafe impl Library for ClassLibrary {
     }
 
     fn out_of_memory(&self, cx: &mut Thread, message: &str) {
-        static REPORTED: AtomicBool = AtomicBool::new(false);
-        if REPORTED.swap(true, Ordering::Relaxed) {
-            return;
-        }
-        if config().heap_dump_on_out_of_memory {
-            management::dump_on_out_of_memory(cx, message);
-        }
-        if config().exit_on_out_of_memory {
-            _ = writeln!(
-                std::io::stdout(),
-                "Terminating due to java.lang.OutOfMemoryError: {message}"
-            );
-            crate::halt(3);
-        }
+        on_error::out_of_memory(cx, message);
     }
 }

@@ -5,7 +5,7 @@ use runtime::{Thread, method};
 
 use crate::platform::{process, signals};
 use crate::table::natives;
-use crate::{management, threads};
+use crate::{EXTENSIONS, Extension, config, management, threads};
 
 const NAME: &str = "Signal Dispatcher";
 
@@ -13,6 +13,9 @@ natives! {
     "jdk/internal/misc/Signal" {
         "findSignal0" => |_: &mut Thread, name: String| signals::number(&name).unwrap_or(-1),
         "handle0" => |_: &mut Thread, signal: i32, handler: i64| {
+            if config().reduce_signal_usage && signals::ENDING.contains(&signal) {
+                return -1;
+            }
             signals::replace_handler(signal, handler as usize).map_or(-1, |old| old as i64)
         },
         "raise0" => |_: &mut Thread, signal: i32| signals::raise(signal),
@@ -20,7 +23,10 @@ natives! {
 }
 
 pub(crate) fn start_dispatcher() -> std::io::Result<()> {
-    let mut pending = signals::listen()?;
+    let is_taken = |signal: &i32| {
+        *signal == signals::DUMP && EXTENSIONS.iter().any(Extension::takes_quit_signal)
+    };
+    let mut pending = signals::listen()?.filter(move |signal| !is_taken(signal));
     let run = move || {
         while let Some(first) = pending.next() {
             let Some(mut cx) = threads::attach_to_system_group(NAME) else {

@@ -1,16 +1,29 @@
 //! Finds the JDK whose class library the VM boots, without starting it.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Result, anyhow, bail, ensure};
+use classfile::{ClassFile, Constant};
 
 use crate::options::VersionStyle;
+use crate::output::{print, tell};
 
 const SUPPORTED_VERSIONS: [u16; 3] = [17, 21, 25];
 
-const HOW_TO_GET: &str = "help: install JDK 17, 21 or 25 (your system's openjdk package, or https://adoptium.net), \
-    then name its folder with --jdk or JAVA_HOME";
+/// The folders in which package managers and IDEs put JDKs. A relative one lies in the user's home.
+const USUAL_FOLDERS: [&str; 8] = [
+    "/usr/lib/jvm",
+    "/usr/lib64/jvm",
+    "/usr/java",
+    "/opt",
+    "/opt/java",
+    ".jdks",
+    ".sdkman/candidates/java",
+    ".asdf/installs/java",
+];
 
 /// An installed JDK of a supported version.
 #[derive(Debug)]
@@ -30,11 +43,12 @@ impl Jdk {
             (Some(home), ..) => (home.into(), "--jdk"),
             (_, Some(home), _) => (home.into(), "a home made by --make-home"),
             (.., Some(home)) => (home.into(), "JAVA_HOME"),
-            _ => match home_on_path() {
+            _ => match homes_on_path().next() {
                 Some(home) => (home, "the java on PATH"),
                 None => {
                     bail!(
-                        "no JDK found: JAVA_HOME is not set, and no JDK's java is on PATH\n{HOW_TO_GET}"
+                        "no JDK found: JAVA_HOME is not set, and no JDK's java is on PATH\n{}",
+                        advice(0)
                     )
                 }
             },
@@ -46,33 +60,33 @@ impl Jdk {
     pub fn at(home: &Path) -> Result<Self> {
         let home = home
             .canonicalize()
-            .map_err(|error| anyhow!("{error}\n{HOW_TO_GET}"))?;
-        let Ok(release) = fs::read_to_string(home.join("release")) else {
+            .map_err(|error| anyhow!("{error}\n{}", advice(0)))?;
+        let Some(release) = read_release(&home) else {
             match home
                 .ancestors()
                 .skip(1)
                 .take(2)
                 .find(|folder| holds_jdk(folder))
             {
-                Some(meant) => {
-                    bail!(
-                        "it is inside a JDK\nhelp: name the JDK's top folder, {}",
-                        meant.display()
-                    )
-                }
-                None => bail!("it holds no JDK: the file `release` is missing\n{HOW_TO_GET}"),
+                Some(meant) => bail!(
+                    "it is inside a JDK\nhelp: name the JDK's top folder, {}",
+                    meant.display()
+                ),
+                None => bail!("it holds no JDK: lib/modules is missing\n{}", advice(0)),
             }
         };
         let Some(version) = field(&release, "JAVA_VERSION").and_then(feature_release) else {
-            bail!("its `release` file gives no JAVA_VERSION\n{HOW_TO_GET}");
+            bail!("its `release` file gives no JAVA_VERSION\n{}", advice(0));
         };
         ensure!(
             SUPPORTED_VERSIONS.contains(&version),
-            "JDK {version} is not supported\n{HOW_TO_GET}"
+            "JDK {version} is not supported\n{}",
+            advice(0)
         );
         ensure!(
             home.join("lib/modules").is_file(),
-            "it is not a whole JDK: lib/modules is missing\n{HOW_TO_GET}"
+            "it is not a whole JDK: lib/modules is missing\n{}",
+            advice(0)
         );
         Ok(Self {
             home,
@@ -81,9 +95,31 @@ impl Jdk {
         })
     }
 
+    /// The flags that `jlink --add-options` has put in the JDK's image.
+    pub fn image_flags(&self) -> Option<OsString> {
+        jdk::read_from_image(&self.home, "/java.base/jdk/internal/vm/options")
+            .map(OsString::from_vec)
+    }
+
+    /// Such as "21.0.2".
+    pub fn version_number(&self) -> &str {
+        field(&self.release, "JAVA_VERSION").unwrap_or_default()
+    }
+
+    pub fn print_version(&self, style: VersionStyle) -> Result<()> {
+        let text = self.version_text(style);
+        match style {
+            VersionStyle::Classic | VersionStyle::ClassicFull => tell(&text),
+            VersionStyle::Modern | VersionStyle::ModernFull => {
+                print(|out| writeln!(out, "{text}"))?
+            }
+        }
+        Ok(())
+    }
+
     /// The three lines of `java -version`. Scripts read the JDK's version from the first.
-    pub fn version_text(&self, style: VersionStyle) -> String {
-        let number = field(&self.release, "JAVA_VERSION").unwrap_or_default();
+    fn version_text(&self, style: VersionStyle) -> String {
+        let number = self.version_number();
         let build = field(&self.release, "JAVA_RUNTIME_VERSION").unwrap_or(number);
         // Only the build's name has the tag of a pre-release, as in 21.0.2-ea+7.
         let tag = build
@@ -91,6 +127,8 @@ impl Jdk {
             .and_then(|rest| rest.strip_prefix('-')?.split(['+', '-']).next());
         let version = tag.map_or(number.to_owned(), |tag| format!("{number}-{tag}"));
         let first = match style {
+            VersionStyle::ClassicFull => return format!("openjdk full version \"{build}\""),
+            VersionStyle::ModernFull => return format!("openjdk {build}"),
             VersionStyle::Classic => format!("openjdk version \"{version}\""),
             VersionStyle::Modern => format!("openjdk {version}"),
         };
@@ -104,19 +142,81 @@ impl Jdk {
     }
 }
 
-/// The home of the first `java` on PATH that is in one. Wrappers and links to minijvm are not.
-fn home_on_path() -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).find_map(|folder| {
+/// The next step for someone who needs a JDK of version `least` or later: one that is installed, if any is.
+pub fn advice(least: u16) -> String {
+    let user = env::home_dir().unwrap_or_default();
+    let usual = USUAL_FOLDERS
+        .iter()
+        .flat_map(|folder| fs::read_dir(user.join(folder)).into_iter().flatten())
+        .filter_map(|entry| Some(entry.ok()?.path()));
+    let suitable = homes_on_path()
+        .chain(env::var_os("JAVA_HOME").map(PathBuf::from))
+        .chain(usual)
+        .filter_map(|home| {
+            let version = feature_release(field(&read_release(&home)?, "JAVA_VERSION")?)?;
+            let suits = version >= least && SUPPORTED_VERSIONS.contains(&version);
+            (suits && home.join("lib/modules").is_file()).then_some((version, home))
+        });
+    if let Some((version, home)) = suitable.max_by_key(|(version, _)| *version) {
+        return format!(
+            "help: JDK {version} is installed; use it with `--jdk {}`",
+            home.display()
+        );
+    }
+    let versions = match least {
+        ..=17 => "17, 21 or 25",
+        18..=21 => "21 or 25",
+        22..=25 => "25",
+        _ => {
+            return "help: minijvm runs up to Java 25; compile it again with `javac --release 25`"
+                .into();
+        }
+    };
+    format!(
+        "help: install JDK {versions} (your system's openjdk package, or https://adoptium.net), \
+         then name its folder with --jdk or JAVA_HOME"
+    )
+}
+
+/// The homes of the `java`s on PATH. Wrappers and links to minijvm lie in none.
+fn homes_on_path() -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    folders.into_iter().filter_map(|folder| {
         let java = folder.join("java").canonicalize().ok()?;
-        java.ancestors()
-            .nth(2)
-            .filter(|home| holds_jdk(home))
-            .map(PathBuf::from)
+        let home = java.ancestors().nth(2)?;
+        holds_jdk(home).then(|| home.into())
     })
 }
 
 fn holds_jdk(folder: &Path) -> bool {
-    folder.join("release").is_file()
+    folder.join("release").is_file() || folder.join("lib/modules").is_file()
+}
+
+/// The JDK's `release` file. Some packages leave it out, and then its classes tell the same.
+fn read_release(home: &Path) -> Option<String> {
+    const KEYS: [(&str, &str); 3] = [
+        ("JAVA_VERSION", "java_version"),
+        ("JAVA_VERSION_DATE", "java_version_date"),
+        ("JAVA_RUNTIME_VERSION", "java_runtime_version"),
+    ];
+    if let Ok(release) = fs::read_to_string(home.join("release")) {
+        return Some(release);
+    }
+    let bytes = jdk::read_from_image(home, "/java.base/java/lang/VersionProps.class")?;
+    let class = ClassFile::parse(&bytes).ok()?;
+    let line = |(key, name)| Some(format!("{key}={}\n", string_constant(&class, name)?));
+    Some(KEYS.into_iter().filter_map(line).collect())
+}
+
+/// The value of a `static final String`.
+fn string_constant<'a>(class: &'a ClassFile, name: &str) -> Option<&'a str> {
+    let field = class
+        .fields()
+        .find(|field| class.pool.utf8(field.name) == name)?;
+    match class.pool.get(field.constant_value(&class.pool)?) {
+        Constant::String(text) => Some(class.pool.utf8(text)),
+        _ => None,
+    }
 }
 
 fn field<'a>(release: &'a str, key: &str) -> Option<&'a str> {

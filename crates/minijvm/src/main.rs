@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use minijvm::command_line::{self, help};
 use minijvm::java_home::Jdk;
-use minijvm::options::{Action, VersionStyle};
+use minijvm::options::{Action, Options};
 use minijvm::output::{conclude, print, tell};
 use minijvm::{launch, make_home, run};
 
@@ -17,27 +17,33 @@ fn main() -> ExitCode {
 
 fn execute() -> Result<()> {
     let started_from = make_home::started_from();
-    let mut arguments = std::env::args_os().skip(1).collect();
+    let mut arguments: Vec<_> = std::env::args_os().skip(1).collect();
     if let Some(program) = &started_from {
         arguments = program.java_arguments(arguments);
     }
-    let mut options = command_line::parse(arguments, |name| std::env::var_os(name))?;
-    options.notices.iter().for_each(|notice| tell(notice));
-    let find_jdk = || {
-        Jdk::find(
-            options.jdk.as_deref(),
-            started_from.as_ref().map(|program| &*program.home),
-        )
-    };
+    let variable = |name: &str| std::env::var_os(name);
+    let mut options = command_line::parse(arguments.clone(), variable)?;
+    let own_home = started_from.as_ref().map(|program| &*program.home);
+    let find_jdk = |options: &Options| Jdk::find(options.jdk.as_deref(), own_home);
 
+    if options.needs_vm() {
+        let jdk = find_jdk(&options)?;
+        if let Some(flags) = jdk.image_flags() {
+            options = command_line::parse_after(&flags, arguments, variable)?;
+        }
+        options.notices.iter().for_each(|notice| tell(notice));
+        launch::prepare(&mut options, &jdk)?;
+        return run::run(options, jdk);
+    }
+    options.notices.iter().for_each(|notice| tell(notice));
     match &options.action {
         Action::Help => print(help::summary),
         Action::FullHelp => print(help::full),
         Action::ManPage => print(help::man_page),
         Action::Completions(shell) => print(|out| help::completions(*shell, out)),
-        Action::Version(style) => print_version(*style, &find_jdk()?),
+        Action::Version(style) => find_jdk(&options)?.print_version(*style),
         Action::MakeHome(folder) => {
-            let home = make_home::make(folder, &find_jdk()?)?;
+            let home = make_home::make(folder, &find_jdk(&options)?)?;
             print(|out| {
                 writeln!(
                     out,
@@ -56,21 +62,6 @@ fn execute() -> Result<()> {
                     print(|out| classfile::dump::dump(class, out))
                 })
             }),
-        Action::Run | Action::Call { .. } | Action::DumpFused => {
-            let jdk = find_jdk()?;
-            if let Some(style) = options.show_version {
-                print_version(style, &jdk)?;
-            }
-            launch::prepare(&mut options, &jdk)?;
-            run::run(options, jdk)
-        }
+        _ => Ok(()),
     }
-}
-
-fn print_version(style: VersionStyle, jdk: &Jdk) -> Result<()> {
-    match style {
-        VersionStyle::Classic => tell(&jdk.version_text(style)),
-        VersionStyle::Modern => print(|out| writeln!(out, "{}", jdk.version_text(style)))?,
-    }
-    Ok(())
 }

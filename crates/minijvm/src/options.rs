@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::path::PathBuf;
 
 pub use jdk::launcher::LaunchMode;
@@ -28,8 +29,21 @@ pub struct Options {
     pub library: jdk::Config,
     pub inspect: inspect::Config,
     pub heap: heap::Config,
-    /// Already applied to `heap.maximum`.
-    pub max_ram_percentage: Option<f64>,
+    pub attach: attach::Config,
+
+    /// Stop once the main class is loaded.
+    pub dry_run: bool,
+    /// What `-XshowSettings` asks for, which may be empty.
+    pub show_settings: Option<String>,
+    pub print_flags: bool,
+    pub print_given_flags: bool,
+
+    /// The older flags for the log of collections, until the parser has put them together.
+    pub(crate) print_gc: bool,
+    pub(crate) print_gc_details: bool,
+    pub(crate) gc_log_file: Option<PathBuf>,
+    /// The words of an option file that was just named, until the parser has taken them.
+    pub(crate) included: Vec<OsString>,
 
     /// Lines for stderr about how the command line was read.
     pub notices: Vec<String>,
@@ -37,6 +51,32 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn warn(&mut self, message: impl Display) {
+        self.notices.push(format!("warning: {message}"));
+    }
+
+    pub fn needs_vm(&self) -> bool {
+        match self.action {
+            Action::Run | Action::Call { .. } | Action::DumpFused => true,
+            Action::Boot | Action::ListModules | Action::DescribeModule(_) => true,
+            Action::Version(_) => self.has_reports() || self.heap.log.is_active(),
+            _ => false,
+        }
+    }
+
+    /// Whether `main` names a class that the VM is to load.
+    pub fn has_program(&self) -> bool {
+        matches!(
+            self.action,
+            Action::Run | Action::Call { .. } | Action::DumpFused
+        )
+    }
+
+    /// Whether a running VM is to print something about itself before it does anything else.
+    pub fn has_reports(&self) -> bool {
+        self.show_settings.is_some() || self.print_flags || self.print_given_flags
+    }
+
     pub fn set_property(&mut self, key: impl Into<OsString>, value: impl Into<OsString>) {
         self.library.properties.insert(key.into(), value.into());
     }
@@ -73,6 +113,11 @@ pub enum Action {
     Dump,
     /// Print the main class's methods with their fused translation, which takes a running VM.
     DumpFused,
+    /// Start a VM, for what it reports or checks as it does, and end it.
+    Boot,
+    ListModules,
+    DescribeModule(OsString),
+    Nothing,
     MakeHome(PathBuf),
     Version(VersionStyle),
     Help,
@@ -87,6 +132,9 @@ pub enum VersionStyle {
     Classic,
     /// `--version`: on stdout.
     Modern,
+    /// `-fullversion` and `--full-version`: the same two, in one line.
+    ClassicFull,
+    ModernFull,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! The one VM of this process: its options, its heap and its tables.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+
 use std::time::Instant;
 
 use classfile::BasicType;
@@ -35,7 +35,12 @@ pub struct Options {
     pub java_version: u16,
     pub preview: bool,
     pub verify: Verify,
-    pub verbose_class: bool,
+    /// Whether `finalize` methods are called.
+    pub finalization: bool,
+    /// The most frames that a throwable records.
+    pub max_trace_depth: usize,
+    /// Whether those include the frames of hidden classes and `@Hidden` methods.
+    pub show_hidden_frames: bool,
     /// Bytes of VM stack for a thread that asks for no size.
     pub stack_size: usize,
     pub max_metaspace: Option<usize>,
@@ -47,7 +52,9 @@ impl Default for Options {
             java_version: 25,
             preview: false,
             verify: Verify::default(),
-            verbose_class: false,
+            finalization: true,
+            max_trace_depth: 1024,
+            show_hidden_frames: false,
             stack_size: 1 << 20,
             max_metaspace: None,
         }
@@ -62,8 +69,6 @@ pub struct Vm {
     pub started: Instant,
     pub boot_loader: &'static Loader,
     pub class_space: ClassSpace,
-    /// `-verbose:class`, which a management bean can switch.
-    pub verbose_class: AtomicBool,
     pub(crate) arenas: Mutex<Vec<&'static Arena>>,
     /// The arenas' roots that may point into the young generation.
     pub(crate) young_roots: Mutex<Vec<&'static Root>>,
@@ -95,7 +100,6 @@ impl Vm {
         let boot_loader = Loader::boot();
         let class_space = ClassSpace::new()?;
         Ok(VM.get_or_init(|| Vm {
-            verbose_class: options.verbose_class.into(),
             options,
             heap,
             engine,

@@ -58,9 +58,6 @@ fn impossible_flags_are_refused_by_name() {
         config.max_tenuring_threshold = Some(17)
     });
     refused("MinTLABSize", |config| config.tlab_size = Some(1));
-    refused("Error opening log file", |config| {
-        config.log_file = Some(env!("CARGO_TARGET_TMPDIR").into())
-    });
 }
 
 #[test]
@@ -104,6 +101,47 @@ fn eden_grows_only_while_much_survives_and_memory_is_given_back() {
     assert!(!is_resident(old));
 }
 
+#[test]
+fn the_default_maximum_is_hotspots_share_of_the_memory() {
+    let maximum = |memory: usize| {
+        let vm = Vm::new(
+            Config {
+                memory: Some(memory * MB),
+                ..Config::default()
+            },
+            0,
+        );
+        vm.heap.statistics().total().max / MB
+    };
+    assert_eq!([128, 256, 400, 1024].map(maximum), [61, 121, 121, 247]);
+}
+
+#[test]
+fn one_array_can_borrow_the_young_generations_share() {
+    for old_generation in [OldGeneration::Compact, OldGeneration::Sweep] {
+        let config = Config {
+            maximum: Some(30 * MB),
+            old_generation,
+            ..Config::default()
+        };
+        let mut vm = Vm::new(config, 2);
+        let eden = vm.usage(Space::Eden).max;
+        vm.keep(0, Kind::Array(29 * MB / 4));
+        assert!(vm.heap.statistics().total().max <= 30 * MB);
+        assert!(vm.try_allocate(Kind::Bytes(MB)).is_none());
+        for index in 0..100_000 {
+            let node = vm.keep(1, Kind::Node);
+            crate::vm::store(vm.root(0), ELEMENTS_OFFSET + index % 29 * MB, node);
+        }
+        vm.verify();
+        vm.drop_root(0);
+        vm.drop_root(1);
+        vm.collect(Cause::LastResort);
+        assert_eq!(vm.usage(Space::Eden).max, eden);
+        assert!(vm.try_allocate(Kind::Bytes(30 * MB)).is_none());
+    }
+}
+
 fn is_resident(address: usize) -> bool {
     let mut state = 0;
     // SAFETY: this only asks about one page, and writes one byte.
@@ -135,17 +173,16 @@ fn large_objects_are_pretenured() {
 }
 
 /// The log of a young and a full collection, with its times left out.
-fn log_lines(log: GcLog) -> Vec<String> {
-    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("gc {log:?}.log"));
-    let mut vm = Vm::sized(
-        60 * MB,
-        20 * MB,
-        Config {
-            log,
-            log_file: Some(path.clone()),
-            ..Config::default()
-        },
-    );
+fn log_lines(selector: &str) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("gc.log");
+    let config = Config::default();
+    config
+        .log
+        .select(xlog::Destination::File(path.clone()), selector);
+    config.log.open().unwrap();
+    let mut vm = Vm::sized(60 * MB, 20 * MB, config);
+    vm.heap.log_start();
     vm.keep(0, Kind::Bytes(MB - ELEMENTS_OFFSET));
     (0..2).for_each(|_| _ = vm.try_allocate(Kind::Bytes(8 * MB - ELEMENTS_OFFSET)));
     vm.collect(Cause::Explicit);
@@ -170,12 +207,12 @@ fn the_brief_log_has_one_line_per_collection() {
         "[info][gc] GC(0) Pause Young (Allocation Failure) 9M->1M(58M)",
         "[info][gc] GC(1) Pause Full (System.gc()) 9M->1M(58M)",
     ];
-    assert_eq!(log_lines(GcLog::Brief), expected);
+    assert_eq!(log_lines("gc"), expected);
 }
 
 #[test]
 fn the_detailed_log_has_spaces_ages_and_tlabs() {
-    let lines = log_lines(GcLog::Detailed);
+    let lines = log_lines("gc*");
     for expected in [
         "[debug][gc,tlab ] GC(0) TLAB totals: thrds: 1  refills: 0 slow allocs: 2 waste:  0.0%",
         "[trace][gc,age  ] GC(0) - age   1:    1048576 bytes,    1048576 total",

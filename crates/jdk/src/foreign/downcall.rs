@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{parameter_types, storages};
 use crate::jni;
 use crate::platform::abi::{ResultRegister, Storage, Words};
+use crate::platform::floating_point;
 
 /// What the JDK knows as a downcall stub.
 struct Downcall {
@@ -158,7 +159,7 @@ fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
         if downcall.enters_safe_region {
             jni::in_native_code(cx, false, call)
         } else {
-            call()
+            floating_point::in_c_mode(call)
         }
     })
 }

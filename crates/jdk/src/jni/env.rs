@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use runtime::Thread;
 
 use super::functions;
+use crate::platform::floating_point;
 use crate::threads;
 
 /// A `JNIEnv *`.
@@ -39,7 +40,7 @@ impl Env {
         let cx = unsafe { self.0.as_mut() };
         // SAFETY: C code runs in a safe region, to which the thread returns below.
         unsafe { cx.leave_safe_region() };
-        let result = body(cx);
+        let result = floating_point::in_java_mode(|| body(cx));
         // SAFETY: the next use of the thread comes through here, or after the C code has returned.
         unsafe { cx.enter_safe_region() };
         result

@@ -6,13 +6,13 @@ use runtime::{exception, vm};
 
 use super::convert::Text;
 use super::{exceptions, invocation, library};
+use crate::config;
 use crate::platform::library::Library;
-use crate::platform::memory;
 
 /// The first releases of JDK 17 pass no `throws`, so it may hold any bits.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: Text, throws: u8) -> Option<Library> {
-    let library = Library::open(path.bytes().unwrap_or_default());
+    let library = library::open(path.bytes().unwrap_or_default());
     if let (Err(why), 1..) = (&library, throws) {
         exceptions::throw_in_current_thread(exception::UNSATISFIED_LINK, why);
     }
@@ -61,13 +61,14 @@ extern "C" fn JVM_ActiveProcessorCount() -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
-    true
+    !config().ignore_container
 }
 
-/// Whether a control group limits this process's memory.
+/// Whether a control group limits this process's memory or processors.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsContainerized() -> bool {
-    heap::machine_memory() < memory::physical_size()
+    heap::machine_memory() < heap::physical_memory()
+        || heap::machine_processors() < heap::processors()
 }
 
 #[unsafe(no_mangle)]

@@ -2,20 +2,23 @@
 
 use std::cell::Cell;
 
-use runtime::vm;
+use runtime::{Thread, vm};
 
 use super::convert::{Pointer, Text};
+use super::embedding;
 use super::env::Env;
 
 use super::references::Reference;
+use crate::platform::floating_point;
 use crate::threads;
 
-const JNI_OK: i32 = 0;
-const JNI_ERR: i32 = -1;
+pub const JNI_OK: i32 = 0;
+pub const JNI_ERR: i32 = -1;
 const JNI_EDETACHED: i32 = -2;
-const JNI_EVERSION: i32 = -3;
-const JNI_ENOMEM: i32 = -4;
-const JNI_EEXIST: i32 = -5;
+pub const JNI_EVERSION: i32 = -3;
+pub const JNI_ENOMEM: i32 = -4;
+pub(super) const JNI_EEXIST: i32 = -5;
+pub const JNI_EINVAL: i32 = -6;
 
 /// A `JNIInvokeInterface`.
 #[repr(C)]
@@ -30,7 +33,7 @@ struct Table {
 
 static JAVA_VM: &Table = &Table {
     reserved: [0; 3],
-    destroy,
+    destroy: embedding::destroy,
     attach: attach::<false>,
     detach,
     get_env,
@@ -65,19 +68,22 @@ pub(super) fn newest_version() -> i32 {
 }
 
 pub(super) fn is_supported(version: i32) -> bool {
+    is_known(version) && version <= newest_version()
+}
+
+pub(super) fn is_known(version: i32) -> bool {
     matches!(
         (version >> 16, version & 0xffff),
         (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19..=21 | 24, 0)
-    ) && version <= newest_version()
-}
-
-/// The launcher owns the VM, so native code cannot end it.
-extern "C" fn destroy() -> i32 {
-    JNI_ERR
+    )
 }
 
 extern "C" fn get_env(_: usize, result: Pointer<Option<Env>>, version: i32) -> i32 {
-    let env = Env::current();
+    let env = if embedding::is_alive() {
+        Env::current()
+    } else {
+        None
+    };
     result.set(env.filter(|_| is_supported(version)));
     match env {
         None => JNI_EDETACHED,
@@ -91,6 +97,9 @@ extern "C" fn attach<const DAEMON: bool>(
     result: Pointer<Option<Env>>,
     arguments: Pointer<AttachArguments>,
 ) -> i32 {
+    if !embedding::is_alive() {
+        return JNI_ERR;
+    }
     let arguments = arguments
         .get()
         .filter(|arguments| is_supported(arguments.version));
@@ -107,24 +116,39 @@ pub(crate) fn attach_guest(
     group: Option<&runtime::Global>,
     daemon: bool,
 ) -> Option<Env> {
-    let cx = Box::leak(threads::attach_current(name, group, daemon)?);
+    lend_to_c(floating_point::in_java_mode(|| {
+        threads::attach_current(name, group, daemon)
+    })?)
+}
+
+/// Leaves the calling thread to native code, which may detach it.
+pub(super) fn lend_to_c(cx: Box<Thread>) -> Option<Env> {
+    let cx = Box::leak(cx);
     // SAFETY: C code comes back to the thread only through an `Env`.
     unsafe { cx.enter_safe_region() };
     IS_GUEST.set(true);
     Env::current()
 }
 
-pub(crate) extern "C" fn detach() -> i32 {
-    let Some(env) = Env::current() else {
-        return JNI_OK;
-    };
+/// The reverse of [`lend_to_c`], unless the thread is the VM's own or has Java frames.
+pub(super) fn take_back(env: Env) -> Option<Box<Thread>> {
     if !IS_GUEST.get() || env.enter(|cx| cx.find_frame(|_| Some(())).is_some()) {
-        return JNI_ERR;
+        return None;
     }
     IS_GUEST.set(false);
-    // SAFETY: `attach_guest` leaked the thread, and detaching it clears `Env::current`.
-    threads::detach_current(unsafe { env.into_thread() });
+    // SAFETY: `lend_to_c` leaked the thread, and the caller detaches it, which clears `Env::current`.
+    Some(unsafe { env.into_thread() })
+}
 
+pub(crate) extern "C" fn detach() -> i32 {
+    // Once the VM is destroyed, a thread that entered it would never return.
+    let (Some(env), true) = (Env::current(), embedding::is_alive()) else {
+        return JNI_OK;
+    };
+    let Some(cx) = take_back(env) else {
+        return JNI_ERR;
+    };
+    floating_point::in_java_mode(|| threads::detach_current(cx));
     JNI_OK
 }
 
@@ -134,28 +158,19 @@ extern "C" fn JNI_GetCreatedJavaVMs(
     length: i32,
     count: Pointer<i32>,
 ) -> i32 {
-    if length > 0 {
+    if length > 0 && embedding::is_alive() {
         buffer.set(java_vm());
     }
-    count.set(1);
+    count.set(embedding::is_alive().into());
     JNI_OK
 }
 
-/// `arguments` starts with the version that the caller wants. The layout of JNI 1.1 is not supported.
+/// `arguments` starts with the version that the caller wants.
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetDefaultJavaVMInitArgs(arguments: Pointer<i32>) -> i32 {
-    if arguments
-        .get()
-        .is_some_and(|version| is_supported(version) && version != 0x1_0001)
-    {
+    if arguments.get().is_some_and(embedding::takes_arguments_of) {
         JNI_OK
     } else {
         JNI_ERR
     }
-}
-
-/// A process has one VM, and it is running.
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM() -> i32 {
-    JNI_EEXIST
 }

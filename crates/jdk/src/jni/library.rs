@@ -7,6 +7,7 @@ use classfile::{descriptor, text};
 use runtime::{Method, Native, Thread, Throws, Value, exception, method, vm};
 
 use super::call;
+use crate::platform::floating_point;
 use crate::platform::library::Library;
 
 /// Searched before the libraries that Java code has loaded, since the loading needs it.
@@ -14,14 +15,33 @@ static LIBJAVA: OnceLock<Library> = OnceLock::new();
 
 /// Opens one of the JDK's own libraries.
 pub(super) fn open_in_jdk(name: &str) -> Result<Library, String> {
-    Library::open(
-        crate::config()
-            .java_home
-            .join("lib")
-            .join(name)
-            .as_os_str()
-            .as_encoded_bytes(),
-    )
+    let path = crate::config().java_home.join("lib").join(name);
+    // In a made home it is a link, and a library looks for others beside the path that it was opened by.
+    let path = path.canonicalize().unwrap_or(path);
+    Library::open(path.as_os_str().as_encoded_bytes())
+}
+
+/// Opens any library. It may need one of the JDK's, such as `libjawt.so`, without saying where that is:
+/// the `java` launcher has the JDK's folder on the loader's path, and libraries rely on that.
+pub(super) fn open(path: &[u8]) -> Result<Library, String> {
+    let mut supplied = Vec::new();
+    loop {
+        let why = match floating_point::keeping_mode(|| Library::open(path)) {
+            Ok(library) => return Ok(library),
+            Err(why) => why,
+        };
+        // The loader's message has the bare name of what it lacks between colons.
+        let is_in_jdk = |name: &&str| {
+            !name.contains('/') && crate::config().java_home.join("lib").join(name).is_file()
+        };
+        match why.split(": ").filter(is_in_jdk).last().map(String::from) {
+            Some(name) if !supplied.contains(&name) => {
+                open_in_jdk(&name)?;
+                supplied.push(name);
+            }
+            _ => return Err(why),
+        }
+    }
 }
 
 /// Loads `libjava`.

@@ -9,6 +9,7 @@ use runtime::{Handle, Thread};
 
 use super::env::Env;
 use super::references::Reference;
+use crate::platform::floating_point;
 
 #[derive(Clone, Copy)]
 struct Frame {
@@ -72,7 +73,7 @@ pub(crate) fn in_native_code<R>(cx: &mut Thread, is_jdk: bool, call: impl FnOnce
         is_jdk,
         ..frame
     });
-    let result = cx.in_c(call);
+    let result = cx.in_c(|| floating_point::in_c_mode(call));
     FRAME.set(outer);
     result
 }

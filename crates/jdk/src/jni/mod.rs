@@ -8,6 +8,7 @@
 //! | `functions` | the `JNIEnv` table |
 //! | `references`, `locals`, `exceptions`, `classes`, `members`, `strings`, `arrays`, `buffers` | the functions in it |
 //! | `invocation` | the `JavaVM` table |
+//! | `embedding` | creating and destroying a VM inside another program |
 //! | `exports`, `stubs` | the `JVM_*` symbols |
 //! | `variadic.c` | the functions that take `...` or a `va_list` |
 
@@ -16,6 +17,7 @@ mod buffers;
 mod call;
 mod classes;
 mod convert;
+pub mod embedding;
 mod env;
 mod exceptions;
 mod exports;

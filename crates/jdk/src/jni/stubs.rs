@@ -73,7 +73,8 @@ stubs! {
     InitClassName InitStackTraceElement InitStackTraceElementArray InitializeFromArchive InternString
     Interrupt InvokeMethod IsArrayClass IsCDSDumpingEnabled IsConstructorIx IsContinuationsSupported
     IsDumpingClassList IsFinalizationEnabled IsForeignLinkerSupported IsHiddenClass IsInterface
-    IsPreviewEnabled IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled IsVMGeneratedMethodIx
+    IsPreviewEnabled IsPrimitiveClass IsRecord IsSameClassPackage IsSharingEnabled IsThreadAlive
+    IsVMGeneratedMethodIx
     LatestUserDefinedLoader LogLambdaFormInvoker LookupDefineClass LookupLambdaProxyClassFromArchive MaxMemory
     MoreStackWalk NeedsClassInitBarrierForCDS NewArray NewInstanceFromConstructor NewMultiArray
     PhantomReferenceRefersTo PrintWarningAtDynamicAgentLoad RaiseSignal ReferenceClear ReferenceRefersTo

@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Instant, UNIX_EPOCH};
 
 use classfile::BasicType;
@@ -11,16 +11,17 @@ use heap::{Cause, ShapeKind};
 use runtime::{Class, Field, Handle, Object, Thread, Throws, World, field, vm};
 use rustc_hash::FxHashMap;
 
+use super::flags::{self, Setting};
 use crate::platform::process::create_private_file;
 use crate::table::natives;
 
 natives! {
     "com/sun/management/internal/HotSpotDiagnostic" {
-        "dumpHeap0" => dump_heap,
+        "dumpHeap0" => dump_for_bean,
     }
 }
 
-fn dump_heap(cx: &mut Thread, _: Handle, path: String, only_live: bool) -> Throws<()> {
+fn dump_for_bean(cx: &mut Thread, _: Handle, path: String, only_live: bool) -> Throws<()> {
     if only_live {
         cx.collect(Cause::Explicit);
     }
@@ -31,26 +32,41 @@ fn dump_heap(cx: &mut Thread, _: Handle, path: String, only_live: bool) -> Throw
 
 /// `-XX:+HeapDumpOnOutOfMemoryError`.
 pub(crate) fn dump_on_out_of_memory(cx: &mut Thread, message: &str) {
-    let file = format!("java_pid{}.hprof", std::process::id());
-    let path = match &crate::config().heap_dump_path {
-        Some(folder) if folder.is_dir() => folder.join(file),
-        path => path.clone().unwrap_or(file.into()),
+    let config = crate::config();
+    let is_on = match flags::changed("HeapDumpOnOutOfMemoryError") {
+        Some(setting) => setting == Setting::Switch(true),
+        None => config.heap_dump_on_out_of_memory,
     };
-    let (name, started) = (path.display(), Instant::now());
+    if !is_on {
+        return;
+    }
+    let place = match flags::changed("HeapDumpPath") {
+        Some(setting) => PathBuf::from(setting.to_string()),
+        None => config.heap_dump_path.clone().unwrap_or_default(),
+    };
+    let mut path = xlog::expand(&place);
+    if path.is_dir() || path.as_os_str().is_empty() {
+        path.push(format!("java_pid{}.hprof", std::process::id()));
+    }
     _ = writeln!(
         io::stdout(),
-        "java.lang.OutOfMemoryError: {message}\nDumping heap to {name} ..."
+        "java.lang.OutOfMemoryError: {message}\nDumping heap to {} ...",
+        path.display()
     );
-    _ = match heap_dump(cx, &path) {
+    let outcome = dump_heap(cx, &path);
+    _ = writeln!(io::stdout(), "{outcome}");
+}
+
+/// Writes a dump, and says in HotSpot's words how that went. Needs no room in the heap.
+pub fn dump_heap(cx: &mut Thread, path: &Path) -> String {
+    let started = Instant::now();
+    match heap_dump(cx, path) {
         Ok(size) => {
             let seconds = started.elapsed().as_secs_f64();
-            writeln!(
-                io::stdout(),
-                "Heap dump file created [{size} bytes in {seconds:.3} secs]"
-            )
+            format!("Heap dump file created [{size} bytes in {seconds:.3} secs]")
         }
-        Err(error) => writeln!(io::stdout(), "Unable to create {name}: {error}"),
-    };
+        Err(error) => format!("Unable to create {}: {error}", path.display()),
+    }
 }
 
 /// Writes a new file that only its owner can read, and returns its size.

@@ -6,6 +6,7 @@ use heap::{CollectorStatistics, Space, Usage};
 use parking_lot::Mutex;
 use runtime::{Content, Global, Handle, Thread, Throws, Value, class, field, method, vm};
 
+use super::runtime_bean::set_verbose;
 use crate::table::natives;
 
 natives! {
@@ -16,7 +17,7 @@ natives! {
             let used = CONTENTS.map(|content| Pool::MethodArea(content).usage().used).iter().sum();
             new_usage(cx, if of_heap { vm().heap.statistics().total() } else { outside_heap(used, None) })
         },
-        "setVerboseGC" => |_: &mut Thread, _: Handle, verbose: bool| vm().heap.set_verbose(verbose),
+        "setVerboseGC" => |_: &mut Thread, _: Handle, verbose: bool| set_verbose("gc", verbose),
     }
     "sun/management/MemoryPoolImpl" {
         "getUsage0" => |cx: &mut Thread, this: Handle| new_usage(cx, Pool::of(cx, this).usage()),

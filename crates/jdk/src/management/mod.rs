@@ -3,7 +3,7 @@
 //! The beans' natives are bound by name. Those of the operating-system bean stay in the JDK's
 //! `libmanagement_ext`, which needs nothing from the VM.
 
-mod flags;
+pub mod flags;
 mod gc_info;
 mod heap_dump;
 mod memory;
@@ -14,10 +14,12 @@ mod thread_bean;
 mod thread_dump;
 mod thread_snapshot;
 
+pub use heap_dump::dump_heap;
 pub(crate) use heap_dump::dump_on_out_of_memory;
 use runtime::{Method, NativeFn};
-pub use thread_dump::describe_deadlock;
+pub use runtime_bean::start_time;
 pub(crate) use thread_dump::thread_dump;
+pub use thread_dump::{describe_deadlock, describe_threads};
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
     let tables = [

@@ -18,8 +18,8 @@ natives! {
         "isThreadAllocatedMemoryEnabled" => |_: &mut Thread| ALLOCATED_MEMORY_ENABLED.load(Relaxed),
         "getTotalClassCount" => |_: &mut Thread| vm().class_space.class_counts().0 as i64,
         "getUnloadedClassCount" => |_: &mut Thread| vm().class_space.class_counts().1 as i64,
-        "getVerboseClass" => |_: &mut Thread| vm().verbose_class.load(Relaxed),
-        "getVerboseGC" => |_: &mut Thread| vm().heap.is_verbose(),
+        "getVerboseClass" => |_: &mut Thread| vm().heap.log().is_printed("class,load"),
+        "getVerboseGC" => |_: &mut Thread| vm().heap.log().is_printed("gc"),
         "getProcessId" => |_: &mut Thread| std::process::id() as i32,
         "getVmArguments0" => |cx: &mut Thread| new_texts(cx, &crate::config().vm_arguments),
         "getStartupTime" => |_: &mut Thread| start_time(),
@@ -30,12 +30,22 @@ natives! {
         "getDaemonThreadCount" => |_: &mut Thread| threads::census().daemons as i32,
     }
     "sun/management/ClassLoadingImpl" {
-        "setVerboseClass" => |_: &mut Thread, verbose: bool| vm().verbose_class.store(verbose, Relaxed),
+        "setVerboseClass" => |_: &mut Thread, verbose: bool| set_verbose("class+load", verbose),
     }
 }
 
+/// Turns a log on standard output on or off.
+pub(super) fn set_verbose(tags: &str, is_on: bool) {
+    let selector = if is_on {
+        format!("{tags}=info")
+    } else {
+        format!("{tags}*=off")
+    };
+    vm().heap.log().select(xlog::Destination::Stdout, &selector);
+}
+
 /// Milliseconds since 1970. Worked out once, since the wall clock can be set.
-pub(super) fn start_time() -> i64 {
+pub fn start_time() -> i64 {
     static START: std::sync::OnceLock<i64> = std::sync::OnceLock::new();
     *START.get_or_init(|| vm().wall_clock().saturating_sub(vm().now()).as_millis() as i64)
 }
@@ -50,6 +60,7 @@ fn init_optional_support(cx: &mut Thread) -> Throws<()> {
         "synchronizerUsageSupport",
         "threadAllocatedMemorySupport",
         "gcNotificationSupport",
+        "remoteDiagnosticCommandsSupport",
     ];
     for field in supported
         .into_iter()

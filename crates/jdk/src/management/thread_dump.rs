@@ -11,15 +11,21 @@ use crate::threads;
 
 /// Prints every thread's stack, and any deadlock, on standard output. Needs no room in the heap.
 pub(crate) fn thread_dump(cx: &mut Thread) {
-    let text = cx.scope(|cx| {
+    let text = describe_threads(cx, false);
+    _ = cx.in_safe_region(|| std::io::stdout().write_all(text.as_bytes()));
+}
+
+/// The same as text. Listing the `java.util.concurrent` locks of each thread walks the heap.
+pub fn describe_threads(cx: &mut Thread, with_synchronizers: bool) -> String {
+    cx.scope(|cx| {
         Dump {
-            threads: snapshot::take(cx, false),
+            threads: snapshot::take(cx, with_synchronizers),
             cx,
             shows_addresses: true,
+            shows_synchronizers: with_synchronizers,
         }
         .to_string()
-    });
-    _ = cx.in_safe_region(|| std::io::stdout().write_all(text.as_bytes()));
+    })
 }
 
 /// The cycles of threads that wait for each other's locks, in the same words on every run. If there
@@ -30,6 +36,7 @@ pub fn describe_deadlock(cx: &mut Thread, is_stuck: bool) -> String {
             threads: snapshot::take(cx, false),
             cx,
             shows_addresses: false,
+            shows_synchronizers: false,
         };
         let cycles = snapshot::deadlocks(cx, &dump.threads, true);
         let text = fmt::from_fn(|f| {
@@ -57,6 +64,7 @@ pub fn describe_deadlock(cx: &mut Thread, is_stuck: bool) -> String {
 struct Dump<'a> {
     threads: Vec<Snapshot>,
     shows_addresses: bool,
+    shows_synchronizers: bool,
     cx: &'a Thread,
 }
 
@@ -70,6 +78,9 @@ impl fmt::Display for Dump<'_> {
         for thread in &self.threads {
             self.header(f, thread)?;
             self.stack(f, thread)?;
+            if self.shows_synchronizers {
+                self.synchronizers(f, thread)?;
+            }
             writeln!(f)?;
         }
         let cycles = snapshot::deadlocks(self.cx, &self.threads, true);
@@ -167,6 +178,17 @@ impl Dump<'_> {
             {
                 writeln!(f, "\t- locked {}", self.lock(*monitor))?;
             }
+        }
+        Ok(())
+    }
+
+    fn synchronizers(&self, f: &mut fmt::Formatter, thread: &Snapshot) -> fmt::Result {
+        writeln!(f, "\n   Locked ownable synchronizers:")?;
+        if thread.synchronizers.is_empty() {
+            writeln!(f, "\t- None")?;
+        }
+        for &lock in &thread.synchronizers {
+            writeln!(f, "\t- {}", self.lock(lock))?;
         }
         Ok(())
     }

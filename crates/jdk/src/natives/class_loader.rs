@@ -209,7 +209,7 @@ fn location_of(class: &Class) -> Option<&'static str> {
         .location
         .get()
         .map(String::as_str)
-        .or_else(|| Some(boot_classes().find(class.name)?.1))
+        .or_else(|| Some(boot_classes().find(class.name).ok()??.1))
 }
 
 fn system_package_names(cx: &mut Thread) -> Throws<Handle> {

@@ -48,7 +48,7 @@ natives! {
         "getAndClearReferencePendingList" => Thread::take_pending_references,
     }
     "java/lang/ref/Finalizer" {
-        "isFinalizationEnabled" => |_: &mut Thread| true,
+        "isFinalizationEnabled" => |_: &mut Thread| vm().options.finalization,
         "reportComplete" => nothing,
     }
     "java/io/ObjectStreamClass" {
@@ -97,7 +97,9 @@ fn set_stream(cx: &mut Thread, name: &str, stream: Option<Handle>) -> Throws<()>
 }
 
 pub(crate) fn available_processors() -> usize {
-    static COUNT: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    static COUNT: LazyLock<usize> = LazyLock::new(|| match config().ignore_container {
+        true => heap::processors(),
+        false => heap::machine_processors(),
+    });
     config().active_processor_count.unwrap_or_else(|| *COUNT)
 }

@@ -48,10 +48,18 @@ fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
     let config = config();
     let mut library_path: Vec<OsString> = std::env::var_os("LD_LIBRARY_PATH").into_iter().collect();
     library_path.push(library::folders().into());
-    let mut own: Vec<(&str, OsString)> = vec![
+    let mut boot_library_path = vec![config.java_home.join("lib").into_os_string()];
+    boot_library_path.extend(config.property("sun.boot.library.path").map(OsString::from));
+    let defaults: [(&str, OsString); _] = [
         ("java.home", config.java_home.clone().into()),
-        ("sun.boot.library.path", config.java_home.join("lib").into()),
         ("java.library.path", library_path.join(":".as_ref())),
+    ];
+    // These say what runs the program, so `-D` cannot change them.
+    let mut fixed: Vec<(&str, OsString)> = vec![
+        (
+            "sun.boot.library.path",
+            boot_library_path.join(":".as_ref()),
+        ),
         (
             "java.vm.specification.name",
             "Java Virtual Machine Specification".into(),
@@ -61,7 +69,7 @@ fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
             "java.vm.specification.version",
             vm().options.java_version.to_string().into(),
         ),
-        ("java.vm.name", "minijvm 64-Bit VM".into()),
+        ("java.vm.name", crate::VM_NAME.into()),
         ("java.vm.vendor", "minijvm".into()),
         ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
         ("java.vm.info", "interpreted mode".into()),
@@ -74,16 +82,24 @@ fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
             .iter()
             .map(|entry| entry.as_os_str())
             .collect();
-        own.push(("jdk.boot.class.path.append", entries.join(":".as_ref())));
+        fixed.push(("jdk.boot.class.path.append", entries.join(":".as_ref())));
     }
-    let own = own
-        .iter()
-        .map(|(key, value)| [key.as_ref(), value.as_os_str()]);
+    let [defaults, fixed] = [&defaults[..], &fixed].map(|own| {
+        own.iter()
+            .map(|(key, value)| [key.as_ref(), value.as_os_str()])
+    });
     let given = config
         .properties
         .iter()
         .map(|(key, value)| [key.as_os_str(), value]);
-    new_texts(cx, own.chain(given).flatten().collect::<Vec<_>>())
+    new_texts(
+        cx,
+        defaults
+            .chain(given)
+            .chain(fixed)
+            .flatten()
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// A `String[]` of texts from the command line.

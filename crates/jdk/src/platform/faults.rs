@@ -19,6 +19,8 @@ use super::signals;
 pub(super) const FAULTS: [c_int; 4] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE];
 
 static DIE: OnceLock<fn(Arguments) -> !> = OnceLock::new();
+/// For each of [`FAULTS`], what the host of an embedded VM had done about it.
+static HOST_ACTIONS: OnceLock<[libc::sigaction; FAULTS.len()]> = OnceLock::new();
 
 thread_local! {
     /// The stack pointer at the call of the running [`guarded`] code, or 0.
@@ -127,10 +129,17 @@ pub unsafe fn guarded<R>(body: impl Fn() -> R) -> Option<R> {
     result
 }
 
-/// Makes any other fault, and `abort`, call `die` with a description.
-pub fn install(die: fn(Arguments) -> !) {
+/// Makes any other fault, and `abort`, call `die` with a description. But a host keeps its `abort`, and
+/// its own handlers get the faults that the VM has no use for.
+pub fn install(die: fn(Arguments) -> !, is_embedded: bool) {
     DIE.get_or_init(|| die);
-    for signal in FAULTS.into_iter().chain([SIGABRT]) {
+    let mut signals = FAULTS.to_vec();
+    if is_embedded {
+        HOST_ACTIONS.get_or_init(|| FAULTS.map(signals::action_of));
+    } else {
+        signals.push(SIGABRT);
+    }
+    for signal in signals {
         // The standard library gives its threads a signal stack, so an overflow is reported too.
         let flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
         signals::set_action(signal, on_fault as *const () as usize, flags);
@@ -143,14 +152,29 @@ extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t, context: &mut libc
         signals::name(signal),
     );
     // Only the kernel's own signals have a positive code.
-    if info.si_code <= 0 {
+    let is_fault = info.si_code > 0;
+    if is_fault && signal == SIGBUS && recover(&mut context.uc_mcontext.gregs) {
+        return;
+    }
+    if let Some(handler) = host_handler(signal) {
+        return handler(signal, info, context);
+    }
+    if !is_fault {
         die(format_args!("SIG{name}"));
     }
-    if signal != SIGBUS || !recover(&mut context.uc_mcontext.gregs) {
-        // SAFETY: the kernel describes a fault by its address.
-        die(format_args!("SIG{name} at address {:p}", unsafe {
-            info.si_addr()
-        }));
+    // SAFETY: the kernel describes a fault by its address.
+    let address = unsafe { info.si_addr() };
+    die(format_args!("SIG{name} at address {address:p}"));
+}
+
+type Handler = extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
+
+fn host_handler(signal: c_int) -> Option<Handler> {
+    let index = FAULTS.iter().position(|fault| *fault == signal)?;
+    match HOST_ACTIONS.get()?[index].sa_sigaction {
+        libc::SIG_DFL | libc::SIG_IGN => None,
+        // SAFETY: it is a handler's address. One that takes only the number ignores the rest.
+        address => Some(unsafe { std::mem::transmute::<usize, Handler>(address) }),
     }
 }
 

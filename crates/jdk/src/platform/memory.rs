@@ -55,9 +55,3 @@ pub fn page_size() -> usize {
     // SAFETY: only reads a setting.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
-
-/// The machine's memory in bytes, whatever a container allows.
-pub fn physical_size() -> usize {
-    // SAFETY: only reads a setting.
-    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * page_size() }
-}

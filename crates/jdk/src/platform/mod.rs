@@ -6,6 +6,7 @@ compile_error!("minijvm runs on Linux on x86-64; to port it, start with crates/j
 pub mod abi;
 pub mod callback;
 pub mod faults;
+pub mod floating_point;
 pub mod library;
 pub mod memory;
 pub mod process;

@@ -59,6 +59,27 @@ pub fn main_stack_room() -> usize {
     limit.rlim_cur.min(64 << 20) as usize / 4 * 3
 }
 
+/// Raises the soft limit on open files to the hard one. Shells keep it low for the sake of `select`.
+pub fn raise_open_file_limit() {
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: `limit` is writable.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+            limit.rlim_cur = limit.rlim_max;
+            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+        }
+    }
+}
+
+/// Has `function` called when the process exits, whether the VM, a library or a host makes it do so.
+pub fn at_exit(function: extern "C" fn()) {
+    // SAFETY: the VM's code is never unloaded.
+    unsafe { libc::atexit(function) };
+}
+
 /// The system's load over the last 1, 5 and 15 minutes.
 pub fn load_averages() -> Option<[f64; 3]> {
     let mut loads = [0.0; 3];

@@ -12,6 +12,9 @@ use super::faults::FAULTS;
 /// The signal that asks for a thread dump.
 pub const DUMP: i32 = libc::SIGQUIT;
 
+/// The signals on which the JDK runs the shutdown hooks.
+pub const ENDING: [i32; 3] = [SIGHUP, SIGINT, SIGTERM];
+
 /// Stands for the handler that writes to the pipe. Like `SIG_DFL` and `SIG_IGN`, which are 0 and 1,
 /// it has the number that `jdk.internal.misc.Signal` gives it. Any other handler is an address.
 const FORWARD: usize = 2;
@@ -58,12 +61,26 @@ extern "C" fn forward(signal: i32) {
 }
 
 /// Sets the handlers that the VM starts with. Signals are dropped until someone [`listen`]s.
-pub fn install() {
+pub fn install(is_embedded: bool, handles_dump: bool) {
     // A write then fails with an error. Child processes would inherit `SIG_IGN`, but not a handler.
     for signal in [SIGPIPE, SIGXFSZ] {
-        set_action(signal, ignore as *const () as usize, 0);
+        // A host that has made its own choice keeps it.
+        if !is_embedded || action_of(signal).sa_sigaction == libc::SIG_DFL {
+            set_action(signal, ignore as *const () as usize, 0);
+        }
     }
-    set_action(DUMP, forward as *const () as usize, 0);
+    if handles_dump {
+        set_action(DUMP, forward as *const () as usize, 0);
+    }
+}
+
+pub(super) fn action_of(signal: i32) -> libc::sigaction {
+    // SAFETY: all zeroes are a valid action, and with no new one nothing changes.
+    unsafe {
+        let mut action = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action
+    }
 }
 
 /// The forwarded signals, as they come.
@@ -89,7 +106,7 @@ pub fn replace_handler(signal: i32, handler: usize) -> Option<usize> {
         libc::SA_SIGINFO,
     )?;
     // What `nohup` or a shell has turned off stays off.
-    if old == SIG_IGN && matches!(signal, SIGHUP | SIGINT | SIGTERM) {
+    if old == SIG_IGN && ENDING.contains(&signal) {
         set_action(signal, SIG_IGN, 0);
     }
     Some(if old == forward { FORWARD } else { old })

@@ -74,6 +74,11 @@ pub fn new_stack(size: usize) -> std::io::Result<VmStack> {
     VmStack::new(size.saturating_mul(2))
 }
 
+/// The native stack for a thread that asks for `size` bytes.
+pub(crate) fn native_stack_size(size: usize) -> usize {
+    size.saturating_add(NATIVE_HEADROOM)
+}
+
 /// `Thread.start`.
 pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     let asked =
@@ -83,7 +88,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     } else {
         vm().options.stack_size
     };
-    let native_size = size.saturating_add(NATIVE_HEADROOM);
+    let native_size = native_stack_size(size);
     // As on HotSpot, `start` waits for the OS thread, so threads tend to begin in the order of their starts.
     // The JDK's own daemons would only slow start-up by that, and a scheduler spawns when it chooses.
     let waits = !is_daemon(cx.get(thread)) && runtime::HOOKS.scheduler.get().is_none();
@@ -137,17 +142,12 @@ fn run(mut cx: Box<Thread>) {
     detach_current(cx);
 }
 
-/// This module's callers end the thread with [`detach_current`] or [`release`], or never.
-fn attach(stack: VmStack, native_room: usize) -> Box<Thread> {
+/// Callers end the thread with [`detach_current`] or [`release`], or never.
+pub(crate) fn attach(stack: VmStack, native_room: usize) -> Box<Thread> {
     // SAFETY: as said above.
     let mut cx = unsafe { Thread::attach(stack, native_room) };
     adopt(&mut cx);
     cx
-}
-
-/// Attaches the process's first thread, for good. It has no `java.lang.Thread` yet.
-pub(crate) fn attach_first(stack: VmStack) -> &'static mut Thread {
-    Box::leak(attach(stack, process::main_stack_room()))
 }
 
 /// Makes the calling OS thread a Java thread, by default in the group "main", if there is memory for it.
@@ -166,14 +166,34 @@ pub(crate) fn attach_current(
     {
         return Some(cx);
     }
-    live::delist(&cx);
-    release(cx);
+    abandon(cx);
     None
 }
 
 /// The same for one of the VM's own daemons.
 pub(crate) fn attach_to_system_group(name: &str) -> Option<Box<Thread>> {
     attach_current(Some(name), Some(&GROUPS.get()?[0]), true)
+}
+
+/// Runs `body` as one of the VM's own daemons. If the heap is too full for that, the thread has no
+/// `java.lang.Thread`, and must run no Java code. `None` if there is no memory even for its stack.
+pub fn run_as_service<R>(name: &str, body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    let Some(mut cx) = attach_to_system_group(name) else {
+        return Some(Thread::while_attached(
+            new_stack(0).ok()?,
+            process::stack_room(),
+            body,
+        ));
+    };
+    let result = cx.scope(body);
+    detach_current(cx);
+    Some(result)
+}
+
+/// Detaches the calling thread without running any more Java code.
+pub(crate) fn abandon(cx: Box<Thread>) {
+    live::delist(&cx);
+    release(cx);
 }
 
 /// Ends the calling thread as far as Java can tell.

@@ -3,15 +3,17 @@
 use std::env;
 use std::ffi::OsStr;
 
-use anyhow::{Result, bail, ensure};
-use heap::{GcLog, OldGeneration};
+use anyhow::{Result, ensure};
+use heap::OldGeneration;
 use inspect::{Format, Pattern};
 use interpreter::Mode as Engine;
 use runtime::Verify;
 
+use super::logs::{set_log, set_verbose};
 use super::syntax::Syntax::{Attached, Bare, Optional, Separate, Toggle};
 use super::syntax::{Flag, Match};
 use super::value::Value;
+use super::words;
 use crate::options::{Action, LaunchMode, Options, Shell, VersionStyle};
 
 pub struct Group {
@@ -44,6 +46,11 @@ pub static GROUPS: &[Group] = &[
         are_vm_arguments: true,
     },
     Group {
+        title: "The process",
+        flags: PROCESS,
+        are_vm_arguments: true,
+    },
+    Group {
         title: "Watching it run",
         flags: WATCH,
         are_vm_arguments: false,
@@ -56,6 +63,11 @@ pub static GROUPS: &[Group] = &[
     Group {
         title: "Inside the VM",
         flags: INSIDE,
+        are_vm_arguments: false,
+    },
+    Group {
+        title: "Asking the VM",
+        flags: QUERIES,
         are_vm_arguments: false,
     },
     Group {
@@ -127,9 +139,22 @@ static JAVA: &[Flag] = rows! { |o, v|
         => o.library.boot_class_path.extend(env::split_paths(v.required()?));
     ["-Xverify"] Optional(':', "all|remote|none"), "Which classes to verify (default: remote, all but the JDK's)"
         => o.vm.verify = v.choice(Verify::All, &[("all", Verify::All), ("remote", Verify::Remote), ("none", Verify::None)])?;
+    ["-verify", "-Xfuture"] Bare, "The same as -Xverify:all" => o.vm.verify = Verify::All;
+    ["-verifyremote"] Bare, "The same as -Xverify:remote" => o.vm.verify = Verify::Remote;
+    ["BytecodeVerificationLocal"] Toggle, "With +, the same as -Xverify:all" => if v.is_on() { o.vm.verify = Verify::All };
+    ["BytecodeVerificationRemote"] Toggle, "With -, the same as -Xverify:none" => if !v.is_on() { o.vm.verify = Verify::None };
     ["-noverify"] Bare, "Verify nothing, so that bad bytecode can crash the VM" => o.vm.verify = Verify::None;
     ["ShowCodeDetailsInExceptionMessages"] Toggle, "Say what was null in a NullPointerException (default: on)"
         => o.library.plain_null_messages = !v.is_on();
+    ["-XX:MaxJavaStackTraceDepth="] Attached("N"), "The most frames in a stack trace; 0 means all (default: 1024)"
+        => o.vm.max_trace_depth = match v.number(0..=1 << 30)? { 0 => usize::MAX, depth => depth };
+    ["StackTraceInThrowable"] Toggle, "With -, exceptions have no stack traces" => if !v.is_on() { o.vm.max_trace_depth = 0 };
+    ["ShowHiddenFrames"] Toggle, "Show the frames of lambdas' classes and method handles in stack traces"
+        => o.vm.show_hidden_frames = v.is_on();
+    ["--finalization"] Separate("enabled|disabled"), "Whether finalize methods are called (default: enabled)"
+        => o.vm.finalization = v.one_of(&[("enabled", true), ("disabled", false)])?;
+    ["-XX:AutoBoxCacheMax="] Attached("N"), "The largest int that always gets the same box (default: 127)"
+        => o.set_property("java.lang.Integer.IntegerCache.high", v.number(0..=i32::MAX)?.to_string());
     ["-XX:ActiveProcessorCount="] Attached("N"), "The number of processors that the program sees"
         => o.library.active_processor_count = usize::try_from(v.number(-1..=65_535)?).ok().filter(|&count| count > 0);
     ["--sun-misc-unsafe-memory-access"] Separate("allow|warn|debug|deny"), "What sun.misc.Unsafe's memory methods do on JDK 25"
@@ -161,12 +186,18 @@ static MODULES: &[Flag] = rows! { |o, v|
 
 static MEMORY: &[Flag] = rows! { |o, v|
     ["-Xmx", "-XX:MaxHeapSize="] Attached("SIZE"), common "The largest heap (default: a quarter of memory)"
-        => o.heap.maximum = size_from(SMALLEST_HEAP, v.size()?)?;
+        => o.heap.maximum = heap_size(o, SMALLEST_HEAP, v)?;
     ["-XX:MaxRAMPercentage="] Attached("N"), "The largest heap as a share of memory, unless -Xmx is given"
-        => o.max_ram_percentage = Some(v.number(0.0..=100.0)?);
-    ["-Xms", "-XX:InitialHeapSize="] Attached("SIZE"), "The heap's size at the start" => o.heap.initial = size_from(SMALLEST_HEAP, v.size()?)?;
+        => o.heap.max_ram_percentage = Some(v.number(0.0..=100.0)?);
+    ["-XX:MaxRAMFraction="] Attached("N"), "The same, as one Nth"
+        => o.heap.max_ram_percentage = Some(100.0 / f64::from(v.number(1..=u32::MAX)?));
+    ["-XX:MinRAMPercentage="] Attached("N"), "That share where it comes to under 125 MB (default: 50)"
+        => o.heap.min_ram_percentage = Some(v.number(0.0..=100.0)?);
+    ["-XX:MaxRAM="] Attached("SIZE"), "The memory that those are shares of (default: the machine's or container's)"
+        => o.heap.memory = size_from(SMALLEST_HEAP, v.size()?)?;
+    ["-Xms", "-XX:InitialHeapSize="] Attached("SIZE"), "The heap's size at the start" => o.heap.initial = heap_size(o, SMALLEST_HEAP, v)?;
     ["-Xmn", "-XX:NewSize=", "-XX:MaxNewSize="] Attached("SIZE"), "The young generation's size"
-        => o.heap.young = size_from(0, v.size()?)?;
+        => o.heap.young = heap_size(o, 0, v)?.map(|size| size.min(heap::LARGEST_HEAP - 2 * SMALLEST_HEAP));
     ["-XX:NewRatio="] Attached("N"), "The old generation's size over the young's" => o.heap.new_ratio = Some(v.number(1..=1 << 16)?);
     ["-XX:SurvivorRatio="] Attached("N"), "Eden's size over a survivor space's" => o.heap.survivor_ratio = Some(v.number(1..=1 << 16)?);
     ["-XX:MaxTenuringThreshold="] Attached("N"), "The age at which an object is promoted"
@@ -186,13 +217,33 @@ static MEMORY: &[Flag] = rows! { |o, v|
     ["HeapDumpOnOutOfMemoryError"] Toggle, "Write an HPROF file when memory first runs out"
         => o.library.heap_dump_on_out_of_memory = v.is_on();
     ["-XX:HeapDumpPath="] Attached("PATH"), "The file or folder for it" => o.library.heap_dump_path = Some(v.path()?);
-    ["ExitOnOutOfMemoryError", "CrashOnOutOfMemoryError"] Toggle, "Exit when memory first runs out"
-        => o.library.exit_on_out_of_memory = v.is_on();
+    ["ExitOnOutOfMemoryError"] Toggle, "Exit with 3 when memory first runs out" => o.library.exit_on_out_of_memory = v.is_on();
+    ["CrashOnOutOfMemoryError"] Toggle, "Stop as after a fault when memory first runs out"
+        => o.library.crash_on_out_of_memory = v.is_on();
+    ["-XX:OnOutOfMemoryError="] Attached("COMMANDS"), "Run shell commands when memory first runs out; %p is the process"
+        => o.library.on_out_of_memory.push(v.0.into());
     ["-Xlog"] Optional(':', "gc|gc*[:FILE]"), common "Log collections; gc* adds spaces, ages and TLABs" => set_log(o, v)?;
-    ["-Xloggc:"] Attached("FILE"), "The same as -Xlog:gc:FILE"
-        => (o.heap.log, o.heap.log_file) = (o.heap.log.max(GcLog::Brief), Some(v.path()?));
-    ["PrintGC"] Toggle, "The same as -Xlog:gc" => if v.is_on() { o.heap.log = o.heap.log.max(GcLog::Brief) };
-    ["PrintGCDetails"] Toggle, "The same as -Xlog:gc*" => if v.is_on() { o.heap.log = GcLog::Detailed };
+    ["-Xloggc:"] Attached("FILE"), "The same as -Xlog:gc:FILE" => o.gc_log_file = Some(v.path()?);
+    ["PrintGC"] Toggle, "The same as -Xlog:gc" => o.print_gc = v.is_on();
+    ["PrintGCDetails"] Toggle, "The same as -Xlog:gc*" => o.print_gc_details = v.is_on();
+};
+
+static PROCESS: &[Flag] = rows! { |o, v|
+    ["-XX:OnError="] Attached("COMMANDS"), "Run shell commands after a fault; %p is the process" => o.library.on_error.push(v.0.into());
+    ["-Xrs"] Bare, "Leave SIGINT, SIGTERM, SIGHUP and SIGQUIT alone" => o.library.reduce_signal_usage = true;
+    ["ReduceSignalUsage"] Toggle, "With +, the same as -Xrs" => o.library.reduce_signal_usage = v.is_on();
+    ["MaxFDLimit"] Toggle, "Raise the limit on open files as far as allowed (default: on)"
+        => o.library.keep_open_file_limit = !v.is_on();
+    ["UseContainerSupport"] Toggle, "Size the heap and thread pools by a container's limits (default: on)"
+        => o.library.ignore_container = !v.is_on();
+    ["DisableAttachMechanism"] Toggle, "Let no tool such as jcmd attach" => o.attach.disable_attach = v.is_on();
+    ["StartAttachListener"] Toggle, "Make their socket at the start, not when the first one asks" => o.attach.start_listener = v.is_on();
+    ["UsePerfData"] Toggle, "Keep the file of counters that jps and jstat read (default: on)" => o.attach.disable_counters = !v.is_on();
+    ["PerfDisableSharedMem"] Toggle, "With +, the same as -XX:-UsePerfData" => o.attach.disable_counters |= v.is_on();
+    ["ManagementServer"] Toggle, "Start JMX, as -Dcom.sun.management.jmxremote does" => o.attach.start_jmx = v.is_on();
+    ["-XX:VMOptionsFile="] Attached("FILE"), "Read flags from a file, as @FILE does" => o.included = words::read_file(&v.path()?)?;
+    ["-XX:Flags="] Attached("FILE"), "The same, for -XX: flags that are written without their -XX:"
+        => o.included = words::read_file(&v.path()?)?.iter().map(|flag| ["-XX:".as_ref(), &**flag].join(OsStr::new(""))).collect();
 };
 
 static WATCH: &[Flag] = rows! { |o, v|
@@ -233,11 +284,30 @@ static INSIDE: &[Flag] = rows! { |o, v|
         => o.heap.stress = Some(v.number(1..=1_000_000_000)?);
 };
 
+static QUERIES: &[Flag] = rows! { |o, v|
+    ["-XshowSettings"] Optional(':', "all|locale|properties|security|system|vm"), "Print those settings, then go on"
+        => o.show_settings = Some(v.text()?.into());
+    ["PrintFlagsFinal", "PrintFlagsInitial"] Toggle, "Print the values of the -XX: flags that minijvm has, then go on"
+        => o.print_flags = v.is_on();
+    ["PrintCommandLineFlags"] Toggle, "Print those that were given, and the heap's sizes, then go on"
+        => o.print_given_flags = v.is_on();
+    ["--list-modules"] Bare, "List the modules that can be found" => o.action = Action::ListModules;
+    ["--describe-module", "-d"] Separate("MODULE"), "Print a module's declaration"
+        => o.action = Action::DescribeModule(v.required()?.into());
+    ["--validate-modules"] Bare, "Look for conflicts and errors on the module path"
+        => { o.action = Action::Boot; o.set_property("jdk.module.validation", "true") };
+    ["--dry-run"] Bare, "Load the main class, but do not run it" => o.dry_run = true;
+    ["-Xshare:dump", "-XX:AOTMode=create"] Bare, "Do nothing: minijvm needs no archive to start quickly"
+        => { o.action = Action::Nothing; o.warn("minijvm has no class-data archives, so it has written none") };
+};
+
 static ABOUT: &[Flag] = rows! { |o, v|
     ["--help", "-help", "-h", "-?"] Bare, "Print the common flags" => o.action = Action::Help;
     ["--help-extra", "-X"] Bare, common "Print every flag" => o.action = Action::FullHelp;
     ["--version"] Bare, common "Print the versions of the JDK and of minijvm" => o.action = Action::Version(VersionStyle::Modern);
     ["-version"] Bare, "The same, on stderr" => o.action = Action::Version(VersionStyle::Classic);
+    ["--full-version"] Bare, "Print the JDK's build in one line" => o.action = Action::Version(VersionStyle::ModernFull);
+    ["-fullversion"] Bare, "The same, on stderr" => o.action = Action::Version(VersionStyle::ClassicFull);
     ["--show-version"] Bare, "Print them, then run" => o.show_version = Some(VersionStyle::Modern);
     ["-showversion"] Bare, "The same, on stderr" => o.show_version = Some(VersionStyle::Classic);
     ["--make-home"] Separate("DIR"), common "Make a JAVA_HOME whose java is minijvm" => o.action = Action::MakeHome(v.path()?);
@@ -246,13 +316,37 @@ static ABOUT: &[Flag] = rows! { |o, v|
     ["--man-page"] Bare, "Print the man page" => o.action = Action::ManPage;
 };
 
+/// How the VM passes some flags on to the class library. HotSpot does not let `-D` set them either.
+const SET_BY_FLAGS: [&str; 12] = [
+    "jdk.boot.class.path.append",
+    "jdk.module.addexports",
+    "jdk.module.addmods",
+    "jdk.module.addopens",
+    "jdk.module.addreads",
+    "jdk.module.enable.native.access",
+    "jdk.module.illegal.native.access",
+    "jdk.module.limitmods",
+    "jdk.module.patch",
+    "jdk.module.path",
+    "jdk.module.upgrade.path",
+    "sun.nio.MaxDirectMemorySize",
+];
+
 fn set_property(options: &mut Options, value: Value) -> Result<()> {
     let (key, value) = value.assignment();
     ensure!(
         !key.is_empty(),
         "the property has no name\nhelp: write -Dname=value, with no spaces"
     );
-    options.set_property(key, value);
+    let name = key.to_string_lossy();
+    options.attach.start_jmx |= name.starts_with("com.sun.management");
+    if SET_BY_FLAGS.contains(&name.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit())) {
+        options.warn(format_args!(
+            "-D{name} is ignored: only the VM sets that property"
+        ));
+    } else {
+        options.set_property(key, value);
+    }
     Ok(())
 }
 
@@ -264,6 +358,18 @@ fn size_from(least: usize, size: usize) -> Result<Option<usize>> {
         least >> 10
     );
     Ok((size != 0).then_some(size))
+}
+
+/// A size of the heap or of a part of it. Start scripts ask for much and seldom use it, so too much is cut.
+fn heap_size(options: &mut Options, smallest: usize, value: Value) -> Result<Option<usize>> {
+    let size = value.size()?;
+    if size > heap::LARGEST_HEAP {
+        let (asked, largest) = (value.0.display(), heap::LARGEST_HEAP >> 20);
+        options.warn(format_args!(
+            "using {largest}m in place of {asked}: references have 32 bits, so no heap can be larger"
+        ));
+    }
+    size_from(smallest, size.min(heap::LARGEST_HEAP))
 }
 
 fn set_stack_size(options: &mut Options, size: usize) -> Result<()> {
@@ -278,62 +384,6 @@ fn set_assertions(options: &mut Options, value: Value, enabled: bool) -> Result<
         Some(package) => assertions.packages.push((package.into(), enabled)),
         None if name.is_empty() => assertions.user = enabled,
         None => assertions.classes.push((name.into(), enabled)),
-    }
-    Ok(())
-}
-
-fn set_verbose(options: &mut Options, value: Value) -> Result<()> {
-    match value.text()? {
-        "" | "class" => options.vm.verbose_class = true,
-        "gc" => options.heap.log = options.heap.log.max(GcLog::Brief),
-        topic @ ("jni" | "module") => options
-            .notices
-            .push(format!("warning: minijvm has no {topic} log")),
-        _ => bail!("expected class or gc"),
-    }
-    Ok(())
-}
-
-/// Reads HotSpot's `SELECTORS[:OUTPUT[:DECORATORS[:OPTIONS]]]`. The last two have no effect.
-fn set_log(options: &mut Options, value: Value) -> Result<()> {
-    let mut parts = value.text()?.split(':');
-    let (selectors, output) = (
-        parts.next().unwrap_or_default(),
-        parts.next().unwrap_or_default(),
-    );
-    for selector in selectors.split(',') {
-        let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
-        let log = match (tags, level) {
-            ("disable", _) | ("all", "off") => {
-                options.vm.verbose_class = false;
-                GcLog::Off
-            }
-            ("gc" | "gc*", "off") => GcLog::Off,
-            ("async", _) | (_, "off" | "warning" | "error") => continue,
-            ("class+load" | "class+load*" | "class*", _) => {
-                options.vm.verbose_class = true;
-                continue;
-            }
-            ("gc", _) => options.heap.log.max(GcLog::Brief),
-            ("" | "all" | "gc*", _) => GcLog::Detailed,
-            _ if tags.starts_with("gc+") => GcLog::Detailed,
-            _ => {
-                options.notices.push(format!(
-                    "warning: minijvm has no {tags} log, only gc, gc* and class+load"
-                ));
-                continue;
-            }
-        };
-        options.heap.log = log;
-        let file = output
-            .strip_prefix("file=")
-            .unwrap_or(output)
-            .trim_matches('"');
-        options.heap.log_file = match file {
-            "" | "stdout" => None,
-            "stderr" => Some("/dev/stderr".into()),
-            _ => Some(file.replace("%p", &std::process::id().to_string()).into()),
-        };
     }
     Ok(())
 }

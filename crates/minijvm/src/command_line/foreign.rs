@@ -1,93 +1,78 @@
-//! HotSpot's flags that have no row in our table: those we ignore, and those we refuse.
+//! HotSpot's flags that have no row in our table.
 //!
-//! A flag is ignored only if a program does the same without it. Each list holds names with spaces
-//! between them; a name that ends in `*` stands for all that start so.
+//! A flag stops the launch only if the user would otherwise be misled about what ran. One that asks for
+//! output which minijvm cannot give gets a warning, and one that only tunes HotSpot is ignored.
+//!
+//! Each list holds names with white space between them. A name that ends in `*` stands for all that
+//! start so.
 
-const TUNING: &str = "-server -client -Xint -Xmixed -Xcomp -Xbatch -Xshare -Xrs -Xnoclassgc -Xcheck -Xdiag \
-    -Xdebug -Xfuture -Xincgc -Xmaxf* -Xminf* -Xoss* -Xmaxjitcodesize* --illegal-access";
+/// The launcher's own flags that change nothing here.
+const TUNING: &str = "-server -client -Xint -Xmixed -Xcomp -Xbatch -Xshare -Xnoclassgc -noclassgc -Xcheck -Xdiag \
+    -Xdebug -Xincgc -Xmaxf* -Xminf* -Xoss* -Xmaxjitcodesize* --illegal-access";
 
-const TUNING_XX: &str = "UseSerialGC UseParallelGC UseParallelOldGC UseG1GC UseZGC UseShenandoahGC UseEpsilonGC \
-    G1* ZGenerational ZCollectionInterval ZUncommit* Shenandoah* ParallelGCThreads ConcGCThreads ParallelRefProc* \
-    MaxGCPauseMillis GCPauseIntervalMillis GCTimeRatio GCTimeLimit GCHeapFreeLimit UseGCOverheadLimit GCLocker* \
-    InitiatingHeapOccupancyPercent UseAdaptiveSizePolicy AdaptiveSize* UseDynamicNumberOf* ScavengeBeforeFullGC \
-    ExplicitGCInvokesConcurrent MinHeapFreeRatio MaxHeapFreeRatio MinHeapSize SoftMaxHeapSize ShrinkHeapInSteps \
-    MaxRAM MinRAMPercentage InitialRAMPercentage TargetSurvivorRatio InitialTenuringThreshold InitialSurvivorRatio \
-    OldSize ResizeTLAB MinTLABSize ResizePLAB SoftRefLRUPolicyMSPerMB UseStringDeduplication StringDeduplication* \
-    StringTableSize CompactStrings OptimizeStringConcat AlwaysPreTouch UseLargePages* LargePageSizeInBytes \
-    UseTransparentHugePages UseNUMA* UseCondCardMark UseContainerSupport AlwaysActAsServerClassMachine \
-    NeverActAsServerClassMachine AggressiveHeap UseCompressedOops UseCompressedClassPointers UseCompactObjectHeaders \
-    ObjectAlignmentInBytes MetaspaceSize MinMetaspaceFreeRatio MaxMetaspaceFreeRatio CompressedClassSpaceSize \
-    ClassUnloading* PermSize MaxPermSize Tier* CICompiler* CompileCommand* CompileThreshold* CompilationMode \
-    CompilerThreadStackSize VMThreadStackSize BackgroundCompilation UseCompiler UseInterpreter UseOnStackReplacement \
-    ReservedCodeCacheSize InitialCodeCacheSize UseCodeCacheFlushing SegmentedCodeCache NonProfiledCodeHeapSize \
-    ProfiledCodeHeapSize NonNMethodCodeHeapSize Inline* MaxInline* FreqInlineSize MaxTrivialSize MaxNodeLimit \
-    DontCompileHugeMethods DoEscapeAnalysis EliminateAllocations EliminateLocks UseSuperWord UseAVX UseSSE \
-    LoopUnrollLimit UseCountedLoopSafepoints LoopStripMiningIter TypeProfile* PerMethodRecompilationCutoff \
-    PerBytecodeRecompilationCutoff AutoBoxCacheMax EnableJVMCI* UseJVMCI* UseBiasedLocking BiasedLocking* \
-    RestrictContended EnableContended UseThreadPriorities ThreadPriorityPolicy GuaranteedSafepointInterval \
-    OmitStackTraceInFastThrow PreserveFramePointer DebugNonSafepoints SharedArchiveFile AutoCreateSharedArchive \
-    UseSharedSpaces VerifySharedSpaces AOTCache AOTMode AOTClassLinking UsePerfData PerfDisableSharedMem \
-    DisableAttachMechanism EnableDynamicAgentLoading ReduceSignalUsage MaxFDLimit ErrorFile CreateCoredumpOnCrash \
-    SuppressFatalErrorMessage PrintWarnings DisplayVMOutputToStderr DisplayVMOutputToStdout NativeMemoryTracking \
-    UnlockExperimentalVMOptions UnlockDiagnosticVMOptions IgnoreUnrecognizedVMOptions";
+/// Every `-XX:` flag that `-XX:+PrintFlagsFinal` lists on JDK 17, 21 or 25, and a few from before.
+const HOTSPOT_FLAGS: &str = include_str!("hotspot_flags.txt");
 
-const LACKING: &[(&str, &str)] = &[
+const REFUSED: &[(&str, &str)] = &[
     ("Java agents", "-javaagent"),
     (
         "native agents or debugger interface (JVMTI)",
         "-agentlib -agentpath -Xrun*",
     ),
-    ("flight recorder", "StartFlightRecording FlightRecorder*"),
-    (
-        "class-data archives",
-        "-Xshare:dump ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput",
-    ),
-    ("commands to run on errors", "OnError OnOutOfMemoryError"),
-    (
-        "HotSpot option files (it reads @files)",
-        "Flags VMOptionsFile",
-    ),
-    (
-        "HotSpot diagnostics",
-        "PrintFlags* PrintCompilation PrintAssembly PrintCommandLineFlags PrintVMOptions",
-    ),
-    ("splash screen", "-splash"),
+    ("flight recorder", "StartFlightRecording"),
     (
         "way to replace the boot class path (see --patch-module)",
         "-Xbootclasspath",
     ),
-    (
-        "launcher queries",
-        "--list-modules --describe-module -d --validate-modules --dry-run -XshowSettings",
-    ),
 ];
 
-pub fn only_tunes_hotspot(flag: &str) -> bool {
-    is_listed(
-        flag,
-        if flag.starts_with("-XX:") {
-            TUNING_XX
-        } else {
-            TUNING
-        },
-    )
+const WARNED_OF: &[(&str, &str)] = &[
+    (
+        "class-data archives",
+        "ArchiveClassesAtExit DumpLoadedClassList AOTCacheOutput AOTConfiguration",
+    ),
+    (
+        "such report",
+        "Print* Trace* Log* HeapDumpBeforeFullGC HeapDumpAfterFullGC",
+    ),
+    ("splash screen", "-splash"),
+];
+
+pub enum Verdict {
+    Ignore,
+    /// These two name what minijvm would need in order to obey the flag.
+    Warn(&'static str),
+    Refuse(&'static str),
+    /// HotSpot would refuse it too.
+    Unknown,
 }
 
-/// What minijvm would need in order to obey `flag`.
-pub fn lack(flag: &str) -> Option<&'static str> {
-    LACKING
-        .iter()
-        .find(|(_, names)| is_listed(flag, names))
-        .map(|&(lack, _)| lack)
+pub fn judge(flag: &str) -> Verdict {
+    let lack = |lists: &[(&'static str, &str)]| {
+        let row = lists.iter().find(|(_, names)| is_listed(flag, names));
+        row.map(|&(lack, _)| lack)
+    };
+    if let Some(lack) = lack(REFUSED) {
+        return Verdict::Refuse(lack);
+    }
+    if flag.starts_with("-XX:") && !is_listed(flag, HOTSPOT_FLAGS) {
+        return Verdict::Unknown;
+    }
+    match lack(WARNED_OF) {
+        // Turning off what is not there is no loss.
+        Some(lack) if !flag.starts_with("-XX:-") => Verdict::Warn(lack),
+        _ if flag.starts_with("-XX:") || is_listed(flag, TUNING) => Verdict::Ignore,
+        _ => Verdict::Unknown,
+    }
 }
 
 /// The ignored flags, as candidates for a suggestion.
 pub fn spellings() -> impl Iterator<Item = String> {
-    let xx = TUNING_XX.split(' ').map(|name| format!("-XX:{name}"));
+    let xx = HOTSPOT_FLAGS.split_ascii_whitespace();
     TUNING
-        .split(' ')
+        .split_ascii_whitespace()
         .map(String::from)
-        .chain(xx)
+        .chain(xx.map(|name| format!("-XX:{name}")))
         .filter(|name| !name.ends_with('*'))
 }
 
@@ -95,10 +80,12 @@ fn is_listed(flag: &str, names: &str) -> bool {
     let flag = flag
         .strip_prefix("-XX:")
         .map_or(flag, |name| name.trim_start_matches(['+', '-']));
-    names.split(' ').any(|name| match name.strip_suffix('*') {
-        Some(start) => flag.starts_with(start),
-        None => flag
-            .strip_prefix(name)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', ':'])),
-    })
+    names
+        .split_ascii_whitespace()
+        .any(|name| match name.strip_suffix('*') {
+            Some(start) => flag.starts_with(start),
+            None => flag
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', ':'])),
+        })
 }

@@ -6,6 +6,7 @@
 mod flags;
 mod foreign;
 pub mod help;
+mod logs;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -16,13 +17,35 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use self::foreign::Verdict;
 use self::syntax::{Match, Syntax};
 use self::value::Value;
 use self::words::Words;
 use crate::options::{Action, LaunchMode, Options};
 
+/// More than any real command line has, so that a file which names itself is an error.
+const MOST_OPTION_FILES: usize = 16;
+
 /// Parses `arguments` (without the command's own name) and the variables that `java` reads.
 pub fn parse(
+    arguments: Vec<OsString>,
+    variable: impl Fn(&str) -> Option<OsString>,
+) -> Result<Options> {
+    parse_after(OsStr::new(""), arguments, variable)
+}
+
+/// The same, after the flags that `jlink --add-options` has put in the JDK.
+pub fn parse_after(
+    image_flags: &OsStr,
+    arguments: Vec<OsString>,
+    variable: impl Fn(&str) -> Option<OsString>,
+) -> Result<Options> {
+    check_program(parse_flags(image_flags, arguments, variable)?)
+}
+
+/// The same, for a VM that need not be told a program.
+pub fn parse_flags(
+    image_flags: &OsStr,
     arguments: Vec<OsString>,
     variable: impl Fn(&str) -> Option<OsString>,
 ) -> Result<Options> {
@@ -30,6 +53,9 @@ pub fn parse(
     if let Some(path) = variable("CLASSPATH") {
         parser.options.set_property("java.class.path", path);
     }
+    parser
+        .read_only_flags(image_flags)
+        .context("in the options of the JDK's image")?;
     parser.read_variable("JAVA_TOOL_OPTIONS", &variable)?;
     parser.read_variable("JDK_JAVA_OPTIONS", &variable)?;
     let mut words = Words::new(arguments);
@@ -45,6 +71,7 @@ struct Parser {
     /// The first unknown `-X` flag. It is an error unless some flag, even a later one, excuses it.
     unknown: Option<String>,
     ignore_unknown: bool,
+    option_files: usize,
 }
 
 impl Parser {
@@ -64,18 +91,19 @@ impl Parser {
         self.options
             .notices
             .push(format!("{note}Picked up {name}: {}", text.display()));
+        self.read_only_flags(&text)
+            .with_context(|| format!("in {name}"))
+    }
+
+    fn read_only_flags(&mut self, text: &OsStr) -> Result<()> {
         let main = std::mem::take(&mut self.options.main);
-        let mut read = || {
-            self.read_flags(&mut Words::of_variable(&text)?)?;
-            let stray = self.options.main.display();
-            ensure!(
-                self.options.main.is_empty(),
-                "`{stray}` is no flag\nhelp: name the program on the command line"
-            );
-            Ok(())
-        };
-        read().with_context(|| format!("in {name}"))?;
-        self.options.main = main;
+        self.read_flags(&mut Words::of_variable(text)?)?;
+        let stray = std::mem::replace(&mut self.options.main, main);
+        ensure!(
+            stray.is_empty(),
+            "`{}` is no flag\nhelp: name the program on the command line",
+            stray.display()
+        );
         Ok(())
     }
 
@@ -92,10 +120,17 @@ impl Parser {
                 self.options.main = word;
             } else if let Some((group, found)) = flags::find(&word) {
                 let spelt = self.apply(found, &word, words)?;
-                self.options
-                    .library
-                    .vm_arguments
-                    .extend(group.are_vm_arguments.then_some(spelt));
+                if !self.options.included.is_empty() {
+                    self.option_files += 1;
+                    ensure!(
+                        self.option_files <= MOST_OPTION_FILES,
+                        "option files name each other without end, at {}",
+                        spelt.display()
+                    );
+                    words.insert(std::mem::take(&mut self.options.included));
+                } else if group.are_vm_arguments {
+                    self.options.library.vm_arguments.push(spelt);
+                }
             } else {
                 self.read_foreign(word)?;
             }
@@ -127,15 +162,18 @@ impl Parser {
     /// Handles a flag that is not in our table.
     fn read_foreign(&mut self, word: OsString) -> Result<()> {
         let text = word.to_string_lossy();
-        if let Some(lack) = foreign::lack(&text) {
-            bail!(
+        match foreign::judge(&text) {
+            Verdict::Ignore => self.ignore_unknown |= text == "-XX:+IgnoreUnrecognizedVMOptions",
+            Verdict::Warn(lack) => self
+                .options
+                .warn(format_args!("{text} is ignored: minijvm has no {lack}")),
+            Verdict::Refuse(lack) => bail!(
                 "{text} is not supported: minijvm has no {lack}\nhelp: remove the flag, or run this one with `java`"
-            );
-        }
-        self.ignore_unknown |= text == "-XX:+IgnoreUnrecognizedVMOptions";
-        if !foreign::only_tunes_hotspot(&text) {
-            ensure!(text.starts_with("-X"), help::unknown_flag(&text));
-            self.unknown.get_or_insert_with(|| text.to_string());
+            ),
+            Verdict::Unknown => {
+                ensure!(text.starts_with("-X"), help::unknown_flag(&text));
+                self.unknown.get_or_insert_with(|| text.to_string());
+            }
         }
         if text != "-server" && text != "-client" {
             self.options.library.vm_arguments.push(word);
@@ -145,38 +183,48 @@ impl Parser {
 
     fn finish(self) -> Result<Options> {
         let mut options = self.options;
-        if let Some(flag) = self.unknown.filter(|_| !self.ignore_unknown) {
+        if let (Some(flag), false) = (self.unknown, self.ignore_unknown) {
             bail!(help::unknown_flag(&flag));
         }
-        if let (None, Some(percentage)) = (options.heap.maximum, options.max_ram_percentage) {
-            let share = (heap::machine_memory() as f64 * percentage / 100.0) as usize;
-            let least = options.heap.initial.unwrap_or(0).max(2 << 20);
-            options.heap.maximum = Some(share.min(heap::LARGEST_HEAP).max(least));
-        }
-        let example = match (&options.action, options.mode) {
-            (Action::Run, LaunchMode::Jar) => "-jar app.jar",
-            (Action::Run, _) => "Hello.java`, `minijvm -cp DIR Main` or `minijvm -jar app.jar",
-            (Action::Call { .. }, _) => "--call Fib.fib 30",
-            (Action::Dump | Action::DumpFused, _) => "--dump Hello.class",
-            _ => return Ok(options),
-        };
-        ensure!(
-            !options.main.is_empty(),
-            "no program is named\nhelp: try `minijvm {example}`; `minijvm --help` lists the flags"
-        );
-        if let Action::Call { bench } = &mut options.action {
-            *bench |= options.arguments.pop_if(|last| last == "--bench").is_some();
-            let target = options.main.to_string_lossy().into_owned();
-            let Some((class, method)) = target
-                .rsplit_once('.')
-                .filter(|(class, method)| !class.is_empty() && !method.is_empty())
-            else {
-                bail!(
-                    "`{target}` names no method\nhelp: write the class and the method, as in `minijvm {example}`"
-                );
-            };
-            (options.main, options.method) = (class.into(), method.into());
+        logs::finish(&mut options);
+        if options.library.ignore_container {
+            options
+                .heap
+                .memory
+                .get_or_insert_with(heap::physical_memory);
         }
         Ok(options)
     }
+}
+
+/// Checks that a program is named where one is needed, and splits the target of `--call`.
+fn check_program(mut options: Options) -> Result<Options> {
+    if options.action == Action::Run && options.main.is_empty() && options.has_reports() {
+        options.action = Action::Boot;
+    }
+    let example = match (&options.action, options.mode) {
+        (Action::Run, LaunchMode::Jar) => "-jar app.jar",
+        (Action::Run, _) => "Hello.java`, `minijvm -cp DIR Main` or `minijvm -jar app.jar",
+        (Action::Call { .. }, _) => "--call Fib.fib 30",
+        (Action::Dump | Action::DumpFused, _) => "--dump Hello.class",
+        _ => return Ok(options),
+    };
+    ensure!(
+        !options.main.is_empty(),
+        "no program is named\nhelp: try `minijvm {example}`; `minijvm --help` lists the flags"
+    );
+    if let Action::Call { bench } = &mut options.action {
+        *bench |= options.arguments.pop_if(|last| last == "--bench").is_some();
+        let target = options.main.to_string_lossy().into_owned();
+        let Some((class, method)) = target
+            .rsplit_once('.')
+            .filter(|(class, method)| !class.is_empty() && !method.is_empty())
+        else {
+            bail!(
+                "`{target}` names no method\nhelp: write the class and the method, as in `minijvm {example}`"
+            );
+        };
+        (options.main, options.method) = (class.into(), method.into());
+    }
+    Ok(options)
 }

@@ -1,6 +1,6 @@
 use std::os::unix::ffi::OsStringExt;
 
-use heap::{GcLog, OldGeneration};
+use heap::OldGeneration;
 
 use super::*;
 use crate::options::Shell;
@@ -103,17 +103,54 @@ fn memory_flags() {
 
 #[test]
 fn log_selectors() {
-    let log = |flags: &str| {
-        let heap = options(&format!("{flags} Main")).heap;
-        (heap.log, heap.log_file)
+    let printed = |flags: &str| {
+        let log = options(&format!("{flags} Main")).heap.log;
+        ["gc", "gc,heap", "class,load"].map(|tags| log.is_printed(tags))
     };
-    assert_eq!(log("-verbose:gc"), (GcLog::Brief, None));
-    assert_eq!(
-        log("-Xlog:gc*,gc:file=gc.log:time"),
-        (GcLog::Detailed, Some("gc.log".into()))
+    assert_eq!(printed("-verbose:gc -verbose"), [true, false, true]);
+    assert_eq!(printed("-XX:+PrintGCDetails"), [true, true, false]);
+    assert_eq!(printed("-XX:+PrintGCDetails -Xloggc:gc.log"), [false; 3]);
+    assert_eq!(printed("-Xlog:gc -Xlog:disable"), [false; 3]);
+}
+
+#[test]
+fn what_cannot_be_obeyed_in_full_gets_a_warning() {
+    for (flag, expected) in [
+        ("-Xmx64g", "using 30704m in place of 64g"),
+        ("-XX:ArchiveClassesAtExit=a.jsa", "no class-data archives"),
+        ("-XX:+PrintInlining", "no such report"),
+        ("-Xlog:safepoint", "no safepoint log"),
+        ("-Djdk.module.addmods.0=x", "only the VM sets"),
+    ] {
+        let notices = options(&format!("{flag} Main")).notices;
+        assert!(
+            notices.len() == 1 && notices[0].contains(expected),
+            "{notices:?}"
+        );
+    }
+    assert!(
+        options("-XX:-PrintInlining -XX:+FlightRecorder Main")
+            .notices
+            .is_empty()
     );
-    assert_eq!(log("-Xlog:gc -Xlog:disable"), (GcLog::Off, None));
-    assert!(options("-Xlog:class+load=info Main").vm.verbose_class);
+}
+
+#[test]
+fn option_files_are_read_in_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let (flags, endless) = (folder.path().join("flags"), folder.path().join("endless"));
+    std::fs::write(&flags, "-UseTLAB\nNewRatio=3").unwrap();
+    let options = options(&format!(
+        "-XX:Flags={} -XX:NewRatio=4 Main",
+        flags.display()
+    ));
+    assert_eq!(
+        (options.heap.no_tlab, options.heap.new_ratio),
+        (true, Some(4))
+    );
+    let flag = format!("-XX:VMOptionsFile={}", endless.display());
+    std::fs::write(&endless, &flag).unwrap();
+    assert!(error(&flag).contains("without end"));
 }
 
 #[test]

@@ -62,15 +62,7 @@ impl<'a> Value<'a> {
     /// A count of bytes, with an optional unit: `512k`, `64M`, `2g`.
     pub fn size(self) -> Result<usize> {
         let text = self.text()?;
-        let (digits, unit) = text.split_at(
-            text.find(|c: char| !c.is_ascii_digit())
-                .unwrap_or(text.len()),
-        );
-        let power = ["", "k", "m", "g", "t"]
-            .iter()
-            .position(|known| known.eq_ignore_ascii_case(unit));
-        let size =
-            power.and_then(|power| digits.parse::<usize>().ok()?.checked_mul(1 << (10 * power)));
+        let size = xlog::parse_size(text);
         size.with_context(|| {
             format!("`{text}` is not a size\nhelp: write a whole number and k, m or g, as in 512m")
         })

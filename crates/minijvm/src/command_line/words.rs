@@ -56,6 +56,11 @@ impl Words {
             };
             match word.as_bytes() {
                 b"--disable-@files" => self.expand_files = false,
+                // Linux passes all that follows the path in a script's `#!` line as one word.
+                line if line.starts_with(b"--source ") => {
+                    let words = Self::of_variable(&word)?.rest();
+                    self.insert(words);
+                }
                 [b'@', rest @ ..] if may_expand => match rest {
                     [] => return Ok(Some(word)),
                     [b'@', ..] => return Ok(Some(OsStr::from_bytes(rest).into())),
@@ -68,12 +73,18 @@ impl Words {
         }
     }
 
+    /// Makes `words` the next ones.
+    pub fn insert(&mut self, mut words: Vec<OsString>) {
+        words.extend(&mut self.from_file);
+        self.from_file = words.into_iter();
+    }
+
     pub fn rest(self) -> Vec<OsString> {
         self.from_file.chain(self.given).collect()
     }
 }
 
-fn read_file(path: &Path) -> Result<Vec<OsString>> {
+pub fn read_file(path: &Path) -> Result<Vec<OsString>> {
     let name = path.display();
     let text = jdk::files::read(path, MAX_FILE_SIZE).map_err(|error| {
         anyhow!("cannot read the argument file {name}: {error}\nhelp: write @@ for a word that starts with @")

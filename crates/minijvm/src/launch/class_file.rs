@@ -6,6 +6,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use classfile::ClassFile;
 use jdk::files::{self, MAX_CLASS_SIZE};
 
+use crate::java_home::{self, Jdk};
+
 /// Reads and indexes the class file at `path`, and lends it to `inspect`.
 pub fn with_class_file<T>(path: &Path, inspect: impl FnOnce(&ClassFile) -> Result<T>) -> Result<T> {
     let name = path.display();
@@ -26,9 +28,27 @@ pub fn with_class_file<T>(path: &Path, inspect: impl FnOnce(&ClassFile) -> Resul
     }
 }
 
+/// Fails if a class file of version `major` is too new for the JDK.
+pub fn check_version(class: &str, major: u16, jdk: &Jdk) -> Result<()> {
+    // Java 5 wrote version 49, and each release since has added one.
+    let needed = major.saturating_sub(44);
+    ensure!(
+        needed <= jdk.version,
+        "{} was compiled for Java {needed}, but {} is JDK {} (UnsupportedClassVersionError)\n{}",
+        class.replace('/', "."),
+        jdk.home.display(),
+        jdk.version,
+        java_home::advice(needed)
+    );
+    Ok(())
+}
+
 /// The folder that must be on the class path for `file` to be found, and its class's dotted name.
-pub fn locate(file: &Path) -> Result<(PathBuf, String)> {
-    let name = with_class_file(file, |class| Ok(class.name().to_owned()))?;
+pub fn locate(file: &Path, jdk: &Jdk) -> Result<(PathBuf, String)> {
+    let name = with_class_file(file, |class| {
+        check_version(class.name(), class.major, jdk)?;
+        Ok(class.name().to_owned())
+    })?;
     let (place, dotted) = (format!("{name}.class"), name.replace('/', "."));
     let folder = Path::new(".")
         .join(file)

@@ -4,12 +4,19 @@ use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use jdk::files::Jar;
+use jdk::files::{Jar, MAX_CLASS_SIZE};
 
 use super::manifest::{Manifest, is_manifest};
 
-/// The class-path entries that `jar` adds, if it certainly lacks the class file at `place`.
-pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
+pub enum Search {
+    /// The jar has the class in its plain place alone, with this major version.
+    Found(u16),
+    /// The jar certainly lacks the class, and adds these entries to the class path.
+    Lacking(Vec<PathBuf>),
+}
+
+/// Looks for the class file at `place`. `None` when in doubt.
+pub fn search(jar: &Path, place: &Path) -> Option<Search> {
     // A multi-release jar has the class in a deeper folder, and an index can point to other jars.
     let may_hold = |name: &[u8]| {
         name.strip_suffix(place.as_os_str().as_bytes())
@@ -20,8 +27,16 @@ pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
         is_manifest(name) || may_hold(name)
     })
     .ok()?;
-    if opened.names().any(may_hold) {
-        return None;
+    match opened.names().filter(|name| may_hold(name)).count() {
+        0 => {}
+        1 => {
+            let class = opened
+                .read(place.as_os_str().as_bytes(), MAX_CLASS_SIZE)
+                .ok()??;
+            let version = class.strip_prefix(b"\xca\xfe\xba\xbe")?.get(2..)?;
+            return Some(Search::Found(u16::from_be_bytes(*version.first_chunk()?)));
+        }
+        _ => return None,
     }
     let urls = Manifest::of(&opened)
         .ok()?
@@ -32,7 +47,7 @@ pub fn class_path_if_lacking(jar: &Path, place: &Path) -> Option<Vec<PathBuf>> {
     let paths = urls
         .split_whitespace()
         .flat_map(|url| bases.each_ref().map(|base| base.with_file_name(url)));
-    (!urls.contains(['%', ':'])).then(|| paths.collect())
+    (!urls.contains(['%', ':'])).then(|| Search::Lacking(paths.collect()))
 }
 
 /// The names of a jar's class files; none if it is not a jar.

@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 use std::env;
 use std::ffi::OsStr;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::jar::Search;
 use super::manifest::Manifest;
 use super::{class_file, jar, names_in};
+use crate::java_home::Jdk;
 use crate::options::Options;
 
-const JDK_PACKAGES: [&str; 5] = ["java.", "javax.", "jdk.", "sun.", "com.sun."];
-
-pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
+pub fn check(options: &Options, jdk: &Jdk, class_path: &OsStr) -> Result<()> {
     let name = options.main.to_string_lossy().replace('/', ".");
     ensure!(
         !name.starts_with('.'),
@@ -21,9 +22,10 @@ pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
         options.main.display()
     );
     let entries: Vec<PathBuf> = env::split_paths(class_path).collect();
-    if !is_missing(options, &name, &entries)? {
+    if !is_missing(options, jdk, &name, &entries)? {
         return Ok(());
     }
+    check_readable(&place_of(&name), &entries)?;
     let advice = advice(options.main.as_ref(), &place_of(&name), &entries);
     bail!(
         "cannot find the class {name} on the class path `{}`\nhelp: {advice}",
@@ -32,7 +34,7 @@ pub fn check(options: &Options, class_path: &OsStr) -> Result<()> {
 }
 
 /// The same for the class that a jar's manifest names.
-pub fn check_jar(options: &Options, jar: &Path) -> Result<()> {
+pub fn check_jar(options: &Options, jdk: &Jdk, jar: &Path) -> Result<()> {
     let manifest = Manifest::open(jar)?;
     let Some(name) = manifest.attribute("Main-Class") else {
         manifest.check_line("Main-Class", jar)?;
@@ -43,7 +45,7 @@ pub fn check_jar(options: &Options, jar: &Path) -> Result<()> {
         )
     };
     let (name, entries) = (name.replace('/', "."), [jar.to_owned()]);
-    if !is_missing(options, &name, &entries)? {
+    if !is_missing(options, jdk, &name, &entries)? {
         return Ok(());
     }
     manifest.check_line("Class-Path", jar)?;
@@ -63,12 +65,11 @@ fn place_of(name: &str) -> PathBuf {
 }
 
 /// False when in doubt. A file in the class's place that holds another class is an error.
-fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool> {
+fn is_missing(options: &Options, jdk: &Jdk, name: &str, entries: &[PathBuf]) -> Result<bool> {
     if options.library.has_unusual_places()
         || options
             .library
             .has_property(&["jdk.module.path", "java.system.class.loader"])
-        || JDK_PACKAGES.iter().any(|package| name.starts_with(package))
     {
         return Ok(false);
     }
@@ -78,7 +79,7 @@ fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool
     while let Some(entry) = pending.pop() {
         let file = entry.join(&place);
         if file.is_file() {
-            let (root, held) = class_file::locate(&file)?;
+            let (root, held) = class_file::locate(&file, jdk)?;
             ensure!(
                 held == name,
                 "{} holds the class {held}, not {name}\nhelp: run `minijvm -cp {} {held}`",
@@ -88,13 +89,38 @@ fn is_missing(options: &Options, name: &str, entries: &[PathBuf]) -> Result<bool
             return Ok(false);
         }
         if entry.is_file() && seen.insert(entry.canonicalize()?) {
-            let Some(more) = jar::class_path_if_lacking(&entry, &place) else {
-                return Ok(false);
-            };
-            pending.extend(more.into_iter().rev());
+            match jar::search(&entry, &place) {
+                Some(Search::Lacking(more)) => pending.extend(more.into_iter().rev()),
+                Some(Search::Found(major)) => {
+                    return class_file::check_version(name, major, jdk).map(|()| false);
+                }
+                None => return Ok(false),
+            }
         }
     }
-    Ok(true)
+    // The JDK's image may hold it, and after `jlink` that includes the application's own modules.
+    let package = name
+        .rsplit_once('.')
+        .map(|(package, _)| format!("/packages/{package}"));
+    Ok(package.is_none_or(|package| jdk::read_from_image(&jdk.home, &package).is_none()))
+}
+
+/// The JDK passes over a folder that it cannot read, which must not look like a missing class.
+fn check_readable(place: &Path, entries: &[PathBuf]) -> Result<()> {
+    for file in entries.iter().map(|entry| entry.join(place)) {
+        match file.metadata() {
+            Err(error)
+                if !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                bail!(
+                    "cannot read {}: {error}\nhelp: check the permissions and links of its folders",
+                    file.display()
+                )
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn advice(typed: &Path, place: &Path, entries: &[PathBuf]) -> String {

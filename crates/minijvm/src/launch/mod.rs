@@ -14,15 +14,22 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-pub use self::class_file::{locate, with_class_file};
+use self::class_file::locate;
+pub use self::class_file::with_class_file;
 use crate::java_home::Jdk;
 use crate::options::{Action, LaunchMode, Options};
 
 const CLASS_PATH: &str = "java.class.path";
+const COMMAND: &str = "sun.java.command";
 
 /// Settles `options.mode` and `options.main`, and sets the properties that follow from them.
 pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
     let given_path = options.library.property(CLASS_PATH).map(expand_wildcards);
+    options.set_property("sun.java.launcher", "SUN_STANDARD");
+    if !options.has_program() {
+        options.set_property(CLASS_PATH, given_path.unwrap_or_default());
+        return Ok(());
+    }
     let file = PathBuf::from(&options.main);
     let extension = file
         .extension()
@@ -37,17 +44,17 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
     );
     let class_path = match options.mode {
         LaunchMode::Class if extension == Some("class".as_ref()) => {
-            let (root, name) = locate(&file)?;
+            let (root, name) = locate(&file, jdk)?;
             options.main = name.into();
             join([root].into_iter().chain(given_path.map(PathBuf::from)))
         }
         LaunchMode::Class => {
             let class_path = given_path.unwrap_or(".".into());
-            missing_class::check(options, &class_path)?;
+            missing_class::check(options, jdk, &class_path)?;
             class_path
         }
         LaunchMode::Jar => {
-            missing_class::check_jar(options, &file)?;
+            missing_class::check_jar(options, jdk, &file)?;
             file.into()
         }
         LaunchMode::Module => {
@@ -87,8 +94,9 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
         .chain(&options.arguments)
         .map(|word| &**word)
         .collect();
-    options.set_property("sun.java.command", command.join(" ".as_ref()));
-    options.set_property("sun.java.launcher", "SUN_STANDARD");
+    if options.library.property(COMMAND).is_none() {
+        options.set_property(COMMAND, command.join(" ".as_ref()));
+    }
     options.set_property(CLASS_PATH, class_path);
     Ok(())
 }

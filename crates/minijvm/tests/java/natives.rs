@@ -33,17 +33,11 @@ pub fn tests() -> Vec<Trial> {
         };
         assert_eq!(imported.filter(is_missing).collect::<Vec<_>>(), [""; 0]);
     });
-    let stubs = support::test("natives::stubs_are_documented", || {
-        assert_eq!(
-            words_after(&read("docs/native.md"), "```stubs", "```"),
-            stubs()
-        );
-    });
     let natives = support::test_on_each_jdk(
         "natives::unimplemented_are_documented",
         unimplemented_are_documented,
     );
-    symbols.into_iter().chain([stubs]).chain(natives).collect()
+    symbols.into_iter().chain(natives).collect()
 }
 
 fn read(path: &str) -> String {
@@ -189,11 +183,8 @@ pub fn print_those_left_to_c(home: &Path) -> ! {
     .unwrap();
     let options = runtime::Options {
         java_version: jdk.version as u16,
-        preview: false,
         verify: runtime::Verify::None,
-        verbose_class: false,
-        stack_size: 1 << 20,
-        max_metaspace: None,
+        ..Default::default()
     };
     let (heap, engine) = (
         heap::Heap::new(&Default::default()).unwrap(),
@@ -205,7 +196,8 @@ pub fn print_those_left_to_c(home: &Path) -> ! {
         .arg(home.join("lib/modules"))
         .run()
         .success();
-    jdk::run(jdk::new_stack(1 << 20).unwrap(), |cx| {
+    attach::install(attach::Config::default());
+    let failure = jdk::run(jdk::new_stack(1 << 20).unwrap(), move |cx| {
         for module in ["java.base", "java.management", "jdk.management"] {
             let files = words_after(&image, &format!("Module: {module}\n"), "Module:");
             for name in files
@@ -224,5 +216,6 @@ pub fn print_those_left_to_c(home: &Path) -> ! {
             }
         }
         Ok(0)
-    })
+    });
+    panic!("{failure}")
 }

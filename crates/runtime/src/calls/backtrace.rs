@@ -11,9 +11,6 @@ use smallvec::SmallVec;
 
 use crate::{Class, Handle, Location, Method, MethodBody, Object, Thread, Throws, class, field};
 
-/// As many frames as HotSpot keeps by default.
-const MAX_DEPTH: usize = 1024;
-
 const PC_BITS: u32 = 16;
 // Addresses are aligned, which leaves their lowest bits for these flags.
 /// In the first location: the frame that made the throwable is a hidden one above it.
@@ -92,7 +89,11 @@ impl Thread {
                 }
                 skipping = rest;
             }
-            if location.is_hidden() {
+            let options = &crate::vm().options;
+            if packed.len() == options.max_trace_depth {
+                return ControlFlow::Break(());
+            }
+            if location.is_hidden() && !options.show_hidden_frames {
                 is_below_hidden |= packed.is_empty();
             } else {
                 packed.push(pack(location));
@@ -100,7 +101,7 @@ impl Thread {
                     unloadable.push(owner);
                 }
             }
-            if packed.len() == MAX_DEPTH || self.is_virtual() && location.starts_continuation() {
+            if self.is_virtual() && location.starts_continuation() {
                 return ControlFlow::Break(());
             }
             ControlFlow::Continue(())

@@ -7,8 +7,6 @@
 //!
 //! None of its code is verified or run yet, and the other classes that it mentions stay unloaded.
 
-use std::io::Write;
-
 use classfile::ClassFile;
 use heap::Shape;
 
@@ -226,15 +224,6 @@ type Supertypes = (Option<&'static Class>, Box<[&'static Class]>);
 fn announce(cx: &Thread, class: &'static Class, source: &str) {
     crate::notify(|listener| listener.class_loaded(cx, class));
     log::debug!("loaded {class} from {source}");
-    if vm()
-        .verbose_class
-        .load(std::sync::atomic::Ordering::Relaxed)
-    {
-        let uptime = vm().started.elapsed().as_secs_f64();
-        // A closed pipe is the program's to notice.
-        let _ = writeln!(
-            std::io::stdout(),
-            "[{uptime:.3}s][info][class,load] {class} source: {source}"
-        );
-    }
+    let line = format_args!("{class} source: {source}");
+    vm().heap.log().write(xlog::Level::Info, "class,load", line);
 }

@@ -163,8 +163,9 @@ impl Class {
                 .declared_method("finalize", "()V")
                 .filter(|method| method.is_virtual())
         });
-        let has_finalizer =
-            finalize.is_some_and(|method| method.code().is_none_or(|code| code.bytecode.len() > 1));
+        let has_finalizer = crate::vm().options.finalization
+            && finalize
+                .is_some_and(|method| method.code().is_none_or(|code| code.bytecode.len() > 1));
         self.initialization
             .has_finalizer
             .store(has_finalizer, Relaxed);
