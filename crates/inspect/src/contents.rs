@@ -6,9 +6,10 @@
 use std::iter::successors;
 
 use classfile::dump::escaped;
-use runtime::{Object, Thread};
+use runtime::{Field, Object, Thread};
 
 use crate::datum::{self, Datum};
+use crate::tables;
 
 const MOST_ITEMS: usize = 100;
 const MOST_TEXT: usize = 4000;
@@ -20,61 +21,73 @@ const LONGEST_CHAIN: usize = 1 << 20;
 type Item<'a> = (Datum<'a>, Option<Datum<'a>>);
 type Items<'a> = Box<dyn Iterator<Item = Item<'a>> + 'a>;
 
-/// The value with what it holds, to `depth` levels.
-pub fn describe(cx: &Thread, value: Datum<'_>, depth: usize) -> String {
-    let Some(object) = value.object().filter(|_| depth > 0) else {
-        return value.brief(cx);
+/// The value with what it holds, to `depth` levels. If that would be wider than `width`, each of its
+/// fields or items gets a line.
+pub fn describe(cx: &Thread, value: Datum<'_>, depth: usize, width: usize) -> String {
+    let brief = value.brief(cx);
+    let (Some(object), 1..) = (value.object(), depth) else {
+        return brief;
     };
-    let inner = |value: Datum| {
-        describe(
-            cx,
-            value,
-            if value.object() == Some(object) {
-                0
-            } else {
-                depth - 1
-            },
-        )
+    let inner = |value: Datum| match value.object() == Some(object) {
+        true => value.brief(cx),
+        false => describe(cx, value, depth - 1, usize::MAX),
     };
-    let (brief, mut text) = (value.brief(cx), String::new());
+    let mut text = String::new();
     if datum::is_string(object) {
         datum::write_string(&mut text, object, MOST_TEXT);
-        text
-    } else if datum::write_literal(cx, &mut text, object) {
-        text
-    } else if let Some(units) = builder_text(cx, object) {
-        datum::quote(&mut text, '"', &units);
-        format!("{brief} {text}")
-    } else if let Some(items) = items(cx, object) {
-        let show = |(key, value): Item<'_>| match value {
-            Some(value) => format!("{}={}", inner(key), inner(value)),
-            None => inner(key),
-        };
-        let mut shown: Vec<_> = items.take(MOST_ITEMS + 1).map(show).collect();
-        shown
-            .iter_mut()
-            .skip(MOST_ITEMS)
-            .for_each(|last| *last = "…".into());
-        let is_map = runtime::class!("java/util/Map").includes(object.class());
-        let (open, close) = if is_map { ('{', '}') } else { ('[', ']') };
-        format!("{brief} {open}{}{close}", shown.join(", "))
-    } else {
-        let fields = datum::telling_fields(object.class()).map(|field| {
-            format!(
-                "{}={}",
-                escaped(field.name),
-                inner(Datum::field(cx, object, field))
-            )
-        });
-        format!("{brief} {{{}}}", fields.collect::<Vec<_>>().join(", "))
+        return format!("{text}#{}", tables::number_of(object));
     }
+    if datum::is_box(object.class()) || datum::unique_name(object).is_some() {
+        return brief;
+    }
+    if let Some(units) = builder_text(cx, object) {
+        datum::quote(&mut text, '"', &units);
+        return format!("{brief} {text}");
+    }
+
+    let mut is_list = false;
+    let mut entries: Vec<_> = match items(cx, object) {
+        Some(items) => {
+            is_list = !runtime::class!("java/util/Map").includes(object.class());
+            let show = |(key, value): Item<'_>| match value {
+                Some(value) => format!("{}={}", inner(key), inner(value)),
+                None => inner(key),
+            };
+            items.take(MOST_ITEMS + 1).map(show).collect()
+        }
+        None => {
+            let show = |field: &Field| {
+                let value = inner(Datum::field(cx, object, field));
+                format!("{}={value}", escaped(field.name))
+            };
+            datum::telling_fields(object.class()).map(show).collect()
+        }
+    };
+    let is_cut = entries.len() > MOST_ITEMS;
+    entries.truncate(MOST_ITEMS);
+    let (open, close) = if is_list { ('[', ']') } else { ('{', '}') };
+    let ending = if is_cut { ", …" } else { "" };
+    let line = format!("{brief} {open}{}{ending}{close}", entries.join(", "));
+    if line.chars().count() <= width {
+        return line;
+    }
+    text = format!("{brief} {open}\n");
+    for (index, entry) in entries.iter().enumerate() {
+        text += &match is_list {
+            true => format!("{index:>4}: {entry}\n"),
+            false => format!("  {entry}\n"),
+        };
+    }
+    if is_cut {
+        text += &format!("  … and more after the first {MOST_ITEMS}\n");
+    }
+    format!("{text}{close}")
 }
 
 fn builder_text(cx: &Thread, object: Object<'_>) -> Option<Vec<u16>> {
-    object
-        .class()
-        .superclass
-        .filter(|superclass| superclass.name == "java/lang/AbstractStringBuilder")?;
+    if object.class().superclass?.name != "java/lang/AbstractStringBuilder" {
+        return None;
+    }
     let get = |name| Datum::named(cx, object, name);
     let content = (
         get("value")?.object()?.elements(),

@@ -10,7 +10,7 @@ use runtime::{Class, Field, Object, Thread, Value};
 use crate::tables;
 
 /// How much of a string is shown among other values.
-const BRIEF_TEXT: usize = 32;
+pub const BRIEF_TEXT: usize = 32;
 
 /// A value, with the declared type that tells a `boolean` or a `char` from an `int`.
 #[derive(Clone, Copy)]
@@ -88,7 +88,7 @@ impl<'a> Datum<'a> {
         out
     }
 
-    /// Appends the value as a Java literal where there is one, and else as `Class#number`.
+    /// Appends the value as a Java literal where there is one, and else as its class. An object gets its number.
     pub fn write(self, cx: &Thread, out: &mut String) {
         match self {
             Datum(SlotView::Int(value @ (0 | 1)), BasicType::Boolean) => {
@@ -130,41 +130,34 @@ pub fn non_finite(value: f64) -> &'static str {
     }
 }
 
+/// Strings and boxes of one value can be different objects, so they get numbers too.
 fn write_object(cx: &Thread, out: &mut String, object: Object<'_>) {
-    if !write_literal(cx, out, object) {
-        write_type(out, object);
-        out.extend(["#", itoa::Buffer::new().format(tables::number_of(object))]);
+    if let Some(name) = unique_name(object) {
+        return out.push_str(&name);
     }
-}
-
-/// Appends a string, a class, a box or an enum constant. False if the object is none of those.
-pub fn write_literal(cx: &Thread, out: &mut String, object: Object<'_>) -> bool {
-    let class = object.class();
-    // A constant with a body is of a subclass of its enum.
-    let is_enum = |class: &&Class| {
-        class
-            .superclass
-            .is_some_and(|superclass| superclass.name == "java/lang/Enum")
-    };
     if is_string(object) {
         write_string(out, object, BRIEF_TEXT);
-    } else if class.name == "java/lang/Class" {
-        out.extend([&simple_name(Class::of_mirror(object).name), ".class"]);
-    } else if let Some(value) = unboxed(cx, object) {
-        out.extend([
-            &class.name["java/lang/".len()..],
-            "(",
-            &value.brief(cx),
-            ")",
-        ]);
-    } else if let Some(class) = class.ancestry().take(2).find(is_enum)
-        && let Some(name) = object.reference(runtime::field!("java/lang/Enum", "name"))
-    {
-        out.extend([&simple_name(class.name), ".", &escaped(&name.to_name())]);
     } else {
-        return false;
+        write_type(out, object);
     }
-    true
+    if let Some(value) = unboxed(cx, object) {
+        out.extend(["(", &value.brief(cx), ")"]);
+    }
+    out.extend(["#", itoa::Buffer::new().format(tables::number_of(object))]);
+}
+
+/// `Point.class` or `Color.RED`.
+pub fn unique_name(object: Object<'_>) -> Option<String> {
+    if !is_instance(object) {
+        return Some(simple_name(Class::of_mirror(object).name) + ".class");
+    }
+    let class = enum_of(object.class())?;
+    let name = object.reference(runtime::field!("java/lang/Enum", "name"))?;
+    Some(format!(
+        "{}.{}",
+        simple_name(class.name),
+        escaped(&name.to_name())
+    ))
 }
 
 /// `Point`, or `int[3][]`.
@@ -190,18 +183,51 @@ fn write_type(out: &mut String, object: Object<'_>) {
     }
 }
 
+/// False for a string whose constructor has yet to give it its text.
 pub fn is_string(object: Object<'_>) -> bool {
     object.class().name == "java/lang/String"
+        && object
+            .reference(runtime::field!("java/lang/String", "value"))
+            .is_some()
 }
 
 /// The value in an `Integer` or one of its kin.
 pub fn unboxed<'a>(cx: &'a Thread, object: Object<'_>) -> Option<Datum<'a>> {
-    let name = object.class().name.strip_prefix("java/lang/")?;
+    if !is_box(object.class()) {
+        return None;
+    }
+    Datum::named(cx, object, "value")
+}
+
+pub fn is_box(class: &Class) -> bool {
     matches!(
-        name,
-        "Boolean" | "Byte" | "Character" | "Short" | "Integer" | "Long" | "Float" | "Double"
+        class.name.strip_prefix("java/lang/"),
+        Some("Boolean" | "Byte" | "Character" | "Short" | "Integer" | "Long" | "Float" | "Double")
     )
-    .then(|| Datum::named(cx, object, "value"))?
+}
+
+/// False for a class's mirror.
+pub fn is_instance(object: Object<'_>) -> bool {
+    object.class().name != "java/lang/Class"
+}
+
+/// The enum whose constants have this class. A constant with a body is of a subclass.
+pub fn enum_of(class: &'static Class) -> Option<&'static Class> {
+    let is_enum = |class: &&Class| {
+        class
+            .superclass
+            .is_some_and(|it| it.name == "java/lang/Enum")
+    };
+    class.ancestry().take(2).find(is_enum)
+}
+
+/// `Tree.apples`.
+pub fn field_title(field: &Field) -> String {
+    format!(
+        "{}.{}",
+        simple_name(field.class().name),
+        escaped(field.name)
+    )
 }
 
 /// The first `limit` code units of a string's or a string builder's bytes.

@@ -1,14 +1,27 @@
 //! What happens between bytecodes, in words and in parts.
 
-use classfile::BasicType;
-use classfile::dump::escaped;
 use heap::Space;
-use runtime::{Thread, Value, vm};
+use runtime::{Registry, Thread, vm};
 use serde_json::json;
 
-use crate::datum::Datum;
 use crate::style::bytes;
 
+/// A tool that shows the events of the simulated memory model.
+pub trait Audience: Send + Sync {
+    fn hear(&self, cx: &Thread, event: &Event);
+}
+
+pub static AUDIENCES: Registry<dyn Audience> = Registry::empty();
+
+/// `make` is called only if a tool is listening.
+pub fn announce(cx: &Thread, make: impl FnOnce() -> Event) {
+    if AUDIENCES.iter().next().is_some() {
+        let event = make();
+        AUDIENCES.iter().for_each(|tool| tool.hear(cx, &event));
+    }
+}
+
+#[derive(Clone)]
 pub struct Event {
     pub kind: &'static str,
     /// Safe to print.
@@ -26,13 +39,8 @@ impl Event {
         }
     }
 
-    pub fn stale_read(cx: &Thread, variable: &str, seen: Value, latest: Value) -> Event {
-        let [seen, latest] =
-            [seen, latest].map(|value| Datum::of(cx, value, BasicType::Int).brief(cx));
-        let text = format!(
-            "stale read: {} gave {seen}, but the latest value is {latest}",
-            escaped(variable)
-        );
+    pub fn stale_read(variable: &str, seen: &str, latest: &str) -> Event {
+        let text = format!("stale read: {variable} gave {seen}, but the latest value is {latest}");
         Event::new(
             "stale",
             text,

@@ -10,7 +10,7 @@
 //! | `probes` | tells both of those, and `happens_before`, what each bytecode means to other threads |
 //! | `happens_before` | the order of actions, which they rest on |
 //! | `program`, `pattern`, `listing`, `source` | which code is meant, and how it reads |
-//! | `datum`, `contents`, `event`, `style` | how values and events read |
+//! | `datum`, `contents`, `locks`, `event`, `style` | how values, locks and events read |
 //! | `tables`, `output`, `os` | what the tools remember, where they write, and what they need of Linux |
 
 mod contents;
@@ -18,6 +18,7 @@ mod datum;
 mod event;
 mod happens_before;
 mod listing;
+mod locks;
 #[expect(unsafe_code)]
 mod os;
 mod output;
@@ -42,7 +43,8 @@ use interpreter::{OBSERVERS, Observer, WATCHER};
 use runtime::{HOOKS, Listener};
 
 pub use pattern::Pattern;
-pub use stats::count_bytecodes;
+pub use stats::{BytecodeCount, count_bytecodes};
+pub use style::{aligned, counted};
 
 /// The tools that the user asked for.
 #[derive(Debug, Default)]
@@ -58,12 +60,16 @@ pub struct Config {
     pub stats: bool,
     pub profile: Option<PathBuf>,
     pub races: bool,
+    /// The fields, methods and classes whose races are not to be reported.
+    pub ignored_races: Vec<Pattern>,
     /// The seed, or with `explore` the first one.
     pub schedule: Option<u64>,
     /// How many seeds to run.
     pub explore: Option<u64>,
     /// Seconds for each.
     pub explore_timeout: Option<u32>,
+    /// Whether to give an account of how each outcome comes about.
+    pub explain: bool,
     /// Source files, and folders in or near which to look for more.
     pub source_path: Vec<PathBuf>,
 }
@@ -72,6 +78,20 @@ impl Config {
     /// Whether a seed is to decide the run.
     pub fn is_seeded(&self) -> bool {
         self.schedule.is_some() || self.explore.is_some()
+    }
+
+    fn makes_many_runs(&self) -> bool {
+        self.explore.is_some() || self.explain
+    }
+
+    /// Whether a tool is to show frames, with their variables.
+    pub fn shows_variables(&self) -> bool {
+        self.trace
+            || self.step
+            || self.trace_html.is_some()
+            || self.trace_file.is_some()
+            || self.trace_format.is_some()
+            || self.trace_limit.is_some()
     }
 }
 
@@ -82,17 +102,24 @@ pub enum Format {
 }
 
 /// Installs the tools. Call it once, before any Java code runs.
-pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -> Result<()> {
-    let traces = config.trace
-        || config.trace_file.is_some()
-        || config.trace_format.is_some()
-        || config.trace_limit.is_some()
-        || config.trace_html.is_some();
-    let shows_one_run = traces || config.step || config.stats || config.profile.is_some();
+pub fn install(
+    config: &Config,
+    describe_deadlock: schedule::DescribeDeadlock,
+    read_library_source: source::ReadLibrary,
+) -> Result<()> {
+    let shows_one_run = config.shows_variables() || config.stats || config.profile.is_some();
     ensure!(
-        !(shows_one_run && config.explore.is_some()),
-        "--explore makes many runs, but a trace, the stepper, statistics and a profile show one\n\
+        !(shows_one_run && config.makes_many_runs()),
+        "--explore and --explain make many runs, but a trace, the stepper, statistics and a profile show one\n\
          help: explore first, then watch the seed that it prints with --schedule=SEED"
+    );
+    ensure!(
+        !config.explain || config.is_seeded(),
+        "--explain needs a seed\nhelp: add --schedule=SEED or --explore=N"
+    );
+    ensure!(
+        config.ignored_races.is_empty() || config.races,
+        "--races-ignore has no effect without --races"
     );
     if !shows_one_run && !config.races && !config.is_seeded() {
         return Ok(());
@@ -103,7 +130,7 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
         false => None,
     };
     let tracer = trace::Tracer::new(config)?;
-    source::search_in(config.source_path.clone());
+    source::search_in(config.source_path.clone(), read_library_source);
     HOOKS.listeners.add(&program::Start);
     HOOKS.listeners.add(&tables::Upkeep);
     if config.races || config.is_seeded() {
@@ -112,15 +139,18 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
     }
     if config.is_seeded() {
         schedule::install(config, describe_deadlock);
+        if config.shows_variables() {
+            schedule::working_memory::keep();
+        }
     }
     if config.races {
-        races::install();
+        races::install(&config.ignored_races);
     }
     if let Some(tracer) = tracer {
-        add(tracer);
+        event::AUDIENCES.add(add(tracer));
     }
     if let Some(stepper) = stepper {
-        add(stepper);
+        event::AUDIENCES.add(add(stepper));
     }
     if config.stats {
         add(stats::Stats::default());
@@ -131,8 +161,9 @@ pub fn install(config: &Config, describe_deadlock: schedule::DescribeDeadlock) -
     Ok(())
 }
 
-fn add(tool: impl Observer + Listener + 'static) {
+fn add<T: Observer + Listener + 'static>(tool: T) -> &'static T {
     let tool = Box::leak(Box::new(tool));
     OBSERVERS.add(tool);
     HOOKS.listeners.add(tool);
+    tool
 }

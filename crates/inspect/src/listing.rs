@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use classfile::dump::{self, escaped};
-use classfile::{BasicType, Code, Constant, ConstantPool, Instruction, Kind, descriptor};
+use classfile::{Access, BasicType, Code, Constant, ConstantPool, Instruction, Kind, descriptor};
 use interpreter::SlotView;
-use runtime::{Class, Method};
+use runtime::{Class, Location, Method};
 use rustc_hash::FxHashMap;
 
 use crate::datum::{Datum, abridged, non_finite, simple_name, simple_type};
@@ -71,13 +71,11 @@ fn variables_of(method: &Method, code: Code<'_>) -> Vec<Vec<Variable>> {
             });
         }
     }
-    let receiver = (!method.is_static()).then_some(BasicType::Reference);
-    let parameters = receiver
-        .into_iter()
+    let parameters = repeat_n(BasicType::Reference, usize::from(!method.is_static()))
         .chain(descriptor::parameters(method.descriptor).map(BasicType::of));
     let mut types = parameters.flat_map(|declared| repeat_n(declared, declared.slots()));
     for (number, slot) in slots.iter_mut().enumerate() {
-        let is_named = number == 0 && receiver.is_some();
+        let is_named = number == 0 && !method.is_static();
         let name = if is_named {
             "this".into()
         } else {
@@ -197,7 +195,10 @@ impl Listing {
 
     fn operands(&self, pc: u32, instruction: Instruction, target: Option<&Variable>) -> String {
         let plain = || dump::operands(self.pool(), self.code.bytecode, pc);
-        let name = |variable: &Variable| variable.is_named.then(|| variable.name.clone());
+        let name = |variable: &Variable| match variable.is_named {
+            true => Some(variable.name.clone()),
+            false => None,
+        };
         match (instruction, instruction.constant()) {
             (Instruction::Load(_, slot), _) => name(self.variable(slot, pc)).unwrap_or_else(plain),
             (Instruction::Store(..), _) => target.and_then(name).unwrap_or_else(plain),
@@ -277,6 +278,57 @@ pub fn title(method: &Method) -> String {
     )
 }
 
+/// What the instruction at `frame` does, to follow "before" or "while".
+pub fn doing(frame: Location) -> String {
+    use Instruction::*;
+    if frame.method.is_native() {
+        return format!("running {}", title(frame.method));
+    }
+    let listing = Listing::of(frame.method);
+    let op = listing.op(frame.pc);
+    let field = |verb, index| match frame.pool().resolved_field(index) {
+        Some(field) if field.access.contains(Access::VOLATILE) => {
+            format!("{verb} volatile {}", op.operands)
+        }
+        _ => format!("{verb} {}", op.operands),
+    };
+    match op.instruction {
+        _ if frame.pc == 0 && frame.method.is(Access::SYNCHRONIZED) => {
+            format!("starting {}", listing.title)
+        }
+        GetField(index) | GetStatic(index) => field("reading", index),
+        PutField(index) | PutStatic(index) => field("writing", index),
+        ArrayLoad(_) => "reading an element".into(),
+        ArrayStore(_) => "writing an element".into(),
+        Invoke(..) => format!("calling {}", op.operands),
+        MonitorEnter => "locking".into(),
+        Goto(_) => "going round the loop".into(),
+        _ => format!("running {}", op.mnemonic),
+    }
+}
+
+/// Whether the VM called `callee` to prepare for the instruction at `caller`, by initialising or
+/// loading a class or by linking a call site. That instruction then still has its operands, and has yet to run.
+pub fn interrupts(callee: &Method, caller: Location) -> bool {
+    if caller.method.is_native() {
+        return false;
+    }
+    let Instruction::Invoke(_, index) = Listing::of(caller.method).op(caller.pc).instruction else {
+        return true;
+    };
+    let is_named = matches!(
+        caller.pool().get(index),
+        Constant::Methodref(..) | Constant::InterfaceMethodref(..)
+    ) && caller.pool().member(index).name == callee.name;
+    let is_for_vm = matches!(callee.name, "<clinit>" | "loadClass")
+        || callee.class().name == "java/lang/invoke/MethodHandleNatives";
+    is_for_vm && !is_named
+}
+
+pub fn is_string(class: &Class, index: u16) -> bool {
+    matches!(class.pool().get(index), Constant::String(_))
+}
+
 /// A constant as Java source would name it, without packages.
 pub fn constant(pool: &ConstantPool, index: u16) -> String {
     let call = |name, method_descriptor| {
@@ -345,7 +397,7 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
                 .flat_map(|code| code.instructions());
             instructions
                 .filter(|(_, found)| found.constant() == Some(index))
-                .map(move |(pc, _)| runtime::Location::new(method, pc))
+                .map(move |(pc, _)| Location::new(method, pc))
         };
         class
             .methods()
@@ -355,8 +407,7 @@ pub fn target(class: &'static Class, index: u16) -> Option<String> {
         "a linked call site".into()
     } else {
         class.pool().resolved_constant(index)?;
-        let is_string = matches!(class.pool().get(index), Constant::String(_));
-        if is_string {
+        if is_string(class, index) {
             "an interned string"
         } else {
             "an object"

@@ -6,6 +6,8 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 fn checked(result: i32) -> io::Result<i32> {
     if result < 0 {
@@ -27,12 +29,28 @@ pub fn while_killable<R>(body: impl FnOnce() -> R) -> R {
     result
 }
 
-/// Takes the signals that end a process away from Java's handlers, for good.
-pub fn reset_signals() {
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGALRM] {
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Takes the signals that end a process away from Java's handlers, for good. Ctrl-C is then only
+/// noted, for [`is_interrupted`], and ends a [`wait`].
+pub fn take_signals() {
+    extern "C" fn note(_: i32) {
+        IS_INTERRUPTED.store(true, Relaxed);
+    }
+    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGALRM] {
         // SAFETY: the default action needs no handler.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
+    // SAFETY: zeros make a `sigaction` without flags, and the handler only sets an atomic.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = note as extern "C" fn(i32) as usize;
+        libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut());
+    }
+}
+
+pub fn is_interrupted() -> bool {
+    IS_INTERRUPTED.load(Relaxed)
 }
 
 /// Returns the child's id, or `None` in the child. That writes its standard output and error to
@@ -47,6 +65,7 @@ pub unsafe fn fork(outputs: &[File; 2], seconds: u32) -> io::Result<Option<i32>>
     }
     // SAFETY: these only arrange for signals that end the process.
     unsafe {
+        libc::signal(libc::SIGINT, libc::SIG_DFL);
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
         libc::alarm(seconds);
     }

@@ -77,8 +77,14 @@ impl Profiler {
             tables::note_on(method, add).0
         };
         cx.find_frame(|frame| {
-            stack.extend((!frame.is_hidden()).then(|| name_of(frame.method)));
-            (stack.len() == MOST_FRAMES).then_some(())
+            if !frame.is_hidden() {
+                stack.push(name_of(frame.method));
+            }
+            if stack.len() == MOST_FRAMES {
+                Some(())
+            } else {
+                None
+            }
         });
         if !stack.is_empty() {
             *counts.entry((stack, label)).or_default() += count;
@@ -89,12 +95,16 @@ impl Profiler {
     fn collapsed(&self) -> Vec<String> {
         let Samples { names, counts } = &*self.samples.lock();
         let line = |((stack, label), count): (&(Vec<u32>, Option<&str>), &u64)| {
-            let cut = (stack.len() == MOST_FRAMES).then_some("[deeper]");
-            let frames = cut
-                .into_iter()
-                .chain(stack.iter().rev().map(|name| &*names[*name as usize]))
-                .chain(*label);
-            format!("{} {count}", frames.collect::<Vec<_>>().join(";"))
+            let mut frames: Vec<_> = stack
+                .iter()
+                .rev()
+                .map(|name| &*names[*name as usize])
+                .collect();
+            if stack.len() == MOST_FRAMES {
+                frames.insert(0, "[deeper]");
+            }
+            frames.extend(*label);
+            format!("{} {count}", frames.join(";"))
         };
         let mut lines: Vec<_> = counts.iter().map(line).collect();
         lines.sort();
@@ -130,7 +140,7 @@ impl Listener for Profiler {
         }
     }
 
-    fn collecting(&self, _: &World) {
+    fn collecting(&self, _: &Thread, _: &World) {
         self.collecting_since
             .store(self.ticks.load(Relaxed), Relaxed);
     }

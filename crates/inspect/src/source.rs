@@ -24,10 +24,16 @@ const NEARBY: [&str; 6] = [
 
 static PLACES: OnceLock<Vec<PathBuf>> = OnceLock::new();
 
+/// Reads one of the JDK's source files, given as `java/util/List.java`.
+pub type ReadLibrary = Box<dyn Fn(&str, u64) -> Option<Vec<u8>> + Send + Sync>;
+
+static LIBRARY: OnceLock<ReadLibrary> = OnceLock::new();
+
 /// A file's lines, safe to print.
 pub type Source = Arc<[String]>;
 
-pub fn search_in(places: Vec<PathBuf>) {
+pub fn search_in(places: Vec<PathBuf>, library: ReadLibrary) {
+    LIBRARY.get_or_init(|| library);
     PLACES.get_or_init(|| places);
 }
 
@@ -47,18 +53,23 @@ pub fn of(class: &Class) -> Option<Source> {
         return None;
     }
     let find = || {
-        let places = PLACES.get()?.iter();
-        let given = places
-            .clone()
-            .filter(|place| place.ends_with(name))
-            .cloned();
-        let nearby = places
-            .clone()
-            .flat_map(|place| NEARBY.map(|folder| place.join(folder).join(&relative)));
-        let flat = places
-            .filter(|_| program::is_own(class))
-            .map(|place| place.join(name));
-        given.chain(nearby).chain(flat).find_map(|path| read(&path))
+        let places = PLACES.get()?;
+        let is_own = program::is_own(class);
+        let mut paths = Vec::new();
+        if is_own {
+            paths.extend(places.iter().filter(|place| place.ends_with(name)).cloned());
+        }
+        for place in places {
+            paths.extend(NEARBY.map(|folder| place.join(folder).join(&relative)));
+        }
+        if is_own {
+            paths.extend(places.iter().map(|place| place.join(name)));
+        }
+        let mut content = paths.iter().find_map(|path| read(path));
+        if content.is_none() && !is_own {
+            content = LIBRARY.get()?(relative.to_str()?, LARGEST_FILE);
+        }
+        Some(lines_of(&content?))
     };
     FOUND
         .lock()
@@ -67,10 +78,15 @@ pub fn of(class: &Class) -> Option<Source> {
         .clone()
 }
 
-fn read(path: &Path) -> Option<Source> {
-    fs::metadata(path)
-        .ok()
-        .filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
+fn read(path: &Path) -> Option<Vec<u8>> {
+    let file = fs::metadata(path).ok()?;
+    if !file.is_file() || file.len() > LARGEST_FILE {
+        return None;
+    }
+    fs::read(path).ok()
+}
+
+fn lines_of(content: &[u8]) -> Source {
     let printable = |line: &str| {
         line.replace('\t', "    ")
             .split('\\')
@@ -78,10 +94,8 @@ fn read(path: &Path) -> Option<Source> {
             .collect::<Vec<_>>()
             .join("\\")
     };
-    Some(
-        String::from_utf8_lossy(&fs::read(path).ok()?)
-            .lines()
-            .map(printable)
-            .collect(),
-    )
+    String::from_utf8_lossy(content)
+        .lines()
+        .map(printable)
+        .collect()
 }

@@ -205,26 +205,72 @@ impl Listener for Stats {
     }
 }
 
-/// The bytecodes that all threads run during `call`. From then on, every method runs slowly.
+pub struct BytecodeCount {
+    pub bytecodes: u64,
+    /// The calls of methods that the VM has native code for. Their bytecodes are not counted.
+    pub intrinsic_calls: u64,
+}
+
+/// What all threads run during `call`. From then on, every method runs slowly.
+///
+/// A method that is being counted runs its bytecode, even if an intrinsic normally stands in for it.
+/// `uses_intrinsics` says whether the engine has those that only serve speed.
 pub fn count_bytecodes(
     cx: &mut Thread,
+    uses_intrinsics: bool,
     call: impl FnOnce(&mut Thread) -> Throws<()>,
-) -> Throws<u64> {
-    struct Counter(AtomicU64);
+) -> Throws<BytecodeCount> {
+    #[derive(Default)]
+    struct Counter {
+        uses_intrinsics: bool,
+        bytecodes: AtomicU64,
+        intrinsic_calls: AtomicU64,
+    }
+
+    struct HasIntrinsic(bool);
+
+    thread_local! {
+        /// The address of the frame of such a method, while the thread is in one.
+        static INSIDE: Cell<usize> = const { Cell::new(usize::MAX) };
+    }
 
     impl Observer for Counter {
         fn observes(&self, _: &'static Method) -> bool {
             true
         }
 
-        fn step(&self, _: &mut Thread, _: Step) -> Throws<()> {
-            self.0.fetch_add(1, Relaxed);
+        fn step(&self, _: &mut Thread, step: Step) -> Throws<()> {
+            if step.address() >= INSIDE.get() {
+                return Ok(());
+            }
+            let method = step.frame.method;
+            let find = || {
+                let leaf = vm().library.intrinsic(method, self.uses_intrinsics);
+                Arc::new(HasIntrinsic(leaf.is_some()))
+            };
+            if step.frame.pc == 0
+                && method.class().loader.is_boot()
+                && tables::note_on(method, find).0
+            {
+                INSIDE.set(step.address());
+                self.intrinsic_calls.fetch_add(1, Relaxed);
+            } else {
+                INSIDE.set(usize::MAX);
+                self.bytecodes.fetch_add(1, Relaxed);
+            }
             Ok(())
         }
     }
 
-    let counter = Box::leak(Box::new(Counter(0.into())));
+    let counter = Box::leak(Box::new(Counter {
+        uses_intrinsics,
+        ..Counter::default()
+    }));
     OBSERVERS.add(counter);
     interpreter::reconsider_observed(cx);
-    call(cx).map(|()| counter.0.load(Relaxed))
+    call(cx)?;
+    Ok(BytecodeCount {
+        bytecodes: counter.bytecodes.load(Relaxed),
+        intrinsic_calls: counter.intrinsic_calls.load(Relaxed),
+    })
 }

@@ -37,6 +37,8 @@ pub struct Config {
     pub keep_open_file_limit: bool,
     pub ignore_container: bool,
     pub active_processor_count: Option<usize>,
+    /// Compile a source file that is run as `javac -g` would.
+    pub names_source_variables: bool,
     /// Leave out of a `NullPointerException`'s message what was null.
     pub plain_null_messages: bool,
 }

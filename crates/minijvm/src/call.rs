@@ -4,21 +4,21 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Result, bail, ensure};
 use classfile::descriptor;
-use runtime::{Class, Method, Thread, Throws, Value, class, method};
+use runtime::{Class, Handle, Method, Thread, Throws, Value, class, method};
 
-use crate::timing::Timing;
+use crate::bench::{self, Assignment};
 
 const STRING: &str = "Ljava/lang/String;";
 /// The first letters of the descriptors that a word can stand for, likeliest first.
 const PREFERENCE: &str = "ZIJDFSBCL";
 
-/// Calls `class.name` and prints its result, and with `bench` its time. The inner error is the user's.
+/// Calls `class.name` and prints its result, or with `timed` times it. The inner error is the user's.
 pub fn call(
     cx: &mut Thread,
     class: &OsStr,
     name: &str,
     words: &[OsString],
-    bench: bool,
+    timed: Option<&Assignment>,
 ) -> Throws<Result<()>> {
     let class = jdk::launcher::load_application_class(cx, class)?;
     let method = match choose(class, name, words) {
@@ -34,15 +34,13 @@ pub fn call(
     }
     runtime::notify(|listener| listener.launching(cx, method));
     let result = cx.call(method, &arguments)?;
-    print_result(cx, method, result)?;
-    if bench {
-        let timing = Timing::measure(|| cx.scope(|cx| cx.invoke(method, &arguments).map(drop)))?;
-        let count = inspect::count_bytecodes(cx, |cx| cx.invoke(method, &arguments).map(drop))?;
-        let millions = count as f64 / timing.median() / 1e6;
-        let report =
-            format!("{timing}\nbytecodes:     {count} per call, {millions:.0} million per second");
-        let report = cx.new_string(&report)?;
-        print_line(cx, "(Ljava/lang/Object;)V", report.into())?;
+    let text = result_text(cx, method, result)?;
+    if let Some(assignment) = timed {
+        let text = text.map(|text| String::from_utf16_lossy(&cx.get(text).to_utf16()));
+        return bench::run::measure(cx, assignment, method, &arguments, text);
+    }
+    if let Some(text) = text {
+        print_line(cx, text)?;
     }
     Ok(Ok(()))
 }
@@ -59,13 +57,16 @@ fn choose(class: &'static Class, name: &str, words: &[OsString]) -> Result<&'sta
     let named: Vec<_> = statics().filter(|method| method.name == name).collect();
     let rank = |method: &Method| {
         let parameters: Vec<_> = descriptor::parameters(method.descriptor).collect();
+        if parameters.len() != words.len() {
+            return None;
+        }
         let ranks = parameters.iter().zip(words).map(|(&parameter, word)| {
-            (parameter == STRING || parse(parameter, word).is_some())
-                .then(|| PREFERENCE.find(&parameter[..1]))?
+            if parameter != STRING {
+                parse(parameter, word)?;
+            }
+            PREFERENCE.find(&parameter[..1])
         });
-        ranks
-            .sum::<Option<usize>>()
-            .filter(|_| parameters.len() == words.len())
+        ranks.sum::<Option<usize>>()
     };
     let fitting = named
         .iter()
@@ -111,44 +112,42 @@ fn parse(parameter: &str, word: &OsStr) -> Option<Value> {
     }
 }
 
-/// Prints as `System.out.println` does, but shows an array's elements.
-fn print_result(cx: &mut Thread, method: &Method, mut result: Value) -> Throws<()> {
-    let parameter = match (descriptor::return_type(method.descriptor), result) {
-        ("V", _) => return Ok(()),
-        ("B" | "S", _) => "I",
-        (_, Value::Reference(object)) => {
-            if let Some(array) = object.filter(|object| cx.class_of(*object).is_array()) {
-                let class = cx.class_of(array);
-                let (name, parameter) = match class.name.len() {
-                    2 => ("toString", class.name),
-                    _ => ("deepToString", "[Ljava/lang/Object;"),
-                };
-                let arrays = class!("java/util/Arrays").get(cx)?;
-                let to_string = arrays.find_method(name, &format!("({parameter}){STRING}"));
-                result = cx.call(to_string.expect("one for each kind of array"), &[result])?;
+/// The result as `System.out.println` would print it, but with an array's elements.
+fn result_text(cx: &mut Thread, method: &Method, result: Value) -> Throws<Option<Handle>> {
+    let (strings, arrays) = (class!("java/lang/String"), class!("java/util/Arrays"));
+    let (owner, name, parameter) = match (descriptor::return_type(method.descriptor), result) {
+        ("V", _) => return Ok(None),
+        ("B" | "S", _) => (strings, "valueOf", "I"),
+        (_, Value::Reference(object)) => match object.map(|object| cx.class_of(object)) {
+            Some(class) if class.is_array() && class.name.len() == 2 => {
+                (arrays, "toString", class.name)
             }
-            "Ljava/lang/Object;"
-        }
-        (primitive, _) => primitive,
+            Some(class) if class.is_array() => (arrays, "deepToString", "[Ljava/lang/Object;"),
+            _ => (strings, "valueOf", "Ljava/lang/Object;"),
+        },
+        (primitive, _) => (strings, "valueOf", primitive),
     };
-    print_line(cx, &format!("({parameter})V"), result)
+    let convert = owner
+        .get(cx)?
+        .find_method(name, &format!("({parameter}){STRING}"));
+    // An object's `toString` may give null.
+    match cx
+        .call(convert.expect("one for each type"), &[result])?
+        .reference()
+    {
+        Some(text) => Ok(Some(text)),
+        None => cx.new_string("null").map(Some),
+    }
 }
 
 /// Goes through `System.out`, to keep its place among what the method itself prints.
-fn print_line(cx: &mut Thread, descriptor: &str, value: Value) -> Throws<()> {
-    let (system, stream) = (
-        class!("java/lang/System").get(cx)?,
-        class!("java/io/PrintStream").get(cx)?,
-    );
+fn print_line(cx: &mut Thread, text: Handle) -> Throws<()> {
+    let system = class!("java/lang/System").get(cx)?;
     let out = cx
         .get(system.mirror(cx))
         .field(cx, system.field_named("out").expect("System.out"));
-    cx.call(
-        stream
-            .find_method("println", descriptor)
-            .expect("one for each type"),
-        &[out, value],
-    )?;
+    method!("java/io/PrintStream", "println", "(Ljava/lang/Object;)V")
+        .call(cx, &[out, text.into()])?;
     method!("java/io/PrintStream", "flush", "()V")
         .call(cx, &[out])
         .map(drop)

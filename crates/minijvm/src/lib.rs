@@ -4,6 +4,7 @@
 //! [`launch`] works out what to start, and [`run`] wires the other crates together and starts it.
 //! `embedding` does the same for a program that loads the `libjvm.so` of a [made home](make_home).
 
+pub mod bench;
 mod call;
 pub mod command_line;
 mod dump_fused;
@@ -15,4 +16,3 @@ pub mod make_home;
 pub mod options;
 pub mod output;
 pub mod run;
-mod timing;

@@ -30,6 +30,7 @@ pub struct Options {
     pub inspect: inspect::Config,
     pub heap: heap::Config,
     pub attach: attach::Config,
+    pub bench: crate::bench::Config,
 
     /// Stop once the main class is loaded.
     pub dry_run: bool,

@@ -1,11 +1,14 @@
 //! Wires the VM's crates together and runs the program.
 
 use std::env;
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use heap::Heap;
 use interpreter::Interpreter;
+use jdk::files::Jar;
 use jdk::{ClassLibrary, flags, launcher, queries};
 use runtime::{Thread, Throws, Vm, VmStack};
 
@@ -20,11 +23,10 @@ const SEEDED_PROCESSORS: usize = 4;
 
 /// Where the program's sources may be, besides `--source-path`.
 fn source_places(options: &Options) -> Vec<PathBuf> {
-    let file = options
-        .arguments
-        .first()
-        .filter(|_| options.mode == LaunchMode::Source)
-        .map(PathBuf::from);
+    let file = match options.mode {
+        LaunchMode::Source => options.arguments.first().map(PathBuf::from),
+        _ => None,
+    };
     let folder = file.as_deref().and_then(Path::parent).map(Path::to_owned);
     let class_path = env::split_paths(
         options
@@ -39,8 +41,25 @@ fn source_places(options: &Options) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Boots a VM on `jdk` and does what `options.action` asks of it. Returns only if there can be no VM.
+/// Reads a file such as `java/util/List.java`, up to a size, from the JDK's `src.zip`. That has a
+/// folder for each module.
+fn library_sources(jdk: &Jdk) -> impl Fn(&str, u64) -> Option<Vec<u8>> + use<> {
+    let path = jdk.home.join("lib/src.zip");
+    let archive = LazyLock::new(move || Jar::open(File::open(path).ok()?, |_| true).ok());
+    move |name, limit| {
+        let archive = archive.as_ref()?;
+        let is_meant =
+            |entry: &&[u8]| entry.splitn(2, |byte| *byte == b'/').last() == Some(name.as_bytes());
+        archive.read(archive.names().find(is_meant)?, limit).ok()?
+    }
+}
+
+/// Boots a VM on `jdk` and does what `options.action` asks of it. Returns only if there is to be no VM,
+/// or can be none.
 pub fn run(mut options: Options, jdk: Jdk) -> Result<()> {
+    if options.action == (Action::Call { bench: true }) && options.bench.assignment.is_none() {
+        return crate::bench::compare(&options);
+    }
     let stack = create_vm(&mut options, &jdk)?;
     let failure = jdk::run(stack, move |cx| {
         let outcome = act(cx, &options, &jdk)?;
@@ -82,11 +101,16 @@ pub(crate) fn create_vm(options: &mut Options, jdk: &Jdk) -> Result<VmStack> {
     }
     let library = ClassLibrary::open(jdk::Config {
         java_home: jdk.home.clone(),
+        names_source_variables: options.inspect.shows_variables(),
         java_version: jdk.version_number().into(),
         ..std::mem::take(&mut options.library)
     })?;
     jdk::crash::install();
-    inspect::install(&options.inspect, jdk::describe_deadlock)?;
+    inspect::install(
+        &options.inspect,
+        jdk::describe_deadlock,
+        Box::new(library_sources(jdk)),
+    )?;
     attach::install(options.attach);
 
     let vm = Vm::create(
@@ -121,7 +145,15 @@ fn act(cx: &mut Thread, options: &Options, jdk: &Jdk) -> Throws<Result<()>> {
     match &options.action {
         Action::Run if options.dry_run => launcher::check_main(cx, *mode, main)?,
         Action::Run => launcher::run_main(cx, *mode, main, arguments)?,
-        Action::Call { bench } => return call(cx, main, &options.method, arguments, *bench),
+        Action::Call { .. } => {
+            return call(
+                cx,
+                main,
+                &options.method,
+                arguments,
+                options.bench.assignment.as_ref(),
+            );
+        }
         Action::DumpFused => return dump_fused(cx, main),
         Action::ListModules => queries::list_modules(cx)?,
         Action::DescribeModule(name) => queries::describe_module(cx, name)?,

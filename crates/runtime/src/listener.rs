@@ -4,7 +4,7 @@
 
 use heap::{Collection, Ref};
 
-use crate::{Class, Handle, Location, Method, Object, Peer, Thread, Value, World};
+use crate::{Class, Handle, Location, Method, Object, Peer, Thread, World};
 
 #[allow(unused_variables)]
 pub trait Listener: Send + Sync {
@@ -36,8 +36,8 @@ pub trait Listener: Send + Sync {
     /// `frame` goes on at offset `handler`.
     fn caught(&self, cx: &Thread, throwable: Handle, frame: Location, handler: u32) {}
 
-    /// The world has stopped for a collection. The TLABs are still in use.
-    fn collecting(&self, world: &World) {}
+    /// The world has been stopped by `cx` for a collection. The TLABs are still in use.
+    fn collecting(&self, cx: &Thread, world: &World) {}
 
     /// `forward` gives an object's new place, or `None` if it died. No object may be read meanwhile.
     /// After a full collection, classes that were unreachable are gone too.
@@ -66,7 +66,4 @@ pub trait Listener: Send + Sync {
     /// The thread is at a call or a backward branch, after [`Vm::request_polls`](crate::Vm::request_polls)
     /// or for a pause.
     fn polled(&self, cx: &mut Thread) {}
-
-    /// A simulated working memory gave the last read of `variable` a value older than the latest.
-    fn stale_read(&self, cx: &Thread, variable: &str, seen: Value, latest: Value) {}
 }

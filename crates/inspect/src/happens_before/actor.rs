@@ -5,28 +5,49 @@ use std::sync::Arc;
 
 use runtime::{Object, Thread, field};
 
-use super::clock::{Clock, Epoch};
+use super::clock::{self, Clock, Epoch};
+use super::policy::Mode;
 use super::shadow::{self, START, Shadow};
+use crate::program;
 
-/// An acquire that waits for its read to be over.
+/// A read that is under way. What it acquires is known only when it is over.
 pub struct Pending {
     pub shadow: Arc<Shadow>,
     pub variable: usize,
-    /// If so, it takes effect only at the next acquire fence.
-    pub is_opaque: bool,
+    pub mode: Mode,
+}
+
+/// All that decides which writes a thread must see.
+#[derive(Clone, Default, PartialEq)]
+pub struct View {
+    pub clock: Clock,
+    pub lane: Option<usize>,
+    /// The thread's own last epoch before its last acquire fence.
+    pub before_acquire_fence: Epoch,
+}
+
+#[derive(Clone)]
+pub struct Identity {
+    /// `Thread.threadId`.
+    pub id: i64,
+    pub name: Arc<str>,
+    pub is_carrier: bool,
 }
 
 #[derive(Default)]
 pub struct Actor {
-    pub clock: Clock,
+    pub view: View,
     /// Without one the thread passes order on, but its accesses are not checked.
-    lane: Option<usize>,
-    /// Whether no other thread can know of the present epoch.
-    is_epoch_private: bool,
-    /// The clock at the last release fence, which opaque writes release.
+    pub identity: Option<Identity>,
+    last_epoch: Epoch,
+    /// Whether further actions may still belong to `last_epoch`.
+    is_epoch_open: bool,
+    /// Set by each release, for the picture of working memory to clear.
+    pub has_released: bool,
+    /// The clock at the last release fence, which the writes since then pass on.
     pub at_release_fence: Option<Clock>,
-    /// What opaque reads have seen.
-    pub until_acquire_fence: Clock,
+    /// What opaque and plain reads have been passed. The next acquire fence takes it in.
+    until_acquire_fence: Clock,
     pub pending: Option<Pending>,
     /// The result that the read under way is to have instead.
     pub stale: Option<u64>,
@@ -34,6 +55,9 @@ pub struct Actor {
     pub has_ended: bool,
     /// How many of the program's class initialisers the thread is in.
     pub initializers: u32,
+    /// The objects whose constructors have set a final field but not yet returned, each with the
+    /// class word of that field's class.
+    pub unfinished: Vec<(Arc<Shadow>, u32)>,
     /// The locks of `java.util.concurrent` that it owns, and their labels.
     pub owned: Vec<(Arc<Shadow>, u32)>,
     /// The labels of those and of its monitors; `None` after a change.
@@ -53,40 +77,55 @@ pub fn with<R>(body: impl FnOnce(&mut Actor) -> R) -> R {
 }
 
 impl Actor {
-    pub fn enrol(&mut self, name: String) {
-        self.lane = self.clock.take_lane(name);
+    /// From now on the accesses of `thread`, whose actor this is, are checked.
+    pub fn enrol(&mut self, thread: Object<'_>) {
+        self.identity = Some(Identity {
+            id: thread.get(field!("java/lang/Thread", "tid", i64)),
+            name: program::name_of(thread).into(),
+            is_carrier: thread.class().name == "jdk/internal/misc/CarrierThread",
+        });
     }
 
     pub fn retire(&mut self) {
-        if let Some(lane) = self.lane.take() {
-            self.clock.leave_lane(lane);
+        self.identity = None;
+        if let Some(lane) = self.view.lane.take() {
+            clock::leave_lane(lane);
         }
     }
 
-    /// The actor of `thread`, which this one is starting.
-    pub fn child(&mut self, thread: Object<'_>, is_checked: bool) -> Actor {
+    /// The actor of a thread that this one is starting.
+    pub fn child(&mut self) -> Actor {
         let mut child = Actor::default();
-        child.clock.join(self.publish());
-        if is_checked {
-            child.enrol(name_of(thread));
-        }
+        child.view.clock.join(self.publish());
         child
     }
 
     /// The epoch of an action that happens now.
     #[inline]
     pub fn epoch(&mut self) -> Option<Epoch> {
-        let lane = self.lane?;
-        if !std::mem::replace(&mut self.is_epoch_private, true) {
-            self.clock.tick(lane);
+        let name = &self.identity.as_ref()?.name;
+        if !self.is_epoch_open {
+            let View { clock, lane, .. } = &mut self.view;
+            let is_first = lane.is_none();
+            let lane = *lane.get_or_insert_with(|| clock::take_lane(clock));
+            self.last_epoch = clock::tick(lane, name, is_first);
+            self.is_epoch_open = true;
+            clock.add(self.last_epoch);
         }
-        Some(self.clock.epoch(lane))
+        Some(self.last_epoch)
+    }
+
+    /// Ends the epoch, so that later actions can be told from those so far. Returns the last of those.
+    pub fn close_epoch(&mut self) -> Epoch {
+        self.is_epoch_open = false;
+        self.last_epoch
     }
 
     /// The clock, for others to learn from.
     pub fn publish(&mut self) -> &Clock {
-        self.is_epoch_private = false;
-        &self.clock
+        self.close_epoch();
+        self.has_released = true;
+        &self.view.clock
     }
 
     pub fn release(&mut self, shadow: &Shadow, variable: usize) {
@@ -94,13 +133,32 @@ impl Actor {
     }
 
     pub fn acquire(&mut self, shadow: &Shadow, variable: usize) {
-        shadow.add_clock_to(variable, &mut self.clock);
+        self.read(shadow, variable, Mode::Volatile);
     }
 
-    /// Whether a read of one of `shadow`'s variables must see a write in `epoch`.
-    #[inline]
-    pub fn must_see(&self, epoch: Epoch, shadow: &Shadow) -> bool {
-        self.clock.knows(epoch) || shadow.frozen.get().covers(epoch)
+    /// Takes in what the writes to a variable have passed on.
+    pub fn read(&mut self, shadow: &Shadow, variable: usize, mode: Mode) {
+        if let Some(passed) = shadow.notes.lock().clocks.get(&variable) {
+            self.receive(passed, mode);
+        }
+    }
+
+    /// Takes in a clock that came with a value read in `mode`.
+    pub fn receive(&mut self, passed: &Clock, mode: Mode) {
+        match mode {
+            Mode::Plain => self.until_acquire_fence.observe(passed),
+            Mode::Opaque => self.until_acquire_fence.join(passed),
+            _ => self.view.clock.join(passed),
+        }
+    }
+
+    pub fn acquire_fence(&mut self) {
+        self.view.clock.join(&self.until_acquire_fence);
+        self.view.before_acquire_fence = self.close_epoch();
+    }
+
+    pub fn release_fence(&mut self) {
+        self.at_release_fence = Some(self.publish().clone());
     }
 }
 
@@ -111,25 +169,16 @@ impl Drop for Actor {
     }
 }
 
-fn name_of(thread: Object<'_>) -> String {
-    match thread
-        .reference(field!("java/lang/Thread", "name"))
-        .map(|name| name.to_name())
-    {
-        Some(name) if name.is_empty() => {
-            format!("#{}", thread.get(field!("java/lang/Thread", "tid", i64)))
-        }
-        name => name.unwrap_or_default(),
-    }
-}
-
 /// `thread` is about to become the current one. The carrier learns all that a virtual thread knew,
 /// since it announces that thread's end, but does not tell the next one that it mounts.
 pub fn switch_to(cx: &Thread, thread: Object<'_>) {
     with(|actor| {
-        if let Some(mounted) = cx.object_in(&cx.current).filter(|_| cx.is_virtual()) {
+        if cx.is_virtual()
+            && let Some(mounted) = cx.object_in(&cx.current)
+        {
             let mut unmounted = std::mem::replace(actor, CARRIER.take());
-            actor.clock.join(unmounted.publish());
+            unmounted.close_epoch();
+            actor.view.clock.join(&unmounted.view.clock);
             shadow::of(mounted).notes.lock().actor = Some(Box::new(unmounted));
         }
         if cx.object_in(&cx.peer().object) != Some(thread) {
@@ -138,7 +187,7 @@ pub fn switch_to(cx: &Thread, thread: Object<'_>) {
             CARRIER.set(std::mem::replace(actor, *kept.unwrap_or_default()));
             if is_new {
                 actor.acquire(shadow::of(thread), START);
-                actor.enrol(name_of(thread));
+                actor.enrol(thread);
             }
         }
     });

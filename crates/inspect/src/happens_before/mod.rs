@@ -5,11 +5,13 @@
 //! thread's. A release is noted before it takes effect and an acquire after, so no order is missed.
 //!
 //! Two kinds of action are left out. Until the program starts a thread, all that it does happens
-//! before all that others will do. And the VM's chores, such as loading a class, take locks that
-//! would order the program's threads by accident.
+//! before all that others will do. And the VM's internal calls, such as to load a class, take locks
+//! that would order the program's threads by accident.
 
 pub mod actor;
 pub mod clock;
+pub mod history;
+pub mod lazy_fields;
 pub mod policy;
 #[expect(unsafe_code)]
 pub mod shadow;
@@ -24,20 +26,27 @@ use interpreter::PROBES_ARMED;
 use runtime::{Class, HOOKS, Listener, Method, Object, Peer, Thread, field};
 
 use crate::program;
+use crate::schedule::working_memory;
 use actor::Actor;
 use shadow::{END, INITIALIZATION, MONITOR, OUTSIDE};
 
 static IS_CONCURRENT: AtomicBool = AtomicBool::new(false);
 
+/// Whether the program has started a thread.
+#[inline]
+pub fn is_concurrent() -> bool {
+    IS_CONCURRENT.load(Relaxed)
+}
+
 /// Whether what the thread does now counts.
 #[inline]
 pub fn counts(cx: &Thread) -> bool {
-    IS_CONCURRENT.load(Relaxed) && cx.internal_calls.get() == 0
+    is_concurrent() && cx.internal_calls.get() == 0
 }
 
 thread_local! {
-    /// The thread's depth of chores outside each class initialiser that it is in.
-    static OUTER_CHORES: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
+    /// The thread's depth of internal calls outside each class initialiser that it is in.
+    static OUTER_DEPTHS: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Whether the thread is one that the JDK keeps for finalisers, cleaners and the like. The collector
@@ -53,7 +62,9 @@ pub struct Events;
 impl Events {
     fn arm_once_started(&self, cx: &Thread) {
         if program::has_started() && !PROBES_ARMED.swap(true, Relaxed) {
-            actor::with(|actor| actor.enrol(cx.name()));
+            if let Some(thread) = cx.object_in(&cx.current) {
+                actor::with(|actor| actor.enrol(thread));
+            }
             HOOKS.reports_monitors.store(true, Relaxed);
         }
     }
@@ -67,7 +78,7 @@ impl Listener for Events {
     fn class_initializing(&self, cx: &Thread, class: &'static Class) {
         self.arm_once_started(cx);
         let is_own = program::is_own(class);
-        OUTER_CHORES
+        OUTER_DEPTHS
             .with_borrow_mut(|outer| outer.push(cx.internal_calls.replace(u32::from(!is_own))));
         actor::with(|actor| actor.initializers += u32::from(is_own));
     }
@@ -76,16 +87,18 @@ impl Listener for Events {
         if program::is_own(class) {
             actor::with(|actor| {
                 actor.initializers -= 1;
-                if let Some(mirror) = cx.object_in(class.mirror_root()).filter(|_| counts(cx)) {
+                if counts(cx)
+                    && let Some(mirror) = cx.object_in(class.mirror_root())
+                {
                     shadow::of(mirror)
                         .frozen
-                        .set(actor.epoch().unwrap_or_default());
+                        .set(actor.epoch().unwrap_or_default(), None);
                     actor.release(shadow::of(mirror), INITIALIZATION);
                 }
             });
         }
         cx.internal_calls.set(
-            OUTER_CHORES
+            OUTER_DEPTHS
                 .with_borrow_mut(Vec::pop)
                 .expect("pushed when it began"),
         );
@@ -105,8 +118,13 @@ impl Listener for Events {
             if parent.has_ended {
                 parent.acquire(&OUTSIDE, END);
             }
-            shadow::of(thread).notes.lock().actor =
-                Some(Box::new(parent.child(thread, is_checked)));
+            let mut child = parent.child();
+            if is_checked {
+                child.enrol(thread);
+            }
+            working_memory::note_view(cx, parent, None);
+            working_memory::note_view(cx, &mut child, None);
+            shadow::of(thread).notes.lock().actor = Some(Box::new(child));
         });
     }
 
@@ -134,13 +152,14 @@ impl Listener for Events {
                 field!("java/lang/Thread", "eetop", i64).offset(),
             );
             actor.release(&OUTSIDE, END);
+            working_memory::note_end(actor);
             actor.retire();
             actor.has_ended = true;
         });
     }
 
     fn monitor_acquired(&self, cx: &Thread, object: Object<'_>) {
-        on_monitor(cx, |actor| {
+        on_monitor(cx, ("locking", object), |actor| {
             if let Some(shadow) = shadow::find(object) {
                 actor.acquire(shadow, MONITOR);
             }
@@ -148,22 +167,28 @@ impl Listener for Events {
     }
 
     fn monitor_releasing(&self, cx: &Thread, object: Object<'_>) {
-        on_monitor(cx, |actor| actor.release(shadow::of(object), MONITOR));
+        on_monitor(cx, ("unlocking", object), |actor| {
+            actor.release(shadow::of(object), MONITOR)
+        });
     }
 
     fn interrupt_seen(&self, cx: &Thread) {
         let flag = field!("java/lang/Thread", "interrupted", bool).offset();
         if let Some(shadow) = cx.object_in(&cx.current).and_then(shadow::find) {
-            actor::with(|actor| actor.acquire(shadow, flag));
+            actor::with(|actor| {
+                actor.acquire(shadow, flag);
+                working_memory::note_view(cx, actor, None);
+            });
         }
     }
 }
 
-fn on_monitor(cx: &Thread, action: impl FnOnce(&mut Actor)) {
+fn on_monitor(cx: &Thread, what: (&str, Object<'_>), action: impl FnOnce(&mut Actor)) {
     if counts(cx) {
         actor::with(|actor| {
             actor.lock_labels = None;
             action(actor);
+            working_memory::note_view(cx, actor, Some(what));
         });
     }
 }

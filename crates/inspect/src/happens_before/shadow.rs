@@ -3,18 +3,20 @@
 //! Invariant: an entry of the table is null or owns a count of its `Arc`, and is listed in `YOUNG`
 //! or `OLD`. Entries are cleared only by [`follow`], while no thread holds an `Object`.
 
+use std::collections::BTreeMap;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use heap::{Collection, Ref};
 use parking_lot::Mutex;
-use runtime::{Global, Object, Value, vm};
+use runtime::{Object, vm};
 use rustc_hash::FxHashMap;
 
 use super::actor::Actor;
 use super::clock::{AtomicEpoch, Clock, Epoch};
+use super::history::History;
 use super::variable::Variable;
 
 /// Variables that no field has the offset of.
@@ -23,16 +25,23 @@ pub const INITIALIZATION: usize = 1;
 pub const START: usize = 2;
 pub const END: usize = 3;
 
+/// How many more reads of each variable are kept than its [`Cell`] has room for.
+pub const PLANES: usize = 16;
+
 #[derive(Default)]
 pub struct Shadow {
     /// When the object's final fields were set.
-    pub constructed: AtomicEpoch,
+    pub constructed: Freeze,
     /// Writes up to here are visible to all, as the object was reached through a final field (JLS 17.5).
     /// In a mirror, when its class was initialised.
-    pub frozen: AtomicEpoch,
+    pub frozen: Freeze,
+    /// Whether the program has handed the object to the JDK.
+    pub is_shared: AtomicBool,
     /// Its name as a lock, or 0.
     pub label: AtomicU32,
     cells: OnceLock<Box<[Cell]>>,
+    /// Each plane has one more read for every variable. It is made when a thread needs it.
+    planes: OnceLock<Box<[OnceLock<Box<[AtomicU64]>>; PLANES]>>,
     pub notes: Mutex<Notes>,
 }
 
@@ -40,10 +49,23 @@ pub struct Shadow {
 pub struct Notes {
     /// What has been released, by the offset of the variable.
     pub clocks: FxHashMap<usize, Clock>,
-    /// Oldest first, by [`Variable::index`].
-    pub histories: FxHashMap<usize, Vec<Former>>,
+    /// By [`Variable::index`].
+    pub histories: BTreeMap<usize, History>,
+    /// The epochs of reads for which there was no room.
+    pub lost_reads: Option<Box<Clock>>,
+    /// For the picture of working memory.
+    pub users: Users,
     /// That of a thread that is not running.
     pub actor: Option<Box<Actor>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Users {
+    #[default]
+    None,
+    /// With its id.
+    OneThread(i64),
+    Many,
 }
 
 /// A variable's last write and two of the reads since. Each is an epoch, with a trail in its spare bits.
@@ -52,14 +74,35 @@ pub struct Cell {
     pub reads: [AtomicU64; 2],
 }
 
-/// A value that a variable had.
-pub struct Former {
-    /// Stands in for `value`, if that was an object. It is not kept alive.
-    pub object: Option<Global>,
-    pub value: Value,
-    pub overwritten: Epoch,
-    /// How often it has been read since.
-    pub reads: u32,
+/// The end of a constructor that set final fields.
+#[derive(Default)]
+pub struct Freeze {
+    epoch: AtomicEpoch,
+    /// What other threads had done before.
+    clock: Mutex<Option<Arc<Clock>>>,
+}
+
+impl Freeze {
+    #[inline]
+    pub fn epoch(&self) -> Epoch {
+        self.epoch.get()
+    }
+
+    pub fn set(&self, epoch: Epoch, clock: Option<Arc<Clock>>) {
+        *self.clock.lock() = clock;
+        self.epoch.set(epoch);
+    }
+
+    pub fn copy_from(&self, other: &Freeze) {
+        let clock = other.clock.lock().clone();
+        self.set(other.epoch(), clock);
+    }
+
+    /// Whether the actions of `epoch` happen before the freeze.
+    pub fn follows(&self, epoch: Epoch) -> bool {
+        let clock = self.clock.lock();
+        self.epoch().covers(epoch) || clock.as_ref().is_some_and(|clock| clock.knows(epoch))
+    }
 }
 
 impl Shadow {
@@ -72,20 +115,25 @@ impl Shadow {
         })
     }
 
-    pub fn release(&self, variable: usize, clock: &Clock) {
-        self.notes
-            .lock()
-            .clocks
-            .entry(variable)
-            .or_default()
-            .join(clock);
+    /// The place for a read of `variable` by a thread in `lane`, when the cell is full.
+    pub fn further_read(&self, variable: Variable<'_>, lane: usize) -> &AtomicU64 {
+        // SAFETY: zeros make an integer.
+        let new = || unsafe { Box::new_zeroed_slice(variable.count_in_holder()).assume_init() };
+        &self.planes.get_or_init(Box::default)[lane % PLANES].get_or_init(new)[variable.index]
     }
 
-    /// Adds what has been released on `variable`.
-    pub fn add_clock_to(&self, variable: usize, clock: &mut Clock) {
-        if let Some(released) = self.notes.lock().clocks.get(&variable) {
-            clock.join(released);
-        }
+    /// All such places that there are for the variable at `index`.
+    #[inline]
+    pub fn further_reads(&self, index: usize) -> impl Iterator<Item = &AtomicU64> {
+        let planes = self.planes.get().map_or(&[][..], |planes| &**planes);
+        planes
+            .iter()
+            .filter_map(move |plane| Some(&plane.get()?[index]))
+    }
+
+    pub fn release(&self, variable: usize, clock: &Clock) {
+        let clocks = &mut self.notes.lock().clocks;
+        clocks.entry(variable).or_default().join(clock);
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use classfile::BasicType;
 use classfile::dump::escaped;
 use heap::ELEMENTS_OFFSET;
 use runtime::{Class, Field, Object, Thread, Value};
 
-use crate::datum;
+use crate::datum::{self, Datum};
 
 /// The holder of a static field is its class's mirror.
 #[derive(Clone, Copy)]
@@ -22,11 +23,7 @@ impl Variable<'_> {
     pub fn at(holder: Object<'_>, offset: usize) -> Option<Variable<'_>> {
         if holder.class().is_array() {
             let index = offset.checked_sub(ELEMENTS_OFFSET)? >> holder.class().element_shift();
-            return (index < holder.length()).then_some(Variable {
-                holder,
-                field: None,
-                index,
-            });
+            return Variable::elements(holder, index, 1);
         }
         let is_static = holder.class().name == "java/lang/Class";
         // A mirror holds no inherited statics.
@@ -40,11 +37,44 @@ impl Variable<'_> {
             .flat_map(Class::fields);
         let field = fields
             .find(|field| field.offset as usize == offset && field.is_static() == is_static)?;
-        Some(Variable {
+        Some(Variable::of_field(holder, field))
+    }
+
+    pub fn of_field<'a>(holder: Object<'a>, field: &'static Field) -> Variable<'a> {
+        Variable {
             holder,
             field: Some(field),
             index: Variable::index_of(field),
+        }
+    }
+
+    /// The first of `count` elements from `index` on, if `holder` is an array that has them.
+    pub fn elements(holder: Object<'_>, index: usize, count: usize) -> Option<Variable<'_>> {
+        if !holder.class().is_array() || index + count > holder.length() {
+            return None;
+        }
+        Some(Variable {
+            holder,
+            field: None,
+            index,
         })
+    }
+
+    pub fn basic_type(self) -> BasicType {
+        match self.field {
+            Some(field) => field.basic_type,
+            None => self.holder.class().element_type().expect("an array"),
+        }
+    }
+
+    /// `Orchard.harvests`, `Tree#2.apples` or `int[2]#5[0]`.
+    pub fn title(self, cx: &Thread) -> String {
+        let holder = || Datum::from(self.holder).brief(cx);
+        match self.field {
+            Some(field) if field.is_static() => datum::field_title(field),
+            Some(field) => format!("{}.{}", holder(), escaped(field.name)),
+            None => format!("{}[{}]", holder(), self.index),
+        }
     }
 
     pub fn offset(self) -> usize {

@@ -1,23 +1,23 @@
 //! Tells the user of each race, once for each pair of places in the program.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use classfile::dump::escaped;
 use parking_lot::Mutex;
-use runtime::{Listener, Location};
+use runtime::{Class, Listener, Location, Thread};
 use rustc_hash::FxHashSet;
+use serde_json::json;
 
+use super::gaps::{self, Gap};
+use super::summary::{EXIT_STATUS, Summary};
 use super::trail::{self, Description};
 use crate::happens_before::clock::Epoch;
 use crate::happens_before::policy::Origin;
 use crate::happens_before::variable::Variable;
-use crate::output::report;
-use crate::source;
+use crate::output::{self, report};
 use crate::style::{Ink, Style};
-
-/// As ThreadSanitizer's.
-const EXIT_STATUS: i32 = 66;
+use crate::{Pattern, happens_before, program, source};
 
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -35,11 +35,30 @@ impl Access {
 struct Seen {
     trails: FxHashSet<[u32; 2]>,
     /// Two source lines, and the field if the program declares it.
-    places: FxHashSet<([String; 2], Option<String>)>,
+    places: FxHashSet<String>,
+    summary: Summary,
+    has_native_methods: bool,
     has_ended: bool,
 }
 
 static SEEN: LazyLock<Mutex<Seen>> = LazyLock::new(Mutex::default);
+static IGNORED: OnceLock<Vec<Pattern>> = OnceLock::new();
+
+pub fn ignore(patterns: &[Pattern]) {
+    IGNORED.get_or_init(|| patterns.into());
+}
+
+/// Whether a pattern names the field, or a method in either stack, or the class of one of those.
+fn is_ignored(variable: Variable<'_>, descriptions: &[Description; 2]) -> bool {
+    let is_named = |(class, member): (&Class, &str)| {
+        let mut patterns = IGNORED.get().into_iter().flatten();
+        patterns.any(|pattern| pattern.names_class(class) || pattern.names_member(class, member))
+    };
+    let field = variable.field.map(|field| (field.class(), field.name));
+    let frames = descriptions.iter().flat_map(|access| &access.frames);
+    let methods = frames.map(|frame| (frame.method.class(), frame.method.name));
+    methods.chain(field).any(is_named)
+}
 
 /// `accesses` are the present one and the earlier one.
 #[cold]
@@ -59,33 +78,43 @@ pub fn race(variable: Variable<'_>, accesses: [Access; 2]) {
     let own_field = variable
         .field
         .filter(|field| Origin::of(field.class()) == Origin::Program);
-    if !seen
-        .places
-        .insert((lines, own_field.map(ToString::to_string)))
-    {
-        return;
+    let own_field = own_field.map(ToString::to_string).unwrap_or_default();
+    let key = format!("{own_field} {}", lines.join(" "));
+    if is_ignored(variable, &descriptions) {
+        seen.summary.ignored.insert(key);
+    } else if seen.places.insert(key.clone()) {
+        let text = describe(variable, accesses, &descriptions);
+        if output::has_parent() {
+            output::tell_parent(json!({ "race": key, "report": text }));
+        } else {
+            seen.summary.reported += 1;
+            report(text);
+        }
     }
+}
+
+fn describe(
+    variable: Variable<'_>,
+    accesses: [Access; 2],
+    descriptions: &[Description; 2],
+) -> String {
     let style = Style::of(&std::io::stderr());
     let mut text = style.paint(Ink::Alarm, format!("Data race on {variable}")) + "\n";
-    for ((access, description), when) in accesses
-        .into_iter()
-        .zip(&descriptions)
-        .zip(["", "earlier "])
-    {
+    for ((access, description), when) in accesses.iter().zip(descriptions).zip(["", "earlier "]) {
         let kind = if access.is_write { "write" } else { "read" };
-        let thread = escaped(&Epoch::from_bits(access.record).thread_name());
+        let thread = match Epoch::from_bits(access.record).thread_name() {
+            Some(name) => format!("thread \"{name}\""),
+            None => "another thread".into(),
+        };
         let locks = if description.locks.is_empty() {
             "no lock".into()
         } else {
             description.locks.join(", ")
         };
-        _ = writeln!(
-            text,
-            "  {when}{kind} by thread \"{thread}\", holding {locks}"
-        );
+        _ = writeln!(text, "  {when}{kind} by {thread}, holding {locks}");
         write_stack(&mut text, style, description);
     }
-    report(text);
+    text
 }
 
 fn write_stack(text: &mut String, style: Style, description: &Description) {
@@ -110,17 +139,39 @@ fn write_stack(text: &mut String, style: Style, description: &Description) {
     }
 }
 
-pub struct Summary;
+pub struct Reporter;
 
-impl Listener for Summary {
+impl Listener for Reporter {
+    fn class_initializing(&self, _: &Thread, class: &'static Class) {
+        if program::is_own(class) && class.methods().iter().any(|method| method.is_native()) {
+            SEEN.lock().has_native_methods = true;
+        }
+    }
+
     fn exiting(&self, status: i32) -> i32 {
         let mut seen = SEEN.lock();
         seen.has_ended = true;
-        match seen.places.len() {
-            0 => return status,
-            1 => report("Found 1 data race."),
-            count => report(format_args!("Found {count} data races.")),
+        if seen.has_native_methods && happens_before::is_concurrent() {
+            gaps::note(Gap::NativeCode);
         }
-        EXIT_STATUS
+        let summary = &mut seen.summary;
+        summary.gaps.extend(gaps::all());
+        if output::has_parent() {
+            for gap in &summary.gaps {
+                output::tell_parent(json!({ "gap": gap }));
+            }
+            for key in &summary.ignored {
+                output::tell_parent(json!({ "ignored": key }));
+            }
+            return status;
+        }
+        if !summary.is_empty() {
+            report(&summary);
+        }
+        if summary.count() > 0 {
+            EXIT_STATUS
+        } else {
+            status
+        }
     }
 }

@@ -12,11 +12,13 @@ use parking_lot::Mutex;
 use runtime::{Global, Location, Object, Thread};
 use rustc_hash::FxHashMap;
 
+use super::gaps::{self, Gap};
 use crate::datum::{self, Datum};
 use crate::happens_before::actor::{self, Actor};
 use crate::happens_before::clock::SPARE_BITS;
-use crate::happens_before::policy::{Origin, acts_for_caller};
+use crate::happens_before::policy::Origin;
 use crate::happens_before::shadow;
+use crate::locks;
 
 const DEPTH: usize = 16;
 /// Past this many steps, new trails forget their callers.
@@ -152,7 +154,10 @@ impl Tables {
             };
         }
         match position.map(|position| self.place(cx, position)) {
-            _ if self.trails.values.len() == 1 << (SPARE_BITS - 1) => return from,
+            _ if self.trails.values.len() == 1 << (SPARE_BITS - 1) => {
+                gaps::note(Gap::Places);
+                return from;
+            }
             None if is_full => return from,
             None => {
                 trail.locks.rotate_right(1);
@@ -193,7 +198,7 @@ impl Tables {
                     answering: frames
                         .iter()
                         .copied()
-                        .find(|frame| !acts_for_caller(frame.method.class())),
+                        .find(|frame| !Origin::of(frame.method.class()).acts_for_caller()),
                     frames,
                 });
                 self.places.len() as u32 - 1
@@ -212,18 +217,14 @@ fn label_of(cx: &Thread, lock: Object<'_>) -> u32 {
         } else {
             datum::simple_name(lock.class().name)
         };
-        // A lock of `java.util.concurrent` keeps its state in such an inner object.
-        label.store(
-            labels.number(name.replace("$NonfairSync", "").replace("$FairSync", "")),
-            Relaxed,
-        );
+        label.store(labels.number(locks::without_inner_class(name)), Relaxed);
     }
     label.load(Relaxed)
 }
 
 /// The thread has taken, or is giving up, a lock of `java.util.concurrent`.
 pub fn note_owner(cx: &Thread, lock: Object<'_>, is_taken: bool) {
-    if super::IS_ON.load(Relaxed) {
+    if super::is_on() {
         let shadow = shadow::shared(lock);
         actor::with(|actor| {
             actor

@@ -1,172 +1,188 @@
 //! `--explore`: forks the booted VM once for each seed, and tallies how the runs end.
 
-use std::fs::File;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::process::ExitStatus;
+use std::io::{self, IsTerminal, Write};
 
 use indicatif::ProgressBar;
 use rustc_hash::FxHashMap;
 
-use crate::os;
+use super::account;
+use super::choices::Plan;
+use super::runs::{self, Forker, Outcome, Stop};
 use crate::output::report;
+use crate::{Config, races};
 
-const SHOWN_LINES: usize = 60;
-/// A longer line counts as several.
-const LONGEST_LINE: u64 = 64 << 10;
+const DEFAULT_SECONDS: u32 = 10;
+/// How many outcomes `--explain` gives an account of.
+const MOST_ACCOUNTS: usize = 10;
+/// As a shell reports a command that Ctrl-C has ended.
+const INTERRUPTED_STATUS: i32 = 130;
 
 #[derive(Clone, Copy)]
 pub struct Exploration {
-    pub runs: u64,
+    runs: u64,
     /// For each run.
-    pub seconds: u32,
+    seconds: u32,
+    finds_races: bool,
+    explains: bool,
 }
 
-struct Outcome {
+/// The runs that have ended alike.
+struct Group {
     runs: u64,
-    /// The least that has this outcome.
+    /// The least of their seeds, and that run's outcome.
     seed: u64,
-    /// `None` if the time ran out.
-    status: Option<ExitStatus>,
-    /// The start of its standard output and of its standard error.
-    excerpt: String,
+    outcome: Outcome,
+}
+
+#[derive(Default)]
+struct Tally {
+    groups: FxHashMap<u64, Group>,
+    races: races::Summary,
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Exploration {
-    /// Returns in each child process, with the seed for it to run. This process prints the tally and ends.
-    ///
-    /// # Safety
-    /// As for [`os::fork`].
-    pub unsafe fn fork_seeds(self, first: u64) -> u64 {
-        let mut outcomes = FxHashMap::default();
-        // SAFETY: the caller's promise.
-        let result = match unsafe { self.run_all(first, &mut outcomes) } {
-            Ok(Some(seed)) => return seed,
-            Ok(None) => self.print(outcomes.into_values().collect()),
-            Err(error) => Err(error),
-        };
-        std::process::exit(result.unwrap_or_else(|error| {
-            if error.kind() != io::ErrorKind::BrokenPipe {
-                report(format_args!("error: --explore cannot go on: {error}"));
-            }
-            1
-        }))
+    /// `None` if there is to be one run, in this process.
+    pub fn of(config: &Config) -> Option<Exploration> {
+        if !config.makes_many_runs() {
+            return None;
+        }
+        Some(Exploration {
+            runs: config.explore.unwrap_or(1),
+            seconds: config.explore_timeout.unwrap_or(DEFAULT_SECONDS),
+            finds_races: config.races,
+            explains: config.explain,
+        })
     }
 
+    /// Returns in each child process, with the plan for it to run. This process prints the tally and ends.
+    ///
     /// # Safety
-    /// As for [`os::fork`].
-    unsafe fn run_all(
+    /// As for [`crate::os::fork`].
+    pub unsafe fn fork_runs(self, first_seed: u64) -> Plan {
+        // SAFETY: the caller's promise, and nothing here starts a thread.
+        let forker = unsafe { Forker::new(self.seconds) };
+        std::process::exit(match self.explore(&forker, first_seed) {
+            Ok(status) => status,
+            Err(Stop::InChild(plan)) => return plan,
+            Err(Stop::Interrupted) => INTERRUPTED_STATUS,
+            Err(Stop::Failed(error)) => {
+                if error.kind() != io::ErrorKind::BrokenPipe {
+                    report(format_args!("error: --explore cannot go on: {error}"));
+                }
+                1
+            }
+        })
+    }
+
+    /// Returns the exit status.
+    fn explore(self, forker: &Forker, first_seed: u64) -> Result<i32, Stop> {
+        let (mut tally, progress) = (Tally::default(), ProgressBar::new(self.runs));
+        let is_interrupted = match self.run_all(forker, first_seed, &mut tally, &progress) {
+            Ok(()) => false,
+            Err(Stop::Interrupted) => true,
+            Err(stop) => {
+                // Dropping it would draw it, in a child too.
+                std::mem::forget(progress);
+                return Err(stop);
+            }
+        };
+        progress.finish_and_clear();
+
+        let mut groups: Vec<_> = tally.groups.into_values().collect();
+        groups.sort_by_key(|group| (std::cmp::Reverse(group.runs), group.seed));
+        let runs = counted(groups.iter().map(|group| group.runs).sum(), "run");
+        let mut text = format!("{runs}, {}", counted(groups.len() as u64, "outcome"));
+        if is_interrupted {
+            text += &format!(" (interrupted; {} were asked for)", self.runs);
+        }
+        print(&text)?;
+        for (index, group) in groups.iter().enumerate() {
+            print(&self.describe(group))?;
+            if self.explains && !is_interrupted {
+                let account = match index {
+                    ..MOST_ACCOUNTS => account::of(forker, group.seed)?,
+                    _ => format!("For an account, run --schedule={} --explain.", group.seed),
+                };
+                print(&format!("\n  {}", account.trim_end().replace('\n', "\n  ")))?;
+            }
+        }
+        if self.finds_races {
+            print(&format!("\n{}", tally.races))?;
+        }
+        if groups.len() > 1 && !self.explains && io::stdout().is_terminal() {
+            print("\nAdd --explain to see how each outcome comes about.")?;
+        }
+
+        let has_failed = |group: &Group| group.outcome.status.is_none_or(|it| !it.success());
+        Ok(if is_interrupted {
+            INTERRUPTED_STATUS
+        } else if tally.races.count() > 0 {
+            races::EXIT_STATUS
+        } else {
+            groups.iter().any(has_failed).into()
+        })
+    }
+
+    fn run_all(
         self,
-        first: u64,
-        outcomes: &mut FxHashMap<u64, Outcome>,
-    ) -> io::Result<Option<u64>> {
-        os::reset_signals();
+        forker: &Forker,
+        first_seed: u64,
+        tally: &mut Tally,
+        progress: &ProgressBar,
+    ) -> Result<(), Stop> {
         let cores = std::thread::available_parallelism()?.get();
-        let mut seeds = (0..self.runs).map(|index| first.wrapping_add(index));
-        let (progress, mut running) = (ProgressBar::new(self.runs), FxHashMap::default());
+        let mut seeds = (0..self.runs).map(|index| first_seed.wrapping_add(index));
+        let mut running = FxHashMap::default();
         loop {
             for seed in seeds.by_ref().take(cores - running.len()) {
-                let outputs = [tempfile::tempfile()?, tempfile::tempfile()?];
-                // SAFETY: the caller's promise, and the progress bar starts no thread.
-                let Some(child) = unsafe { os::fork(&outputs, self.seconds) }? else {
-                    // Dropping it would draw it.
-                    std::mem::forget(progress);
-                    return Ok(Some(seed));
-                };
-                running.insert(child, (seed, outputs));
+                let run = forker.start(Plan::Seed(seed))?;
+                running.insert(run.process, (seed, run));
             }
             if running.is_empty() {
-                progress.finish_and_clear();
-                return Ok(None);
+                return Ok(());
             }
-            let (child, status) = os::wait()?;
-            let Some((seed, [output, errors])) = running.remove(&child) else {
+            let (process, status) = runs::wait()?;
+            let Some((seed, run)) = running.remove(&process) else {
                 continue;
             };
-            let mut hasher = DefaultHasher::new();
-            let excerpt = excerpt(output, &mut hasher)? + &excerpt(errors, &mut hasher)?;
-            status.map(|status| status.to_string()).hash(&mut hasher);
-            // How far a run got before its time was up is a matter of chance.
-            let key = if status.is_some() { hasher.finish() } else { 0 };
-            let outcome = outcomes.entry(key).or_insert(Outcome {
+            let (outcome, findings) = run.finish(status)?;
+            for finding in &findings {
+                tally.races.add(seed, finding);
+            }
+            let group = tally.groups.entry(outcome.key).or_insert(Group {
                 runs: 0,
                 seed,
-                status,
-                excerpt,
+                outcome,
             });
-            outcome.runs += 1;
-            outcome.seed = outcome.seed.min(seed);
+            group.runs += 1;
+            group.seed = group.seed.min(seed);
             progress.inc(1);
         }
     }
 
-    /// Returns the exit status, which says whether any run failed.
-    fn print(self, mut outcomes: Vec<Outcome>) -> io::Result<i32> {
-        let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        outcomes.sort_by_key(|outcome| (std::cmp::Reverse(outcome.runs), outcome.seed));
-        let mut out = io::stdout().lock();
-        writeln!(
-            out,
-            "{}, {}",
-            counted(self.runs, "run"),
-            counted(outcomes.len() as u64, "outcome")
-        )?;
-        for Outcome {
-            runs,
-            seed,
-            status,
-            excerpt,
-        } in &outcomes
-        {
-            let ending = match status.map(|status| (status, status.code())) {
-                Some((_, Some(0))) => String::new(),
-                Some((_, Some(code))) => format!(", exit status {code}"),
-                Some((signal, None)) => format!(", {signal}"),
-                None => format!(", no end after {} s (--explore-timeout)", self.seconds),
-            };
-            let excerpt = if excerpt.is_empty() {
-                "    (no output)\n"
-            } else {
-                excerpt
-            };
-            write!(
-                out,
-                "\n{}{ending}; replay with --schedule={seed}\n{excerpt}",
-                counted(*runs, "run")
-            )?;
-        }
-        out.flush()?;
-        Ok(outcomes
-            .iter()
-            .any(|outcome| outcome.status.is_none_or(|status| !status.success()))
-            .into())
+    fn describe(self, group: &Group) -> String {
+        let Outcome {
+            status, excerpt, ..
+        } = &group.outcome;
+        let ending = match status.map(|status| (status, status.code())) {
+            Some((_, Some(0))) => String::new(),
+            Some((_, Some(code))) => format!(", exit status {code}"),
+            Some((signal, None)) => format!(", {signal}"),
+            None => format!(", no end after {} s (--explore-timeout)", self.seconds),
+        };
+        let excerpt = excerpt.strip_suffix('\n').unwrap_or("    (no output)");
+        let (runs, seed) = (counted(group.runs, "run"), group.seed);
+        format!("\n{runs}{ending}; replay with --schedule={seed}\n{excerpt}")
     }
 }
 
-/// The first lines of a run's output, indented. All of it is hashed, but not kept: a run may print without end.
-fn excerpt(mut file: File, hasher: &mut impl Hasher) -> io::Result<String> {
-    file.rewind()?;
-    let (mut reader, mut line) = (BufReader::new(file), Vec::new());
-    let (mut excerpt, mut count) = (String::new(), 0);
-    while reader
-        .by_ref()
-        .take(LONGEST_LINE)
-        .read_until(b'\n', &mut line)?
-        > 0
-    {
-        if count < SHOWN_LINES {
-            excerpt.extend([
-                format!("    {}", String::from_utf8_lossy(&line)).trim_end(),
-                "\n",
-            ]);
-        }
-        hasher.write(&line);
-        line.clear();
-        count += 1;
-    }
-    hasher.write_usize(count);
-    if count > SHOWN_LINES {
-        excerpt += &format!("    ... and {} more\n", count - SHOWN_LINES);
-    }
-    Ok(excerpt)
+/// Nothing may stay in a buffer, which the next child would inherit.
+fn print(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    writeln!(out, "{text}")?;
+    out.flush()
 }

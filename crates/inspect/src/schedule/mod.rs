@@ -2,12 +2,17 @@
 //!
 //! Threads take turns ([`turns`]), and plain reads may be stale ([`memory`]). Choices are made only
 //! at bytecodes and at blocking, so the engine, the trace and the stepper do not change a run. None is
-//! made before the program starts, so all seeds can share one booted VM ([`explore`]).
+//! made before the program starts, so all seeds can share one booted VM ([`explore`]). The
+//! [`choices`] of a run can be written down, and whittled away to an [`account`] of its outcome.
 
+mod account;
+mod choices;
 mod explore;
-mod memory;
+pub mod memory;
+mod runs;
 mod turns;
 mod watchdog;
+pub mod working_memory;
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,15 +25,14 @@ use runtime::{Class, HOOKS, Listener, Method, Peer, Scheduler, Spawn, Thread};
 use crate::happens_before::is_housekeeper;
 use crate::happens_before::policy::Origin;
 use crate::output::report;
-use crate::{Config, program};
+use crate::{Config, locks, program};
+use choices::Plan;
 use explore::Exploration;
-pub use memory::{access, forget};
 use turns::{State, Turns};
 
 /// Says which threads wait for each other, and if the flag is set and none do, where all are waiting.
 pub type DescribeDeadlock = fn(&mut Thread, bool) -> String;
 
-const DEFAULT_SECONDS: u32 = 10;
 const DEADLOCK_STATUS: i32 = 67;
 /// Where the wall clock starts: 2025-01-01T00:00:00Z.
 const FIRST_DAY: Duration = Duration::from_secs(1_735_689_600);
@@ -48,10 +52,7 @@ pub fn install(config: &Config, describe_deadlock: DescribeDeadlock) {
     let seeded = SEEDED.get_or_init(|| Seeded {
         turns: Mutex::new(Turns::new()),
         seed: config.schedule.unwrap_or(1),
-        exploration: config.explore.map(|runs| Exploration {
-            runs,
-            seconds: config.explore_timeout.unwrap_or(DEFAULT_SECONDS),
-        }),
+        exploration: Exploration::of(config),
         deferred: Mutex::new(Some(Vec::new())),
         describe_deadlock,
     });
@@ -80,13 +81,14 @@ impl Seeded {
     fn start(&'static self, cx: &Thread) {
         static START: Once = Once::new();
         START.call_once(|| {
-            // SAFETY: Java threads are still in `deferred`, and tools with threads cannot be combined with
-            // exploring. The one other thread waits for signals, which a child does not hand to it.
-            let seed = self
-                .exploration
-                .map_or(self.seed, |runs| unsafe { runs.fork_seeds(self.seed) });
+            let plan = match self.exploration {
+                // SAFETY: Java threads are still in `deferred`, and tools with threads cannot be combined with
+                // exploring. The one other thread waits for signals, which a child does not hand to it.
+                Some(exploration) => unsafe { exploration.fork_runs(self.seed) },
+                None => Plan::Seed(self.seed),
+            };
             cx.peer().os_id.store(std::process::id() as i32, Relaxed);
-            self.turns.lock().start(cx, seed);
+            self.turns.lock().start(cx, plan);
             let spawns = self.deferred.lock().take().into_iter().flatten();
             let watchdog: Spawn = Box::new(|| watchdog::spawn(&self.turns));
             if let Err(error) = spawns.chain([watchdog]).try_for_each(|spawn| spawn()) {
@@ -108,6 +110,7 @@ impl Seeded {
             drop(turns);
             return self.report_deadlock(cx, true);
         }
+        account::describe_switch(cx, &mut turns, state);
         let has_turn = state == State::Ended || turns.is_turn_of(id);
         drop(turns);
         if !has_turn {
@@ -118,10 +121,11 @@ impl Seeded {
     /// False for a thread from outside, which takes no turns.
     fn give_way_if_listed(&self, cx: &mut Thread, state: State) -> bool {
         let turns = self.turns.lock();
-        turns
-            .has(cx.peer().id)
-            .then(|| self.give_way(cx, turns, state))
-            .is_some()
+        let is_listed = turns.has(cx.peer().id);
+        if is_listed {
+            self.give_way(cx, turns, state);
+        }
+        is_listed
     }
 
     fn report_deadlock(&self, cx: &mut Thread, is_stuck: bool) {
@@ -132,10 +136,9 @@ impl Seeded {
             } else {
                 "some threads can never"
             };
-            report(format_args!(
-                "Deadlock: {which} go on.\n{}",
-                text.trim_end()
-            ));
+            let locks = cx.stop_the_world(locks::describe);
+            let text = format!("Deadlock: {which} go on.\n{}\n\n{locks}", text.trim_end());
+            report(text.trim_end());
             runtime::exit(DEADLOCK_STATUS);
         }
     }
@@ -188,6 +191,11 @@ impl Scheduler for Seeded {
 }
 
 impl Listener for Seeded {
+    fn exiting(&self, status: i32) -> i32 {
+        self.turns.lock().chooser.tell_parent();
+        status
+    }
+
     fn launching(&self, cx: &mut Thread, _: &'static Method) {
         if program::has_started() {
             start(cx);
@@ -204,10 +212,9 @@ impl Listener for Seeded {
         let thread = cx
             .object_in(&child.object)
             .expect("a thread that has not ended");
-        let name = thread.reference(runtime::field!("java/lang/Thread", "name"));
-        let is_cleaner =
-            is_housekeeper(thread) && name.is_some_and(|name| name.to_name().contains("Cleaner"));
-        self.turns.lock().add(child.id, is_cleaner);
+        let name = program::name_of(thread);
+        let is_cleaner = is_housekeeper(thread) && name.contains("Cleaner");
+        self.turns.lock().add(child.id, name, is_cleaner);
     }
 
     fn thread_started(&self, cx: &mut Thread) {

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use fastrand::Rng;
 use parking_lot::{Condvar, Mutex};
 use runtime::{Peer, Thread, ThreadStatus};
 
+use super::choices::{Chooser, Plan};
 use crate::happens_before::policy::Origin;
 
 pub const MAIN: u64 = 1;
@@ -41,6 +41,8 @@ impl State {
 }
 
 struct Player {
+    /// As it was when the thread started.
+    name: String,
     state: State,
     /// Whether it has been woken since it last waited.
     is_woken: bool,
@@ -61,7 +63,10 @@ impl Player {
             .peer
             .as_ref()
             .is_some_and(|peer| peer.status() == ThreadStatus::Sleeping);
-        (is_asleep || !self.is_cleaner).then_some((deadline, is_asleep))
+        if self.is_cleaner && !is_asleep {
+            return None;
+        }
+        Some((deadline, is_asleep))
     }
 }
 
@@ -75,14 +80,9 @@ pub struct Turns {
     /// No waiting thread has an earlier deadline.
     next_deadline: Duration,
     last_minute: u64,
-    pub random: Rng,
-    /// At first, one step in this many ends a turn.
-    patience: u64,
-    /// Out of 4, how many of the reads that could be stale are.
-    pub staleness: u8,
+    pub chooser: Chooser,
     pub steps: u64,
     turn_began: u64,
-    preemptions: u64,
 }
 
 /// Blocks until it is the turn of thread `id`.
@@ -100,26 +100,21 @@ impl Turns {
             now: Duration::ZERO,
             next_deadline: Duration::MAX,
             last_minute: 0,
-            random: Rng::with_seed(0),
-            patience: 1,
-            staleness: 0,
+            chooser: Chooser::new(Plan::Seed(0)),
             steps: 0,
             turn_began: 0,
-            preemptions: 0,
         }
     }
 
-    /// Different bugs need turns of different lengths, so each seed has a temperament.
-    pub fn start(&mut self, main: &Thread, seed: u64) {
-        self.random.seed(seed);
-        self.patience = [2, 3, 6, 40][self.random.usize(..4)];
-        self.staleness = [0, 1, 2, 4][self.random.usize(..4)];
-        self.add(MAIN, false);
+    pub fn start(&mut self, main: &Thread, plan: Plan) {
+        self.chooser = Chooser::new(plan);
+        self.add(MAIN, "main".into(), false);
         self.introduce(main.peer().clone());
     }
 
-    pub fn add(&mut self, id: u64, is_cleaner: bool) {
+    pub fn add(&mut self, id: u64, name: String, is_cleaner: bool) {
         let player = Player {
+            name,
             state: State::Ready,
             is_woken: false,
             is_cleaner,
@@ -148,6 +143,10 @@ impl Turns {
         self.players.get(&self.current?)?.peer.clone()
     }
 
+    pub fn current_name(&self) -> Option<&str> {
+        Some(&self.players.get(&self.current?)?.name)
+    }
+
     pub fn is_new_minute(&mut self) -> bool {
         std::mem::replace(&mut self.last_minute, self.now.as_secs() / 60) != self.last_minute
     }
@@ -163,13 +162,13 @@ impl Turns {
         {
             self.skip_to_alarm();
         }
-        // Turns grow longer as a run does, since changing threads is slow.
-        let odds =
-            self.patience * if origin == Origin::Program { 1 } else { 8 } + self.preemptions / 100;
-        let is_over = self.steps - self.turn_began >= LONGEST_TURN
-            || cx.internal_calls.get() == 0 && self.random.u64(..odds) == 0;
-        self.preemptions += u64::from(is_over && self.ready().nth(1).is_some());
-        is_over
+        if cx.internal_calls.get() == 0 {
+            let has_rival = self.ready().nth(1).is_some();
+            if self.chooser.preempts(cx.peer().id, origin, has_rival) {
+                return true;
+            }
+        }
+        self.steps - self.turn_began >= LONGEST_TURN
     }
 
     pub fn pass(&mut self, time: Duration) {
@@ -261,7 +260,7 @@ impl Turns {
             self.skip_to_alarm().ok_or(Stuck)?;
         }
         let others: Vec<_> = self.ready().filter(|id| Some(*id) != last).collect();
-        self.current = self.random.choice(others).or(last);
+        self.current = self.chooser.next_thread(last, &others);
         if let Some(id) = self.current {
             self.players[&id].bell.notify_one();
         }

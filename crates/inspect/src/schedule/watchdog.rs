@@ -23,8 +23,11 @@ pub fn spawn(turns: &'static Mutex<Turns>) -> io::Result<()> {
             continue;
         };
         let is_blocked = peer.is_in_c.load(Relaxed) && os::is_blocked(peer.os_id.load(Relaxed));
-        let earlier = std::mem::replace(&mut suspect, is_blocked.then_some((peer.id, turns.steps)));
-        if suspect.is_some() && suspect == earlier {
+        let earlier = suspect.take();
+        if is_blocked {
+            suspect = Some((peer.id, turns.steps));
+        }
+        if is_blocked && suspect == earlier {
             _ = turns.give_way(peer.id, State::Away);
         }
     };

@@ -1,9 +1,9 @@
 //! What Tab completes: a command, and then a name that suits it.
 
 use classfile::dump::escaped;
-use runtime::{Class, Field, Location, Thread};
+use runtime::{Class, Location, Thread};
 
-use crate::datum::simple_name;
+use crate::datum::{field_title, simple_name};
 use crate::listing::{self, Listing};
 use crate::program;
 
@@ -32,16 +32,9 @@ impl Words {
             .filter_map(|class| class.file().source_file())
             .map(|file| escaped(file) + ":");
         let fields = || classes().flat_map(Class::fields);
-        let title = |field: &Field| {
-            format!(
-                "{}.{}",
-                simple_name(field.class().name),
-                escaped(field.name)
-            )
-        };
         let mut values: Vec<_> = fields()
             .filter(|field| field.is_static())
-            .map(title)
+            .map(field_title)
             .collect();
         if let Some(Location { method, pc, .. }) = frame.filter(|frame| !frame.method.is_native()) {
             values.extend(
@@ -58,7 +51,7 @@ impl Words {
                 .map(listing::title)
                 .chain(files)
                 .collect(),
-            fields: fields().map(title).collect(),
+            fields: fields().map(field_title).collect(),
             values,
             classes: classes().map(|class| simple_name(class.name)).collect(),
         }
@@ -77,9 +70,10 @@ impl rustyline::completion::Completer for Words {
         let start = line[..end].rfind(' ').map_or(0, |space| space + 1);
         let mut words = match line[..start].split_whitespace().next().map(self.full_name) {
             None => self.commands.clone(),
-            Some(Some("break")) => self.places.clone(),
+            Some(Some("break" | "until")) => self.places.clone(),
             Some(Some("watch")) => self.fields.clone(),
-            Some(Some("print" | "layout")) => self.values.clone(),
+            Some(Some("print" | "display")) => self.values.clone(),
+            Some(Some("layout")) => [&self.values[..], &self.classes].concat(),
             Some(Some("pool" | "catch")) => self.classes.clone(),
             Some(_) => Vec::new(),
         };

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use classfile::BasicType;
 use interpreter::{FrameView, SlotView};
-use runtime::{Class, Thread};
+use runtime::{Class, Object, Thread};
 
 use crate::datum::Datum;
 use crate::listing::Listing;
@@ -20,25 +20,48 @@ pub fn class_named(cx: &Thread, name: &str) -> Option<&'static Class> {
         .min_by_key(|class| !program::is_own(class))
 }
 
-pub fn evaluate<'a>(cx: &'a Thread, view: Option<FrameView<'a>>, text: &str) -> Result<Datum<'a>> {
-    ensure!(
-        text.len() <= LONGEST,
-        "a value may be {LONGEST} characters long at most."
-    );
-    let is_name = |c: char| c.is_alphanumeric() || "_$#.[]".contains(c);
-    ensure!(
-        text.chars().all(is_name),
-        "only .field and [index] can follow a name, since no Java code runs here."
-    );
-    Scope { cx, view }.value(text)
-}
-
-struct Scope<'a> {
-    cx: &'a Thread,
-    view: Option<FrameView<'a>>,
+/// Where names are looked up.
+pub struct Scope<'a> {
+    pub cx: &'a Thread,
+    pub view: Option<FrameView<'a>>,
 }
 
 impl<'a> Scope<'a> {
+    pub fn evaluate(&self, text: &str) -> Result<Datum<'a>> {
+        ensure!(
+            text.len() <= LONGEST,
+            "a value may be {LONGEST} characters long at most."
+        );
+        let is_name = |c: char| c.is_alphanumeric() || "_$#.[]".contains(c);
+        ensure!(
+            text.chars().all(is_name),
+            "only .field and [index] can follow a name, since no Java code runs here."
+        );
+        self.value(text)
+    }
+
+    /// The object that `layout` is to show. A class, or a static that holds no object, stands for the
+    /// class's mirror.
+    pub fn object_to_lay_out(&self, text: &str) -> Result<Object<'a>> {
+        let value = self.evaluate(text);
+        if let Ok(Some(object)) = value.as_ref().map(|value| value.object()) {
+            return Ok(object);
+        }
+        let class = match text.rsplit_once('.') {
+            _ if value.is_err() => class_named(self.cx, text),
+            Some((owner, name)) => {
+                class_named(self.cx, owner).filter(|it| it.field_named(name).is_some())
+            }
+            None => None,
+        };
+        match class {
+            Some(class) => Ok(self.cx.get(class.mirror(self.cx))),
+            None => value?
+                .object()
+                .context("that is not an object. For a static, give its class."),
+        }
+    }
+
     /// Takes the text apart from its end.
     fn value(&self, text: &str) -> Result<Datum<'a>> {
         ensure!(
@@ -73,9 +96,8 @@ impl<'a> Scope<'a> {
                 usize::try_from(position).unwrap_or(usize::MAX),
             );
             let found = match holder.class().is_array() {
-                true => {
-                    (position < holder.length()).then(|| Datum::element(self.cx, holder, position))
-                }
+                true if position >= holder.length() => None,
+                true => Some(Datum::element(self.cx, holder, position)),
                 false => contents::items(self.cx, holder)
                     .with_context(|| format!("{base} is no array or collection."))?
                     .nth(position)
@@ -84,17 +106,20 @@ impl<'a> Scope<'a> {
             return found.with_context(|| format!("{base} has no element {index}."));
         }
         let name = &suffix[1..];
-        match (object(base), class_named(self.cx, base)) {
-            (Ok(array), _) if array.class().is_array() && name == "length" => {
+        match object(base) {
+            Ok(array) if array.class().is_array() && name == "length" => {
                 Ok(Datum(SlotView::Int(array.length() as i32), BasicType::Int))
             }
-            (Ok(object), _) => Datum::named(self.cx, object, name)
+            Ok(object) => Datum::named(self.cx, object, name)
                 .or_else(|| self.static_field(object.class(), name))
                 .with_context(|| format!("{} has no field {name}.", object.class())),
-            (_, Some(class)) => self
-                .static_field(class, name)
-                .with_context(|| format!("{class} has no static field {name}.")),
-            (Err(error), None) => Err(error),
+            Err(error) => match class_named(self.cx, base) {
+                Some(class) if name == "class" => Ok(self.cx.get(class.mirror(self.cx)).into()),
+                Some(class) => self
+                    .static_field(class, name)
+                    .with_context(|| format!("{class} has no static field {name}.")),
+                None => Err(error),
+            },
         }
     }
 
@@ -115,6 +140,12 @@ impl<'a> Scope<'a> {
         None
     }
 
+    fn static_of_enclosing(&self, class: &Class, name: &str) -> Option<Datum<'a>> {
+        let ends = class.name.rmatch_indices('$');
+        let mut enclosing = ends.filter_map(|(end, _)| class.loader.find(&class.name[..end]));
+        enclosing.find_map(|class| self.static_field(class, name))
+    }
+
     fn name(&self, name: &str) -> Result<Datum<'a>> {
         if let Some((_, number)) = name.split_once('#') {
             let object = number
@@ -133,13 +164,14 @@ impl<'a> Scope<'a> {
         let local = slot
             .and_then(|slot| variables.get(slot))
             .map(|(_, value)| *value);
-        let this = variables
-            .first()
-            .filter(|_| !frame.method.is_static())
-            .and_then(|(_, this)| this.object());
+        let this = match variables.first() {
+            Some((_, this)) if !frame.method.is_static() => this.object(),
+            _ => None,
+        };
         match local
             .or_else(|| Datum::named(self.cx, this?, name))
             .or_else(|| self.static_field(frame.method.class(), name))
+            .or_else(|| self.static_of_enclosing(frame.method.class(), name))
         {
             Some(value) if value.is_value() => Ok(value),
             Some(_) => bail!("{name} has no value here."),

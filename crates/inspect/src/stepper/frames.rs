@@ -9,18 +9,19 @@ use super::terminal::style;
 use crate::datum::{Datum, simple_name};
 use crate::listing::{self, Listing, Variable};
 use crate::program;
-use crate::style::Ink;
+use crate::style::{Ink, counted};
 
 /// Instructions shown on each side of the pc.
 const NEARBY: usize = 3;
-const MOST_FRAMES: usize = 200;
+const FOLDED: [&str; 2] = ["folded", "?"];
+const COLLECTED: [&str; 2] = ["ref", "an object that has since been collected"];
 
 pub fn thread_name(thread: &Thread) -> String {
     escaped(&thread.name())
 }
 
 /// `Demo.fib, pc 7 (Demo.java:8)`
-fn place(frame: Location) -> String {
+pub fn place(frame: Location) -> String {
     let title = listing::title(frame.method);
     if frame.method.is_native() {
         return format!("{title}, pc undefined (native)");
@@ -36,13 +37,16 @@ pub fn whole(cx: &Thread, thread: &Thread, depth: usize) -> Option<String> {
     let mut views = frame_views(thread).skip(depth);
     let (view, caller) = (views.next()?, views.next().map(|caller| caller.frame));
     let heading = format!("[{}] #{depth} {}", thread_name(thread), place(view.frame));
-    let return_address = caller.map_or("the VM".into(), |Location { method, pc, .. }| match method
-        .code()
-        .and_then(|code| classfile::decode(code.bytecode, pc).ok())
-    {
-        Some((_, next)) => format!("{}, pc {next}", listing::title(method)),
-        None => format!("{} (native)", listing::title(method)),
-    });
+    let return_address = match caller.map(|frame| (frame, frame.method.code())) {
+        None => "the VM".into(),
+        Some((frame, None)) => format!("{} (native)", listing::title(frame.method)),
+        Some((frame, Some(code))) => {
+            let next = classfile::decode(code.bytecode, frame.pc).ok()?.1;
+            let is_retried = listing::interrupts(view.frame.method, frame);
+            let pc = if is_retried { frame.pc } else { next };
+            format!("{}, pc {pc}", listing::title(frame.method))
+        }
+    };
     let pool = simple_name(view.frame.method.class().name);
     Some(format!(
         "{}\n{}{}{}{}constant pool of {pool}; returns to {return_address}",
@@ -52,6 +56,19 @@ pub fn whole(cx: &Thread, thread: &Thread, depth: usize) -> Option<String> {
         stack(cx, &view),
         label("links"),
     ))
+}
+
+/// A frame as it was `age` bytecodes ago.
+pub fn earlier(cx: &Thread, thread: &Thread, view: &FrameView, age: usize) -> String {
+    let ago = counted(age as u64, "bytecode");
+    let heading = format!("[{}] {ago} ago: {}", thread_name(thread), place(view.frame));
+    [
+        style().paint(Ink::Event, heading) + "\n",
+        code(view.frame, NEARBY),
+        slots(cx, "locals", variables(view.frame, &view.locals), COLLECTED),
+        slots(cx, "stack", operands(view), COLLECTED),
+    ]
+    .concat()
 }
 
 fn label(text: &str) -> String {
@@ -73,7 +90,9 @@ pub fn code(frame: Location, reach: usize) -> String {
         .skip(here.saturating_sub(reach))
     {
         let op = listing.op(pc);
-        if let Some(line) = op.line.filter(|_| last_line != op.line) {
+        if last_line != op.line
+            && let Some(line) = op.line
+        {
             let text = listing
                 .source_line(line)
                 .map_or(format!("line {line}"), |text| format!("{line}: {text}"));
@@ -112,25 +131,27 @@ pub fn variables<'a>(frame: Location, slots: &[SlotView<'a>]) -> Vec<(String, Da
 }
 
 pub fn locals(cx: &Thread, view: &FrameView) -> String {
-    slots(cx, "locals", variables(view.frame, &view.locals))
+    slots(cx, "locals", variables(view.frame, &view.locals), FOLDED)
 }
 
 pub fn stack(cx: &Thread, view: &FrameView) -> String {
-    let listing = (!view.frame.method.is_native()).then(|| Listing::of(view.frame.method));
-    let values = listing.iter().flat_map(|listing| {
-        listing
-            .op(view.frame.pc)
-            .typed_stack(view.stack.iter().copied())
-    });
-    slots(
-        cx,
-        "stack",
-        values.map(|value| (String::new(), value)).collect(),
-    )
+    slots(cx, "stack", operands(view), FOLDED)
 }
 
-/// One row for each value, with the numbers of the slots that it takes.
-fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>) -> String {
+fn operands<'a>(view: &FrameView<'a>) -> Vec<(String, Datum<'a>)> {
+    if view.frame.method.is_native() {
+        return Vec::new();
+    }
+    let listing = Listing::of(view.frame.method);
+    let values = listing
+        .op(view.frame.pc)
+        .typed_stack(view.stack.iter().copied());
+    values.map(|value| (String::new(), value)).collect()
+}
+
+/// One row for each value, with the numbers of the slots that it takes. `unknown` is the type and the
+/// text for a value that is not known.
+fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>, unknown: [&str; 2]) -> String {
     let width = slots
         .iter()
         .map(|(name, _)| name.chars().count() + 2)
@@ -161,7 +182,7 @@ fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>) -> String {
             Datum(SlotView::Reference(_), _) => "ref",
             Datum(SlotView::ReturnAddress(_), _) => "address",
             Datum(SlotView::Unusable, _) => "unset",
-            Datum(SlotView::Unknown, _) => "folded",
+            Datum(SlotView::Unknown, _) => unknown[0],
         };
         let numbers = if last > slot {
             format!("{slot}-{last}")
@@ -169,10 +190,10 @@ fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>) -> String {
             slot.to_string()
         };
         let declared = style().paint(Ink::Faint, format!("{declared:<8}"));
-        let text = if value.is_value() {
-            value.brief(cx)
-        } else {
-            String::new()
+        let text = match value.0 {
+            SlotView::Unusable => String::new(),
+            SlotView::Unknown => unknown[1].into(),
+            _ => value.brief(cx),
         };
         let title = label(if slot == 0 { title } else { "" });
         out.extend([
@@ -188,7 +209,8 @@ fn slots(cx: &Thread, title: &str, slots: Vec<(String, Datum)>) -> String {
     }
 }
 
-pub fn backtrace(thread: &Thread, selected: usize) -> String {
+/// The innermost `count` frames.
+pub fn backtrace(thread: &Thread, selected: usize, count: usize) -> String {
     let frames = thread.frames();
     let row = |(depth, frame): (usize, &Location)| {
         let text = format!(
@@ -202,17 +224,11 @@ pub fn backtrace(thread: &Thread, selected: usize) -> String {
             style().paint(Ink::Faint, text)
         }) + "\n"
     };
-    let more = frames
-        .len()
-        .checked_sub(MOST_FRAMES + 1)
-        .map(|more| format!("  and {} more", more + 1));
-    frames
-        .iter()
-        .enumerate()
-        .take(MOST_FRAMES)
-        .map(row)
-        .chain(more)
-        .collect()
+    let mut out: String = frames.iter().enumerate().take(count).map(row).collect();
+    if frames.len() > count {
+        out += &format!("  and {} more", frames.len() - count);
+    }
+    out
 }
 
 pub fn threads(world: &World, selected: u64) -> String {

@@ -4,6 +4,7 @@ use classfile::BasicType;
 use interpreter::{SlotView, Step};
 use runtime::{Location, Thread};
 
+use super::points::Point;
 use crate::datum::Datum;
 use crate::listing::Listing;
 use crate::program;
@@ -12,6 +13,8 @@ pub enum Goal {
     /// The first bytecode of the main method.
     Entry,
     None,
+    /// None, but this many stops at points are to be passed first.
+    Pass(u64),
     /// Any thread's next bytecode.
     Interrupt,
     Move(Move),
@@ -21,6 +24,8 @@ pub enum Goal {
 pub enum Unit {
     Bytecode,
     Line,
+    /// A line after this one, or the end of the call.
+    LineAfter(u16),
     /// A bytecode, after which the returned value is shown.
     Return(BasicType),
 }
@@ -34,6 +39,8 @@ pub struct Move {
     pub from: Position,
     /// Frames above this height are passed over.
     pub ceiling: Option<usize>,
+    /// A place at which the move ends early.
+    pub target: Option<Point>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +63,11 @@ impl Position {
         let mut count = 0;
         thread.find_frame(|frame| {
             count += 1;
-            (frame.method.is_native() && frame.method.name == "enterSpecial").then_some(())
+            if frame.starts_continuation() {
+                Some(())
+            } else {
+                None
+            }
         });
         Position {
             height: usize::max(count, depth + 1) - depth,
@@ -70,6 +81,13 @@ impl Move {
     pub fn ends_at(&mut self, cx: &Thread, step: Step, listing: &Listing) -> bool {
         if self.thread != program::thread_id(cx) {
             return false;
+        }
+        if self
+            .target
+            .as_ref()
+            .is_some_and(|it| it.is_at(step, listing))
+        {
+            return true;
         }
         let here = Position::of(cx, step.frame, 0, step.address());
         if self.ceiling.is_some_and(|ceiling| here.height > ceiling) {
@@ -85,6 +103,12 @@ impl Move {
         if self.unit == Unit::Line && is_same_line {
             return false;
         }
+        if let Unit::LineAfter(last) = self.unit
+            && is_same_call
+            && line(here) <= Some(last)
+        {
+            return false;
+        }
         self.ceiling = self.ceiling.map(|_| here.height);
         self.count -= 1;
         self.count == 0
@@ -97,7 +121,9 @@ impl Move {
         };
         let is_after_call = pc > 0 && listing.code.handlers().all(|entry| entry.handler != pc);
         let top = step.stack(cx).rfind(|slot| *slot != SlotView::Unusable)?;
-        (declared != BasicType::Void && is_after_call)
-            .then(|| format!("Returned {}", Datum(top, declared).brief(cx)))
+        if declared == BasicType::Void || !is_after_call {
+            return None;
+        }
+        Some(format!("Returned {}", Datum(top, declared).brief(cx)))
     }
 }

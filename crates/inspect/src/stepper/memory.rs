@@ -1,14 +1,16 @@
-//! The method area and the heap, as the prompt shows them.
+//! The memory areas, as the prompt shows them.
 
 use classfile::dump::{constant_type, escaped};
-use heap::{CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MARK_OFFSET, Space, mark};
-use runtime::{Class, Object, Thread, World, vm};
+use heap::Space;
+use interpreter::SlotView;
+use runtime::{Class, Content, Thread, World, vm};
 
-use super::frames::thread_name;
+use super::frames::{self, thread_name};
 use super::terminal::style;
-use crate::datum::{self, Datum};
-use crate::style::{Ink, bytes};
-use crate::{contents, listing};
+use crate::datum::Datum;
+use crate::schedule::working_memory::Table;
+use crate::style::{Ink, aligned, bytes, counted};
+use crate::{listing, program};
 
 const MOST_HOLES: usize = 10;
 const BAR_WIDTH: usize = 20;
@@ -48,132 +50,140 @@ fn gauge(name: &str, start: usize, used: usize, size: usize) -> String {
     )
 }
 
-pub fn heap(world: &World) -> String {
-    let (statistics, holes) = (vm().heap.statistics(), vm().heap.holes());
-    let mut out = format!(
-        "Spaces, after {} young and {} full collections\n",
-        statistics.young.count, statistics.full.count
-    );
-    for space in [Space::Eden, Space::Survivor, Space::Old] {
-        let pool = statistics.pool(space);
-        out += &gauge(
-            &format!("{space:?}"),
-            pool.start,
-            pool.usage.used,
-            pool.usage.committed,
-        );
+fn heading(text: impl AsRef<str>) -> String {
+    style().paint(Ink::Heading, text) + "\n"
+}
+
+/// Every run-time data area of JVMS 2.5, and the direct buffers.
+pub fn areas(cx: &Thread, world: &World) -> String {
+    let mut out = heap(world) + &method_area(cx) + &stacks(world);
+    if let Some(size) = direct_memory(cx) {
+        out += &heading("Direct buffers, outside the heap");
+        out += &format!("  {}\n", bytes(size));
     }
-    let tlab = |thread: &Thread| {
-        let bounds = thread.tlab_usage().bounds;
-        (!bounds.is_empty()).then(|| {
-            gauge(
-                &thread_name(thread),
-                bounds.start,
-                thread.tlab_usage().top - bounds.start,
-                bounds.len(),
-            )
-        })
-    };
-    let tlabs: String = world.threads().filter_map(tlab).collect();
-    out += &if tlabs.is_empty() {
-        "TLABs: none until a thread allocates\n".into()
-    } else {
-        format!("TLABs, in Eden\n{tlabs}")
-    };
-    out += &match holes.len() {
-        0 => "Free-list holes: none; only --old-gen=sweep leaves any\n".into(),
-        count => {
-            format!(
-                "Free-list holes: {count}, with {}\n",
-                bytes(holes.iter().map(|hole| hole.len()).sum())
-            )
-        }
-    };
-    out.extend(
-        holes
-            .iter()
-            .take(MOST_HOLES)
-            .map(|hole| format!("  {:#011x}  {}\n", hole.start, bytes(hole.len()))),
-    );
     out
 }
 
-pub fn layout(cx: &Thread, object: Object<'_>) -> String {
-    let (class, word) = (object.class(), object.mark_word());
-    let hash = if word >> mark::HASH_SHIFT == 0 {
-        "no hash yet".into()
-    } else {
-        format!("hash {:#x}", object.identity_hash(cx))
-    };
-    let lock = if word & mark::LOCKED == 0 {
-        "unlocked"
-    } else {
-        "locked"
-    };
-    let (age, name) = (mark::age(word), escaped(&class.to_string()));
-    let mut parts = vec![
-        (
-            MARK_OFFSET,
-            CLASS_OFFSET - MARK_OFFSET,
-            format!("mark word {word:#010x}: {hash}, age {age}, {lock}"),
-        ),
-        (
-            CLASS_OFFSET,
-            HEADER_SIZE - CLASS_OFFSET,
-            format!("class word {:#010x}: {name}", class.word()),
-        ),
-    ];
-    if let Some(element) = class.element_type() {
-        let (length, elements) = (object.length(), contents::describe(cx, object.into(), 1));
-        parts.push((
-            LENGTH_OFFSET,
-            size_of::<u32>(),
-            format!("length = {length}"),
-        ));
-        parts.push((
-            ELEMENTS_OFFSET,
-            length * element.size(),
-            format!("elements: {elements}"),
-        ));
+fn heap(world: &World) -> String {
+    let (statistics, holes) = (vm().heap.statistics(), vm().heap.holes());
+    let mut out = heading(format!(
+        "Heap, after {} young and {} full collections",
+        statistics.young.count, statistics.full.count
+    ));
+    for space in [Space::Eden, Space::Survivor, Space::Old] {
+        let pool = statistics.pool(space);
+        let name = format!("{space:?}");
+        out += &gauge(&name, pool.start, pool.usage.used, pool.usage.committed);
     }
-    for field in datum::instance_fields(class) {
-        let (declared, name) = (datum::simple_type(field.descriptor), escaped(field.name));
-        let value = Datum::field(cx, object, field).brief(cx);
-        parts.push((
-            field.offset as usize,
-            field.basic_type.size(),
-            format!("{declared} {name} = {value}"),
-        ));
-    }
-    parts.sort();
-    parts.push((object.size(), 0, String::new()));
-
-    let (brief, space) = (
-        Datum::from(object).brief(cx),
-        vm().heap.space_of(object.to_ref()),
-    );
-    let (size, address) = (object.size(), object.address());
-    let mut out = format!("{brief}: {size} bytes at {address:#x}, in {space:?}, age {age}\n");
-    out += &style().paint(Ink::Faint, "  offset  size");
-    let gap = if class.name == "java/lang/Class" {
-        "statics, the VM's own fields or padding"
-    } else {
-        "padding"
-    };
-    let mut end = 0;
-    for (offset, size, text) in parts {
-        let rows = [
-            (
-                end,
-                offset.saturating_sub(end),
-                style().paint(Ink::Faint, gap),
-            ),
-            (offset, size, text),
-        ];
-        for (offset, size, text) in rows.iter().filter(|(_, size, _)| *size > 0) {
-            out += &format!("\n{offset:>8} {size:>5}  {text}");
+    out += &match holes.len() {
+        0 => "  Free-list holes: none; only --old-gen=sweep leaves any\n".into(),
+        count => {
+            let size = bytes(holes.iter().map(|hole| hole.len()).sum());
+            format!("  Free-list holes: {count}, with {size}\n")
         }
-        end = offset + size;
+    };
+    for hole in holes.iter().take(MOST_HOLES) {
+        out += &format!("    {:#011x}  {}\n", hole.start, bytes(hole.len()));
     }
-    out
+    if holes.len() > MOST_HOLES {
+        out += &format!("    and {} more\n", holes.len() - MOST_HOLES);
+    }
+
+    let mut tlabs = String::new();
+    for thread in world.threads() {
+        let tlab = thread.tlab_usage();
+        if !tlab.bounds.is_empty() {
+            let (start, size) = (tlab.bounds.start, tlab.bounds.len());
+            tlabs += &gauge(&thread_name(thread), start, tlab.top - start, size);
+        }
+    }
+    if tlabs.is_empty() {
+        tlabs += "  none until a thread allocates\n";
+    }
+    out + &heading("TLABs, in Eden") + &tlabs
+}
+
+fn method_area(cx: &Thread) -> String {
+    let size = |content| bytes(vm().class_space.gauge(content).used());
+    let own = program::classes(cx)
+        .filter(|it| program::is_own(it))
+        .count();
+    format!(
+        "{}  {:<20} {}, for {} classes and their constant pools; {own} of the program\n  {:<20} {}\n",
+        heading("Method area"),
+        "Metadata",
+        size(Content::Metadata),
+        program::classes(cx).count(),
+        "Translated code",
+        size(Content::Code),
+    )
+}
+
+fn stacks(world: &World) -> String {
+    let (mut stacks, mut registers, mut native) = (String::new(), String::new(), String::new());
+    for thread in world.threads() {
+        let (frames, stack, name) = (thread.frames(), thread.stack(), thread_name(thread));
+        let Some(top) = frames.first() else { continue };
+        let used = vm().engine.stack_top(thread).saturating_sub(stack.start);
+        let gauge = gauge(&name, stack.start, used, stack.end - stack.start);
+        stacks += &format!(
+            "{}, {}\n",
+            gauge.trim_end(),
+            counted(frames.len() as u64, "frame")
+        );
+        registers += &format!("  {name:<20} {}\n", frames::place(*top));
+        let calls = frames.iter().filter(|frame| frame.method.is_native());
+        let titles: Vec<_> = calls.take(4).map(|it| listing::title(it.method)).collect();
+        if !titles.is_empty() {
+            native += &format!("  {name:<20} in {}\n", titles.join(", under "));
+        }
+    }
+    if native.is_empty() {
+        native += "  no native method is running\n";
+    }
+    [
+        heading("JVM stacks, one for each thread"),
+        stacks,
+        heading("Program counters"),
+        registers,
+        heading("Native method stacks, which are the system threads' own"),
+        native,
+    ]
+    .concat()
+}
+
+/// The JDK's own count of what its direct buffers take.
+fn direct_memory(cx: &Thread) -> Option<usize> {
+    let Some(bits) = vm().boot_loader.find("java/nio/Bits") else {
+        return Some(0);
+    };
+    let counter = Datum::static_field(cx, bits.field_named("RESERVED_MEMORY")?).object()?;
+    match Datum::named(cx, counter, "value")?.0 {
+        SlotView::Long(size) => usize::try_from(size).ok(),
+        _ => None,
+    }
+}
+
+pub fn working_memory(table: &Table) -> String {
+    if table.rows.is_empty() {
+        return "No shared variable has been written since the first thread started.".into();
+    }
+    let mut titles = vec!["variable".to_owned(), "main memory".into()];
+    titles.extend(table.threads.iter().map(|name| format!("{name} may read")));
+    let mut rows = vec![titles];
+    for row in &table.rows {
+        let mut cells = vec![row.variable.clone(), row.latest.clone()];
+        for older in &row.older {
+            cells.push(
+                [std::slice::from_ref(&row.latest), older]
+                    .concat()
+                    .join(" or "),
+            );
+        }
+        rows.push(cells);
+    }
+    let mut lines = aligned(&rows);
+    lines[0] = style().paint(Ink::Faint, &lines[0]);
+    lines.extend(table.omissions.iter().map(|words| format!("… and {words}")));
+    lines.iter().map(|line| format!("  {line}\n")).collect()
 }

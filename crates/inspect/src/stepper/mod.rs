@@ -1,31 +1,40 @@
 //! `--step`: decides where the program stops. While the prompt is up, so is every thread stopped.
 //!
 //! The program's own methods are observed from the start, and a JDK method from its next call after
-//! a [`Point`] names it. Invariant: `gate` is the only lock held across a safepoint, and is waited
+//! a [point](points) names it. Invariant: `gate` is the only lock held across a safepoint, and is waited
 //! for only in a safe region.
 
 mod commands;
 mod completion;
+mod condition;
 mod expression;
 mod frames;
 mod goal;
+mod layout;
+mod lines;
 mod memory;
+#[expect(unsafe_code)]
+mod past;
 mod points;
+mod prompt;
 mod terminal;
 
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::Result;
+use heap::{Collection, Ref};
 use interpreter::{Observer, Step};
 use parking_lot::{Mutex, RwLock};
-use runtime::{Handle, Listener, Method, Thread, Throws, Value, VmStack};
+use runtime::{Class, Handle, Listener, Method, Thread, Throws, VmStack};
 
-use self::commands::{Prompt, Verdict};
-use self::goal::Goal;
-use self::points::Point;
+use self::goal::{Goal, Move};
+use self::past::Past;
+use self::points::SetPoint;
+use self::prompt::{Prompt, Verdict};
 use self::terminal::Terminal;
-use crate::event::Event;
+use crate::event::{Audience, Event};
 use crate::listing::Listing;
 use crate::output::report;
 use crate::style::Ink;
@@ -37,8 +46,8 @@ const PATIENCE: Duration = Duration::from_millis(200);
 pub struct Stepper {
     entry: OnceLock<&'static Method>,
     goal: Mutex<Goal>,
-    /// With their numbers.
-    points: RwLock<Vec<(u32, Point)>>,
+    points: RwLock<Vec<SetPoint>>,
+    past: Mutex<Past>,
     gate: Mutex<Session>,
     /// The number of the last exception that caused a stop.
     last_thrown: Mutex<u64>,
@@ -49,6 +58,9 @@ struct Session {
     terminal: Terminal,
     last_command: String,
     last_point: u32,
+    /// The values to show at each stop, with their numbers.
+    displays: Vec<(u32, String)>,
+    last_display: u32,
     /// The thread that stopped last.
     thread: u64,
 }
@@ -60,12 +72,15 @@ impl Stepper {
             terminal: Terminal::open()?,
             last_command: String::new(),
             last_point: 0,
+            displays: Vec::new(),
+            last_display: 0,
             thread: 0,
         };
         Ok(Box::leak(Box::new(Stepper {
             entry: OnceLock::new(),
             goal: Mutex::new(Goal::Entry),
             points: RwLock::default(),
+            past: Mutex::default(),
             gate: Mutex::new(session),
             last_thrown: Mutex::new(0),
         })))
@@ -100,7 +115,8 @@ impl Stepper {
                     cx,
                     world,
                     session: &mut session,
-                    points: &self.points,
+                    stepper: self,
+                    looked_back: 0,
                     depth: &mut depth,
                 }
                 .run(notice.take())
@@ -113,7 +129,30 @@ impl Stepper {
                 }
             }
         };
+        let has_target = matches!(&goal, Goal::Move(way) if way.target.is_some());
         *self.goal.lock() = goal;
+        if has_target {
+            interpreter::reconsider_observed(cx);
+        }
+    }
+
+    /// The reason to stop at a point. `reached` gives one for each point that has been reached.
+    fn reaches_point(
+        &self,
+        cx: &Thread,
+        reached: impl Fn(&SetPoint) -> Option<String>,
+    ) -> Option<String> {
+        // Each point counts its own ignored stops, so all are asked.
+        let points = self.points.read();
+        let reasons = points
+            .iter()
+            .filter_map(|set| set.confirm(cx, reached(set)?));
+        let reason = reasons.reduce(|first, next| format!("{first}\n{next}"))?;
+        if let Goal::Pass(count @ 1..) = &mut *self.goal.lock() {
+            *count -= 1;
+            return None;
+        }
+        Some(reason)
     }
 
     /// The reason to stop at this step, if it is the goal.
@@ -131,11 +170,13 @@ impl Stepper {
             {
                 "Stopped at the first bytecode. Type `help` for the commands.".into()
             }
-            Goal::Move(way) => way
-                .ends_at(cx, step, listing)
-                .then(|| way.result(cx, step, listing))?
-                .unwrap_or_default(),
-            Goal::Entry | Goal::None => return None,
+            Goal::Move(way) => {
+                if !way.ends_at(cx, step, listing) {
+                    return None;
+                }
+                way.result(cx, step, listing).unwrap_or_default()
+            }
+            Goal::Entry | Goal::None | Goal::Pass(_) => return None,
         };
         *goal = Goal::None;
         Some(reason)
@@ -146,11 +187,8 @@ impl Observer for &'static Stepper {
     fn observes(&self, method: &'static Method) -> bool {
         program::is_own(method.class())
             || self.entry.get() == Some(&method)
-            || self
-                .points
-                .read()
-                .iter()
-                .any(|(_, point)| point.needs(method))
+            || self.points.read().iter().any(|set| set.point.needs(method))
+            || matches!(&*self.goal.lock(), Goal::Move(Move { target: Some(it), .. }) if it.needs(method))
     }
 
     fn may_observe_more(&self) -> bool {
@@ -161,15 +199,12 @@ impl Observer for &'static Stepper {
         if self.gate.is_locked() {
             cx.in_safe_region(|| drop(self.gate.lock()));
         }
+        self.past.lock().record(cx, step);
         if matches!(*self.goal.lock(), Goal::None) && self.points.read().is_empty() {
             return Ok(());
         }
         let listing = Listing::of(step.frame.method);
-        let hit = self
-            .points
-            .read()
-            .iter()
-            .find_map(|(number, point)| point.hit(*number, cx, step, &listing));
+        let hit = cx.scope(|cx| self.reaches_point(cx, |set| set.point.hit(cx, step, &listing)));
         if let Some(reason) = hit.or_else(|| self.reaches_goal(cx, step, &listing)) {
             self.stop(cx, reason);
         }
@@ -185,19 +220,31 @@ impl Listener for &'static Stepper {
         self.take_interrupts();
     }
 
+    fn class_loaded(&self, _: &Thread, class: &'static Class) {
+        for set in self.points.read().iter() {
+            if set.is_pending.load(Relaxed) && class.methods().iter().any(|it| set.point.needs(it))
+            {
+                set.is_pending.store(false, Relaxed);
+            }
+        }
+    }
+
     fn thrown(&self, cx: &mut Thread, throwable: Handle) {
-        let hit = self
-            .points
-            .read()
-            .iter()
-            .find_map(|(number, point)| point.catches(*number, cx, throwable));
-        let is_new = |_: &String| {
-            let number = tables::number_of(cx.get(throwable));
-            std::mem::replace(&mut *self.last_thrown.lock(), number) != number
-        };
-        if let Some(reason) = hit.filter(is_new) {
+        let catches = |set: &SetPoint| set.point.catches(cx, throwable);
+        if !self.points.read().iter().any(|set| catches(set).is_some()) {
+            return;
+        }
+        // Unwinding starts again after each native frame.
+        let number = tables::number_of(cx.get(throwable));
+        if std::mem::replace(&mut *self.last_thrown.lock(), number) != number
+            && let Some(reason) = self.reaches_point(cx, catches)
+        {
             self.stop(cx, reason);
         }
+    }
+
+    fn objects_moved(&self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
+        self.past.lock().follow(collection, forward);
     }
 
     fn thread_ending(&self, cx: &mut Thread) {
@@ -207,16 +254,34 @@ impl Listener for &'static Stepper {
         }
     }
 
-    fn stale_read(&self, cx: &Thread, variable: &str, seen: Value, latest: Value) {
-        let event = Event::stale_read(cx, variable, seen, latest);
-        let text = format!("[{}] {}", frames::thread_name(cx), event.text);
-        terminal::print(&terminal::style().paint(Ink::Alarm, text));
-    }
-
     fn exiting(&self, status: i32) -> i32 {
         if !self.gate.is_locked() {
+            for set in self
+                .points
+                .read()
+                .iter()
+                .filter(|it| it.is_pending.load(Relaxed))
+            {
+                let (number, point) = (set.number, &set.point);
+                terminal::print(&format!(
+                    "Point {number} was never set: no class that loaded has {point}."
+                ));
+            }
             terminal::print(&format!("The program has ended, with status {status}."));
         }
         status
+    }
+}
+
+impl Audience for &'static Stepper {
+    fn hear(&self, cx: &Thread, event: &Event) {
+        let ink = match event.kind {
+            "stale" => Ink::Alarm,
+            // A running program may synchronise millions of times.
+            _ if matches!(*self.goal.lock(), Goal::Move(_)) => Ink::Event,
+            _ => return,
+        };
+        let text = format!("[{}] {}", frames::thread_name(cx), event.text);
+        terminal::print(&terminal::style().paint(ink, text));
     }
 }

@@ -1,21 +1,88 @@
 //! Breakpoints, watched fields and caught exceptions.
 
-use anyhow::{Context, Result, ensure};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use anyhow::{Context, Result, bail, ensure};
 use classfile::dump::escaped;
 use classfile::{BasicType, Instruction};
-use interpreter::Step;
+use interpreter::{Step, frame_views};
 use runtime::{Class, Handle, Location, Method, Thread};
 
+use super::condition::Condition;
+use super::expression::Scope;
+use super::lines;
 use crate::datum::{Datum, simple_name};
 use crate::listing::Listing;
 use crate::pattern::Pattern;
 use crate::program::{self, classes};
+use crate::style::counted;
 
 pub enum Point {
     Method(Pattern, u32),
     Line(String, u16),
     Field(Pattern),
     Exception(Pattern),
+}
+
+/// A point that the user has set.
+pub struct SetPoint {
+    pub number: u32,
+    pub point: Point,
+    pub condition: Option<Condition>,
+    /// How many more of its stops are to be passed over.
+    pub ignores: AtomicU64,
+    /// Whether no class that has loaded has the place.
+    pub is_pending: AtomicBool,
+}
+
+impl SetPoint {
+    /// Says whether to stop, now that the point has been reached for this reason, and in which words.
+    pub fn confirm(&self, cx: &Thread, reason: String) -> Option<String> {
+        let number = self.number;
+        let mut text = match self.point {
+            Point::Field(_) => format!("Watch {number}: {reason}"),
+            Point::Exception(_) => format!("Catch {number}: {reason}"),
+            _ => format!("Breakpoint {number}: {reason}"),
+        };
+        if let Some(condition) = &self.condition {
+            let view = frame_views(cx).next();
+            match condition.holds(&Scope { cx, view }) {
+                Ok(true) => text += &format!(", where {condition}"),
+                Ok(false) => return None,
+                Err(error) => {
+                    return Some(format!("{text}\nIts condition cannot be tested: {error}"));
+                }
+            }
+        }
+        match self
+            .ignores
+            .fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1))
+        {
+            Ok(_) => None,
+            Err(_) => Some(text),
+        }
+    }
+}
+
+impl std::fmt::Display for SetPoint {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}: stop at {}", self.number, self.point)?;
+        if let Some(condition) = &self.condition {
+            write!(f, " if {condition}")?;
+        }
+        if let ignores @ 1.. = self.ignores.load(Relaxed) {
+            write!(f, ", but ignore the next {}", counted(ignores, "time"))?;
+        }
+        match self.point {
+            _ if !self.is_pending.load(Relaxed) => Ok(()),
+            Point::Line(..) => write!(
+                f,
+                " (pending: no loaded class has code there, but one that loads later may)"
+            ),
+            _ => write!(f, " (pending: no class loaded so far has it)"),
+        }
+    }
 }
 
 impl Point {
@@ -36,6 +103,8 @@ impl Point {
             .filter(|(file, _)| !file.ends_with(':'))
         {
             line_of(file, line)
+        } else if text.is_empty() {
+            bail!("stop where? Write Class.method or File.java:line.")
         } else if text.bytes().all(|byte| byte.is_ascii_digit()) {
             let file = frame.and_then(|frame| frame.method.class().file().source_file());
             line_of(file.context("in which file? Write File.java:line.")?, text)
@@ -53,7 +122,11 @@ impl Point {
     pub fn check(&self, cx: &Thread) -> Result<bool> {
         let methods = || classes(cx).flat_map(Class::methods);
         let (pattern, kind) = match self {
-            Point::Line(..) => return Ok(methods().any(|method| self.needs(method))),
+            Point::Line(..) if methods().any(|method| self.needs(method)) => return Ok(true),
+            Point::Line(file, line) => {
+                lines::check_may_load(cx, file, *line)?;
+                return Ok(false);
+            }
             Point::Exception(_) => return Ok(true),
             Point::Method(pattern, pc) => {
                 let named: Vec<_> = methods().filter(|method| self.needs(method)).collect();
@@ -105,32 +178,34 @@ impl Point {
         }
     }
 
-    /// The reason to stop before this step, if the point gives one.
-    pub fn hit(&self, number: u32, cx: &Thread, step: Step, listing: &Listing) -> Option<String> {
-        let (Location { method, pc, .. }, op) = (step.frame, listing.op(step.frame.pc));
+    /// Whether this is a breakpoint at the step's instruction.
+    pub fn is_at(&self, step: Step, listing: &Listing) -> bool {
+        let Location { method, pc, .. } = step.frame;
         let is_here = match self {
             Point::Method(_, at) => *at == pc,
-            Point::Line(_, line) if op.line == Some(*line) => {
+            Point::Line(_, line) if listing.op(pc).line == Some(*line) => {
                 let lines = listing.code.line_numbers(method.class().pool());
-                lines
-                    .filter(|(_, other)| other == line)
-                    .map(|(start, _)| start)
-                    .min()
-                    == Some(pc)
-            }
-            Point::Field(pattern) => {
-                return Some(format!(
-                    "Watch {number}: {}",
-                    change(cx, step, op.instruction, pattern)?
-                ));
+                let starts = lines.filter(|(_, other)| other == line);
+                starts.map(|(start, _)| start).min() == Some(pc)
             }
             _ => false,
         };
-        (is_here && self.needs(method)).then(|| format!("Breakpoint {number}: {self}"))
+        is_here && self.needs(method)
+    }
+
+    /// The reason to stop before this step, if the point gives one.
+    pub fn hit(&self, cx: &Thread, step: Step, listing: &Listing) -> Option<String> {
+        match self {
+            Point::Field(pattern) => {
+                change(cx, step, listing.op(step.frame.pc).instruction, pattern)
+            }
+            _ if self.is_at(step, listing) => Some(self.to_string()),
+            _ => None,
+        }
     }
 
     /// The reason to stop where this is thrown. One that the JDK will catch by itself gives none.
-    pub fn catches(&self, number: u32, cx: &Thread, throwable: Handle) -> Option<String> {
+    pub fn catches(&self, cx: &Thread, throwable: Handle) -> Option<String> {
         let (Point::Exception(pattern), thrown) = (self, cx.class_of(throwable)) else {
             return None;
         };
@@ -141,16 +216,21 @@ impl Point {
                 .filter(|entry| entry.covers(pc) && entry.catch_type != 0)
                 .map(|entry| method.class().pool().class_name(entry.catch_type));
             let is_own = program::is_own(method.class());
-            (is_own || types.any(|name| thrown.ancestry().any(|class| class.name == name)))
-                .then_some(is_own)
+            let is_caught = types.any(|name| thrown.ancestry().any(|class| class.name == name));
+            if is_own || is_caught {
+                Some(is_own)
+            } else {
+                None
+            }
         })?;
+        if !reaches_program {
+            return None;
+        }
         let object = crate::tables::number_of(cx.get(throwable));
-        reaches_program.then(|| {
-            format!(
-                "Catch {number}: #{object} is thrown, {}",
-                escaped(&cx.describe(throwable))
-            )
-        })
+        Some(format!(
+            "#{object} is thrown, {}",
+            escaped(&cx.describe(throwable))
+        ))
     }
 }
 
@@ -177,9 +257,9 @@ fn change(cx: &Thread, step: Step, instruction: Instruction, pattern: &Pattern) 
     };
     let field = class.pool().resolved_field(index).or_else(loaded);
     let owner = field.map_or(named_owner, |field| field.class().name);
-    pattern
-        .matches(owner, Some(member.name), true)
-        .then_some(())?;
+    if !pattern.matches(owner, Some(member.name), true) {
+        return None;
+    }
 
     let slots = step
         .stack(cx)

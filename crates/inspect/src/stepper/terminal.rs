@@ -71,7 +71,7 @@ impl Terminal {
                 let line: Vec<_> = bytes.take_while(|byte| *byte != b'\n').collect();
                 let line = String::from_utf8_lossy(&line).into_owned();
                 print(&line);
-                has_line.then_some(line)
+                if has_line { Some(line) } else { None }
             }
         })
     }

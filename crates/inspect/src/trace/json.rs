@@ -89,7 +89,7 @@ fn push_value(cx: &Thread, out: &mut String, value: SlotView<'_>) {
             }
             if class.is_array() {
                 out.extend([r#","length":"#, digits.format(object.length())]);
-            } else if datum::is_string(object) {
+            } else if class.name == "java/lang/String" {
                 out.push_str(r#","value":"#);
                 push_text(
                     out,
@@ -149,6 +149,10 @@ impl Sink for Json {
     }
 
     fn event(&mut self, track: Option<&Track>, event: &Event) {
+        // The format has no such event, and programs that read it may not expect one.
+        if event.kind == "memory" {
+            return;
+        }
         let out = &mut self.lines.buffer;
         _ = write!(
             out,

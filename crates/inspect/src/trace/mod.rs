@@ -4,9 +4,9 @@
 //! return instruction or an `unwound` event. One lock orders all output, and is never held across a
 //! safepoint.
 
+mod console;
 mod json;
 mod lines;
-mod objects;
 mod replay;
 mod text;
 
@@ -21,13 +21,13 @@ use heap::{Collection, Ref};
 use indicatif::HumanCount;
 use interpreter::{Observer, Step};
 use parking_lot::Mutex;
-use runtime::{Class, Handle, Listener, Location, Method, Thread, Throws, Value, World, field};
+use runtime::{Class, Handle, Listener, Location, Method, Object, Thread, Throws, World, field};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use self::lines::Lines;
 use crate::datum::{Datum, abridged};
-use crate::event::Event;
+use crate::event::{Audience, Event};
 use crate::listing::{self, Listing, Op};
 use crate::output::{Document, report};
 use crate::pattern::Pattern;
@@ -49,9 +49,16 @@ trait Sink: Send {
 
     fn event(&mut self, track: Option<&Track>, event: &Event);
 
+    /// The exception has reached the track's innermost call. If it `unwinds`, it ends that.
+    fn exception(&mut self, cx: &Thread, track: &Track, throwable: Object<'_>, unwinds: bool) {}
+
+    fn printed(&mut self, is_error: bool, bytes: &[u8]) {}
+
+    fn thread_ending(&mut self, cx: &Thread, track: &Track) {}
+
     fn resolved(&mut self, class: &'static Class, index: u16) {}
 
-    fn collecting(&mut self) {}
+    fn collecting(&mut self, cx: &Thread) {}
 
     fn objects_moved(&mut self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {}
 
@@ -101,6 +108,7 @@ struct State {
 
 pub struct Tracer {
     pattern: Option<Pattern>,
+    keeps_output: bool,
     state: Mutex<State>,
     has_begun: AtomicBool,
     is_over: AtomicBool,
@@ -111,8 +119,9 @@ impl Tracer {
     pub fn new(config: &Config) -> Result<Option<Tracer>> {
         let mut sinks: Vec<(Box<dyn Sink>, u64)> = Vec::new();
         if let Some(path) = &config.trace_html {
-            let replay = replay::Replay::new(Document::create(path)?);
-            sinks.push((Box::new(replay), config.trace_limit.unwrap_or(PAGE_LIMIT)));
+            let limit = config.trace_limit.unwrap_or(PAGE_LIMIT);
+            let replay = replay::Replay::new(Document::create(path)?, limit);
+            sinks.push((Box::new(replay), limit));
         }
         let is_implied = (config.trace || config.trace_limit.is_some()) && sinks.is_empty();
         if is_implied || config.trace_file.is_some() || config.trace_format.is_some() {
@@ -123,8 +132,12 @@ impl Tracer {
             };
             sinks.push((sink, config.trace_limit.unwrap_or(u64::MAX)));
         }
-        Ok((!sinks.is_empty()).then(|| Tracer {
+        if sinks.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Tracer {
             pattern: config.pattern.clone(),
+            keeps_output: config.trace_html.is_some(),
             state: Mutex::new(State {
                 sinks,
                 ..State::default()
@@ -132,6 +145,14 @@ impl Tracer {
             has_begun: false.into(),
             is_over: false.into(),
         }))
+    }
+
+    fn traces(&self, method: &Method) -> bool {
+        let class = method.class();
+        match &self.pattern {
+            Some(pattern) => pattern.names_class(class) || pattern.names_member(class, method.name),
+            None => program::is_own(class),
+        }
     }
 
     fn class_event(&self, cx: &Thread, kind: &'static str, class: &Class) {
@@ -190,6 +211,7 @@ impl Tracer {
             text.extend(origin.map(|origin| format!(" (made in {origin})")));
             let details = json!({ "exception": class, "id": number, "message": message });
             state.emit(cx, Event::new("throw", text, details));
+            state.show_exception(cx, object, false);
         }
         let details = json!({
             "exception": class,
@@ -206,6 +228,7 @@ impl Tracer {
         } else {
             let text = format!("{} throws {brief}", listing::title(frame.method));
             state.emit(cx, Event::new("unwind", text, details));
+            state.show_exception(cx, object, true);
             state.end_call(cx);
         }
     }
@@ -217,6 +240,12 @@ impl State {
         self.sinks
             .iter_mut()
             .for_each(|(sink, _)| sink.event(track, &event));
+    }
+
+    fn show_exception(&mut self, cx: &Thread, throwable: Object<'_>, unwinds: bool) {
+        for (sink, _) in &mut self.sinks {
+            sink.exception(cx, &self.tracks[&thread_id(cx)], throwable, unwinds);
+        }
     }
 
     fn end_call(&mut self, cx: &Thread) {
@@ -296,20 +325,23 @@ impl State {
 
 impl Observer for Tracer {
     fn observes(&self, method: &'static Method) -> bool {
-        let class = method.class();
-        let is_named = |pattern: &Pattern| {
-            pattern.names_class(class) || pattern.names_member(class, method.name)
-        };
-        !self.is_over.load(Relaxed)
-            && self
-                .pattern
-                .as_ref()
-                .map_or_else(|| program::is_own(class), is_named)
+        let is_needed = self.traces(method) || self.keeps_output && console::is_writer(method);
+        is_needed && !self.is_over.load(Relaxed)
     }
 
     fn step(&self, cx: &mut Thread, step: Step) -> Throws<()> {
         if self.is_over.load(Relaxed) || !program::has_started() {
             return Ok(());
+        }
+        if self.keeps_output && console::is_writer(step.frame.method) {
+            if step.frame.pc == 0
+                && let Some((is_error, bytes)) = console::written(cx, step)
+            {
+                self.each_sink(|sink| sink.printed(is_error, &bytes));
+            }
+            if !self.traces(step.frame.method) {
+                return Ok(());
+            }
         }
         if !self.has_begun.load(Relaxed) && !self.has_begun.swap(true, Relaxed) {
             cx.stop_the_world(|cx, world| self.each_sink(|sink| sink.starting(cx, world)));
@@ -317,7 +349,7 @@ impl Observer for Tracer {
         let mut state = self.state.lock();
         state.cut();
         if !state.sinks.is_empty() {
-            state.step(cx, step);
+            cx.scope(|cx| state.step(cx, step));
         } else if !self.is_over.swap(true, Relaxed) {
             drop(state);
             interpreter::reconsider_observed(cx);
@@ -386,8 +418,8 @@ impl Listener for Tracer {
         self.exception(cx, throwable, frame, Some(handler));
     }
 
-    fn collecting(&self, _: &World) {
-        self.each_sink(|sink| sink.collecting());
+    fn collecting(&self, cx: &Thread, _: &World) {
+        self.each_sink(|sink| sink.collecting(cx));
     }
 
     fn objects_moved(&self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {
@@ -406,12 +438,16 @@ impl Listener for Tracer {
         if state.tracks.len() > 1 && state.tracks.contains_key(&thread_id(cx)) {
             state.emit(cx, Event::new("end", "the thread ends".into(), json!({})));
         }
-        state.tracks.remove(&thread_id(cx));
+        if let Some(track) = state.tracks.remove(&thread_id(cx)) {
+            for (sink, _) in &mut state.sinks {
+                sink.thread_ending(cx, &track);
+            }
+        }
     }
+}
 
-    fn stale_read(&self, cx: &Thread, variable: &str, seen: Value, latest: Value) {
-        self.state
-            .lock()
-            .emit(cx, Event::stale_read(cx, variable, seen, latest));
+impl Audience for Tracer {
+    fn hear(&self, cx: &Thread, event: &Event) {
+        self.state.lock().emit(cx, event.clone());
     }
 }

@@ -12,7 +12,15 @@ use crate::table::natives;
 natives! {
     "jdk/internal/misc/VM" {
         "initialize" => nothing,
-        "getRuntimeArguments" => |cx: &mut Thread| new_texts(cx, &config().vm_arguments),
+        "getRuntimeArguments" => |cx: &mut Thread| {
+            let mut arguments = config().vm_arguments.clone();
+            // The source launcher keeps the names of variables only for a debugger. The management
+            // beans, from which programs learn of the flags, do not come here.
+            if config().names_source_variables {
+                arguments.push("-agentlib:jdwp=".into());
+            }
+            new_texts(cx, &arguments)
+        },
         "getNanoTimeAdjustment" => |_: &mut Thread, base: i64| {
             let now = vm().wall_clock();
             let seconds = (now.as_secs() as i64).saturating_sub(base);

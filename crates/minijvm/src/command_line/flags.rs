@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsStr;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use heap::OldGeneration;
 use inspect::{Format, Pattern};
 use interpreter::Mode as Engine;
@@ -14,6 +14,7 @@ use super::syntax::Syntax::{Attached, Bare, Optional, Separate, Toggle};
 use super::syntax::{Flag, Match};
 use super::value::Value;
 use super::words;
+use crate::bench::Assignment;
 use crate::options::{Action, LaunchMode, Options, Shell, VersionStyle};
 
 pub struct Group {
@@ -108,6 +109,9 @@ macro_rules! rows {
     };
 }
 
+/// The engines, by the names that the command line has for them.
+pub const ENGINES: &[(&str, Engine)] = &[("fused", Engine::Fused), ("plain", Engine::Plain)];
+
 const SMALLEST_HEAP: usize = 1 << 20;
 const SMALLEST_STACK: usize = 128 << 10;
 
@@ -121,8 +125,12 @@ static LAUNCH: &[Flag] = rows! { |o, v|
         => { o.mode = LaunchMode::Source; o.set_reported_property("jdk.internal.javac.source", v.required()?) };
     ["--call"] Bare, common "Call the static method CLASS.METHOD and print its result"
         => if o.action == Action::Run { o.action = Action::Call { bench: false } };
-    ["--bench"] Bare, common "Like --call, but repeat it and report the time per call"
+    ["--bench"] Bare, common "Like --call, but time it; methods joined by ',' are compared"
         => o.action = Action::Call { bench: true };
+    ["--bench-engines"] Separate("NAMES|all"), "Compare these engines, joined by ','" => o.bench.engines = engines(v)?;
+    ["--bench-runs"] Separate("N"), "How many VMs time each method (default: 5)" => o.bench.runs = Some(v.number(1..=1000)?);
+    ["--bench-format"] Separate("text|json"), "How the times are reported (default: text)"
+        => o.bench.as_json = v.one_of(&[("text", false), ("json", true)])?;
     ["--jdk"] Separate("DIR"), common "The JDK to use (default: JAVA_HOME, else the java on PATH)" => o.jdk = Some(v.path()?);
 };
 
@@ -265,10 +273,13 @@ static WATCH: &[Flag] = rows! { |o, v|
 
 static MEMORY_MODEL: &[Flag] = rows! { |o, v|
     ["--races"] Bare, common "Report data races, and exit with 66 if there are any" => o.inspect.races = true;
+    ["--races-ignore"] Separate("PATTERN"), "Hide races on these fields, or in these classes or methods"
+        => o.inspect.ignored_races.push(Pattern::new(&v.required()?.to_string_lossy()));
     ["--schedule"] Separate("SEED"), common "Run threads in turn as SEED decides, with stale reads and a virtual clock"
         => o.inspect.schedule = Some(v.number(0..=u64::MAX)?);
     ["--explore"] Separate("N"), common "Run N seeds, and print each outcome with a seed that replays it"
         => o.inspect.explore = Some(v.number(1..=u64::MAX)?);
+    ["--explain"] Bare, "With either, list the few switches and stale reads that an outcome needs" => o.inspect.explain = true;
     ["--explore-timeout"] Separate("SECONDS"), "End each of those runs after this long (default: 10)"
         => o.inspect.explore_timeout = Some(v.number(1..=u32::MAX)?);
 };
@@ -277,7 +288,9 @@ static INSIDE: &[Flag] = rows! { |o, v|
     ["--dump"] Optional('=', "fused"), common "Print class files instead of running; =fused adds the translation"
         => o.action = if v.choice(false, &[("fused", true)])? { Action::DumpFused } else { Action::Dump };
     ["--engine"] Separate("fused|plain"), common "plain runs one instruction per bytecode (default: fused)"
-        => o.engine = v.one_of(&[("fused", Engine::Fused), ("plain", Engine::Plain)])?;
+        => o.engine = v.one_of(ENGINES)?;
+    ["--bench-run"] Separate("TASK"), "What --bench passes to each VM that it starts"
+        => o.bench.assignment = Some(Assignment::parse(v.text()?).context("this flag is for --bench to give")?);
     ["--old-gen"] Separate("compact|sweep"), "How the old generation is collected (default: compact)"
         => o.heap.old_generation = v.one_of(&[("compact", OldGeneration::Compact), ("sweep", OldGeneration::Sweep)])?;
     ["--gc-stress"] Separate("N"), "Collect and verify the heap every N allocations"
@@ -331,6 +344,16 @@ const SET_BY_FLAGS: [&str; 12] = [
     "jdk.module.upgrade.path",
     "sun.nio.MaxDirectMemorySize",
 ];
+
+fn engines(value: Value) -> Result<Vec<Engine>> {
+    if value.0 == "all" {
+        return Ok(ENGINES.iter().map(|(_, engine)| *engine).collect());
+    }
+    let names = value.text()?.split(',');
+    names
+        .map(|name| Value(name.as_ref()).one_of(ENGINES))
+        .collect()
+}
 
 fn set_property(options: &mut Options, value: Value) -> Result<()> {
     let (key, value) = value.assignment();

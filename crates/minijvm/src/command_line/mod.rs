@@ -17,6 +17,7 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+pub use self::flags::ENGINES;
 use self::foreign::Verdict;
 use self::syntax::{Match, Syntax};
 use self::value::Value;
@@ -216,15 +217,36 @@ fn check_program(mut options: Options) -> Result<Options> {
     if let Action::Call { bench } = &mut options.action {
         *bench |= options.arguments.pop_if(|last| last == "--bench").is_some();
         let target = options.main.to_string_lossy().into_owned();
-        let Some((class, method)) = target
-            .rsplit_once('.')
-            .filter(|(class, method)| !class.is_empty() && !method.is_empty())
-        else {
-            bail!(
-                "`{target}` names no method\nhelp: write the class and the method, as in `minijvm {example}`"
-            );
-        };
-        (options.main, options.method) = (class.into(), method.into());
+        let mut methods = Vec::new();
+        for name in target.split(',') {
+            // In a list, a method without a class is of the one before.
+            let earlier = methods.last().map(|(class, _)| (*class, name));
+            let parts = name.rsplit_once('.').or(earlier);
+            let Some(parts) =
+                parts.filter(|(class, method)| !class.is_empty() && !method.is_empty())
+            else {
+                bail!(
+                    "`{name}` names no method\nhelp: write the class and the method, as in `minijvm {example}`"
+                );
+            };
+            methods.push(parts);
+        }
+        ensure!(
+            *bench || methods.len() == 1,
+            "--call takes one method; --bench can compare several"
+        );
+        let mut chosen = methods[0];
+        if let Some(run) = &options.bench.assignment {
+            chosen = *methods
+                .get(run.method)
+                .context("--bench-run names no method")?;
+            options.engine = run.engine;
+        }
+        (options.main, options.method) = (chosen.0.into(), chosen.1.into());
+        options.bench.methods = methods
+            .iter()
+            .map(|(class, method)| format!("{class}.{method}"))
+            .collect();
     }
     Ok(options)
 }

@@ -117,7 +117,7 @@ impl Roots for VmRoots<'_> {
 
 impl World<'_> {
     pub(crate) fn collect(&self, cx: &Thread, cause: Cause) -> Option<Ref> {
-        crate::notify(|listener| listener.collecting(self));
+        crate::notify(|listener| listener.collecting(cx, self));
         self.retire_tlabs();
         let mut roots = VmRoots {
             world: self,
