@@ -59,6 +59,7 @@ pub(crate) fn collect(
     world: StoppedHeap,
     heap: &Heap,
     cause: Cause,
+    may_move: bool,
     roots: &mut dyn Roots,
 ) -> Option<Ref> {
     let mut collector = Collector {
@@ -67,6 +68,7 @@ pub(crate) fn collect(
         state: &mut heap.state.lock(),
         roots,
         cause,
+        may_move,
     };
     collector.verify_under_stress();
     let stress_full =
@@ -86,6 +88,8 @@ struct Collector<'a> {
     state: &'a mut State,
     roots: &'a mut dyn Roots,
     cause: Cause,
+    /// If not, every collection is a full one that sweeps.
+    may_move: bool,
 }
 
 impl Collector<'_> {
@@ -119,7 +123,8 @@ impl Collector<'_> {
         let promotion = spaces
             .young_used()
             .min(sizing.promotion + sizing.promotion / 4);
-        spaces.to.used() == 0
+        self.may_move
+            && spaces.to.used() == 0
             && sizing.old_has_room(spaces, 0)
             && spaces.old.available() >= promotion
             && self.young()
@@ -172,6 +177,7 @@ impl Collector<'_> {
                  state,
                  roots,
                  cause,
+                 may_move,
              }| {
                 let State {
                     spaces,
@@ -187,8 +193,9 @@ impl Collector<'_> {
                 } else {
                     None
                 };
-                let sweep =
-                    effort == Effort::Usual && heap.config.old_generation == OldGeneration::Sweep;
+                let sweep = !*may_move
+                    || effort == Effort::Usual
+                        && heap.config.old_generation == OldGeneration::Sweep;
                 let short_of_memory = request.is_some() && *crowded && !sweep;
                 let discovery =
                     Discovery::new(*layout, effort == Effort::ClearSoft || short_of_memory);
@@ -213,8 +220,14 @@ impl Collector<'_> {
                         "Phase 2: Move objects and adjust pointers",
                     ),
                 };
-                let reclaim =
-                    || compact::reclaim(*world, spaces, marks, *roots, &heap.pending, *layout, how);
+                let reclaim = || {
+                    if *may_move {
+                        compact::reclaim(*world, spaces, marks, *roots, &heap.pending, *layout, how)
+                    } else {
+                        compact::sweep_in_place(*world, spaces, marks, *roots, *layout);
+                        0
+                    }
+                };
                 let promoted = log.phase(phase, reclaim);
                 sizing.after_full(spaces, promoted, *cause == Cause::Explicit);
                 *crowded = live > spaces.old.region.maximum();

@@ -12,6 +12,8 @@
 //!
 //! An object's new address is its block's entry in a table plus the live words before it in the block, so
 //! no header is overwritten, and one pass both moves objects and updates their slots. No dead object is read.
+//!
+//! While native code holds a pointer into the heap nothing may move, and [`sweep_in_place`] is used instead.
 
 use std::ops::Range;
 
@@ -78,6 +80,53 @@ pub(crate) fn reclaim(
     spaces.settle_survivors();
     marks.clear();
     end - old_end
+}
+
+/// Like [`reclaim`], but moves nothing. Only the old generation's dead space can then be used again.
+pub(crate) fn sweep_in_place(
+    world: StoppedHeap,
+    spaces: &mut Spaces,
+    marks: &mut Marks,
+    roots: &mut dyn Roots,
+    layout: ReferenceLayout,
+) {
+    roots.retain(Collection::Full, &|object| {
+        marks.is_live(object).then_some(object)
+    });
+    cards::clean(spaces.old.region.occupied());
+    let old_top = sweep_prefix(&mut spaces.old, marks, Reclaim::Sweep);
+    spaces.old.region.set_top(old_top);
+    // With all of the heap as its prefix, the plan only marks the cards anew.
+    let plan = Plan {
+        world,
+        marks,
+        layout,
+        prefix_end: usize::MAX,
+        young_start: spaces.eden.start,
+        spills: Vec::new(),
+    };
+    plan.for_each_live(spaces.old.region.occupied(), |object, shape, _| {
+        plan.update(object, shape)
+    });
+
+    // A dead young object's class may be unloaded now, so it becomes a filler.
+    for region in &spaces.regions()[1..] {
+        let Range {
+            start: mut address,
+            end: top,
+        } = region.occupied();
+        while address < top {
+            let dead = marks.live.find(false, address..top);
+            address = marks.live.find(true, dead..top);
+            if address == top {
+                region.set_top(dead);
+            } else {
+                region.fill(dead..address);
+            }
+        }
+    }
+    spaces.settle_survivors();
+    marks.clear();
 }
 
 /// Turns the dead space of the prefix into holes, and returns where the prefix ends.

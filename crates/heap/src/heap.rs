@@ -123,11 +123,9 @@ impl Heap {
         Some(block)
     }
 
-    /// Like [`Heap::allocate`], for when a collection is due but cannot happen. `None` if the heap is full.
-    pub fn allocate_anywhere(&self, size: usize) -> Option<Ref> {
-        self.state
-            .lock()
-            .allocate_anywhere(size, self.is_pretenured(size))
+    /// Like [`Heap::allocate`], for when Eden cannot be emptied. `None` if the old generation is due too.
+    pub fn allocate_in_old(&self, size: usize) -> Option<Ref> {
+        self.state.lock().allocate(size, true)
     }
 
     pub(crate) fn is_pretenured(&self, size: usize) -> bool {

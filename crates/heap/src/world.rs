@@ -33,7 +33,15 @@ impl Heap {
     /// The world must be stopped, with every TLAB retired and every header written. `roots` must name only
     /// objects, and every object that the VM will use again must be reachable from them.
     pub unsafe fn collect(&self, cause: Cause, roots: &mut dyn Roots) -> Option<Ref> {
-        collect::collect(StoppedHeap(()), self, cause, roots)
+        collect::collect(StoppedHeap(()), self, cause, true, roots)
+    }
+
+    /// Collects without moving any object, for when native code holds a pointer to one.
+    ///
+    /// # Safety
+    /// As for [`collect`](Self::collect).
+    pub unsafe fn collect_in_place(&self, cause: Cause, roots: &mut dyn Roots) -> Option<Ref> {
+        collect::collect(StoppedHeap(()), self, cause, false, roots)
     }
 
     /// Checks the heap's invariants, and panics with the first that is broken.

@@ -49,6 +49,7 @@ enum Step {
     /// Gives the VM a class loader, if it has none, and a root an instance of its class.
     Load(usize),
     Collect(Cause),
+    CollectInPlace(Cause),
 }
 
 struct Node {
@@ -198,6 +199,15 @@ impl StoppedHeap {
             }
             Step::Collect(cause) => {
                 self.vm.collect(cause);
+                self.check(Some(cause));
+            }
+            Step::CollectInPlace(cause) => {
+                let before = self.vm.roots.weak.clone();
+                self.vm.heap.retire(&mut self.vm.tlab);
+                // SAFETY: there is one thread, and the model keeps what it uses in the roots.
+                unsafe { self.vm.heap.collect_in_place(cause, &mut self.vm.roots) };
+                let mut places = before.iter().zip(&self.vm.roots.weak);
+                assert!(places.all(|(before, after)| after.is_null() || after == before));
                 self.check(Some(cause));
             }
         }
@@ -411,7 +421,8 @@ fn step() -> impl Strategy<Value = Step> {
         4 => (0..ROOTS, strength, prop::option::of(path()))
             .prop_map(|(root, strength, to)| Step::Refer { root, strength, to }),
         1 => (0..ROOTS).prop_map(Step::Load),
-        1 => cause.prop_map(Step::Collect),
+        1 => cause.clone().prop_map(Step::Collect),
+        1 => cause.prop_map(Step::CollectInPlace),
     ]
 }
 

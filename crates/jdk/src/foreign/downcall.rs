@@ -157,7 +157,7 @@ fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
                 .map_or(0, |register| *register.of(&mut results))
         };
         if downcall.enters_safe_region {
-            jni::in_native_code(cx, false, call)
+            jni::in_native_code(cx, call)
         } else {
             floating_point::in_c_mode(call)
         }

@@ -1,8 +1,7 @@
 //! JNI's arrays. Objects move and cannot be pinned, so C code works on copies.
 //!
-//! The exception is a critical section where copying would cost more than the work: zip's natives,
-//! for one, take a whole array to touch a few bytes. There C code gets the array itself, and
-//! collections wait for the release.
+//! The exception is a critical section. There C code gets the array itself, and no object moves until
+//! the release.
 
 use std::ops::Range;
 
@@ -10,10 +9,6 @@ use classfile::BasicType;
 use runtime::{Class, Handle, Object, Primitive, Thread, Throws, exception, vm};
 
 use super::convert::{Copied, Pointer};
-use super::locals;
-
-/// The largest array, in bytes, that a critical section outside the JDK copies.
-const LARGEST_CRITICAL_COPY: usize = 16 << 10;
 
 const JNI_COMMIT: i32 = 1;
 const JNI_ABORT: i32 = 2;
@@ -166,33 +161,12 @@ pub(super) fn release_elements(cx: &mut Thread, array: Handle, copy: Pointer<u8>
     }
 }
 
-/// Libraries expect the array itself, as HotSpot gives it, so a copy poses as that: the release
-/// discards nothing, and writes back only what differs from a second copy that follows the first.
-pub(super) fn critical(cx: &mut Thread, array: Handle, is_copy: Pointer<u8>) -> Throws<usize> {
-    let address = if locals::is_in_jdk() || bytes(cx.get(array)).len() > LARGEST_CRITICAL_COPY {
-        cx.enter_critical_section();
-        Ok(bytes(cx.get(array)).as_ptr() as usize)
-    } else {
-        Copied::of(&bytes(cx.get(array)).repeat(2), is_copy).address(cx)
-    };
+pub(super) fn critical(cx: &mut Thread, array: Handle, is_copy: Pointer<u8>) -> usize {
+    cx.enter_critical_section();
     is_copy.set(0);
-    address
+    raw_bytes(cx.get(array)).cast::<u8>() as usize
 }
 
-pub(super) fn release_critical(cx: &mut Thread, array: Handle, pointer: Pointer<u8>) {
-    let array = cx.get(array);
-    if pointer.address() == bytes(array).as_ptr() as usize {
-        return cx.leave_critical_section();
-    }
-    let (copy, original) = pointer
-        .read(2 * bytes(array).len())
-        .split_at(bytes(array).len());
-    if copy != original {
-        let target = raw_bytes(array).cast::<u8>();
-        for index in (0..copy.len()).filter(|&index| copy[index] != original[index]) {
-            // SAFETY: the copy is as long as the array.
-            unsafe { target.add(index).write_volatile(copy[index]) };
-        }
-    }
-    pointer.release();
+pub(super) fn release_critical(cx: &mut Thread) {
+    cx.leave_critical_section();
 }

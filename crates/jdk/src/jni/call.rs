@@ -39,7 +39,6 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
         })
         .collect();
     let (class, returns) = (method.class(), method.return_type());
-    let is_jdk = class.loader.is_boot();
 
     Box::new(move |cx, arguments| {
         Words::with(placement.stacked, |words| {
@@ -58,11 +57,10 @@ pub(super) fn native(method: &'static Method, function: usize) -> Native {
                 };
             }
             // SAFETY: JNI makes the function's parameters those of the method.
-            let bits =
-                locals::in_native_code(cx, is_jdk, || match unsafe { words.call(function) } {
-                    results if is_float(returns) => results.floats[0],
-                    results => results.integers[0],
-                });
+            let bits = locals::in_native_code(cx, || match unsafe { words.call(function) } {
+                results if is_float(returns) => results.floats[0],
+                results => results.integers[0],
+            });
             cx.check_exception()?;
             // SAFETY: the function's result is of the method's type.
             Ok(unsafe { value_of(cx, returns, bits) }.to_slot(cx))

@@ -22,8 +22,6 @@ struct Frame {
     depth: usize,
     /// Whether `PushLocalFrame` made it, rather than a call of C code.
     is_pushed: bool,
-    /// Whether it belongs to a native method of the JDK's own.
-    is_jdk: bool,
 }
 
 /// Two stacks whose heights are kept in the [`Frame`], so that a call of C code need not touch them.
@@ -41,7 +39,6 @@ const FIRST: Frame = Frame {
     end_of_holes: 0,
     depth: 0,
     is_pushed: false,
-    is_jdk: false,
 };
 
 /// A frame's first handles are not used again. That spares most natives the list of holes, and
@@ -67,19 +64,14 @@ fn open(cx: &Thread, change: impl FnOnce(Frame) -> Frame) -> Frame {
 
 /// Calls C code in a safe region, with a frame of its own. The caller releases the frame's handles.
 #[inline(always)]
-pub(crate) fn in_native_code<R>(cx: &mut Thread, is_jdk: bool, call: impl FnOnce() -> R) -> R {
+pub(crate) fn in_native_code<R>(cx: &mut Thread, call: impl FnOnce() -> R) -> R {
     let outer = open(cx, |frame| Frame {
         is_pushed: false,
-        is_jdk,
         ..frame
     });
     let result = cx.in_c(|| floating_point::in_c_mode(call));
     FRAME.set(outer);
     result
-}
-
-pub(super) fn is_in_jdk() -> bool {
-    FRAME.get().is_jdk
 }
 
 /// For a thread that detaches.

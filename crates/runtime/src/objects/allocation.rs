@@ -96,27 +96,38 @@ impl Thread {
     fn allocate_after_collecting(&mut self, size: usize) -> Option<Ref> {
         loop {
             let seen = vm().heap.collections();
-            // If another thread has collected meanwhile, there is probably room.
             let collect = |cx: &Thread, world: &World| {
-                (vm().heap.collections() == seen)
-                    .then(|| world.collect(cx, Cause::Allocation(size)))
+                // If another thread has collected meanwhile, there is probably room.
+                if vm().heap.collections() != seen {
+                    return None;
+                }
+                Some(world.collect(cx, Cause::Allocation(size)))
             };
             let collected = match self.stop_for_collection(true, collect) {
                 Some(collected) => collected,
-                None => match vm().heap.allocate_anywhere(size) {
-                    None => self.stop_for_collection(false, collect)?,
-                    block => Some(block),
-                },
+                None => Some(self.allocate_beside_critical_sections(size)),
             };
-            if let Some(Some(_)) = collected {
+            if let Some(block) = collected {
                 self.tlab.count_outside(size);
+                return block;
             }
-            if let Some(result) =
-                collected.or_else(|| vm().heap.allocate(&mut self.tlab, size).map(Some))
-            {
-                return result;
+            if let Some(block) = vm().heap.allocate(&mut self.tlab, size) {
+                return Some(block);
             }
         }
+    }
+
+    /// While nothing may move, Eden cannot be emptied, but the old generation can be used and swept.
+    /// Only when that is full of live objects does the thread wait for the sections to end.
+    fn allocate_beside_critical_sections(&mut self, size: usize) -> Option<Ref> {
+        let collect = |cx: &Thread, world: &World| world.collect(cx, Cause::Allocation(size));
+        if let Some(block) = vm().heap.allocate_in_old(size) {
+            return Some(block);
+        }
+        if let Some(block) = self.stop_the_world(collect) {
+            return Some(block);
+        }
+        self.stop_for_collection(false, collect)?
     }
 
     /// A zeroed instance, whatever the state of its class.

@@ -126,7 +126,12 @@ impl World<'_> {
             unloaded: Vec::new(),
         };
         // SAFETY: the world is stopped and the TLABs are retired.
-        let allocated = unsafe { vm().heap.collect(cause, &mut roots) };
+        let allocated = unsafe {
+            match super::critical::is_heap_free() {
+                true => vm().heap.collect(cause, &mut roots),
+                false => vm().heap.collect_in_place(cause, &mut roots),
+            }
+        };
         super::references::wake_handler();
         crate::notify(|listener| listener.collected(cx, self));
         allocated
@@ -182,10 +187,11 @@ fn visit_objects<'a>(_cx: &'a Thread, roots: Vec<Ref>, visit: impl FnMut(Object<
 }
 
 impl Thread {
-    /// May do nothing during a critical section.
+    /// During a critical section that lasts, it moves nothing.
     pub fn collect(&mut self, cause: Cause) {
-        self.stop_for_collection(!matches!(cause, Cause::LastResort), |cx, world| {
-            world.collect(cx, cause)
-        });
+        let collect = |cx: &Thread, world: &World| world.collect(cx, cause);
+        if self.stop_for_collection(true, collect).is_none() {
+            self.stop_the_world(collect);
+        }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! A collection waits for the sections to end, and new ones wait for it. It waits with the world
 //! running, so nothing else is held up. A section may in turn be waiting for the thread that wants
-//! the collection, or be that thread's own, so a collection that can be done without gives up.
+//! the collection, or be that thread's own, so after a while the collection goes ahead without
+//! moving anything.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use crate::{Thread, World};
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_millis(100);
 
 /// The threads that are in a section. It changes only while the world runs.
 static INSIDE: AtomicUsize = AtomicUsize::new(0);
@@ -18,6 +19,10 @@ static INSIDE: AtomicUsize = AtomicUsize::new(0);
 static COLLECTORS: AtomicUsize = AtomicUsize::new(0);
 /// Whether a collection has given up on the present sections, so that the next need not wait.
 static IS_OVERDUE: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn is_heap_free() -> bool {
+    INSIDE.load(SeqCst) == 0
+}
 
 impl Thread {
     /// Sections nest. Objects may move during this call, but not after it.
