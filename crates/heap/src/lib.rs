@@ -62,7 +62,7 @@ pub use layout::{
 };
 pub use machine::{machine_memory, machine_processors};
 pub use object::{for_each_reference, size_of};
-pub use os::{Reservation, physical_memory, processors};
+pub use os::{Reservation, address_space_limit, physical_memory, processors};
 pub use references::ReferenceLayout;
 pub use roots::{Collection, Roots};
 pub use spaces::Space;

@@ -195,7 +195,7 @@ pub fn processors() -> usize {
 }
 
 /// `ulimit -v`, in bytes.
-pub(crate) fn address_space_limit() -> usize {
+pub fn address_space_limit() -> usize {
     limit(libc::RLIMIT_AS)
 }
 

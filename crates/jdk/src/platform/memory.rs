@@ -37,6 +37,10 @@ pub fn prepare_malloc() {
     // SAFETY: options and advice change no contents, and each block is freed at most once.
     #[cfg(target_env = "gnu")]
     unsafe {
+        // Each further arena reserves 64 MB, which under `ulimit -v` the threads' stacks need more.
+        if heap::address_space_limit() != usize::MAX {
+            libc::mallopt(libc::M_ARENA_MAX, 2);
+        }
         libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * HUGE_PAGE as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * ROOM as i32);
         libc::mallopt(libc::M_TOP_PAD, ROOM as i32);
