@@ -1,4 +1,5 @@
 // The Java half of corners.c. The argument names what to try.
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
@@ -18,9 +19,12 @@ public class JniCorners {
     static native boolean churnReusesReferences(int rounds);
     static native void detachAtThreadEnd(Runnable task);
     static native void critical(int[] array, Runnable meanwhile);
+    static native void runningTotal(int[] source, int[] target);
+    static native int changeMode(int bits, Runnable meanwhile);
     static native void fail(int how);
 
     static volatile Object garbage;
+    static volatile double tiny = Double.MIN_NORMAL, one = 1;
 
     /** Allocates more than Eden holds, and less than the heap. */
     static void allocateMuch() {
@@ -59,6 +63,18 @@ public class JniCorners {
         duringCritical("stack traces", () -> join(Thread::getAllStackTraces));
         duringCritical("awaited allocation", () -> join(JniCorners::allocateMuch));
         duringCritical("awaited collection", () -> join(System::gc));
+        duringCritical("more garbage than the heap holds", () -> join(() -> {
+            for (int i = 0; i < 5; i++) {
+                allocateMuch();
+            }
+        }));
+        duringCritical("weak reference cleared", () -> {
+            WeakReference<Object> weak = new WeakReference<>(new Object());
+            System.gc();
+            if (weak.get() != null) {
+                throw new AssertionError("nothing was collected");
+            }
+        });
 
         // Sections that overlap without a gap must not starve the threads that need a collection.
         CountDownLatch done = new CountDownLatch(1);
@@ -80,8 +96,21 @@ public class JniCorners {
         System.out.println("overlapping");
     }
 
+    static void rounding() {
+        Runnable divide = () -> System.out.println(tiny / 2 + " " + one / 10);
+        System.loadLibrary("fast");
+        divide.run();
+        System.out.println(changeMode(0, null));
+        changeMode(0xe040, divide);
+        divide.run();
+        System.out.println(Integer.toHexString(changeMode(0, null)));
+    }
+
     static void asOnHotSpot() {
         showTwice(3, 4.5);
+        int[] numbers = new int[6];
+        runningTotal(numbers, numbers);
+        System.out.println(Arrays.toString(numbers));
         for (Class<?> type : new Class<?>[] {Class.class, int[].class, int.class, Number.class}) {
             try {
                 allocate(type);
@@ -108,6 +137,7 @@ public class JniCorners {
         switch (args[0]) {
             case "compare" -> asOnHotSpot();
             case "critical" -> criticalSections();
+            case "rounding" -> rounding();
             case "main" -> fail(Integer.parseInt(args[1]));
             default -> join(() -> fail(Integer.parseInt(args[1])));
         }

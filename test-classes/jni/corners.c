@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #define JNI(function, ...) (*env)->function(env __VA_OPT__(, __VA_ARGS__))
 #define NATIVE(type, name, ...) JNIEXPORT type JNICALL Java_JniCorners_##name(JNIEnv *env, jclass self, __VA_ARGS__)
@@ -80,6 +81,21 @@ NATIVE(void, critical, jintArray array, jobject meanwhile) {
     if (meanwhile) run(env, meanwhile); else usleep(1000);
     for (int i = 0; i < length; i++) elements[i]++;
     JNI(ReleasePrimitiveArrayCritical, array, elements, 0);
+}
+
+NATIVE(void, runningTotal, jintArray source, jintArray target) {
+    jsize length = JNI(GetArrayLength, source);
+    jint *from = JNI(GetPrimitiveArrayCritical, source, NULL), *to = JNI(GetPrimitiveArrayCritical, target, NULL);
+    for (int i = 1; i < length; i++) to[i] = from[i - 1] + 1;
+    JNI(ReleasePrimitiveArrayCritical, target, to, 0);
+    JNI(ReleasePrimitiveArrayCritical, source, from, JNI_ABORT);
+}
+
+/* Sets bits of the floating-point mode for good, and returns those that differ from the default. */
+NATIVE(jint, changeMode, jint bits, jobject meanwhile) {
+    _mm_setcsr(_mm_getcsr() | bits);
+    if (meanwhile) run(env, meanwhile);
+    return (_mm_getcsr() & 0xffc0) ^ 0x1f80;
 }
 
 static int recurse(volatile int *depth) {

@@ -39,7 +39,8 @@ fn build(jdk: &Jdk) {
         ..25 => (NEEDED[0].into(), "--noconfig"),
         _ => (
             home.join("bin/java"),
-            "-Dant.home=/usr/share/ant -jar /usr/share/ant/lib/ant-launcher.jar",
+            "-Dant.home=/usr/share/ant -Dant.library.dir=/usr/share/ant/lib \
+             -jar /usr/share/ant/lib/ant-launcher.jar",
         ),
     };
     let mut ant = jdk.command(&program);

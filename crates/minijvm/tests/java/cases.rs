@@ -89,11 +89,15 @@ pub fn tests() -> Vec<Trial> {
     for (area, variants) in AREAS {
         let sources = support::java_files_in(area);
         assert!(!sources.is_empty(), "test-classes/{area} is missing");
-        let cases = sources
+        let (cases, too_new): (Vec<_>, Vec<_>) = sources
             .into_iter()
             .map(Case::read)
-            .filter(|case| case.unit.release <= support::newest_jdk().version);
-        let cases: &[Case] = cases.collect::<Vec<_>>().leak();
+            .partition(|case| case.unit.release <= support::newest_jdk().version);
+        for case in too_new {
+            let name = format!("{area}::{}", case.name);
+            tests.push(support::test_without_jdk(&name, case.unit.release));
+        }
+        let cases: &[Case] = cases.leak();
         for case in cases {
             for jdk in support::jdks()
                 .iter()

@@ -10,11 +10,16 @@ use tempfile::TempDir;
 use crate::support::{self, Jdk, Run, Unit};
 
 pub fn tests() -> Vec<Trial> {
-    let on_each_jdk: [(_, fn(&Jdk)); 6] = [
+    let on_each_jdk: [(_, fn(&Jdk)); _] = [
         ("jni::table", table),
         ("jni::calls_every_function", calls_every_function),
         ("jni::corners", corners),
         ("jni::critical_sections", critical_sections),
+        ("jni::floating_point_mode", floating_point_mode),
+        (
+            "jni::needs_a_library_of_the_jdk",
+            needs_a_library_of_the_jdk,
+        ),
         (
             "jni::failures_show_the_java_stack",
             failures_show_the_java_stack,
@@ -30,17 +35,22 @@ pub fn tests() -> Vec<Trial> {
     let on_each_jdk = on_each_jdk
         .into_iter()
         .flat_map(|(name, body)| support::test_on_each_jdk(name, body));
-    on_each_jdk.chain(foreign).collect()
+    let mut tests: Vec<_> = on_each_jdk.chain(foreign).collect();
+    if support::newest_jdk().version < 21 {
+        tests.push(support::test_without_jdk("jni::foreign", 21));
+    }
+    tests
 }
 
-fn cc(jdk: &Jdk, library: &str) -> Command {
+/// Compiles a file in `test-classes` against the JDK's headers.
+pub fn cc(jdk: &Jdk, source: &str) -> Command {
     let mut cc = Command::new("cc");
     cc.arg("-I")
         .arg(jdk.home.join("include"))
         .arg("-I")
         .arg(jdk.home.join("include/linux"));
     cc.args(["-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror"])
-        .arg(support::in_project(format!("test-classes/jni/{library}.c")));
+        .arg(support::in_project("test-classes").join(source));
     cc
 }
 
@@ -48,7 +58,7 @@ fn cc(jdk: &Jdk, library: &str) -> Command {
 fn build(jdk: &Jdk, library: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join(format!("lib{library}.so"));
-    cc(jdk, library)
+    cc(jdk, &format!("jni/{library}.c"))
         .args(["-shared", "-fPIC", "-pthread", "-o"])
         .arg(file)
         .run()
@@ -95,8 +105,44 @@ fn critical_sections(jdk: &Jdk) {
     .arg("critical")
     .run();
     let expected = "own allocation 10000\nown collection 10000\nstack traces 10000\n\
-                    awaited allocation 10000\nawaited collection 10000\noverlapping\n";
+                    awaited allocation 10000\nawaited collection 10000\n\
+                    more garbage than the heap holds 10000\nweak reference cleared 10000\noverlapping\n";
     assert_eq!(outcome.success(), expected);
+}
+
+/// HotSpot lets C code's mode leak into Java, which the JVM specification forbids (2.8).
+fn floating_point_mode(jdk: &Jdk) {
+    let folder = build(jdk, "corners");
+    let mut fast = cc(jdk, "jni/fast_math.c");
+    fast.current_dir(&folder)
+        .args(["-shared", "-fPIC", "-o", "libfast.so"])
+        .run()
+        .success();
+    let outcome = with_program(&mut jdk.minijvm(), &folder, "JniCorners")
+        .arg("rounding")
+        .run();
+    let java = "1.1125369292536007E-308 0.1\n";
+    assert_eq!(outcome.success(), format!("{java}0\n{java}{java}e040\n"));
+}
+
+fn needs_a_library_of_the_jdk(jdk: &Jdk) {
+    let folder = tempfile::tempdir().unwrap();
+    // Any library in the JDK's folder will do. Unlike libjawt, this one is in a headless JDK too.
+    cc(jdk, "jni/corners.c")
+        .current_dir(&folder)
+        .args([
+            "-shared",
+            "-fPIC",
+            "-o",
+            "libcorners.so",
+            "-Wl,--no-as-needed",
+            "-lprefs",
+            "-L",
+        ])
+        .arg(jdk.home.join("lib"))
+        .run()
+        .success();
+    jdk.compare(|vm| with_program(vm, &folder, "JniCorners").arg("compare"));
 }
 
 fn failures_show_the_java_stack(jdk: &Jdk) {
@@ -141,12 +187,12 @@ fn calls_every_function(jdk: &Jdk) {
         .map(|rest| rest.split(')').next().unwrap().trim())
         .collect();
     assert!(functions.len() > 230);
-    let expanded = cc(jdk, "table").arg("-E").run().success();
+    let expanded = cc(jdk, "jni/table.c").arg("-E").run().success();
     let uncalled: Vec<_> = functions
         .into_iter()
         .filter(|name| !expanded.contains(&format!("->{name}(")))
         .collect();
-    // The first is in corners.c. The second is for programs that create the VM themselves.
+    // The first is in corners.c. The second is in embedding/host.c.
     assert_eq!(uncalled, ["FatalError", "DestroyJavaVM"]);
 }
 

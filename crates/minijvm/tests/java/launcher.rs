@@ -1,4 +1,4 @@
-//! The ways to start a program: class paths, jars, modules, source files and made homes.
+//! The ways to start a program: class paths, jars, modules and source files.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -137,7 +137,6 @@ pub fn tests() -> Vec<Trial> {
         ("verbose_class", verbose_class),
         ("version", version),
         ("dump", dump),
-        ("made_home", made_home),
         ("demo", demo),
         ("same_digits", same_digits),
     ];
@@ -387,31 +386,6 @@ fn dump(jdk: &Jdk, folder: &Path) {
         listing.contains("fib") && listing.contains("if_icmpge"),
         "{listing}"
     );
-}
-
-fn made_home(jdk: &Jdk, folder: &Path) {
-    let home = folder.canonicalize().unwrap().join("my home");
-    jdk.minijvm().arg("--make-home").arg(&home).run().success();
-    let tool = |name: &str| {
-        let mut command = jdk.command(&home.join("bin").join(name));
-        command.current_dir(folder).env("JAVA_HOME", "none");
-        command
-    };
-    // A home can renew itself.
-    tool("java").arg("--make-home").arg(&home).run().success();
-    assert_eq!(home.join("lib").read_link().unwrap(), jdk.home.join("lib"));
-
-    let child = support::in_project("test-classes/launcher/app/Child.java");
-    tool("javac")
-        .args(["-J-Xmx256m", "-d", "out"])
-        .arg(child)
-        .run()
-        .success();
-    let both_vms = tool("java")
-        .args(["-cp", "out", "app.Child"])
-        .run()
-        .success();
-    assert_eq!(both_vms, format!("true {}\n", home.display()).repeat(2));
 }
 
 /// Java leaves the last digit of `Math.sin` and its like open, but no flag of ours may change it.

@@ -4,11 +4,13 @@
 //! `cargo test --test java core::` picks some. See [`support`] for the variables that steer a run.
 
 mod ant;
+mod attach;
 mod cases;
 mod dumps;
 mod engines;
 mod extremes;
 mod generated;
+mod home;
 mod inspect;
 mod jni;
 mod launcher;
@@ -16,6 +18,7 @@ mod memory_model;
 mod mistakes;
 mod mutants;
 mod natives;
+mod process;
 mod programs;
 mod start_up;
 mod support;
@@ -27,6 +30,9 @@ fn main() -> std::process::ExitCode {
     let modules = [
         mistakes::tests,
         launcher::tests,
+        process::tests,
+        home::tests,
+        attach::tests,
         start_up::tests,
         cases::tests,
         inspect::tests,

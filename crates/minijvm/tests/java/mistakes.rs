@@ -205,7 +205,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
         "no_jdk_there",
         "--jdk . -jar app.jar",
         "holds no JDK",
-        "install JDK 17, 21 or 25",
+        "is installed; use it with `--jdk ",
     ),
     (
         "home_over_other_files",
@@ -296,7 +296,7 @@ fn check(line: &str, cause: &str, next_step: &str) {
 }
 
 /// Changes the inflated size in the central directory, where it lies 22 bytes before the entry's name.
-fn with_huge_entry(mut jar: Vec<u8>, entry: &str) -> Vec<u8> {
+pub fn with_huge_entry(mut jar: Vec<u8>, entry: &str) -> Vec<u8> {
     let name = jar
         .windows(entry.len())
         .rposition(|bytes| bytes == entry.as_bytes())

@@ -1,4 +1,4 @@
-//! Keeps the lists in docs/native.md true, by reading each JDK's classes and libraries.
+//! Keeps the list of unimplemented natives true, by reading each JDK's classes and libraries.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -34,8 +34,8 @@ pub fn tests() -> Vec<Trial> {
         assert_eq!(imported.filter(is_missing).collect::<Vec<_>>(), [""; 0]);
     });
     let natives = support::test_on_each_jdk(
-        "natives::unimplemented_are_documented",
-        unimplemented_are_documented,
+        "natives::unimplemented_are_listed",
+        unimplemented_are_listed,
     );
     symbols.into_iter().chain(natives).collect()
 }
@@ -120,7 +120,7 @@ fn c_functions(jdk: &Jdk) -> BTreeMap<String, bool> {
     functions
 }
 
-fn unimplemented_are_documented(jdk: &Jdk) {
+fn unimplemented_are_listed(jdk: &Jdk) {
     let functions = c_functions(jdk);
     let left_to_c = Command::new(env::current_exe().unwrap())
         .env(LIST_FOR, &jdk.home)
@@ -139,38 +139,26 @@ fn unimplemented_are_documented(jdk: &Jdk) {
         .map(String::from)
         .collect();
 
-    let page = read("docs/native.md");
-    let rows = page
-        .split_once("## Unimplemented natives")
-        .unwrap()
-        .1
-        .lines()
-        .filter(|line| line.starts_with("| `"));
-    let mut documented = BTreeSet::new();
-    for row in rows.map(|row| row.replace(['`', ','], "")) {
-        let cells: Vec<_> = row.split('|').map(str::trim).collect();
-        if !cells[3].contains(&jdk.version.to_string()) {
+    let mut listed = BTreeSet::new();
+    for row in include_str!("unimplemented_natives.txt").lines() {
+        let words: Vec<_> = row.split(' ').collect();
+        let [class, versions, methods @ ..] = &words[..] else {
+            continue;
+        };
+        if *class == "#" || !versions.contains(&jdk.version.to_string()) {
             continue;
         }
-        if cells[2] == "all" {
-            documented.extend(
-                unimplemented
-                    .iter()
-                    .filter(|method| method.starts_with(cells[1]))
-                    .cloned(),
-            );
+        if methods == ["*"] {
+            let all = unimplemented.iter().filter(|name| name.starts_with(class));
+            listed.extend(all.cloned());
         } else {
-            documented.extend(
-                cells[2]
-                    .split(' ')
-                    .map(|method| format!("{}.{method}", cells[1])),
-            );
+            listed.extend(methods.iter().map(|method| format!("{class}.{method}")));
         }
     }
-    let (missing, stale) = (&unimplemented - &documented, &documented - &unimplemented);
+    let (missing, stale) = (&unimplemented - &listed, &listed - &unimplemented);
     assert!(
         missing.is_empty() && stale.is_empty(),
-        "add to docs/native.md: {missing:#?}\nremove: {stale:#?}"
+        "add to unimplemented_natives.txt: {missing:#?}\nremove: {stale:#?}"
     );
 }
 
@@ -196,7 +184,7 @@ pub fn print_those_left_to_c(home: &Path) -> ! {
         .arg(home.join("lib/modules"))
         .run()
         .success();
-    attach::install(attach::Config::default());
+    ::attach::install(::attach::Config::default());
     let failure = jdk::run(jdk::new_stack(1 << 20).unwrap(), move |cx| {
         for module in ["java.base", "java.management", "jdk.management"] {
             let files = words_after(&image, &format!("Module: {module}\n"), "Module:");

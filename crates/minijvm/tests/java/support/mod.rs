@@ -173,6 +173,12 @@ pub fn test(name: impl Into<String>, body: impl FnOnce() + Send + 'static) -> Tr
     })
 }
 
+/// Stands in the report for a test that needs a newer JDK than any found.
+pub fn test_without_jdk(name: &str, version: u32) -> Trial {
+    let body = move || panic!("install JDK {version} or later, and name it in JDKS");
+    test(format!("{name}::jdk{version}"), body).with_ignored_flag(true)
+}
+
 /// The same test once for each JDK.
 pub fn test_on_each_jdk(
     name: &str,
