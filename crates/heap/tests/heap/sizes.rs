@@ -145,10 +145,8 @@ fn one_array_can_borrow_the_young_generations_share() {
 fn is_resident(address: usize) -> bool {
     let mut state = 0;
     // SAFETY: this only asks about one page, and writes one byte.
-    assert_eq!(
-        unsafe { libc::mincore((address / MB * MB) as _, 1, &mut state) },
-        0
-    );
+    let status = unsafe { libc::mincore((address / MB * MB) as _, 1, &mut state) };
+    assert_eq!(status, 0);
     state & 1 != 0
 }
 

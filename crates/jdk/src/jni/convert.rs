@@ -49,12 +49,11 @@ impl<T: Copy> Pointer<T> {
     }
 
     pub fn read(&self, length: usize) -> &[T] {
-        // SAFETY: JNI makes the caller provide as many elements as it says.
         if length == 0 {
-            &[]
-        } else {
-            unsafe { std::slice::from_raw_parts(self.0, length) }
+            return &[];
         }
+        // SAFETY: JNI makes the caller provide as many elements as it says.
+        unsafe { std::slice::from_raw_parts(self.0, length) }
     }
 
     pub fn get(self) -> Option<T> {
