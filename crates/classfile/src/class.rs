@@ -132,9 +132,25 @@ impl<'a> ClassFile<'a> {
         self.fields.clone()
     }
 
+    /// The flags of `<clinit>` come without those that JVMS 4.6 says to ignore.
     #[inline]
-    pub fn methods(&self) -> impl ExactSizeIterator<Item = Member<'a>> + use<'a> {
-        self.methods.clone()
+    pub fn methods(&self) -> impl ExactSizeIterator<Item = Member<'a>> + use<'a, '_> {
+        self.methods.clone().map(|mut method| {
+            if self.pool.utf8_equals(method.name, "<clinit>") {
+                method.access &= Access::STATIC | Access::STRICT;
+                // Old class files need not say that it is static.
+                if self.major < 51 {
+                    method.access |= Access::STATIC;
+                }
+            }
+            method
+        })
+    }
+
+    /// A copy of the file in which `this_class`, and no other entry, has `suffix` added to its name.
+    /// `None` if the constant pool has no room for that.
+    pub fn with_name_suffix(&self, suffix: &str) -> Option<Vec<u8>> {
+        self.pool.with_class_suffix(self.this_class, suffix)
     }
 }
 
@@ -158,10 +174,9 @@ impl<'a> Member<'a> {
         })
     }
 
-    /// Whether a method runs without a receiver. In old classes `<clinit>` need not say so.
     #[inline]
-    pub fn is_static(&self, pool: &ConstantPool) -> bool {
-        self.access.contains(Access::STATIC) || pool.utf8(self.name) == "<clinit>"
+    pub fn is_static(&self) -> bool {
+        self.access.contains(Access::STATIC)
     }
 }
 

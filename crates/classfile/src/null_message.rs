@@ -242,7 +242,7 @@ impl<'a> Expression<'a> {
         if let Some(variable) = declared {
             return self.pool.utf8(variable.name).to_owned();
         }
-        let mut end = usize::from(!self.method.is_static(self.pool));
+        let mut end = usize::from(!self.method.is_static());
         if is_argument && usize::from(local) < end {
             return "this".into();
         }

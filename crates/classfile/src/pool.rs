@@ -92,6 +92,8 @@ pub struct ConstantPool<'a> {
     offsets: Box<[u32]>,
     /// Sorted by index.
     decoded: Vec<(u16, String)>,
+    /// Where the last entry ends.
+    end: usize,
 }
 
 impl<'a> ConstantPool<'a> {
@@ -140,6 +142,7 @@ impl<'a> ConstantPool<'a> {
             bytes,
             offsets,
             decoded,
+            end: bytes.len() - reader.rest.len(),
         })
     }
 
@@ -203,6 +206,26 @@ impl<'a> ConstantPool<'a> {
             PACKAGE => Constant::Package(first()),
             _ => Constant::Unusable,
         }
+    }
+
+    /// The class file, with the `Class` entry at `index` pointing at a new, longer name.
+    pub(crate) fn with_class_suffix(&self, index: u16, suffix: &str) -> Option<Vec<u8>> {
+        /// After the magic number and the version.
+        const COUNT_OFFSET: usize = 8;
+        let name = [self.raw_utf8(self.field(index, 0))?, suffix.as_bytes()].concat();
+        let length = u16::try_from(name.len()).ok()?.to_be_bytes();
+        let count = u16::try_from(self.len() + 1).ok()?;
+        let (front, back) = self.bytes.split_at(self.end);
+        let mut bytes = [front, &[UTF8], &length, &name, back].concat();
+        BigEndian::write_u16(&mut bytes[COUNT_OFFSET..], count);
+        BigEndian::write_u16(&mut bytes[self.offset(index) + 1..], count - 1);
+        Some(bytes)
+    }
+
+    /// Whether the entry is a `Utf8` with this ASCII text.
+    #[inline]
+    pub(crate) fn utf8_equals(&self, index: u16, text: &str) -> bool {
+        self.raw_utf8(index) == Some(text.as_bytes())
     }
 
     #[inline]

@@ -119,6 +119,8 @@ pub struct Shape {
     pub references: Box<[u32]>,
     /// The class loader, which each instance keeps alive. The VM updates this slot.
     pub(crate) holder: Option<&'static ReferenceCell>,
+    /// Whether an instance can be the `holder` of some class: see [`Roots::dependent`](crate::Roots::dependent).
+    pub may_be_holder: bool,
     /// An object's size is `fixed + unit * length`, unless `unit` is 0. A mirror's length is its size.
     /// With these the collectors need no jump on `kind`, which processors predict badly.
     pub(crate) fixed: u8,
@@ -148,6 +150,7 @@ impl Shape {
             size: size.next_multiple_of(WORD as u32),
             references,
             holder,
+            may_be_holder: false,
             fixed,
             unit,
             plain,

@@ -81,6 +81,7 @@ impl Marks {
             roots,
             stack,
             arrays,
+            holders: Vec::new(),
             discovery,
             live_bytes: 0,
         };
@@ -98,6 +99,8 @@ struct Marker<'a> {
     stack: Vec<Ref>,
     /// The parts of long arrays that are still to be scanned.
     arrays: Vec<(Object, &'static [ReferenceCell])>,
+    /// The newly marked objects that may keep a class loader's roots alive.
+    holders: Vec<Ref>,
     discovery: Discovery,
     live_bytes: usize,
 }
@@ -141,6 +144,9 @@ impl Marker<'_> {
         self.live_bytes += size;
         if let Some(holder) = shape.holder {
             self.mark(holder.get());
+        }
+        if shape.may_be_holder {
+            self.holders.push(object.reference());
         }
         self.mark_all(
             object,
@@ -200,10 +206,9 @@ impl Tracer for Marker<'_> {
         let mut found = Vec::new();
         loop {
             self.drain();
-            let more = self
-                .roots
-                .dependent(&|object| self.marks.is_live(object), &mut found);
-            if !more && found.is_empty() {
+            self.roots.dependent(&self.holders, &mut found);
+            self.holders.clear();
+            if found.is_empty() {
                 return;
             }
             found.drain(..).for_each(|root| self.mark(root));

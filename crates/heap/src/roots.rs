@@ -15,9 +15,10 @@ pub trait Roots {
     /// [`dependent`](Self::dependent) revealed. The verifier calls it between collections too.
     fn strong(&mut self, collection: Collection, visit: &mut dyn FnMut(&ReferenceCell));
 
-    /// Adds to `found` the roots of the class loaders whose holder is now marked, and says whether there
-    /// were any. Only full collections call this, after each marking step, until it returns false.
-    fn dependent(&mut self, is_marked: &dyn Fn(Ref) -> bool, found: &mut Vec<Ref>) -> bool;
+    /// Adds to `found` the roots of the class loaders whose holders are among `marked`: the objects that
+    /// [may be holders](crate::Shape::may_be_holder) and have been marked since the last call. Only full
+    /// collections call this, after each marking step, until it finds nothing.
+    fn dependent(&mut self, marked: &[Ref], found: &mut Vec<Ref>);
 
     /// Maps each entry of the VM's weak tables through `forward`, which gives `None` for a dead object.
     /// Called once per collection, when liveness is final and new addresses are known.

@@ -76,7 +76,7 @@ fn ordinary_main_class(cx: &mut Thread, mode: LaunchMode, name: &OsStr) -> Optio
             for needed in
                 descriptor::parameters(descriptor).chain([descriptor::return_type(descriptor)])
             {
-                class.loader.load_type(cx, needed)?;
+                class.load_type(cx, needed)?;
             }
         }
         Throws::Ok(class)

@@ -18,7 +18,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::support::{Run, Unit};
 
-const GROUPS: [&str; 6] = ["loops", "library", "heap", "threads", "ciphers", "startup"];
+const GROUPS: [&str; 7] = [
+    "loops", "library", "heap", "threads", "ciphers", "cliffs", "startup",
+];
 const RUNS: usize = 3;
 
 struct Program {

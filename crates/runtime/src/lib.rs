@@ -50,6 +50,7 @@ pub use objects::root::Root;
 pub use objects::strings::string_content;
 pub use objects::value::Value;
 pub use seams::{Engine, Library};
+pub use threads::blocking::WaitList;
 pub use threads::monitor::LockRecord;
 pub use threads::safepoint::World;
 pub use threads::scheduler::{Scheduler, Spawn};

@@ -1,7 +1,6 @@
 //! The one VM of this process: its options, its heap and its tables.
 
 use std::sync::OnceLock;
-
 use std::time::Instant;
 
 use classfile::BasicType;

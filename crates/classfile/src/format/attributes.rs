@@ -126,9 +126,7 @@ impl<'a> Checker<'a> {
             | "RuntimeInvisibleParameterAnnotations" => Ok(Seen::Opaque),
             _ => checker.check_common(name, body),
         })?;
-        if method.access.intersects(Access::NATIVE | Access::ABSTRACT)
-            && self.pool.utf8(method.name) != "<clinit>"
-        {
+        if method.access.intersects(Access::NATIVE | Access::ABSTRACT) {
             ensure!(
                 self,
                 !has_code,

@@ -60,7 +60,7 @@ impl Checker<'_> {
         if name == "<clinit>" {
             ensure!(
                 self,
-                access.contains(self.since(51, Access::STATIC)),
+                access.contains(Access::STATIC),
                 "Method <clinit> is not static"
             );
             return Ok(());

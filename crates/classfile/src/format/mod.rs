@@ -156,8 +156,8 @@ impl<'a> Checker<'a> {
     fn check_method(&mut self, method: Member<'a>) -> Check {
         let (name, descriptor) = self.check_method_signature(method.name, method.descriptor)?;
         self.check_method_flags(name, method.access)?;
-        let slots = crate::descriptor::parameter_slots(descriptor)
-            + usize::from(!method.is_static(self.pool));
+        let slots =
+            crate::descriptor::parameter_slots(descriptor) + usize::from(!method.is_static());
         ensure!(self, slots <= 255, "Too many arguments in method signature");
         self.check_method_attributes(method, slots)
     }

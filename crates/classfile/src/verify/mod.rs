@@ -176,10 +176,7 @@ impl Verifier<'_, '_> {
         }
         self.pc = 0;
         let pool = &self.class.pool;
-        let (descriptor, is_static) = (
-            pool.utf8(self.method.descriptor),
-            self.method.is_static(pool),
-        );
+        let (descriptor, is_static) = (pool.utf8(self.method.descriptor), self.method.is_static());
         Flow::within(self.budget, pool, &self.code, descriptor, is_static)
             .map(drop)
             .or_else(reject)
@@ -190,7 +187,7 @@ impl Verifier<'_, '_> {
         let pool = &self.class.pool;
         let mut frame = Frame::default();
         let mut next = 0;
-        if !self.method.is_static(pool) {
+        if !self.method.is_static() {
             let this = self.lattice.current;
             frame.this_uninitialized =
                 pool.utf8(self.method.name) == "<init>" && this != Type::OBJECT;

@@ -69,12 +69,7 @@ pub fn analyze_everything(class: &ClassFile, samples: usize) {
 /// Instructions must find their operands in the frames that `Flow` gives.
 fn analyze(class: &ClassFile, method: &Member, code: &Code, samples: usize) {
     let pool = &class.pool;
-    let flow = Flow::analyze(
-        pool,
-        code,
-        pool.utf8(method.descriptor),
-        method.is_static(pool),
-    );
+    let flow = Flow::analyze(pool, code, pool.utf8(method.descriptor), method.is_static());
     assert!(flow.at(pool, code, 0).is_some());
     let after_jsr = code
         .instructions()

@@ -107,8 +107,10 @@ fn define(
     let address = RECORDS.start() + *used;
     *used += std::mem::size_of::<Shape>();
     assert!(*used <= RECORDS.len());
+    let mut shape = Shape::new(kind, size, references.into(), holder);
+    shape.may_be_holder = kind == ShapeKind::Instance;
     // SAFETY: these bytes of the reservation were just set aside.
-    unsafe { (address as *mut Shape).write(Shape::new(kind, size, references.into(), holder)) };
+    unsafe { (address as *mut Shape).write(shape) };
     address
 }
 
@@ -139,13 +141,12 @@ impl Roots for VmRoots {
         }
     }
 
-    fn dependent(&mut self, is_marked: &dyn Fn(Ref) -> bool, found: &mut Vec<Ref>) -> bool {
-        let reveal = !self.revealed && !self.holder.get().is_null() && is_marked(self.holder.get());
-        if reveal {
+    fn dependent(&mut self, marked: &[Ref], found: &mut Vec<Ref>) {
+        if marked.contains(&self.holder.get()) {
+            assert!(!self.revealed, "a holder is reported once");
             self.revealed = true;
             found.push(self.dependent.get());
         }
-        reveal
     }
 
     fn retain(&mut self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {

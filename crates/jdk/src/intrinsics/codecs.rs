@@ -17,14 +17,10 @@ leaves! {
     }
     "java/util/zip/CRC32" {
         "update": "(II)I" => |_, a| crc32(a.get(0), &[a.get(1)]),
-        "updateBytes0": "(I[BII)I" => |cx, a| crc32(a.get(0), checksum_input(cx, a)?),
+        "updateBytes0": "(I[BII)I" => |cx, a| crc32(a.get(0), part(a.elements(cx, 1)?, a.size(2)?, a.size(3)?)?),
     }
     "java/util/zip/Adler32" {
-        "updateBytes": "(I[BII)I" => |cx, a| {
-            let mut sum = adler2::Adler32::from_checksum(a.get(0));
-            sum.write_slice(checksum_input(cx, a)?);
-            Some(sum.checksum().into())
-        },
+        "updateBytes": "(I[BII)I" => |cx, a| adler32(a.get(0), part(a.elements(cx, 1)?, a.size(2)?, a.size(3)?)?),
     }
     "java/util/zip/CRC32C" {
         "updateBytes": "(I[BII)I" => |cx, a| {
@@ -86,11 +82,17 @@ fn compress<Word: Primitive, const WORDS: usize, const BLOCK: usize>(
     Some(blocks.len() * BLOCK)
 }
 
-fn checksum_input<'a>(cx: &'a Thread, a: Arguments<'_>) -> Option<&'a [u8]> {
-    part(a.elements(cx, 1)?, a.size(2)?, a.size(3)?).filter(|input| input.len() <= MOST_STEPS)
+/// Slower than the CRCs, which go at the speed of memory, so it declines long inputs.
+pub(super) fn adler32(sum: u32, input: &[u8]) -> Option<u64> {
+    if input.len() > MOST_STEPS {
+        return None;
+    }
+    let mut sum = adler2::Adler32::from_checksum(sum);
+    sum.write_slice(input);
+    Some(sum.checksum().into())
 }
 
-fn crc32(sum: u32, input: &[u8]) -> Option<u64> {
+pub(super) fn crc32(sum: u32, input: &[u8]) -> Option<u64> {
     let mut hasher = crc32fast::Hasher::new_with_initial(sum);
     hasher.update(input);
     Some(hasher.finalize().into())

@@ -1,8 +1,10 @@
 //! Intrinsics that take addresses as `Unsafe` does: an object or null, and an offset. The Java caller
 //! has checked them.
 
+use runtime::Arguments;
+
 use super::arrays::mismatch;
-use super::codecs::crc32c;
+use super::codecs::{adler32, crc32, crc32c};
 use super::position;
 use crate::natives::memory_access::{Place, get, put};
 use crate::table::leaves;
@@ -27,9 +29,20 @@ leaves! {
             })
         },
     }
-    "java/util/zip/CRC32C" {
-        "updateDirectByteBuffer": "(IJII)I" => |_, a| {
-            Place::read([Place::outside_heap(a, 1)], a.size(4)?, |[bytes]| crc32c(a.get(0), bytes.get(a.size(3)?..)?))
-        },
+    "java/util/zip/CRC32" {
+        "updateByteBuffer0": "(IJII)I" => |_, a| checksum(a, a.size(3)? + a.size(4)?, crc32),
     }
+    "java/util/zip/Adler32" {
+        "updateByteBuffer": "(IJII)I" => |_, a| checksum(a, a.size(3)? + a.size(4)?, adler32),
+    }
+    "java/util/zip/CRC32C" {
+        "updateDirectByteBuffer": "(IJII)I" => |_, a| checksum(a, a.size(4)?, crc32c),
+    }
+}
+
+/// Applies the arguments `(sum, address, start)` of a checksum of a direct buffer's bytes up to `end`.
+fn checksum(a: Arguments<'_>, end: usize, update: fn(u32, &[u8]) -> Option<u64>) -> Option<u64> {
+    Place::read([Place::outside_heap(a, 1)], end, |[bytes]| {
+        update(a.get(0), bytes.get(a.size(3)?..)?)
+    })
 }

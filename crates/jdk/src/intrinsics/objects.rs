@@ -15,7 +15,7 @@ leaves! {
         "cast": "(Ljava/lang/Object;)Ljava/lang/Object;" => |cx, a| {
             let class = Class::of_mirror(a.object(cx, 0)?);
             let Some(object) = a.object(cx, 1) else { return Some(0) };
-            reference(object).filter(|_| object.class().is_subtype_of(class))
+            if object.class().is_subtype_of(class) { reference(object) } else { None }
         },
     }
     "java/util/Arrays" {
@@ -53,7 +53,7 @@ fn new_array(cx: &Thread, component: Object<'_>, length: usize) -> Option<u64> {
     reference(cx.array_in_tlab(Class::of_mirror(component).existing_array()?, length)?)
 }
 
-/// Declines when an element could fail the store check. `end` may lie beyond the original's.
+/// Declines when an element fails the store check. `end` may lie beyond the original's.
 fn copy_of(
     cx: &Thread,
     original: Object<'_>,
@@ -65,8 +65,7 @@ fn copy_of(
         Class::of_mirror(mirror),
         end.min(original.length()).checked_sub(start)?,
     );
-    if class.element_type() != Some(BasicType::Reference) || !original.class().is_subtype_of(class)
-    {
+    if class.element_type() != Some(BasicType::Reference) {
         return None;
     }
     let copy = cx.array_in_tlab(class, end - start)?;

@@ -59,6 +59,10 @@ pub(super) fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<
             _ => (method_of(cx, first).class(), first),
         };
         host.initialize(cx)?;
+        // Until this class is initialised, the JDK takes any accessor for a stopgap, and does not keep it.
+        class!("java/lang/invoke/MethodHandleNatives")
+            .get(cx)?
+            .initialize(cx)?;
         let attempt = match factory.name {
             "newMethodAccessor" => method_accessor(cx, reflected),
             "newFieldAccessor" => field_accessor(cx, reflected, arguments[1]),
@@ -67,8 +71,6 @@ pub(super) fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<
         if let Some(accessor) = outcome(cx, attempt)? {
             return Ok(Value::from(accessor).to_slot(cx));
         }
-        let natives = class!("java/lang/invoke/MethodHandleNatives").get(cx)?;
-        natives.initialize(cx)?;
     }
     Ok(cx.invoke(factory.original(), &arguments)?.to_slot(cx))
 }
@@ -246,9 +248,10 @@ fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> At
         });
     let spun = spinner.finish(cx)?.class();
     let getter = bare_handle(cx, method_named(spun, ENTRY))?;
-    let setter = (is_read_only.int() == 0)
-        .then(|| bare_handle(cx, method_named(spun, SETTER)))
-        .transpose()?;
+    let setter = match is_read_only.int() {
+        0 => Some(bare_handle(cx, method_named(spun, SETTER))?),
+        _ => None,
+    };
     let accessor = format!(
         "jdk/internal/reflect/MethodHandle{}FieldAccessorImpl",
         simple_name(field.basic_type)

@@ -230,6 +230,7 @@ impl Lambda<'_> {
             ),
             _ => Spinner::new(self.site.caller, "Lambda"),
         };
+        spinner.is_nestmate = true;
         let (name, writer) = (spinner.name.clone(), &mut spinner.writer);
         for interface in &self.interfaces {
             writer.interface(interface.name);

@@ -11,7 +11,7 @@ pub(super) fn resolve_type(
     caller: &Class,
     field_descriptor: &str,
 ) -> Throws<&'static Class> {
-    let class = caller.loader.load_type(cx, field_descriptor)?;
+    let class = caller.load_type(cx, field_descriptor)?;
     caller.check_class_access(cx, class).map(|()| class)
 }
 

@@ -5,7 +5,7 @@
 
 use classfile::writer::{ClassWriter, CodeWriter};
 use classfile::{Access, Instruction, InvokeKind, Shuffle, descriptor};
-use runtime::{Class, Definition, Field, Hidden, Method, Thread, field};
+use runtime::{Class, Definition, Field, Hidden, Method, Thread};
 
 use super::{Attempt, Declined};
 
@@ -19,12 +19,14 @@ pub(super) const DUP: Instruction = Instruction::Shuffle(Shuffle::Dup);
 pub(super) const OBJECT: &str = "Ljava/lang/Object;";
 pub(super) const STRING: &str = "Ljava/lang/String;";
 
-/// A class that will share the loader, package and nest of its host.
+/// A class that will share the loader and package of its host.
 pub(super) struct Spinner {
     pub writer: ClassWriter,
     pub name: String,
     /// Whether the class stays loaded as long as its host.
     pub is_strong: bool,
+    /// Whether it joins the nest of its host. Finding that nest may call the loader.
+    pub is_nestmate: bool,
     host: &'static Class,
 }
 
@@ -39,6 +41,7 @@ impl Spinner {
             writer,
             name,
             is_strong: true,
+            is_nestmate: false,
             host,
         }
     }
@@ -54,18 +57,20 @@ impl Spinner {
 
     pub fn define(self, cx: &mut Thread) -> Attempt<&'static Class> {
         let bytes = self.writer.finish().map_err(|_| Declined::Unusual)?;
+        let nest_host = if self.is_nestmate {
+            Some(self.host.nest_host(cx)?)
+        } else {
+            None
+        };
         let hidden = Hidden {
-            nest_host: Some(self.host.nest_host(cx)?),
+            nest_host,
             strong: self.is_strong,
             class_data: None,
         };
         let how = Definition {
             name: Some(&self.name),
             source: self.host.name,
-            protection_domain: cx.read(
-                self.host.mirror(cx),
-                field!("java/lang/Class", "protectionDomain"),
-            ),
+            protection_domain: self.host.protection_domain(cx),
             hidden: Some(hidden),
             trusted: true,
         };

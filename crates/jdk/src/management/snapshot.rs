@@ -1,10 +1,13 @@
-//! What every platform thread was doing at one moment: its frames, its locks, and whom it waits for.
+//! What platform threads were doing at one moment: their frames, their locks, and whom they wait for.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use classfile::{Access, Instruction};
 use runtime::{Handle, Location, Object, Peer, Thread, ThreadStatus, class, field};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::stack;
 
 pub(super) struct Snapshot {
     pub peer: Arc<Peer>,
@@ -22,32 +25,80 @@ pub(super) struct Snapshot {
     pub awaited: Option<Handle>,
     /// The `java.lang.Thread` that owns `awaited`.
     pub owner: Option<Handle>,
+    /// The virtual thread that this one carries, and how many of the frames are that one's.
+    pub mounted: Option<(Handle, usize)>,
 }
 
-/// Stops the world and describes the live threads, oldest first. Finding synchronizers walks the heap.
-pub(super) fn take(cx: &mut Thread, with_synchronizers: bool) -> Vec<Snapshot> {
+/// How much to find out about each thread.
+#[derive(Clone, Copy)]
+pub(super) struct Detail {
+    /// At least this many frames, if there are so many.
+    pub depth: usize,
+    pub monitors: bool,
+    /// Finding these walks the heap.
+    pub synchronizers: bool,
+}
+
+impl Detail {
+    /// Only what each thread waits for.
+    pub const WAITS: Detail = Detail {
+        depth: 0,
+        monitors: false,
+        synchronizers: false,
+    };
+    pub const STACKS: Detail = Detail {
+        depth: usize::MAX,
+        monitors: true,
+        synchronizers: false,
+    };
+}
+
+/// Stops the world and describes the live threads, oldest first.
+pub(super) fn take(cx: &mut Thread, detail: Detail) -> Vec<Snapshot> {
+    take_where(cx, detail, |_| true)
+}
+
+/// Describes those of `peers` that are still alive. Mostly, one thread needs no other to be stopped.
+pub(super) fn take_of(cx: &mut Thread, peers: &[Arc<Peer>], detail: Detail) -> Vec<Snapshot> {
+    if let [peer] = peers
+        && !detail.synchronizers
+    {
+        let alone = cx
+            .stop_thread(peer, |cx, thread| Snapshot::of(cx, thread, detail))
+            .flatten();
+        let is_owned = |monitor| cx.get(monitor).mark_word() & heap::mark::LOCKED != 0;
+        if !alone
+            .as_ref()
+            .and_then(Snapshot::awaited_monitor)
+            .is_some_and(is_owned)
+        {
+            return alone.into_iter().collect();
+        }
+    }
+    let ids: FxHashSet<_> = peers.iter().map(|peer| peer.id).collect();
+    take_where(cx, detail, |peer| ids.contains(&peer.id))
+}
+
+fn take_where(cx: &mut Thread, detail: Detail, is_wanted: impl Fn(&Peer) -> bool) -> Vec<Snapshot> {
     cx.stop_the_world(|cx, world| {
-        let mut threads: Vec<_> = world
-            .threads()
-            .filter_map(|thread| Snapshot::of(cx, thread))
+        let wanted = world.threads().filter(|thread| is_wanted(thread.peer()));
+        let mut threads: Vec<_> = wanted
+            .filter_map(|thread| Snapshot::of(cx, thread, detail))
             .collect();
+        // A monitor does not name its owner, so that takes a look at every thread's locks.
         let mut owners = FxHashMap::default();
-        for thread in &threads {
-            owners.extend(
-                thread
-                    .held(cx)
-                    .map(|(monitor, _)| (cx.get(*monitor).address(), thread.object)),
-            );
+        for thread in world.threads() {
+            let locked = thread.locks().iter().map(|record| record.object.get());
+            let held = locked.filter(|monitor| *monitor != thread.blocked_on.get());
+            owners.extend(held.map(|monitor| (monitor, &thread.peer().object)));
         }
         for thread in &mut threads {
-            thread.owner = thread
-                .awaited
-                .and_then(|awaited| match is_parked(thread.status) {
-                    true => exclusive_owner(cx.get(awaited)).map(|owner| cx.handle(owner)),
-                    false => owners.get(&cx.get(awaited).address()).copied(),
-                });
+            if let Some(monitor) = thread.awaited_monitor() {
+                let owner = owners.get(&cx.get(monitor).to_ref());
+                thread.owner = owner.and_then(|owner| cx.handle_of(owner));
+            }
         }
-        if with_synchronizers {
+        if detail.synchronizers {
             let indices = indices(cx, &threads);
             world.for_each_object(cx, |object| {
                 if let Some(index) =
@@ -58,14 +109,6 @@ pub(super) fn take(cx: &mut Thread, with_synchronizers: bool) -> Vec<Snapshot> {
             });
         }
         threads
-    })
-}
-
-/// Describes one thread, if it is a live platform thread, without the owner of what it awaits.
-pub(super) fn take_one(cx: &mut Thread, thread: Handle) -> Option<Snapshot> {
-    let id = crate::threads::peer_of(cx.get(thread))?.id;
-    cx.stop_the_world(|cx, world| {
-        Snapshot::of(cx, world.threads().find(|thread| thread.peer().id == id)?)
     })
 }
 
@@ -83,9 +126,10 @@ pub(super) fn is_parked(status: ThreadStatus) -> bool {
 
 fn exclusive_owner(object: Object<'_>) -> Option<Object<'_>> {
     const CLASS: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
-    class!(CLASS)
-        .includes(object.class())
-        .then(|| object.reference(field!(CLASS, "exclusiveOwnerThread")))?
+    if !class!(CLASS).includes(object.class()) {
+        return None;
+    }
+    object.reference(field!(CLASS, "exclusiveOwnerThread"))
 }
 
 impl Snapshot {
@@ -97,52 +141,97 @@ impl Snapshot {
         })
     }
 
-    fn of(cx: &Thread, thread: &Thread) -> Option<Snapshot> {
+    fn awaited_monitor(&self) -> Option<Handle> {
+        if is_parked(self.status) {
+            None
+        } else {
+            self.awaited
+        }
+    }
+
+    /// Finds no synchronizers, nor the owner of a monitor.
+    fn of(cx: &Thread, thread: &Thread, detail: Detail) -> Option<Snapshot> {
         let object = cx.object_in(&thread.peer().object)?;
         let status = thread.peer().status();
-        let monitor = cx.object_in(&thread.blocked_on);
-        let blocker = object
-            .reference(field!("java/lang/Thread", "parkBlocker"))
-            .filter(|_| is_parked(status));
-
-        let (mut frames, mut entered_by) = (Vec::new(), Vec::new());
-        for frame in thread.frames() {
-            if !thread.locks().is_empty() {
-                entered_by.extend(std::iter::repeat_n(frames.len(), monitors_held(frame)));
+        let blocked_on = cx.handle_of(&thread.blocked_on);
+        let (awaited, owner) = match status {
+            ThreadStatus::Runnable => (None, None),
+            _ if is_parked(status) => {
+                let blocker = object.reference(field!("java/lang/Thread", "parkBlocker"));
+                let handle = |object| cx.handle(object);
+                (
+                    blocker.map(handle),
+                    blocker.and_then(exclusive_owner).map(handle),
+                )
             }
-            if !frame.is_hidden() {
-                // The handle keeps the method loaded.
-                frame.method.class().mirror(cx);
-                frames.push(frame);
-            }
-        }
-        // Locks are matched with frames from the oldest; any left over were entered through JNI.
-        let records = thread
-            .locks()
-            .iter()
-            .map(|record| (cx.object_in(&record.object), entered_by.pop()));
-        let mut monitors: Vec<_> = records
-            .filter_map(|(locked, depth)| {
-                Some((
-                    cx.handle(locked?),
-                    depth.filter(|depth| *depth < frames.len()),
-                ))
-            })
-            .collect();
-        monitors.reverse();
-        Some(Snapshot {
+            _ => (blocked_on, None),
+        };
+        let mut snapshot = Snapshot {
             peer: thread.peer().clone(),
             object: cx.handle(object),
             status,
-            frames,
-            monitors,
-            blocked_on: monitor.map(|monitor| cx.handle(monitor)),
+            frames: Vec::new(),
+            monitors: Vec::new(),
+            blocked_on,
             synchronizers: Vec::new(),
-            awaited: blocker
-                .or(monitor.filter(|_| status != ThreadStatus::Runnable))
-                .map(|it| cx.handle(it)),
-            owner: None,
-        })
+            awaited,
+            owner,
+            mounted: None,
+        };
+        if thread.is_virtual() {
+            snapshot.mounted = cx.handle_of(&thread.current).map(|mounted| (mounted, 0));
+        }
+        snapshot.add_stack(cx, thread, detail);
+        Some(snapshot)
+    }
+
+    fn add_stack(&mut self, cx: &Thread, thread: &Thread, detail: Detail) {
+        let locks = if detail.monitors { thread.locks() } else { &[] };
+        // Locks are matched with frames from the oldest, and a carrier's own frames come last.
+        let needs_all = !locks.is_empty() || self.mounted.is_some() && detail.depth > 0;
+        let mut entered_by = Vec::new();
+        thread.walk_frames(|frame| {
+            if !locks.is_empty() {
+                entered_by.extend(std::iter::repeat_n(self.frames.len(), monitors_held(frame)));
+            }
+            if !frame.is_hidden() {
+                self.frames.push(frame);
+            }
+            if let Some((_, count)) = &mut self.mounted
+                && (frame.starts_continuation() || frame.calls_continuation())
+            {
+                *count = self.frames.len();
+            }
+            if needs_all || self.frames.len() < detail.depth {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        });
+        stack::keep_loaded(cx, &self.frames);
+        for record in locks {
+            let monitor = cx.handle_of(&record.object).expect("a locked object");
+            // Any that are left over were entered through JNI.
+            let index = entered_by.pop().filter(|index| *index < self.frames.len());
+            self.monitors.push((monitor, index));
+        }
+        self.monitors.reverse();
+    }
+
+    /// As the management API shows a carrier: waiting for its virtual thread, and without that one's
+    /// frames and monitors.
+    pub fn leave_out_mounted(&mut self) {
+        let Some((mounted, count)) = self.mounted.take() else {
+            return;
+        };
+        self.frames.drain(..count);
+        self.monitors
+            .retain(|(_, entered)| entered.is_some_and(|index| index >= count));
+        for (_, entered) in &mut self.monitors {
+            *entered = entered.map(|index| index - count);
+        }
+        self.status = ThreadStatus::Waiting;
+        (self.awaited, self.owner) = (Some(mounted), Some(mounted));
     }
 }
 
@@ -176,9 +265,10 @@ pub(super) fn deadlocks(
         let thread = &threads[*index];
         let counts = thread.status == ThreadStatus::Blocked
             || with_synchronizers && is_parked(thread.status);
-        indices
-            .get(&cx.get(thread.owner.filter(|_| counts)?).address())
-            .copied()
+        if !counts {
+            return None;
+        }
+        indices.get(&cx.get(thread.owner?).address()).copied()
     };
     let mut visited = vec![false; threads.len()];
     let cycle_from = |start| {

@@ -1,12 +1,13 @@
 //! `ThreadMXBean`: thread infos, deadlocks, CPU time and allocated bytes.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime::{HOOKS, Handle, Thread, ThreadStatus, Throws, Value, class, exception, method};
+use runtime::{HOOKS, Handle, Peer, Thread, ThreadStatus, Throws, Value, class, exception, method};
 use rustc_hash::FxHashMap;
 
-use super::snapshot::{self, Snapshot};
+use super::snapshot::{self, Detail, Snapshot};
 use crate::platform::process::thread_cpu_time;
 use crate::stack;
 use crate::table::natives;
@@ -22,9 +23,9 @@ natives! {
         "dumpThreads0" => dump_threads,
         "findMonitorDeadlockedThreads0" => |cx: &mut Thread| deadlocked(cx, false),
         "findDeadlockedThreads0" => |cx: &mut Thread| deadlocked(cx, true),
-        "getThreadTotalCpuTime0" => |cx: &mut Thread, id: i64| measure(cx, &[id], cpu_time::<false>)[0],
-        "getThreadUserCpuTime0" => |cx: &mut Thread, id: i64| measure(cx, &[id], cpu_time::<true>)[0],
-        "getThreadAllocatedMemory0" => |cx: &mut Thread, id: i64| measure(cx, &[id], allocated)[0],
+        "getThreadTotalCpuTime0" => cpu_time::<false>,
+        "getThreadUserCpuTime0" => cpu_time::<true>,
+        "getThreadAllocatedMemory0" => allocated,
         "getThreadTotalCpuTime1" => |cx: &mut Thread, ids, to| measure_all(cx, ids, to, cpu_time::<false>),
         "getThreadUserCpuTime1" => |cx: &mut Thread, ids, to| measure_all(cx, ids, to, cpu_time::<true>),
         "getThreadAllocatedMemory1" => |cx: &mut Thread, ids, to| measure_all(cx, ids, to, allocated),
@@ -38,7 +39,7 @@ natives! {
 }
 
 fn deadlocked(cx: &mut Thread, with_synchronizers: bool) -> Throws<Option<Handle>> {
-    let threads = snapshot::take(cx, false);
+    let threads = snapshot::take(cx, Detail::WAITS);
     let cycles = snapshot::deadlocks(cx, &threads, with_synchronizers);
     let members: Vec<_> = cycles
         .concat()
@@ -46,18 +47,30 @@ fn deadlocked(cx: &mut Thread, with_synchronizers: bool) -> Throws<Option<Handle
         .map(|index| Some(threads[index].object))
         .collect();
     let class = class!("java/lang/Thread").get(cx)?;
-    (!members.is_empty())
-        .then(|| cx.new_reference_array_of(class, &members))
-        .transpose()
+    if members.is_empty() {
+        return Ok(None);
+    }
+    cx.new_reference_array_of(class, &members).map(Some)
 }
 
-fn cpu_time<const USER_ONLY: bool>(thread: &Thread) -> i64 {
-    thread_cpu_time(thread.peer().os_id.load(Relaxed), USER_ONLY)
-        .map_or(0, |time| time.as_nanos() as i64)
+/// The live thread with this id, where 0 is the current one.
+fn peer(cx: &Thread, id: i64) -> Option<Arc<Peer>> {
+    match id {
+        0 => Some(cx.peer().clone()),
+        _ => threads::peer_with_id(id),
+    }
 }
 
-fn allocated(thread: &Thread) -> i64 {
-    thread.tlab_usage().allocated as i64
+/// Like [`allocated`], -1 for a thread that is not alive.
+fn cpu_time<const USER_ONLY: bool>(cx: &mut Thread, id: i64) -> i64 {
+    let Some(peer) = peer(cx, id) else { return -1 };
+    thread_cpu_time(peer.os_id.load(Relaxed), USER_ONLY).map_or(0, |time| time.as_nanos() as i64)
+}
+
+fn allocated(cx: &mut Thread, id: i64) -> i64 {
+    let usage =
+        peer(cx, id).and_then(|peer| cx.stop_thread(&peer, |_, thread| thread.tlab_usage()));
+    usage.map_or(-1, |usage| usage.allocated as i64)
 }
 
 fn total_allocated(cx: &mut Thread) -> i64 {
@@ -65,31 +78,14 @@ fn total_allocated(cx: &mut Thread) -> i64 {
         let live = world
             .threads()
             .filter(|thread| !thread.peer().object.get().is_null());
-        live.map(allocated).sum::<i64>() + threads::census().allocated_by_ended as i64
+        let by_live: u64 = live.map(|thread| thread.tlab_usage().allocated).sum();
+        (by_live + threads::census().allocated_by_ended) as i64
     })
 }
 
-/// A figure for each thread id, where 0 is the current thread; -1 for a thread that is not alive.
-fn measure(cx: &mut Thread, ids: &[i64], figure: fn(&Thread) -> i64) -> Vec<i64> {
-    if ids == [0] {
-        return vec![figure(cx)];
-    }
-    let figures: FxHashMap<_, _> = cx.stop_the_world(|cx, world| {
-        world
-            .threads()
-            .filter_map(|thread| {
-                Some((id_of(cx.object_in(&thread.peer().object)?), figure(thread)))
-            })
-            .collect()
-    });
-    ids.iter()
-        .map(|id| figures.get(id).copied().unwrap_or(-1))
-        .collect()
-}
-
-fn measure_all(cx: &mut Thread, ids: Handle, results: Handle, figure: fn(&Thread) -> i64) {
+fn measure_all(cx: &mut Thread, ids: Handle, results: Handle, figure: fn(&mut Thread, i64) -> i64) {
     let ids = cx.get(ids).elements().to_vec();
-    let figures = measure(cx, &ids, figure);
+    let figures: Vec<_> = ids.into_iter().map(|id| figure(cx, id)).collect();
     cx.get(results).write_elements(0, &figures);
 }
 
@@ -111,7 +107,20 @@ fn dump_threads(
         return Err(cx.throw(exception::ILLEGAL_ARGUMENT, "Invalid thread ID entry"));
     }
     let class = class!("java/lang/management/ThreadInfo").get(cx)?;
-    let threads = snapshot::take(cx, synchronizers);
+    let detail = Detail {
+        depth: usize::try_from(depth).unwrap_or(usize::MAX),
+        monitors,
+        synchronizers,
+    };
+    let mut threads = match ids {
+        Some(ids) => {
+            let ids = cx.get(ids).elements().iter();
+            let peers: Vec<_> = ids.filter_map(|id| threads::peer_with_id(*id)).collect();
+            snapshot::take_of(cx, &peers, detail)
+        }
+        None => snapshot::take(cx, detail),
+    };
+    threads.iter_mut().for_each(Snapshot::leave_out_mounted);
     let by_id: FxHashMap<_, _> = threads
         .iter()
         .map(|thread| (id_of(cx.get(thread.object)), thread))
@@ -127,17 +136,12 @@ fn dump_threads(
     };
     cx.new_reference_array(class, chosen, |cx, thread| {
         thread
-            .map(|thread| new_info(cx, thread, monitors, depth as usize))
+            .map(|thread| new_info(cx, thread, detail.depth))
             .transpose()
     })
 }
 
-fn new_info(
-    cx: &mut Thread,
-    thread: &Snapshot,
-    with_monitors: bool,
-    depth: usize,
-) -> Throws<Handle> {
+fn new_info(cx: &mut Thread, thread: &Snapshot, depth: usize) -> Throws<Handle> {
     const IN_NATIVE: i32 = 0x40_0000;
     let [blocked, waited] = thread
         .peer
@@ -161,8 +165,7 @@ fn new_info(
             .first()
             .is_some_and(|frame| frame.method.is_native());
     let frames = &thread.frames[..depth.min(thread.frames.len())];
-    let is_shown =
-        |entered: Option<usize>| with_monitors && entered.is_none_or(|index| index < frames.len());
+    let is_shown = |entered: Option<usize>| entered.is_none_or(|index| index < frames.len());
     let (monitors, depths): (Vec<_>, Vec<_>) =
         (thread.held(cx).filter(|(_, entered)| is_shown(*entered)))
             .map(|(monitor, entered)| (*monitor, entered.map_or(-1, |index| index as i32)))

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use runtime::{Class, Handle, Thread, ThreadStatus, class, field};
 
-use super::snapshot::{self, Snapshot, is_parked};
+use super::snapshot::{self, Detail, Snapshot, is_parked};
 use crate::threads;
 
 /// Prints every thread's stack, and any deadlock, on standard output. Needs no room in the heap.
@@ -19,7 +19,13 @@ pub(crate) fn thread_dump(cx: &mut Thread) {
 pub fn describe_threads(cx: &mut Thread, with_synchronizers: bool) -> String {
     cx.scope(|cx| {
         Dump {
-            threads: snapshot::take(cx, with_synchronizers),
+            threads: snapshot::take(
+                cx,
+                Detail {
+                    synchronizers: with_synchronizers,
+                    ..Detail::STACKS
+                },
+            ),
             cx,
             shows_addresses: true,
             shows_synchronizers: with_synchronizers,
@@ -33,7 +39,7 @@ pub fn describe_threads(cx: &mut Thread, with_synchronizers: bool) -> String {
 pub fn describe_deadlock(cx: &mut Thread, is_stuck: bool) -> String {
     cx.scope(|cx| {
         let dump = Dump {
-            threads: snapshot::take(cx, false),
+            threads: snapshot::take(cx, Detail::STACKS),
             cx,
             shows_addresses: false,
             shows_synchronizers: false,
@@ -46,14 +52,11 @@ pub fn describe_deadlock(cx: &mut Thread, is_stuck: bool) -> String {
             let is_shown = |thread: &&Snapshot| {
                 !thread.frames.is_empty() && !threads::is_daemon(cx.get(thread.object))
             };
-            for thread in dump
-                .threads
-                .iter()
-                .filter(|_| is_stuck && cycles.is_empty())
-                .filter(is_shown)
-            {
-                writeln!(f, "{}:", dump.name(thread.object))?;
-                dump.stack(f, thread)?;
+            if is_stuck && cycles.is_empty() {
+                for thread in dump.threads.iter().filter(is_shown) {
+                    writeln!(f, "{}:", dump.name(thread.object))?;
+                    dump.stack(f, thread)?;
+                }
             }
             Ok(())
         });
@@ -166,7 +169,9 @@ impl Dump<'_> {
             .peekable();
         for (index, frame) in thread.frames.iter().enumerate() {
             writeln!(f, "\tat {frame}")?;
-            if let Some(awaited) = thread.awaited.filter(|_| index == 0) {
+            if index == 0
+                && let Some(awaited) = thread.awaited
+            {
                 let doing = match thread.status {
                     ThreadStatus::Blocked => "waiting to lock",
                     status if is_parked(status) => "parking to wait for ",

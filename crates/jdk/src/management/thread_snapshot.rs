@@ -2,9 +2,9 @@
 
 use runtime::{Handle, Thread, ThreadStatus, Throws, class, field, method};
 
-use super::snapshot::{self, is_parked};
-use crate::stack;
+use super::snapshot::{self, Detail, is_parked};
 use crate::table::natives;
+use crate::{stack, threads};
 
 const SNAPSHOT: &str = "jdk/internal/vm/ThreadSnapshot";
 const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
@@ -18,7 +18,9 @@ natives! {
 
 /// Only platform threads show their monitors.
 fn create(cx: &mut Thread, thread: Handle) -> Throws<Option<Handle>> {
-    let (status, trace, awaited, monitors) = match snapshot::take_one(cx, thread) {
+    let peer = threads::peer_of(cx.get(thread));
+    let platform = peer.and_then(|peer| snapshot::take_of(cx, &[peer], Detail::STACKS).pop());
+    let (status, trace, awaited, monitors) = match platform {
         Some(it) => (
             it.status,
             stack::stack_trace_elements(cx, &it.frames)?.into(),
@@ -30,9 +32,11 @@ fn create(cx: &mut Thread, thread: Handle) -> Throws<Option<Handle>> {
                 return Ok(None);
             };
             let get_trace = method!(THREAD, "getStackTrace", "()[Ljava/lang/StackTraceElement;");
-            let blocker = cx
-                .read(thread, field!(THREAD, "parkBlocker"))
-                .filter(|_| is_parked(status));
+            let blocker = if is_parked(status) {
+                cx.read(thread, field!(THREAD, "parkBlocker"))
+            } else {
+                None
+            };
             (
                 status,
                 get_trace.call(cx, &[thread.into()])?.reference(),

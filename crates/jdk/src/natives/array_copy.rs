@@ -1,27 +1,13 @@
 //! `System.arraycopy`.
 
 use classfile::BasicType;
-use runtime::{Arguments, Class, Handle, Object, Thread, Thrown, Throws, exception};
+use runtime::{Arguments, Class, Handle, Thread, Thrown, Throws, exception};
 
-/// Copies when no element can fail the store check.
-pub(super) fn leaf<'a>(cx: &'a Thread, arguments: Arguments<'a>) -> Option<u64> {
-    let (source, target) = (arguments.object(cx, 0)?, arguments.object(cx, 2)?);
-    if source.class() != target.class() && !is_assignable(source, target) {
-        return None;
-    }
-    target
-        .copy_elements(
-            arguments.size(3)?,
-            source,
-            arguments.size(1)?,
-            arguments.size(4)?,
-        )
-        .map(|()| 0)
-}
-
-#[cold]
-fn is_assignable(source: Object<'_>, target: Object<'_>) -> bool {
-    source.class().is_subtype_of(target.class())
+/// Declines whatever must throw. After a failed store check, the native copies the same elements again.
+pub(super) fn leaf<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
+    let (source, target) = (a.object(cx, 0)?, a.object(cx, 2)?);
+    target.copy_elements(a.size(3)?, source, a.size(1)?, a.size(4)?)?;
+    Some(0)
 }
 
 /// The whole method, with HotSpot's messages.
@@ -60,29 +46,20 @@ pub(super) fn native(
     }
     let (from, to, count) = (from as usize, to as usize, count as usize);
     let (source, target) = (cx.get(source), cx.get(target));
-    if source_class.is_subtype_of(target_class) {
-        target
-            .copy_elements(to, source, from, count)
-            .expect("types and bounds were checked");
+    if target.copy_elements(to, source, from, count).is_some() {
         return Ok(());
     }
     let [held, wanted] =
         [source_class, target_class].map(|class| class.component().expect("an array"));
-    for index in 0..count {
-        let element = source.element(from + index);
-        if element.is_some_and(|element| !element.class().is_subtype_of(wanted)) {
-            let message = match wanted.is_subtype_of(held) {
-                false => format!("type mismatch: can not copy {held}[] into {wanted}[]"),
-                true => format!(
-                    "element type mismatch: can not cast one of the elements of {held}[] to the type of the \
-                     destination array, {wanted}"
-                ),
-            };
-            return Err(fail(cx, exception::ARRAY_STORE, message));
-        }
-        target.set_element(to + index, element);
-    }
-    Ok(())
+    let message = if wanted.is_subtype_of(held) {
+        format!(
+            "element type mismatch: can not cast one of the elements of {held}[] to the type of the \
+             destination array, {wanted}"
+        )
+    } else {
+        format!("type mismatch: can not copy {held}[] into {wanted}[]")
+    };
+    Err(fail(cx, exception::ARRAY_STORE, message))
 }
 
 /// `ends` holds the role, first index and length of each array.

@@ -27,8 +27,9 @@ natives! {
     }
     "jdk/internal/loader/BootLoader" {
         "getSystemPackageNames" => system_package_names,
-        "getSystemPackageLocation" => |cx: &mut Thread, package: String| {
-            boot_classes_loaded(cx).filter(|class| class.package() == package).find_map(location_of)
+        "getSystemPackageLocation" => |_: &mut Thread, package: String| {
+            let in_package = |class: &Class| class.name.starts_with(&package) && class.package() == package;
+            vm().boot_loader.find_map(|class| if in_package(class) { location_of(class) } else { None })
         },
     }
 }
@@ -132,14 +133,18 @@ fn define_for_lookup(
     const HIDDEN: i32 = 2;
     const STRONG: i32 = 4;
     let bytes = bytes_in(cx, array, offset, length)?;
-    let nest_host = (flags & NESTMATE != 0)
-        .then(|| lookup.nest_host(cx))
-        .transpose()?;
-    let hidden = (flags & HIDDEN != 0).then_some(Hidden {
-        nest_host,
-        strong: flags & STRONG != 0,
-        class_data,
-    });
+    let nest_host = match flags & NESTMATE {
+        0 => None,
+        _ => Some(lookup.nest_host(cx)?),
+    };
+    let hidden = match flags & HIDDEN {
+        0 => None,
+        _ => Some(Hidden {
+            nest_host,
+            strong: flags & STRONG != 0,
+            class_data,
+        }),
+    };
     let source = &nest_host.map_or("__JVM_LookupDefineClass__".into(), Class::to_string);
     let how = Definition {
         source,

@@ -13,15 +13,8 @@ natives! {
         "getInheritedAccessControlContext" => |cx: &mut Thread| {
             cx.read(cx.current_thread()?, field!("java/lang/Thread", "inheritedAccessControlContext"))
         },
-        "getProtectionDomain" => |cx: &mut Thread, class: &'static Class| domain_of(cx, class),
+        "getProtectionDomain" => |cx: &mut Thread, class: &'static Class| class.protection_domain(cx),
     }
-}
-
-fn domain_of(cx: &Thread, class: &Class) -> Option<Handle> {
-    cx.read(
-        class.mirror(cx),
-        field!("java/lang/Class", "protectionDomain"),
-    )
 }
 
 /// The protection domains on the stack, down to the caller of the innermost `doPrivileged`.
@@ -40,7 +33,7 @@ fn stack_context(cx: &mut Thread) -> Throws<Option<Handle>> {
         if class.name == "java/security/AccessController" || is_plumbing(frame) {
             return None;
         }
-        if let Some(domain) = domain_of(cx, class)
+        if let Some(domain) = class.protection_domain(cx)
             && !domains
                 .iter()
                 .flatten()
@@ -50,9 +43,10 @@ fn stack_context(cx: &mut Thread) -> Throws<Option<Handle>> {
         }
         privileged_at
     });
-    let given = privileged_at
-        .filter(|_| has_context)
-        .and_then(|depth| vm().engine.reference_in_local(cx, depth, 1));
+    let given = match privileged_at {
+        Some(depth) if has_context => vm().engine.reference_in_local(cx, depth, 1),
+        _ => None,
+    };
     let (given, is_privileged) = (
         given.map(|context| cx.handle(context)),
         privileged_at.is_some(),

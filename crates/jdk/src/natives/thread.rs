@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
 
-use runtime::{Handle, Location, Thread, Throws, class, vm};
+use runtime::{Handle, Location, Object, Thread, Throws, class, field, vm};
+use rustc_hash::FxHashMap;
 
 use super::lang::timeout;
 use super::nothing;
@@ -29,7 +30,7 @@ natives! {
         "getThreads" | "getAllThreads" => threads::objects,
         "dumpThreads" => dump_threads,
         "getStackTrace0" => |cx: &mut Thread, this: Handle| {
-            let frames = stacks_of(cx, &[Some(this)]).remove(0);
+            let frames = stack_of(cx, this);
             frames.map(|frames| stack::stack_trace_elements(cx, &frames)).transpose()
         },
         "getNextThreadIdOffset" => |_: &mut Thread| NEXT_THREAD_ID.as_ptr() as i64,
@@ -75,12 +76,16 @@ pub(super) fn unpark(cx: &Thread, thread: Option<Handle>) {
 }
 
 fn stop(cx: &mut Thread, this: Handle, throwable: Handle) -> Throws<()> {
-    threads::peer_of(cx.get(this)).inspect(|peer| cx.order_stop(peer, throwable));
+    if let Some(peer) = threads::peer_of(cx.get(this)) {
+        cx.order_stop(&peer, throwable);
+    }
     cx.obey_orders()
 }
 
 fn suspend<const IS_SUSPENDED: bool>(cx: &mut Thread, this: Handle) -> Throws<()> {
-    threads::peer_of(cx.get(this)).inspect(|peer| cx.order_suspension(peer, IS_SUSPENDED));
+    if let Some(peer) = threads::peer_of(cx.get(this)) {
+        cx.order_suspension(&peer, IS_SUSPENDED);
+    }
     cx.obey_orders()
 }
 
@@ -91,7 +96,10 @@ fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {
     let threads: Vec<_> = (0..array.length())
         .map(|index| Some(cx.handle(array.element(index)?)))
         .collect();
-    let stacks = stacks_of(cx, &threads);
+    let stacks = match threads[..] {
+        [Some(thread)] => vec![stack_of(cx, thread)],
+        _ => stacks_of(cx, &threads),
+    };
     cx.new_reference_array(trace, stacks, |cx, frames| {
         frames
             .map(|frames| stack::stack_trace_elements(cx, &frames))
@@ -99,33 +107,53 @@ fn dump_threads(cx: &mut Thread, array: Handle) -> Throws<Handle> {
     })
 }
 
-/// The frames of each thread that is on an OS thread now. Their classes stay loaded in this scope.
+/// The frames of a platform thread or a mounted virtual one, for which only that thread is stopped.
+fn stack_of(cx: &mut Thread, wanted: Handle) -> Option<Vec<Location>> {
+    const VIRTUAL: &str = "java/lang/VirtualThread";
+    let mut platform = cx.get(wanted);
+    if class!(VIRTUAL).includes(platform.class()) {
+        platform = platform.reference(field!(VIRTUAL, "carrierThread"))?;
+    }
+    let peer = threads::peer_of(platform)?;
+    cx.stop_thread(&peer, |cx, thread| frames_on(cx, thread, cx.get(wanted)))?
+}
+
+/// The same for several platform threads, at one moment.
 fn stacks_of(cx: &mut Thread, wanted: &[Option<Handle>]) -> Vec<Option<Vec<Location>>> {
     cx.stop_the_world(|cx, world| {
-        let roots = world.threads().flat_map(|thread| {
-            [&thread.current, &thread.peer().object].map(|root| (root.get(), thread))
-        });
-        let running: rustc_hash::FxHashMap<_, _> = roots.collect();
+        let by_object: FxHashMap<_, _> = world
+            .threads()
+            .map(|thread| (thread.peer().object.get(), thread))
+            .collect();
         let stack_of = |wanted: &Option<Handle>| {
-            let wanted = cx.get((*wanted)?).to_ref();
-            let thread = running.get(&wanted)?;
-            let mut frames = thread.frames();
-            // A mounted virtual thread's frames lie above its carrier's.
-            let entry = frames.iter().rposition(|frame| frame.starts_continuation());
-            match entry.filter(|_| thread.is_virtual()) {
-                Some(entry) if thread.current.get() == wanted => frames.truncate(entry),
-                Some(entry) => drop(frames.drain(..=entry)),
-                None => {}
-            }
-            frames.retain(|frame| !frame.is_hidden());
-            for frame in frames
-                .iter()
-                .filter(|frame| !frame.method.class().arena.is_permanent())
-            {
-                frame.method.class().mirror(cx);
-            }
-            Some(frames)
+            let wanted = cx.get((*wanted)?);
+            frames_on(cx, by_object.get(&wanted.to_ref())?, wanted)
         };
         wanted.iter().map(stack_of).collect()
     })
+}
+
+/// The frames that `wanted` has on a stopped thread, if it is that thread or is mounted on it. Their
+/// classes stay loaded in this scope.
+fn frames_on(cx: &Thread, thread: &Thread, wanted: Object<'_>) -> Option<Vec<Location>> {
+    let is_platform = cx.object_in(&thread.peer().object) == Some(wanted);
+    if !is_platform && cx.object_in(&thread.current) != Some(wanted) {
+        return None;
+    }
+    let mut frames = thread.frames();
+    // A mounted virtual thread's frames lie above its carrier's.
+    let entry = frames.iter().rposition(|frame| frame.starts_continuation());
+    if thread.is_virtual()
+        && let Some(entry) = entry
+    {
+        if is_platform {
+            frames.drain(..=entry);
+            frames.retain(|frame| !frame.calls_continuation());
+        } else {
+            frames.truncate(entry);
+        }
+    }
+    frames.retain(|frame| !frame.is_hidden());
+    stack::keep_loaded(cx, &frames);
+    Some(frames)
 }

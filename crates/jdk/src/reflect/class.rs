@@ -23,8 +23,7 @@ natives! {
         "desiredAssertionStatus0" => |_: &mut Thread, class: &'static Class| has_assertions(class),
         "isRecord0" => |_: &mut Thread, class: &'static Class| is_record(class),
         "getInterfaces0" => |cx: &mut Thread, class: &'static Class| mirrors(cx, &class.interfaces),
-        "getModifiers" => |_: &mut Thread, class: &'static Class| class.modifiers().bits(),
-        "getClassAccessFlagsRaw0" => access_flags,
+        "getClassAccessFlagsRaw0" => |_: &mut Thread, class: &'static Class| access_flags(class),
         "getClassFileVersion0" => |_: &mut Thread, class: &'static Class| match class.element_class().try_file() {
             Some(file) => i32::from(file.minor) << 16 | i32::from(file.major),
             None => i32::from(vm().options.java_version) + MAJOR_VERSION_OFFSET,
@@ -39,10 +38,10 @@ natives! {
             }
         },
         "getProtectionDomain0" => |cx: &mut Thread, class: &'static Class| {
-            cx.read(class.element_class().mirror(cx), field!("java/lang/Class", "protectionDomain"))
+            class.protection_domain(cx)
         },
-        "getGenericSignature0" => |_: &mut Thread, class: &'static Class| {
-            class.try_file().and_then(|file| file.signature())
+        "getGenericSignature0" => |cx: &mut Thread, class: &'static Class| {
+            class.try_file().and_then(|file| file.signature()).map(|signature| cx.interned(signature))
         },
         "getRawAnnotations" => |cx: &mut Thread, class: &'static Class| {
             annotations(cx, class, "RuntimeVisibleAnnotations")
@@ -51,9 +50,6 @@ natives! {
             annotations(cx, class, "RuntimeVisibleTypeAnnotations")
         },
     }
-    "jdk/internal/reflect/Reflection" {
-        "getClassAccessFlags" => access_flags,
-    }
 }
 
 fn for_name(
@@ -61,6 +57,7 @@ fn for_name(
     name: String,
     initialize: bool,
     loader: Option<Handle>,
+    caller: Option<&'static Class>,
 ) -> Throws<&'static Class> {
     if name.contains('/') {
         return Err(cx.throw(exception::CLASS_NOT_FOUND, name));
@@ -84,6 +81,7 @@ fn for_name(
         None
     };
     let class = class.ok_or_else(|| cx.throw(exception::CLASS_NOT_FOUND, name))?;
+    loader.check_package_access(cx, class, |cx| caller?.protection_domain(cx))?;
     if initialize {
         class.initialize(cx)?;
     }
@@ -126,7 +124,7 @@ pub(crate) fn name(cx: &mut Thread, class: &'static Class) -> Throws<Handle> {
 }
 
 /// The flags in the class file's header, where `Class.getModifiers` gives those of the source.
-fn access_flags(_: &mut Thread, class: &'static Class) -> u16 {
+pub(super) fn access_flags(class: &Class) -> u16 {
     if class.is_array() {
         Access::empty()
     } else {

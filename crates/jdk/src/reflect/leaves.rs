@@ -2,6 +2,7 @@
 
 use runtime::{Arguments, Class, Thread};
 
+use super::class::access_flags;
 use crate::table::leaves;
 
 leaves! {
@@ -15,11 +16,15 @@ leaves! {
         "isArray" => |cx, a| Some(class(cx, a, 0)?.is_array().into()),
         "isPrimitive" => |cx, a| Some(class(cx, a, 0)?.is_primitive().into()),
         "isHidden" => |cx, a| Some(class(cx, a, 0)?.is_hidden().into()),
+        "getModifiers" => |cx, a| Some(class(cx, a, 0)?.modifiers().bits().into()),
         "getSuperclass" => |cx, a| {
             let class = class(cx, a, 0)?;
-            let superclass = class.superclass.filter(|_| !class.is_interface());
+            let superclass = if class.is_interface() { None } else { class.superclass };
             Some(superclass.map_or(0, |superclass| superclass.mirror_root().get().bits().into()))
         },
+    }
+    "jdk/internal/reflect/Reflection" {
+        "getClassAccessFlags" => |cx, a| Some(access_flags(class(cx, a, 0)?).into()),
     }
 }
 

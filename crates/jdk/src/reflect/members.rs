@@ -122,13 +122,12 @@ fn signature(
     class
         .file()
         .signature_in(attributes)
-        .map(|signature| cx.new_string(signature))
+        .map(|signature| cx.interned(signature))
         .transpose()
 }
 
 fn type_mirror(cx: &mut Thread, class: &Class, field_descriptor: &str) -> Throws<Handle> {
     class
-        .loader
         .load_type(cx, field_descriptor)
         .map(|class| class.mirror(cx))
 }
@@ -169,11 +168,10 @@ fn reflect_field(
 pub(crate) fn new_method(cx: &mut Thread, method: &'static Method) -> Throws<Handle> {
     let (class, attributes) = (method.class(), method.member.attributes);
     let parameters =
-        descriptor::parameters(method.descriptor).map(|name| class.loader.load_type(cx, name));
+        descriptor::parameters(method.descriptor).map(|name| class.load_type(cx, name));
     let parameters = parameters.collect::<Throws<Vec<_>>>()?;
     let exceptions = method.member.exceptions(class.pool()).into_iter();
-    let exceptions =
-        exceptions.map(|index| class.loader.load_class(cx, class.pool().class_name(index)));
+    let exceptions = exceptions.map(|index| class.load_named(cx, class.pool().class_name(index)));
     let exceptions = exceptions.collect::<Throws<Vec<_>>>()?;
     macro_rules! executable {
         ($class:ident) => {{

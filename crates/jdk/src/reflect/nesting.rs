@@ -12,7 +12,9 @@ natives! {
         "getDeclaredClasses0" => declared_classes,
         "getEnclosingMethod0" => enclosing_method,
         "getSimpleBinaryName0" => |cx: &mut Thread, class: &'static Class| {
-            own_entry(class).and_then(|entry| class.pool().try_utf8(entry.name)).map(|name| cx.interned(name))
+            let entry = class.inner_class_entry()?;
+            let name = class.pool().try_utf8(entry.name)?;
+            Some(cx.new_string(name))
         },
         "getNestHost0" => |cx: &mut Thread, class: &'static Class| class.nest_host(cx),
         "getNestMembers0" => nest_members,
@@ -36,26 +38,33 @@ fn entries(class: &Class) -> impl Iterator<Item = InnerClass> {
         .flat_map(|file| file.inner_classes())
 }
 
-fn own_entry(class: &Class) -> Option<InnerClass> {
-    entries(class).find(|entry| class.pool().class_name(entry.inner) == class.name)
-}
-
+/// The class that this one is a member of. Both must list it in their `InnerClasses` attributes, as
+/// must the class around a local one.
 fn declaring_class(cx: &mut Thread, class: &'static Class) -> Throws<Option<&'static Class>> {
-    let Some(entry) = own_entry(class).filter(|entry| entry.outer != 0) else {
+    let Some(entry) = class.inner_class_entry() else {
         return Ok(None);
     };
-    let outer = class.pool().resolve_class(cx, entry.outer)?;
-    if !members(outer).any(|member| outer.pool().class_name(member) == class.name) {
+    let is_member = entry.outer != 0;
+    let outer = match class.file().enclosing_method() {
+        _ if is_member => entry.outer,
+        Some(enclosing) => enclosing.class,
+        None => return Ok(None),
+    };
+    let outer = class.pool().resolve_class(cx, outer)?;
+    let is_listed = entries(outer).any(|other| {
+        outer.pool().class_name(other.inner) == class.name
+            && (!is_member || outer.is_named_at(outer.file(), other.outer))
+    });
+    if !is_listed {
         let message = format_args!("{outer} and {class} disagree on InnerClasses attribute");
         return Err(cx.throw(exception::INCOMPATIBLE_CLASS_CHANGE, message));
     }
-    Ok(Some(outer))
+    Ok(if is_member { Some(outer) } else { None })
 }
 
 /// The pool entries of the member classes.
 fn members(class: &Class) -> impl Iterator<Item = u16> {
-    let is_member =
-        |entry: &InnerClass| class.pool().try_class_name(entry.outer) == Some(class.name);
+    let is_member = |entry: &InnerClass| class.is_named_at(class.file(), entry.outer);
     entries(class).filter(is_member).map(|entry| entry.inner)
 }
 
@@ -101,7 +110,8 @@ fn resolvable(
     let mut classes = Vec::new();
     for index in entries {
         match class.pool().resolve_class(cx, index) {
-            Ok(resolved) => classes.extend(Some(resolved).filter(|resolved| !resolved.is_array())),
+            Ok(resolved) if resolved.is_array() => {}
+            Ok(resolved) => classes.push(resolved),
             Err(thrown)
                 if class!("java/lang/VirtualMachineError").includes(cx.thrown_class(&thrown)) =>
             {

@@ -22,7 +22,7 @@ natives! {
             let class = frame.method.class();
             let is_accessor = class!("jdk/internal/reflect/ConstructorAccessorImpl").includes(class);
             let is_passed_over = class.loader.is_platform(cx) || is_accessor || is_plumbing(frame);
-            class.loader.handle(cx).filter(|_| !is_passed_over)
+            if is_passed_over { None } else { class.loader.handle(cx) }
         }),
     }
 }
@@ -41,6 +41,9 @@ fn caller_class(cx: &mut Thread) -> Option<&'static Class> {
     let mut depth = 0;
     cx.find_frame(|frame| {
         depth += 1;
-        (depth > 2 && !is_plumbing(frame)).then(|| frame.method.class())
+        if depth <= 2 || is_plumbing(frame) {
+            return None;
+        }
+        Some(frame.method.class())
     })
 }

@@ -7,7 +7,7 @@ mod walk;
 
 pub(crate) use callers::is_plumbing;
 use runtime::{Method, NativeFn};
-pub(crate) use trace::stack_trace_elements;
+pub(crate) use trace::{keep_loaded, stack_trace_elements};
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
     [callers::find, trace::find, walk::find]

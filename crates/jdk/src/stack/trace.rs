@@ -80,7 +80,16 @@ pub(super) fn fill_element(cx: &mut Thread, element: Handle, frame: Location) ->
     Ok(())
 }
 
-/// A `StackTraceElement[]`. The caller keeps the frames' classes loaded.
+/// Keeps the classes of another thread's frames loaded until the present scope ends.
+pub(crate) fn keep_loaded(cx: &Thread, frames: &[Location]) {
+    for class in frames.iter().map(|frame| frame.method.class()) {
+        if !class.arena.is_permanent() {
+            class.mirror(cx);
+        }
+    }
+}
+
+/// A `StackTraceElement[]`. The caller [keeps](keep_loaded) the frames' classes loaded.
 pub(crate) fn stack_trace_elements(cx: &mut Thread, frames: &[Location]) -> Throws<Handle> {
     let class = class!(ELEMENT).get(cx)?;
     cx.new_reference_array(class, frames, |cx, frame| {

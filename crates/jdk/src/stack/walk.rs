@@ -1,10 +1,12 @@
 //! `StackWalker`: the JDK starts a walk, is called back, and then fetches frames in batches.
 //!
-//! A walk's frames are listed when it starts. They stay on the stack, under the callback, until it ends.
+//! A walk's frames stay on the stack, under the callback, until it ends. Most walks want only the
+//! first few, so they are listed in stretches, each three times as long as all before it.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
-use std::vec;
+use std::ops::ControlFlow;
 
 use runtime::{Annotation, Arguments, FromSlot, Handle, Location, Thread, Throws, Value};
 use runtime::{class, exception, field, method, vm};
@@ -38,7 +40,7 @@ natives! {
             let method = frame_of(cx, this).method;
             fill!(cx, this: FRAME_INFO {
                 "name": cx.interned(method.name)?,
-                "type": cx.new_string(method.descriptor)?,
+                "type": cx.interned(method.descriptor)?,
             });
             Throws::Ok(())
         },
@@ -52,9 +54,76 @@ natives! {
 }
 
 thread_local! {
-    /// The frames that each of this thread's walks has yet to fetch. A walk's anchor is its place, from 1.
+    /// This thread's walks, outermost first. A walk's anchor is its place, from 1.
     /// The list is freed when the last walk ends, since Java code may run after a thread's destructors.
-    static WALKS: RefCell<ManuallyDrop<Vec<vec::IntoIter<Location>>>> = RefCell::default();
+    static WALKS: RefCell<ManuallyDrop<Vec<Walk>>> = RefCell::default();
+}
+
+/// A walk that is under way.
+struct Walk {
+    /// How many frames to pass over, after those of the walker itself.
+    skip: usize,
+    shows_hidden: bool,
+    /// The frames that have been listed and not yet fetched.
+    ready: VecDeque<Location>,
+    listed: usize,
+    is_complete: bool,
+}
+
+impl Walk {
+    const FIRST_STRETCH: usize = 16;
+
+    /// Lists the next stretch, if the last is used up. `inner` walks have started since this one.
+    fn refill(&mut self, cx: &Thread, mut inner: usize) {
+        if self.is_complete || !self.ready.is_empty() {
+            return;
+        }
+        let limit = (4 * self.listed).max(Walk::FIRST_STRETCH);
+        let mut is_below_start = false;
+        self.list(cx, limit, |visit| {
+            cx.walk_frames(|frame| {
+                if is_below_start {
+                    return visit(frame);
+                }
+                if frame.method.name == "callStackWalk" && frame.method.class().name == WALKER {
+                    is_below_start = inner == 0;
+                    inner = inner.saturating_sub(1);
+                }
+                ControlFlow::Continue(())
+            })
+        });
+    }
+
+    /// Goes through all that `frames` visits, and lists those shown until there are `limit`.
+    fn list(
+        &mut self,
+        cx: &Thread,
+        limit: usize,
+        frames: impl FnOnce(&mut dyn FnMut(Location) -> ControlFlow<()>),
+    ) {
+        let (mut is_in_walker, mut skip, mut shown) = (true, self.skip, 0);
+        frames(&mut |frame| {
+            let class = frame.method.class();
+            if shown == limit || cx.is_virtual() && frame.starts_continuation() {
+                return ControlFlow::Break(());
+            }
+            is_in_walker = is_in_walker
+                && (class.name == "java/lang/StackWalker" || class!(WALKER).includes(class));
+            if is_in_walker {
+                return ControlFlow::Continue(());
+            }
+            if skip > 0 {
+                skip -= 1;
+            } else if self.shows_hidden || !frame.is_hidden() {
+                shown += 1;
+                if shown > self.listed {
+                    self.ready.push_back(frame);
+                }
+            }
+            ControlFlow::Continue(())
+        });
+        (self.listed, self.is_complete) = (shown, shown < limit);
+    }
 }
 
 /// The part of a buffer that the JDK wants filled, and the other arguments of the request.
@@ -108,30 +177,23 @@ fn fetch(cx: &mut Thread, _: Handle, batch: Batch) -> Throws<i32> {
 fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>> {
     let skip = batch.others[0].int();
     let continuation = batch.others.get(2).and_then(|frozen| frozen.reference());
-    let is_own = |frame: &Location| {
-        frame.method.class().name == "java/lang/StackWalker"
-            || class!(WALKER).includes(frame.method.class())
+    let mut walk = Walk {
+        skip: skip as usize,
+        shows_hidden: batch.mode & (SHOW_HIDDEN | FIND_CALLER) == SHOW_HIDDEN,
+        ready: VecDeque::new(),
+        listed: 0,
+        is_complete: false,
     };
-    let is_shown = |frame: &Location| {
-        batch.mode & (SHOW_HIDDEN | FIND_CALLER) == SHOW_HIDDEN || !frame.is_hidden()
-    };
-    let mut frames = continuation.map_or_else(
-        || cx.frames(),
-        |frozen| vm().engine.frozen_frames(cx.get(frozen)),
-    );
-    if let Some(end) = frames
-        .iter()
-        .position(|frame| cx.is_virtual() && frame.starts_continuation())
-    {
-        frames.truncate(end);
+    match continuation {
+        Some(continuation) => {
+            let frames = vm().engine.frozen_frames(cx.get(continuation));
+            walk.list(cx, usize::MAX, |visit| {
+                _ = frames.into_iter().try_for_each(visit)
+            });
+        }
+        None => walk.refill(cx, 0),
     }
-    let frames: Vec<_> = frames
-        .into_iter()
-        .skip_while(is_own)
-        .skip(skip as usize)
-        .filter(is_shown)
-        .collect();
-    if let Some(Location { method, .. }) = frames.first()
+    if let Some(Location { method, .. }) = walk.ready.front()
         && batch.mode & FIND_CALLER != 0
         && method.has(Annotation::CallerSensitive)
     {
@@ -141,7 +203,7 @@ fn walk(cx: &mut Thread, walker: Handle, batch: Batch) -> Throws<Option<Handle>>
         return Err(cx.throw(exception::UNSUPPORTED_OPERATION, message));
     }
     let anchor = WALKS.with_borrow_mut(|walks| {
-        walks.push(frames.into_iter());
+        walks.push(walk);
         walks.len() as i64
     });
     let result = batch.fill(cx, anchor).and_then(|count| {
@@ -171,8 +233,12 @@ impl Batch {
     /// Returns the number of frames fetched.
     fn fill(&self, cx: &mut Thread, anchor: i64) -> Throws<i32> {
         for index in self.start..self.end {
-            let next =
-                WALKS.with_borrow_mut(|walks| Some(walks.get_mut(anchor as usize - 1)?.next()));
+            let next = WALKS.with_borrow_mut(|walks| {
+                let inner = walks.len().checked_sub(anchor as usize)?;
+                let walk = walks.get_mut(anchor as usize - 1)?;
+                walk.refill(cx, inner);
+                Some(walk.ready.pop_front())
+            });
             let Some(next) = next else {
                 return Err(cx.throw(exception::INTERNAL, "doStackWalk: corrupted buffers"));
             };

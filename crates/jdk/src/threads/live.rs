@@ -8,13 +8,15 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use runtime::{Handle, KnownField, Object, Peer, Thread, ThreadStatus, Throws, class};
 
-use super::{THREAD, is_daemon};
+use super::{THREAD, id_of, is_daemon};
 
 static PEER_ID: KnownField<i64> = KnownField::new(THREAD, "eetop");
 
 struct Live {
-    /// Each live thread by id, and whether it is a daemon.
+    /// Each live thread by its peer's id, and whether it is a daemon.
     threads: BTreeMap<u64, (Arc<Peer>, bool)>,
+    /// The same threads by `Thread.threadId`.
+    by_java_id: BTreeMap<i64, Arc<Peer>>,
     awaiting_last: Option<Arc<Peer>>,
     census: Census,
 }
@@ -31,6 +33,7 @@ pub(crate) struct Census {
 
 static LIVE: RwLock<Live> = RwLock::new(Live {
     threads: BTreeMap::new(),
+    by_java_id: BTreeMap::new(),
     awaiting_last: None,
     census: Census {
         live: 0,
@@ -43,10 +46,13 @@ static LIVE: RwLock<Live> = RwLock::new(Live {
 
 pub(super) fn enlist(cx: &Thread, thread: Object<'_>, peer: &Arc<Peer>) {
     let is_daemon = is_daemon(thread);
-
     let Live {
-        threads, census, ..
+        threads,
+        by_java_id,
+        census,
+        ..
     } = &mut *LIVE.write();
+    by_java_id.insert(id_of(thread), peer.clone());
     threads.insert(peer.id, (peer.clone(), is_daemon));
     census.live += 1;
     census.daemons += usize::from(is_daemon);
@@ -58,21 +64,24 @@ pub(super) fn enlist(cx: &Thread, thread: Object<'_>, peer: &Arc<Peer>) {
 
 /// Takes the calling thread off the list, if it is there.
 pub(super) fn delist(cx: &Thread) {
-    cx.object_in(&cx.peer().object)
-        .inspect(|thread| thread.set(&PEER_ID, 0));
-    cx.set_platform_thread(None);
     let Live {
         threads,
+        by_java_id,
         census,
         awaiting_last,
     } = &mut *LIVE.write();
+    if let Some(thread) = cx.object_in(&cx.peer().object) {
+        thread.set(&PEER_ID, 0);
+        by_java_id.remove(&id_of(thread));
+    }
+    cx.set_platform_thread(None);
     let Some((_, is_daemon)) = threads.remove(&cx.peer().id) else {
         return;
     };
     census.live -= 1;
     census.daemons -= usize::from(is_daemon);
     census.allocated_by_ended += cx.tlab_usage().allocated;
-    if let Some(waiter) = awaiting_last.as_ref().filter(|_| !is_daemon) {
+    if !is_daemon && let Some(waiter) = awaiting_last {
         waiter.wake();
     }
 }
@@ -83,6 +92,11 @@ pub(crate) fn peer_of(thread: Object<'_>) -> Option<Arc<Peer>> {
         .threads
         .get(&(thread.get(&PEER_ID) as u64))
         .map(|(peer, _)| peer.clone())
+}
+
+/// The peer of the live platform thread that has this `Thread.threadId`.
+pub(crate) fn peer_with_id(id: i64) -> Option<Arc<Peer>> {
+    LIVE.read().by_java_id.get(&id).cloned()
 }
 
 /// Oldest first.

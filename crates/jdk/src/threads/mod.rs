@@ -6,7 +6,9 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::{OnceLock, mpsc};
 
-pub(crate) use live::{await_others, census, objects, others_remain, peer_of, peers, reset_peak};
+pub(crate) use live::{
+    await_others, census, objects, others_remain, peer_of, peer_with_id, peers, reset_peak,
+};
 use runtime::{
     Global, Handle, Object, Thread, Thrown, Throws, Unstarted, VmStack, class, exception, field,
     method, vm,
@@ -253,7 +255,9 @@ pub(crate) fn create_current(
     };
     let name = name.map(|name| cx.new_string(name)).transpose()?;
     constructor.call(cx, &[thread.into(), group.into(), name.into()])?;
-    setting!(cx.get(thread), "daemon", bool).inspect(|(holder, field)| holder.set(field, daemon));
+    if let Some((holder, field)) = setting!(cx.get(thread), "daemon", bool) {
+        holder.set(field, daemon);
+    }
     live::enlist(cx, cx.get(thread), cx.peer());
     // The first thread is added by `System.initPhase1`.
     if is_17 && census().started > 1 {

@@ -43,6 +43,7 @@ names! {
     NULL_POINTER "NullPointerException"
     OUT_OF_MEMORY "OutOfMemoryError"
     SECURITY "SecurityException"
+    STACK_OVERFLOW "StackOverflowError"
     UNSATISFIED_LINK "UnsatisfiedLinkError"
     UNSUPPORTED_CLASS_VERSION "UnsupportedClassVersionError"
     UNSUPPORTED_OPERATION "UnsupportedOperationException"
@@ -156,6 +157,17 @@ impl Thread {
         )
     }
 
+    /// `Throwable.getCause()`, unless a subclass overrides that.
+    pub fn cause_of(&self, throwable: Handle) -> Option<Handle> {
+        let cause = self.read(throwable, field!("java/lang/Throwable", "cause"))?;
+        // A throwable that has not been given a cause is its own.
+        if self.get(cause) == self.get(throwable) {
+            None
+        } else {
+            Some(cause)
+        }
+    }
+
     pub(crate) fn message_of(&self, throwable: Handle) -> Option<String> {
         self.get(throwable)
             .reference(field!("java/lang/Throwable", "detailMessage"))
@@ -165,7 +177,7 @@ impl Thread {
     #[cold]
     pub fn throw_stack_overflow(&mut self) -> Thrown {
         self.throw_made(|cx| {
-            let class = class!("java/lang/StackOverflowError").get(cx)?;
+            let class = class!(STACK_OVERFLOW).get(cx)?;
             cx.new_error(class, None)
         })
     }
@@ -204,7 +216,7 @@ impl Thread {
 }
 
 pub(crate) fn preallocate_errors(cx: &mut Thread) -> Throws<()> {
-    class!("java/lang/StackOverflowError").get(cx)?;
+    class!(STACK_OVERFLOW).get(cx)?;
     let class = vm().boot_loader.load_class(cx, OUT_OF_MEMORY)?;
     let error = cx.new_error(class, Some(HEAP_SPACE))?;
     // Shared by all threads, so it must not take a cause.

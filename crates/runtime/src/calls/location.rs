@@ -5,6 +5,8 @@ use std::ops::ControlFlow;
 
 use crate::{Annotation, Method, MethodBody, RuntimeConstantPool, Thread, vm};
 
+const CONTINUATION: &str = "jdk/internal/vm/Continuation";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Location {
     pub method: &'static Method,
@@ -52,7 +54,13 @@ impl Location {
 
     /// Whether the frames below this one are those of a virtual thread's carrier.
     pub fn starts_continuation(self) -> bool {
-        self.method.name == "enter" && self.method.class().name == "jdk/internal/vm/Continuation"
+        self.method.name == "enter" && self.method.class().name == CONTINUATION
+    }
+
+    /// Whether this is the native through which a carrier calls its virtual thread. It is shown on
+    /// neither's stack.
+    pub fn calls_continuation(self) -> bool {
+        self.method.name == "enterSpecial" && self.method.class().name == CONTINUATION
     }
 }
 

@@ -1,4 +1,13 @@
 //! Access control (JVMS 5.4.4), and what a class may extend or override.
+//!
+//! The compiler checked all this once, but classes are compiled apart and may have changed since.
+//!
+//! | what is named | who may name it |
+//! |---|---|
+//! | a public class | classes of its module, and of modules that read it if it exports the package |
+//! | any other class, or a package-private member | classes of the same package *and loader* |
+//! | a protected member | those, and subclasses |
+//! | a private member | the classes of its nest |
 
 use classfile::{Access, ClassFile};
 
@@ -52,7 +61,7 @@ impl Class {
 
     /// JDK 17's generated reflection accessors, and classes that the VM made, may access anything.
     pub fn is_unchecked(&self) -> bool {
-        self.initialization.trusted && (!self.loader.is_boot() || self.is_hidden())
+        self.trusted && (!self.loader.is_boot() || self.is_hidden())
     }
 
     /// Throws `IllegalAccessError` unless this class may name `target`.
@@ -146,7 +155,7 @@ impl Class {
             return Ok(Ok(host));
         };
         Ok(Err(format!(
-            "Type {self} (loader: {}) is not a nest member of {host} (loader: {}): {problem}",
+            "Type {self} (loader: {}) is not a nest member of type {host} (loader: {}): {problem}",
             self.loader.describe(cx),
             host.loader.describe(cx)
         )))

@@ -1,11 +1,15 @@
-//! Loader constraints (JVMS 5.3.4): where classes of two loaders share a member, both loaders must
-//! mean the same class by each name in its descriptor.
+//! Loader constraints (JVMS 5.3.4): keeping two loaders from meaning different classes by one name.
+//!
+//! The verifier checks each class by itself, and by names. Say that a plug-in calls its host's
+//! `void take(Item)`, and that each has its own class `Item`. Both verify, yet the host would be
+//! handed an object of the wrong class. So wherever a field or method crosses from one loader to
+//! another, by resolution or by overriding, the loaders are *tied* on each name in its descriptor.
+//! Nothing is loaded for that. The error comes when the second of them loads a different class.
 
-use classfile::descriptor;
+use classfile::Access;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
 
-use crate::{Arena, Class, Loader, Thread, Throws, exception, vm};
+use crate::{Arena, Class, Loader, Method, Thread, Throws, exception, vm};
 
 /// Loaders that must agree on a name, and the class once one of them has loaded it.
 #[derive(Default)]
@@ -91,21 +95,7 @@ impl Class {
         if self.loader == other.loader {
             return Ok(());
         }
-        let types: SmallVec<[&str; 8]> = if member_descriptor.starts_with('(') {
-            let result = descriptor::return_type(member_descriptor);
-            descriptor::parameters(member_descriptor)
-                .chain([result])
-                .collect()
-        } else {
-            smallvec![member_descriptor]
-        };
-        for field_type in types {
-            let element = field_type.trim_start_matches('[');
-            // Only the JDK's own loaders may define a class in `java`, so all loaders agree on those.
-            if !element.starts_with('L') || element.starts_with("Ljava/") {
-                continue;
-            }
-            let name = descriptor::class_name(element);
+        for name in constrained_names(member_descriptor) {
             if !vm()
                 .constraints
                 .lock()
@@ -136,5 +126,69 @@ impl Class {
             name.replace('/', "."),
         );
         Err(cx.throw(exception::LINKAGE, message))
+    }
+
+    /// The constraints of JVMS 5.4.2, between each method that an instance of this class runs and the
+    /// methods that it overrides. Those that the superclass has already imposed are left out.
+    pub(crate) fn constrain_overriders(&'static self, cx: &mut Thread) -> Throws<()> {
+        let interfaces = self.all_interfaces().iter().copied();
+        let supertypes = self.ancestry().skip(1).chain(interfaces);
+        if self.is_interface() || supertypes.clone().all(|class| class.loader == self.loader) {
+            return Ok(());
+        }
+        let is_constrained = |method: &&Method| {
+            method.is_virtual() && constrained_names(method.descriptor).next().is_some()
+        };
+        for method in self.methods().iter().filter(is_constrained) {
+            for supertype in supertypes
+                .clone()
+                .filter(|class| class.loader != self.loader)
+            {
+                let inherited = supertype.declared_method(method.name, method.descriptor);
+                if inherited.is_some_and(|inherited| method.can_override_directly(inherited)) {
+                    self.constrain(cx, supertype, method.name, method.descriptor)?;
+                }
+            }
+        }
+        if self.interfaces.is_empty() {
+            return Ok(());
+        }
+        // A new interface may also pair two methods of which this class declares neither.
+        for interface in self.all_interfaces() {
+            for method in interface.methods().iter().filter(is_constrained) {
+                if let Ok(selected) = self.select(method)
+                    && !selected.is(Access::ABSTRACT)
+                {
+                    selected
+                        .class()
+                        .constrain(cx, interface, method.name, method.descriptor)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The names in a field or method descriptor on which loaders could disagree.
+fn constrained_names(descriptor: &str) -> impl Iterator<Item = &str> {
+    // Each name follows the first `L` after the end of the last.
+    let names = descriptor
+        .split(';')
+        .filter_map(|part| Some(part.split_once('L')?.1));
+    // Only the JDK's own loaders may define a class in `java`.
+    names.filter(|name| !name.starts_with("java/"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_classes_outside_the_java_packages_are_constrained() {
+        let names = |descriptor| super::constrained_names(descriptor).collect::<Vec<_>>();
+        assert_eq!(
+            names("(IJ[[Lp/List;Ljava/util/List;DLL;)Ljavax/Z;"),
+            ["p/List", "L", "javax/Z"]
+        );
+        assert_eq!(names("[Lp/Item;"), ["p/Item"]);
+        assert!(names("([BZ)J").is_empty());
     }
 }

@@ -11,6 +11,7 @@ use classfile::ClassFile;
 use heap::Shape;
 
 use super::access::{check_final_methods, check_supertypes};
+use super::circularity;
 use super::parsing::OwnedClassFile;
 use crate::method_area::class::{Outline, package_of};
 use crate::method_area::layout::Layout;
@@ -43,6 +44,11 @@ pub struct Hidden {
     pub class_data: Option<Handle>,
 }
 
+struct Supertypes {
+    superclass: Option<&'static Class>,
+    interfaces: Box<[&'static Class]>,
+}
+
 impl Loader {
     pub fn define_class(
         &'static self,
@@ -52,155 +58,162 @@ impl Loader {
     ) -> Throws<&'static Class> {
         cx.scope(|cx| {
             let trusted = how.trusted || self.is_boot() || self.is_for_reflection(cx);
-
+            let how = Definition { trusted, ..how };
             let file = OwnedClassFile::parse(cx, bytes, how.name, trusted)?;
-            let name = match how.name {
-                Some(name) if how.hidden.is_none() && name != file.name() => {
-                    let (first, second) = if vm().options.java_version > 17 {
-                        (name, file.name())
-                    } else {
-                        (file.name(), name)
-                    };
-                    return Err(cx.throw(
-                        exception::NO_CLASS_DEF,
-                        format_args!("{first} (wrong name: {second})"),
-                    ));
-                }
-                name => name.unwrap_or(file.name()).to_owned(),
-            };
-            if file.is_module() {
-                let message =
-                    format_args!("{name} is not a class because access_flag ACC_MODULE is set");
-                return Err(cx.throw(exception::NO_CLASS_DEF, message));
+            self.check_name(cx, &file, how)?;
+            let supertypes = self.load_supertypes(cx, &file, how)?;
+            let class = self.create(cx, file, supertypes, how)?;
+            if !trusted {
+                check_final_methods(cx, class)?;
             }
-            if name.starts_with("java/") && !trusted && !self.is_platform(cx) {
-                let package = package_of(&name).replace('/', ".");
-                return Err(cx.throw(
-                    exception::SECURITY,
-                    format_args!("Prohibited package name: {package}"),
-                ));
-            }
-            if cx
-                .defining
-                .iter()
-                .any(|(id, other)| *id == self.id && *other == name)
-            {
-                return Err(cx.throw(exception::CLASS_CIRCULARITY, name));
-            }
-            cx.defining.push((self.id, name));
-            let supertypes = self.load_supertypes(cx, &file);
-            let (_, name) = cx.defining.pop().expect("pushed above");
-            self.create(cx, name, file, supertypes?, Definition { trusted, ..how })
+            self.publish(cx, class, how.source)
         })
     }
 
-    fn load_supertypes(&'static self, cx: &mut Thread, file: &ClassFile) -> Throws<Supertypes> {
+    fn check_name(&self, cx: &mut Thread, file: &ClassFile, how: Definition) -> Throws<()> {
+        let name = how.name.unwrap_or(file.name());
+        if how.hidden.is_none() && name != file.name() {
+            let message = match vm().options.java_version {
+                17 => format!("{} (wrong name: {name})", file.name()),
+                _ => format!("{name} (wrong name: {})", file.name()),
+            };
+            return Err(cx.throw(exception::NO_CLASS_DEF, message));
+        }
+        if file.is_module() {
+            let message =
+                format_args!("{name} is not a class because access_flag ACC_MODULE is set");
+            return Err(cx.throw(exception::NO_CLASS_DEF, message));
+        }
+        if name.starts_with("java/") && !how.trusted && !self.is_platform(cx) {
+            let package = package_of(name).replace('/', ".");
+            let message = format_args!("Prohibited package name: {package}");
+            return Err(cx.throw(exception::SECURITY, message));
+        }
+        Ok(())
+    }
+
+    fn load_supertypes(
+        &'static self,
+        cx: &mut Thread,
+        file: &ClassFile,
+        how: Definition,
+    ) -> Throws<Supertypes> {
+        let mut load = |name: &str| {
+            if how.trusted && how.hidden.is_some() {
+                return self.load_class_for_vm(cx, name);
+            }
+            let class = match self.find(name) {
+                Some(class) => class,
+                None => circularity::guard(cx, self, (file.name(), name), |cx| {
+                    self.load_class(cx, name)
+                })?,
+            };
+            self.check_package_access(cx, class, |_| how.protection_domain)?;
+            Ok(class)
+        };
         let names = file.interfaces().map(|index| file.pool.class_name(index));
-        let interfaces = names
-            .map(|name| self.load_class(cx, name))
-            .collect::<Throws<_>>()?;
-        Ok((
-            file.super_name()
-                .map(|name| self.load_class(cx, name))
-                .transpose()?,
+        let interfaces = names.map(&mut load).collect::<Throws<_>>()?;
+        let superclass = file.super_name().map(load).transpose()?;
+        Ok(Supertypes {
+            superclass,
             interfaces,
-        ))
+        })
     }
 
     fn create(
         &'static self,
         cx: &mut Thread,
-        name: String,
         file: OwnedClassFile,
-        (superclass, interfaces): Supertypes,
+        Supertypes {
+            superclass,
+            interfaces,
+        }: Supertypes,
         how: Definition,
     ) -> Throws<&'static Class> {
+        let mut name = how.name.unwrap_or(file.name()).to_owned();
         let module = self.module_for(package_of(&name));
         if !how.trusted {
             check_supertypes(cx, &file, (self, module), superclass, &interfaces)?;
         }
         // SAFETY: the layout's names point into the class file's bytes or its pool's side storage,
         // which stay put when the file moves into the class.
-        let layout = Layout::of(
-            unsafe { &*std::ptr::from_ref(&*file) },
-            superclass,
-            self.is_boot(),
-        );
+        let lasting_file = unsafe { &*std::ptr::from_ref(&*file) };
+        let layout = Layout::of(lasting_file, superclass, self.is_boot());
         let size = file.size() + layout.fields.len() * size_of::<Field>();
-        // The JDK must be able to load the classes that it needs to report a full method area.
+        let is_weak = how.hidden.is_some_and(|hidden| !hidden.strong);
         if !self.is_boot() {
             vm().class_space.make_room(cx, size)?;
+        } else if is_weak {
+            // The JDK's classes are never refused: it needs them to report a full method area.
+            vm().class_space.unload_if_due(cx);
         }
         let mirror = mirror::allocate(cx, layout.mirror_size, layout.static_references)?;
 
         // No safepoint from here until the class is complete.
-        let is_weak = how.hidden.is_some_and(|hidden| !hidden.strong);
         let arena = if is_weak {
             Arena::new(mirror.map(|mirror| cx.get(mirror)))
         } else {
             self.arena
         };
+        let mut shape = Shape::new(
+            layout.kind,
+            layout.instance_size,
+            layout.references,
+            arena.holder_cell(),
+        );
+        shape.may_be_holder = layout.may_be_holder;
         let class = vm().class_space.place(|word| {
-            let name = if how.hidden.is_some() {
-                format!("{name}+{word:#018x}")
-            } else {
-                name
-            };
-            let shape = Shape::new(
-                layout.kind,
-                layout.instance_size,
-                layout.references,
-                arena.holder_cell(),
-            );
-            let (access, mirror) = (file.access, arena.root(None));
+            if how.hidden.is_some() {
+                name += &format!("+{word:#018x}");
+            }
             let outline = Outline {
                 name,
-                access,
+                access: file.access,
                 shape,
                 superclass,
                 interfaces,
                 loader: self,
                 arena,
                 module,
-                mirror,
+                mirror: arena.root(None),
             };
             let mut class = Class::new(word, outline);
-            class.fields = layout
-                .fields
-                .into_iter()
-                .map(|field| Field {
-                    class: word,
-                    ..field
-                })
-                .collect();
+            class.fields = layout.fields.into();
+            for field in &mut class.fields {
+                field.class = word;
+            }
             class.hidden = how.hidden.is_some();
-            class.initialization.trusted = how.trusted;
+            class.trusted = how.trusted;
             class.pool = Some(RuntimeConstantPool::new(word, file));
             class
         });
         arena.charge(size);
         if let Some(mirror) = mirror {
+            const CLASS: &str = "java/lang/Class";
             class.attach_mirror(cx, mirror);
+            let class_data = how.hidden.and_then(|hidden| hidden.class_data);
+            cx.write(mirror, field!(CLASS, "classData"), class_data);
             cx.write(
                 mirror,
-                field!("java/lang/Class", "protectionDomain"),
+                field!(CLASS, "protectionDomain"),
                 how.protection_domain,
-            );
-            cx.write(
-                mirror,
-                field!("java/lang/Class", "classData"),
-                how.hidden.and_then(|hidden| hidden.class_data),
             );
         }
         if let Some(hidden) = how.hidden {
-            let (host, _) = class
-                .nest
-                .get_or_init(|| (hidden.nest_host.unwrap_or(class), None));
+            let host = hidden.nest_host.unwrap_or(class);
+            class.nest.get_or_init(|| (host, None));
             arena.depend_on(cx, host.arena);
         }
-        if !how.trusted {
-            check_final_methods(cx, class)?;
-        }
+        Ok(class)
+    }
+
+    /// Makes the class known, and returns the class that now has its name.
+    fn publish(
+        &'static self,
+        cx: &mut Thread,
+        class: &'static Class,
+        source: &str,
+    ) -> Throws<&'static Class> {
         let recorded = if class.is_hidden() {
             class
         } else {
@@ -214,12 +227,10 @@ impl Loader {
             );
             return Err(cx.throw(exception::LINKAGE, message));
         }
-        announce(cx, class, how.source);
+        announce(cx, class, source);
         Ok(recorded)
     }
 }
-
-type Supertypes = (Option<&'static Class>, Box<[&'static Class]>);
 
 fn announce(cx: &Thread, class: &'static Class, source: &str) {
     crate::notify(|listener| listener.class_loaded(cx, class));

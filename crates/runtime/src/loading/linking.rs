@@ -1,16 +1,19 @@
 //! Linking (JVMS 5.4): what happens to a loaded class before it may be initialised.
 //!
-//! The specification has three parts. *Verification* proves that the bytecode uses every value by its
-//! type, so that the engine need not check; the proof is the `classfile` crate's, which asks this
-//! module about other classes. *Preparation* zeroes the static fields, which happened when their
-//! mirror was allocated. *Resolution* may wait until an instruction needs it, and here it does.
+//! The specification has three parts.
+//!
+//! - *Verification* (5.4.1) proves that the bytecode uses every value by its type, so that the engine
+//!   need not check. The proof is the `classfile` crate's, which asks this module about other classes.
+//! - *Preparation* (5.4.2) zeroes the static fields, which happened when their mirror was allocated,
+//!   and imposes the loader constraints of overriding methods.
+//! - *Resolution* (5.4.3) may wait until an instruction needs it, and here it does.
 
-use classfile::{Access, Hierarchy, LoadFailed, VerifyError};
+use classfile::{Access, ClassFile, Hierarchy, LoadFailed, VerifyError};
 
 use crate::{Class, ClassState, Thread, Throws, Verify, exception, vm};
 
 impl Class {
-    /// Threads that race to link a class each verify it, which does no harm.
+    /// Threads that race to link a class each do the work, which does no harm.
     pub fn link(&'static self, cx: &mut Thread) -> Throws<()> {
         if self.state() != ClassState::Loaded {
             return Ok(());
@@ -20,53 +23,73 @@ impl Class {
             supertype.link(cx)?;
         }
         if self.needs_verification() {
-            match classfile::verify(self.file(), &mut Verifying { cx, class: self }) {
-                Ok(()) => {}
-                Err(VerifyError::Rejected(message)) => {
-                    return Err(cx.throw(exception::VERIFY, message));
-                }
-                Err(VerifyError::Malformed(message)) => {
-                    return Err(cx.throw(exception::CLASS_FORMAT, message));
-                }
-                Err(VerifyError::Loading) => return cx.check_exception(),
-            }
+            self.verify(cx, self.file())?;
         }
+        self.constrain_overriders(cx)?;
         self.initialization.mark_linked();
         Ok(())
     }
 
     /// The JDK's own classes are trusted, whichever built-in loader defines them.
     fn needs_verification(&self) -> bool {
-        let is_from_image = self
-            .module
-            .location
-            .get()
-            .is_some_and(|location| location.starts_with("jrt:"));
+        let location = self.module.location.get();
+        let is_from_image = location.is_some_and(|location| location.starts_with("jrt:"));
         match vm().options.verify {
             Verify::None => false,
-            Verify::Remote => {
-                !(self.initialization.trusted || is_from_image && self.arena.is_permanent())
-            }
-            Verify::All => {
-                !self.initialization.trusted || self.loader.is_boot() && !self.is_hidden()
-            }
+            Verify::Remote => !(self.trusted || is_from_image && self.arena.is_permanent()),
+            Verify::All => !self.is_unchecked(),
+        }
+    }
+
+    /// Verifies `file`, which is this class's or a new version of it.
+    pub fn verify(&'static self, cx: &mut Thread, file: &ClassFile) -> Throws<()> {
+        if !self.is_hidden() {
+            return self.verify_as_named(cx, file);
+        }
+        // The verifier knows types by name. In a descriptor, the name in a hidden class's file means
+        // the loader's class of that name, so the verifier must know the hidden class by another.
+        let suffix = &self.name[self.name.rfind('+').expect("a hidden class's name")..];
+        let Some(bytes) = file.with_name_suffix(suffix) else {
+            let message = format_args!(
+                "No room for a hidden class's name in class file {}",
+                file.name()
+            );
+            return Err(cx.throw(exception::CLASS_FORMAT, message));
+        };
+        let renamed = ClassFile::parse(&bytes).expect("only the name has changed");
+        self.verify_as_named(cx, &renamed)
+    }
+
+    fn verify_as_named(&'static self, cx: &mut Thread, file: &ClassFile) -> Throws<()> {
+        let mut hierarchy = Verifying {
+            cx,
+            class: self,
+            name: file.name(),
+        };
+        match classfile::verify(file, &mut hierarchy) {
+            Ok(()) => Ok(()),
+            Err(VerifyError::Rejected(message)) => Err(cx.throw(exception::VERIFY, message)),
+            Err(VerifyError::Malformed(message)) => Err(cx.throw(exception::CLASS_FORMAT, message)),
+            Err(VerifyError::Loading) => cx.check_exception(),
         }
     }
 }
 
+/// Answers the verifier's questions, by loading classes.
 struct Verifying<'a> {
     cx: &'a mut Thread,
     class: &'static Class,
+    /// What the verifier calls `class`.
+    name: &'a str,
 }
 
 impl Verifying<'_> {
     fn load(&mut self, name: &str) -> Result<&'static Class, LoadFailed> {
-        if name == self.class.file().name() {
+        if name == self.name {
             return Ok(self.class);
         }
-        self.cx
-            .scope(|cx| self.class.loader.load_class(cx, name))
-            .map_err(|_| LoadFailed)
+        let loaded = self.cx.scope(|cx| self.class.load_named(cx, name));
+        loaded.map_err(|_| LoadFailed)
     }
 }
 

@@ -91,6 +91,11 @@ impl Loader {
         self.classes.read().get(name).copied()
     }
 
+    /// The first result of `test` for a class in the namespace. `test` must not load classes.
+    pub fn find_map<R>(&self, test: impl FnMut(&'static Class) -> Option<R>) -> Option<R> {
+        self.classes.read().values().copied().find_map(test)
+    }
+
     /// As error messages name the loader: `'app'`, or `MyLoader @1b6d3586`.
     pub fn describe(&self, cx: &Thread) -> String {
         let Some(object) = self.object.and_then(|root| cx.object_in(root)) else {
@@ -178,16 +183,24 @@ impl Loader {
         .map(Some)
     }
 
-    /// The class that a field descriptor or `V` names.
-    pub fn load_type(
+    /// Loads a class for code that the VM has generated. That code names classes of the program, which
+    /// this loader has already given, and helpers in the JDK, of which the loader must not hear: it may
+    /// refuse them, and asking it takes its lock.
+    pub(crate) fn load_class_for_vm(
         &'static self,
         cx: &mut Thread,
-        field_descriptor: &str,
+        name: &str,
     ) -> Throws<&'static Class> {
-        match BasicType::of(field_descriptor) {
-            BasicType::Reference => self.load_class(cx, descriptor::class_name(field_descriptor)),
-            primitive => Ok(vm().primitive(primitive)),
+        let element = match name.strip_prefix('[') {
+            Some(component) => descriptor::class_name(component.trim_start_matches('[')),
+            None => name,
+        };
+        if self.find(element).is_none()
+            && let Some(class) = vm().boot_loader.try_load_class(cx, name)?
+        {
+            return Ok(class);
         }
+        self.load_class(cx, name)
     }
 
     fn try_load_array(
@@ -277,5 +290,26 @@ impl Loader {
             self.describe(cx)
         );
         Err(cx.throw(exception::LINKAGE, message))
+    }
+}
+
+impl Class {
+    /// Loads the class that this one means by `name` (JVMS 5.4.3.1), without checking its access flags.
+    pub fn load_named(&self, cx: &mut Thread, name: &str) -> Throws<&'static Class> {
+        if self.trusted && self.is_hidden() {
+            return self.loader.load_class_for_vm(cx, name);
+        }
+        let class = self.loader.load_class(cx, name)?;
+        self.loader
+            .check_package_access(cx, class, |cx| self.protection_domain(cx))?;
+        Ok(class)
+    }
+
+    /// The same for a field descriptor or `V`.
+    pub fn load_type(&self, cx: &mut Thread, field_descriptor: &str) -> Throws<&'static Class> {
+        match BasicType::of(field_descriptor) {
+            BasicType::Reference => self.load_named(cx, descriptor::class_name(field_descriptor)),
+            primitive => Ok(vm().primitive(primitive)),
+        }
     }
 }

@@ -13,6 +13,7 @@
 //! disagreeing about a name.
 
 pub mod access;
+mod circularity;
 pub mod constraints;
 #[expect(unsafe_code)]
 pub mod definition;
@@ -22,4 +23,5 @@ pub mod loader;
 #[expect(unsafe_code)]
 pub mod parsing;
 pub mod resolution;
+mod security;
 pub mod selection;

@@ -21,11 +21,10 @@ impl RuntimeConstantPool {
     pub fn resolve_class(&self, cx: &mut Thread, index: u16) -> Throws<&'static Class> {
         self.resolve_entry(cx, index, |cx| {
             let class = self.class();
-            // No loader knows a hidden class, so this is its only way to name itself.
-            if self.class_name(index) == self.file().name() {
+            if class.is_named_at(self.file(), index) {
                 return Ok(class);
             }
-            let resolved = class.loader.load_class(cx, self.class_name(index))?;
+            let resolved = class.load_named(cx, self.class_name(index))?;
             class.check_class_access(cx, resolved)?;
             Ok(resolved)
         })

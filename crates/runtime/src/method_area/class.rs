@@ -1,4 +1,10 @@
-//! A class as the method area holds it.
+//! A class as the method area holds it (JVMS 2.5.4).
+//!
+//! The class file is a description; a [`Class`] is what the VM makes of it once it knows the loader
+//! and the supertypes. It keeps the file for names and bytecode, and adds what only run time can
+//! tell: where each field lies, what the constant pool has resolved to, which methods calls have
+//! selected, and how far initialisation has got. Java code sees a class only through its *mirror*,
+//! the `java.lang.Class` object. Array and primitive classes are the same, without a file.
 //!
 //! Invariants: a class never moves, and lies low enough in memory for its address to be the 32-bit
 //! class word of its instances. It is freed only with its whole [`Arena`].
@@ -6,7 +12,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use classfile::{Access, BasicType, ClassFile};
+use classfile::{Access, BasicType, ClassFile, InnerClass};
 use heap::{Shape, ShapeKind};
 
 use super::dispatch::DispatchTable;
@@ -27,6 +33,9 @@ pub struct Class {
     pub basic_type: BasicType,
     pub access: Access,
     pub(crate) hidden: bool,
+    /// Whether the class is from the JDK or the VM, and so needs no verification.
+    pub(crate) trusted: bool,
+    pub(crate) modifiers: OnceLock<Access>,
     /// In internal form: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x…`.
     pub name: &'static str,
     pub superclass: Option<&'static Class>,
@@ -88,6 +97,8 @@ impl Class {
             basic_type: BasicType::Reference,
             access,
             hidden: false,
+            trusted: false,
+            modifiers: OnceLock::new(),
             // SAFETY: `_name` owns the text for as long as the class lives.
             name: unsafe { &*std::ptr::from_ref(&*name) },
             superclass,
@@ -200,7 +211,7 @@ impl Class {
     }
 
     /// The class and its superclasses, nearest first.
-    pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> {
+    pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> + Clone {
         std::iter::successors(Some(self), |class| class.superclass)
     }
 
@@ -218,18 +229,36 @@ impl Class {
         }
     }
 
+    /// Whether the `Class` entry at `index` of `file`, its own class file, means this class. No loader knows
+    /// a hidden class, so that has only its `this_class` entry.
+    pub fn is_named_at(&self, file: &ClassFile, index: u16) -> bool {
+        index == file.this_class
+            || !self.hidden && file.pool.try_class_name(index) == Some(self.name)
+    }
+
+    /// What the `InnerClasses` attribute says of the class itself, if it is nested.
+    pub fn inner_class_entry(&self) -> Option<InnerClass> {
+        let file = self.try_file()?;
+        file.inner_classes()
+            .into_iter()
+            .find(|entry| self.is_named_at(file, entry.inner))
+    }
+
     /// What `Class.getModifiers` returns: for a nested class, the flags that its source gave it.
+    #[inline]
     pub fn modifiers(&self) -> Access {
+        *self.modifiers.get_or_init(|| self.read_modifiers())
+    }
+
+    fn read_modifiers(&self) -> Access {
         if let Some(component) = self.component {
             let visibility = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
             return component.modifiers() & visibility | Access::ABSTRACT | Access::FINAL;
         }
-        let own_entry = self.try_file().and_then(|file| {
-            file.inner_classes()
-                .into_iter()
-                .find(|inner| file.pool.class_name(inner.inner) == file.name())
-        });
-        own_entry.map_or(self.access, |inner| inner.access) - Access::SUPER - Access::MODULE
+        self.inner_class_entry()
+            .map_or(self.access, |inner| inner.access)
+            - Access::SUPER
+            - Access::MODULE
     }
 }
 

@@ -156,18 +156,26 @@ impl ClassSpace {
                 .is_none_or(|limit| limited + bytes <= limit)
     }
 
+    /// Collects if classes that might be unloaded have piled up.
+    pub(crate) fn unload_if_due(&self, cx: &mut Thread) {
+        if self.unloadable.load(Relaxed) > self.collect_above.load(Relaxed) {
+            cx.collect(Cause::Metadata);
+        }
+    }
+
     /// Makes room for a new class, by unloading others if need be.
     pub(crate) fn make_room(&self, cx: &mut Thread, bytes: usize) -> Throws<()> {
-        if self.unloadable.load(Relaxed) > self.collect_above.load(Relaxed) || !self.has_room(bytes)
-        {
-            cx.collect(Cause::Metadata);
-            if !self.has_room(bytes) {
-                cx.collect(Cause::LastResort);
+        self.unload_if_due(cx);
+        for cause in [Cause::Metadata, Cause::LastResort] {
+            if self.has_room(bytes) {
+                return Ok(());
             }
-            if !self.has_room(bytes) {
-                return Err(cx.throw_out_of_memory("Metaspace"));
-            }
+            cx.collect(cause);
         }
-        Ok(())
+        if self.has_room(bytes) {
+            Ok(())
+        } else {
+            Err(cx.throw_out_of_memory("Metaspace"))
+        }
     }
 }

@@ -18,9 +18,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::loading::parsing::OwnedClassFile;
-use crate::{
-    Class, ClassBytes, Field, Location, Method, Root, Thread, Thrown, Throws, class, field, vm,
-};
+use crate::{Class, ClassBytes, Field, Location, Method, Root, Thread, Thrown, Throws, class, vm};
 
 /// A class file's constant pool, to which it dereferences, and what its entries have resolved to.
 pub struct RuntimeConstantPool {
@@ -302,10 +300,7 @@ fn throw_again(cx: &mut Thread, error: &Root) -> Thrown {
             // A program's own kind of error may lack the usual constructors.
             return Ok(error);
         }
-        // A throwable that has no cause is its own.
-        let cause = cx
-            .read(error, field!("java/lang/Throwable", "cause"))
-            .filter(|cause| cx.get(*cause) != cx.get(error));
+        let cause = cx.cause_of(error);
         let message = cx.message_of(error);
         cx.new_throwable(class, message.as_deref(), cause)
     })

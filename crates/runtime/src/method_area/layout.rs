@@ -39,6 +39,8 @@ pub(crate) struct Layout {
     pub instance_size: u32,
     /// Offsets of the references that the collector follows in an instance.
     pub references: Box<[u32]>,
+    /// Whether an instance can be the holder of an [`Arena`](crate::Arena).
+    pub may_be_holder: bool,
     pub mirror_size: u32,
     pub static_references: u32,
 }
@@ -128,9 +130,12 @@ impl Layout {
             .flat_map(|superclass| superclass.shape.references.iter().copied());
         let references = inherited.chain(own.map(|field| field.offset)).collect();
         let static_references = (references_end - MIRROR_FIELDS) / 4;
+        let may_be_holder = matches!(name, "java/lang/Class" | "java/lang/ClassLoader")
+            || superclass.is_some_and(|superclass| superclass.shape.may_be_holder);
         Layout {
             fields,
             kind,
+            may_be_holder,
             instance_size,
             references,
             mirror_size,

@@ -83,14 +83,9 @@ const ANNOTATIONS: [&str; 7] = [
 const ANNOTATIONS_READ: u8 = 1 << 7;
 
 impl Method {
-    pub(crate) fn new(class: &'static Class, index: usize, mut member: Member<'static>) -> Method {
-        let name = class.pool().utf8(member.name);
-        if name == "<clinit>" {
-            // Its flags are ignored (JVMS 4.6).
-            member.access = Access::STATIC;
-        }
+    pub(crate) fn new(class: &'static Class, index: usize, member: Member<'static>) -> Method {
         Method {
-            name,
+            name: class.pool().utf8(member.name),
             descriptor: class.pool().utf8(member.descriptor),
             member,
             translation: AtomicPtr::default(),

@@ -1,13 +1,17 @@
 //! The VM's side of a collection: its roots, its weak tables, and unloading classes.
 
+use std::ops::ControlFlow;
+
 use heap::{Cause, Collection, Ref, ReferenceCell, Roots};
+
+use rustc_hash::FxHashMap;
 
 use crate::{Arena, Object, Root, Thread, World, vm};
 
 struct VmRoots<'a> {
     world: &'a World<'a>,
-    /// During a full collection's marking, the arenas not yet found reachable.
-    unreached: Option<Vec<&'static Arena>>,
+    /// During a full collection's marking, the arenas not yet found reachable, by holder.
+    unreached: Option<FxHashMap<Ref, &'static Arena>>,
     /// Whether the full collection under way has finished marking.
     marked: bool,
     unloaded: Vec<&'static Arena>,
@@ -40,31 +44,24 @@ impl Roots for VmRoots<'_> {
         }
     }
 
-    fn dependent(&mut self, is_marked: &dyn Fn(Ref) -> bool, found: &mut Vec<Ref>) -> bool {
-        let before = found.len();
+    fn dependent(&mut self, marked: &[Ref], found: &mut Vec<Ref>) {
         let unreached = self.unreached.get_or_insert_with(|| {
             // A running method keeps its class loaded.
             for thread in self.world.threads() {
-                thread.find_frame(|frame| {
-                    found.extend(frame.method.class().arena.holder().map(Root::get));
-                    None::<()>
+                thread.walk_frames(|location| {
+                    found.extend(location.method.class().arena.holder().map(Root::get));
+                    ControlFlow::Continue(())
                 });
             }
-            vm().arenas
-                .lock()
+            let arenas = vm().arenas.lock();
+            arenas
                 .iter()
-                .copied()
-                .filter(|arena| !arena.is_permanent())
+                .filter_map(|&arena| Some((arena.holder()?.get(), arena)))
                 .collect()
         });
-        for arena in unreached.extract_if(.., |arena| {
-            arena.holder().is_some_and(|holder| is_marked(holder.get()))
-        }) {
-            arena.for_each_root(|slot| {
-                found.extend(Some(slot.get()).filter(|root| !root.is_null()))
-            });
+        for arena in marked.iter().filter_map(|holder| unreached.remove(holder)) {
+            arena.for_each_root(|root| found.push(root.get()));
         }
-        found.len() > before
     }
 
     fn retain(&mut self, collection: Collection, forward: &dyn Fn(Ref) -> Option<Ref>) {

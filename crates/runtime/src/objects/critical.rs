@@ -7,9 +7,9 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::{Thread, World};
+use crate::{Thread, WaitList, World};
 
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -19,6 +19,8 @@ static INSIDE: AtomicUsize = AtomicUsize::new(0);
 static COLLECTORS: AtomicUsize = AtomicUsize::new(0);
 /// Whether a collection has given up on the present sections, so that the next need not wait.
 static IS_OVERDUE: AtomicBool = AtomicBool::new(false);
+/// The threads that wait for either count to reach 0.
+static WAITERS: WaitList = WaitList::new();
 
 pub(super) fn is_heap_free() -> bool {
     INSIDE.load(SeqCst) == 0
@@ -28,7 +30,7 @@ impl Thread {
     /// Sections nest. Objects may move during this call, but not after it.
     pub fn enter_critical_section(&mut self) {
         if self.critical_sections == 0 {
-            self.wait_while(|| COLLECTORS.load(SeqCst) > 0);
+            WAITERS.block_until(self, None, |_| COLLECTORS.load(SeqCst) == 0);
             INSIDE.fetch_add(1, SeqCst);
         }
         self.critical_sections += 1;
@@ -37,6 +39,9 @@ impl Thread {
     pub fn leave_critical_section(&mut self) {
         if self.critical_sections == 1 && INSIDE.fetch_sub(1, SeqCst) == 1 {
             IS_OVERDUE.store(false, SeqCst);
+            if COLLECTORS.load(SeqCst) > 0 {
+                WAITERS.wake_all();
+            }
         }
         self.critical_sections = self.critical_sections.saturating_sub(1);
     }
@@ -51,28 +56,33 @@ impl Thread {
         if self.critical_sections > 0 {
             return None;
         }
-        let (started, is_held) = (Instant::now(), || INSIDE.load(SeqCst) > 0);
-        let gives_up = || may_give_up && (IS_OVERDUE.load(SeqCst) || started.elapsed() > PATIENCE);
         COLLECTORS.fetch_add(1, SeqCst);
-        let result = loop {
-            self.wait_while(|| is_held() && !gives_up());
-            if is_held() && gives_up() {
-                IS_OVERDUE.store(true, SeqCst);
-                break None;
-            }
-            if let Some(result) =
-                self.stop_the_world(|cx, world| (!is_held()).then(|| body(cx, world)))
-            {
-                break Some(result);
-            }
-        };
-        COLLECTORS.fetch_sub(1, SeqCst);
+        let mut result = None;
+        while result.is_none() && self.await_free_heap(may_give_up) {
+            // A thread that had not yet seen this one's wish may have entered a section since.
+            self.stop_the_world(|cx, world| {
+                if is_heap_free() {
+                    result = Some(body(cx, world));
+                }
+            });
+        }
+        if COLLECTORS.fetch_sub(1, SeqCst) == 1 {
+            WAITERS.wake_all();
+        }
         result
     }
 
-    fn wait_while(&mut self, condition: impl Fn() -> bool) {
-        while condition() {
-            self.in_safe_region(|| std::thread::sleep(Duration::from_micros(50)));
+    /// Returns false if it gave up.
+    fn await_free_heap(&mut self, may_give_up: bool) -> bool {
+        let patience = match may_give_up {
+            false => None,
+            true if IS_OVERDUE.load(SeqCst) => Some(Duration::ZERO),
+            true => Some(PATIENCE),
+        };
+        let is_free = WAITERS.block_until(self, patience, |_| is_heap_free());
+        if !is_free {
+            IS_OVERDUE.store(true, SeqCst);
         }
+        is_free
     }
 }

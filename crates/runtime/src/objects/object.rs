@@ -93,7 +93,11 @@ impl<'a> Object<'a> {
     /// `reference` is null or current, and no collection happens during `'a`.
     #[inline(always)]
     pub unsafe fn from_ref(reference: Ref) -> Option<Object<'a>> {
-        (!reference.is_null()).then_some(Object(reference, PhantomData))
+        if reference.is_null() {
+            None
+        } else {
+            Some(Object(reference, PhantomData))
+        }
     }
 
     #[inline(always)]
@@ -239,6 +243,7 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// The class of a reference is not checked against the field's type.
     pub fn set_field(self, cx: &Thread, field: &Field, value: Value) {
         assert_eq!(value.kind(), field.basic_type.kind(), "a value for {field}");
         // SAFETY: `place_of` has checked that the object has the field.
@@ -267,7 +272,10 @@ impl<'a> Object<'a> {
     pub fn elements_at(self, basic_type: BasicType, start: usize, count: usize) -> Option<usize> {
         let fits = self.class().element_type() == Some(basic_type)
             && start.checked_add(count)? <= self.length();
-        fits.then(|| self.address() + ELEMENTS_OFFSET + (start << self.class().element_shift()))
+        if !fits {
+            return None;
+        }
+        Some(self.address() + ELEMENTS_OFFSET + (start << self.class().element_shift()))
     }
 
     /// The elements of a primitive array, for reading in bulk. A racing Java thread may change them.
@@ -302,8 +310,10 @@ impl<'a> Object<'a> {
     #[inline(always)]
     fn raw_elements<T: Primitive>(self) -> Option<*const [T]> {
         let first = (self.address() + ELEMENTS_OFFSET) as *const T;
-        (self.class().element_type() == Some(T::TYPE))
-            .then(|| std::ptr::slice_from_raw_parts(first, self.length()))
+        if self.class().element_type() != Some(T::TYPE) {
+            return None;
+        }
+        Some(std::ptr::slice_from_raw_parts(first, self.length()))
     }
 
     #[inline]
@@ -324,9 +334,18 @@ impl<'a> Object<'a> {
         unsafe { Object::load(address) }
     }
 
-    /// Stores into a reference array. The caller has made the array store check.
+    /// Whether this is an array of references into which `value` may be stored.
+    #[inline]
+    pub fn can_store(self, value: Option<Object<'_>>) -> bool {
+        self.class().component().is_some_and(|component| {
+            value.is_none_or(|value| value.class().is_subtype_of(component))
+        })
+    }
+
+    /// Stores into a reference array. Panics unless it [can](Object::can_store).
     #[inline]
     pub fn set_element(self, index: usize, value: Option<Object<'_>>) {
+        assert!(self.can_store(value), "an element of {}", self.class());
         let address = self
             .elements_at(BasicType::Reference, index, 1)
             .expect("an element within the array");
@@ -342,6 +361,9 @@ impl<'a> Object<'a> {
     }
 
     pub fn set_element_value(self, cx: &Thread, index: usize, value: Value) {
+        if let Value::Reference(value) = value {
+            return self.set_element(index, value.map(|value| cx.get(value)));
+        }
         let (basic_type, address) = self.any_element(index);
         assert_eq!(value.kind(), basic_type.kind());
         // SAFETY: type and bounds were checked.
@@ -357,8 +379,8 @@ impl<'a> Object<'a> {
         )
     }
 
-    /// Copies `count` elements from `source`, unless either array lacks them or they are stored unlike.
-    /// The caller has made any array store check.
+    /// `System.arraycopy`. Fails, having copied nothing, if either array lacks the elements or they are
+    /// stored unlike. Also fails at a reference that this array cannot store, having copied those before it.
     #[inline(always)]
     pub fn copy_elements(
         self,
@@ -372,6 +394,10 @@ impl<'a> Object<'a> {
             source.elements_at(element, from, count)?,
             self.elements_at(element, to, count)?,
         );
+        if source.class() != self.class() && !source.class().is_subtype_of(self.class()) {
+            // SAFETY: `elements_at` has checked both ranges. Arrays of one primitive have one class.
+            return unsafe { copy_checking_each(from, to, count, self.class().component()?) };
+        }
         let bytes = count << source.class().element_shift();
         // SAFETY: `elements_at` has checked both ranges; `copy` allows overlap.
         unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
@@ -406,6 +432,38 @@ impl<'a> Object<'a> {
             heap::write_barrier_range(start, bytes);
         }
     }
+}
+
+/// Copies `count` references, up to the first that is no instance of `wanted`. Each is read once, since
+/// another thread may be changing the source.
+///
+/// # Safety
+/// Both addresses are those of `count` elements, in different arrays, and no collection can run.
+#[inline(never)]
+unsafe fn copy_checking_each(from: usize, to: usize, count: usize, wanted: &Class) -> Option<()> {
+    // SAFETY: the caller's promise.
+    let [source, target] = [from, to].map(|address| unsafe {
+        std::slice::from_raw_parts(address as *const ReferenceCell, count)
+    });
+    // Neighbours mostly have the same class.
+    let mut accepted = wanted;
+    let mut copied = 0;
+    for (source, target) in source.iter().zip(target) {
+        let reference = source.get();
+        // SAFETY: an element is null or current.
+        if let Some(element) = unsafe { Object::from_ref(reference) }
+            && element.class() != accepted
+        {
+            if !element.class().is_subtype_of(wanted) {
+                break;
+            }
+            accepted = element.class();
+        }
+        target.set(reference);
+        copied += 1;
+    }
+    heap::write_barrier_range(to, copied * size_of::<ReferenceCell>());
+    if copied == count { Some(()) } else { None }
 }
 
 /// Calls `$action!(T)` with the primitive `T` that has the size and extension of `$basic_type`.

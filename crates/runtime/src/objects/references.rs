@@ -6,7 +6,7 @@ use std::time::Duration;
 use heap::{Cause, ReferenceLayout};
 use parking_lot::Mutex;
 
-use crate::{Handle, Peer, Thread, Throws, class, field, vm};
+use crate::{Handle, Peer, Thread, Throws, WaitList, class, field, vm};
 
 /// How long `System.gc` waits for the handler, which may need a lock that the caller holds.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_millis(20);
 /// The handler thread, while it waits for references.
 static IDLE_HANDLER: Mutex<Option<Arc<Peer>>> = Mutex::new(None);
 /// The threads that wait for it to become idle.
-static COLLECTORS: Mutex<Vec<Arc<Peer>>> = Mutex::new(Vec::new());
+static COLLECTORS: WaitList = WaitList::new();
 
 fn are_pending() -> bool {
     vm().heap.has_pending_references()
@@ -22,7 +22,9 @@ fn are_pending() -> bool {
 
 /// Called after each collection.
 pub(crate) fn wake_handler() {
-    if let Some(handler) = IDLE_HANDLER.lock().take_if(|_| are_pending()) {
+    if are_pending()
+        && let Some(handler) = IDLE_HANDLER.lock().take()
+    {
         handler.wake();
     }
 }
@@ -32,10 +34,7 @@ impl Thread {
     pub fn await_pending_references(&mut self) {
         if !are_pending() {
             *IDLE_HANDLER.lock() = Some(self.peer.clone());
-            COLLECTORS
-                .lock()
-                .iter()
-                .for_each(|collector| collector.wake());
+            COLLECTORS.wake_all();
             self.block_until(None, |_| are_pending());
         }
     }
@@ -49,11 +48,7 @@ impl Thread {
     /// is on HotSpot.
     pub fn collect_explicitly(&mut self) {
         self.collect(Cause::Explicit);
-        COLLECTORS.lock().push(self.peer.clone());
-        self.block_until(Some(PATIENCE), |_| IDLE_HANDLER.lock().is_some());
-        COLLECTORS
-            .lock()
-            .retain(|collector| collector.id != self.peer.id);
+        COLLECTORS.block_until(self, Some(PATIENCE), |_| IDLE_HANDLER.lock().is_some());
     }
 }
 

@@ -3,8 +3,11 @@
 //! Every wait is a loop of [`Thread::block_until`] around a condition, and whoever makes the
 //! condition true calls [`Peer::wake`]. A spurious wake-up therefore only costs time.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
 
 use crate::{HOOKS, Peer, Thread, ThreadStatus, Throws, Vm, exception, field, vm};
 
@@ -30,10 +33,10 @@ impl Vm {
 impl Peer {
     /// Makes the thread check its condition again.
     pub fn wake(&self) {
-        HOOKS
-            .scheduler
-            .get()
-            .inspect(|scheduler| scheduler.wake(self));
+        if let Some(scheduler) = HOOKS.scheduler.get() {
+            scheduler.wake(self);
+        }
+        // A thread that is just starting either shows its OS thread after the fence, or sees the condition.
         let os_thread = self.os_thread.get().or_else(|| {
             std::sync::atomic::fence(SeqCst);
             self.os_thread.get()
@@ -48,6 +51,39 @@ impl Peer {
     pub fn unpark(&self) {
         self.permit.store(true, SeqCst);
         self.wake();
+    }
+}
+
+/// The threads that wait for some shared condition, for a waker that does not know who they are.
+#[derive(Default)]
+pub struct WaitList(Mutex<Vec<Arc<Peer>>>);
+
+impl WaitList {
+    pub const fn new() -> WaitList {
+        WaitList(Mutex::new(Vec::new()))
+    }
+
+    /// [`Thread::block_until`], for a condition whose every change is followed by [`WaitList::wake_all`].
+    #[inline]
+    pub fn block_until(
+        &self,
+        cx: &mut Thread,
+        timeout: Option<Duration>,
+        mut done: impl FnMut(&Thread) -> bool,
+    ) -> bool {
+        if done(cx) {
+            return true;
+        }
+        self.0.lock().push(cx.peer.clone());
+        let is_done = cx.block_until(timeout, done);
+        self.0.lock().retain(|waiter| waiter.id != cx.peer.id);
+        is_done
+    }
+
+    pub fn wake_all(&self) {
+        for waiter in self.0.lock().iter() {
+            waiter.wake();
+        }
     }
 }
 
@@ -102,10 +138,10 @@ impl Thread {
     /// If the thread is interrupted, clears the flag and throws `InterruptedException`.
     pub(crate) fn check_interrupt(&mut self, message: Option<&str>) -> Throws<()> {
         self.obey_orders()?;
-        let Some(thread) = self
-            .object_in(&self.peer.object)
-            .filter(|_| self.is_interrupted())
-        else {
+        if !self.is_interrupted() {
+            return Ok(());
+        }
+        let Some(thread) = self.object_in(&self.peer.object) else {
             return Ok(());
         };
         thread.set(field!("java/lang/Thread", "interrupted", bool), false);

@@ -20,7 +20,7 @@ use crate::{Peer, Thread, Throws, Vm, vm};
 
 #[derive(Default)]
 pub(crate) struct Safepoints {
-    /// Write-locked for as long as the world is stopped, and only ever from a safe region.
+    /// Write-locked for as long as the world or a single thread is stopped, and only ever from a safe region.
     threads: RwLock<Vec<Arc<Peer>>>,
     requested: AtomicBool,
 }
@@ -44,15 +44,35 @@ impl Safepoints {
 impl Vm {
     /// Makes each running thread poll soon. The caller, if it is attached, must be in a safe region.
     pub fn request_polls(&self) {
-        for peer in self
-            .safepoints
-            .threads
-            .read()
-            .iter()
-            .filter(|peer| peer.running.load(SeqCst))
-        {
-            // SAFETY: a registered thread is alive, and this field is there for others to write.
-            unsafe { &(*peer.thread.load(Relaxed)).stack.limit }.store(0, SeqCst);
+        for peer in self.safepoints.threads.read().iter() {
+            // SAFETY: the list of threads is locked.
+            unsafe { peer.request_poll() };
+        }
+    }
+}
+
+impl Peer {
+    /// Makes the thread poll soon, if it is running.
+    ///
+    /// # Safety
+    /// The thread is attached, and the caller has locked the list of threads so that it stays so.
+    unsafe fn request_poll(&self) {
+        if self.running.load(SeqCst) {
+            // SAFETY: an attached thread is alive, and this field is there for others to write.
+            unsafe { &(*self.thread.load(Relaxed)).stack.limit }.store(0, SeqCst);
+        }
+    }
+
+    /// A running thread polls within microseconds, unless it has lost its processor.
+    fn await_safe_region(&self) {
+        let mut attempts = 0u32;
+        while self.running.load(SeqCst) {
+            match attempts {
+                0..2000 => std::hint::spin_loop(),
+                2000..2050 => std::thread::yield_now(),
+                _ => std::thread::sleep(Duration::from_micros(50)),
+            }
+            attempts = attempts.saturating_add(1);
         }
     }
 }
@@ -95,7 +115,7 @@ impl Thread {
     pub unsafe fn leave_safe_region(&mut self) {
         let safepoints = &vm().safepoints;
         self.peer.running.store(true, SeqCst);
-        while safepoints.requested.load(SeqCst) {
+        while safepoints.requested.load(SeqCst) || self.peer.is_stopped.load(SeqCst) {
             self.peer.running.store(false, Release);
             drop(safepoints.threads.read());
             self.peer.running.store(true, SeqCst);
@@ -139,27 +159,46 @@ impl Thread {
         let threads = safepoints.threads.write();
         safepoints.requested.store(true, SeqCst);
         let world = World(&threads);
-        for thread in world
-            .threads()
-            .filter(|thread| thread.peer.running.load(SeqCst))
-        {
-            thread.stack.limit.store(0, SeqCst);
+        for peer in threads.iter() {
+            // SAFETY: the list of threads is locked.
+            unsafe { peer.request_poll() };
         }
         for peer in threads.iter() {
-            let mut attempt = 0u32;
-            while peer.running.load(SeqCst) {
-                attempt = attempt.saturating_add(1);
-                match attempt {
-                    0..2000 => std::hint::spin_loop(),
-                    2000..2050 => std::thread::yield_now(),
-                    _ => std::thread::sleep(Duration::from_micros(50)),
-                }
-            }
+            peer.await_safe_region();
         }
         let result = body(self, &world);
         // Running again before anyone else can stop the world, since `result` may be a raw reference.
         self.peer.running.store(true, SeqCst);
         safepoints.requested.store(false, SeqCst);
         result
+    }
+
+    /// Runs `body` on `target` while that one thread is stopped, at a cost that does not depend on the
+    /// others. It may make handles, but must not allocate. `None` if the thread has detached.
+    pub fn stop_thread<R>(
+        &mut self,
+        target: &Peer,
+        body: impl FnOnce(&Thread, &Thread) -> R,
+    ) -> Option<R> {
+        if target.id == self.peer.id {
+            return Some(body(self, self));
+        }
+        // SAFETY: the thread is next used when it is running again.
+        unsafe { self.enter_safe_region() };
+        // With this lock held, no thread detaches and no collection starts.
+        let _threads = vm().safepoints.threads.write();
+        self.peer.running.store(true, SeqCst);
+        let thread = target.thread.load(Relaxed);
+        if thread.is_null() {
+            return None;
+        }
+        target.is_stopped.store(true, SeqCst);
+        // SAFETY: the thread is attached, and the list is locked.
+        unsafe { target.request_poll() };
+        target.await_safe_region();
+        // SAFETY: it is alive, and leaves its state alone in a safe region.
+        let result = body(self, unsafe { &*thread });
+        target.is_stopped.store(false, SeqCst);
+        Some(result)
     }
 }

@@ -37,8 +37,8 @@ pub struct Thread {
     pub(crate) exception: Root,
     pub(crate) orders: Orders,
     pub(crate) handles: HandleStack,
-    /// The classes whose supertypes this thread is loading, to detect circularity.
-    pub(crate) defining: Vec<(u64, String)>,
+    /// Whether this thread is inside a security manager's check of a class.
+    pub(crate) is_asking_security_manager: bool,
     /// How many class initialisers this thread is inside.
     pub(crate) initializing: u32,
     /// How many critical sections this thread is inside.
@@ -67,6 +67,9 @@ pub struct Peer {
     pub(crate) thread: AtomicPtr<Thread>,
     /// Whether the thread may be touching the heap.
     pub(crate) running: AtomicBool,
+    /// Whether another thread has [stopped](Thread::stop_thread) this one alone.
+    pub(crate) is_stopped: AtomicBool,
+    /// Whether `LockSupport.unpark` has been called since the last `park`.
     pub(crate) permit: AtomicBool,
     pub(crate) status: AtomicU8,
 }
@@ -204,13 +207,14 @@ impl Thread {
                 os_thread: OnceLock::new(),
                 thread: AtomicPtr::default(),
                 running: AtomicBool::new(false),
+                is_stopped: AtomicBool::new(false),
                 permit: AtomicBool::new(false),
                 status: AtomicU8::new(0),
             }),
             exception: Root::null(),
             orders: Orders::none(),
             handles: HandleStack::new(seed),
-            defining: Vec::new(),
+            is_asking_security_manager: false,
             initializing: 0,
             critical_sections: 0,
             is_out_of_memory: false,
