@@ -68,7 +68,7 @@ pub(super) fn new_accessor(cx: &mut Thread, arguments: Arguments<'_>) -> Throws<
             "newFieldAccessor" => field_accessor(cx, reflected, arguments[1]),
             _ => constructor_accessor(cx, host, reflected),
         };
-        if let Some(accessor) = outcome(cx, attempt)? {
+        if let Some(accessor) = outcome(attempt)? {
             return Ok(Value::from(accessor).to_slot(cx));
         }
     }

@@ -13,12 +13,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::writer::CodeWriter;
 use classfile::{Access, BasicType, Constant, Instruction, InvokeKind, Kind, descriptor};
-use runtime::{Class, Method, Thread, class, method, vm};
+use runtime::{Class, Method, RuntimeConstantPool, Thread, class, method, vm};
 
 use super::conversion::{box_primitive, convert, is_adaptable};
 use super::signature::Signature;
 use super::spin::{self, DUP, OBJECT, STRING, Spinner};
-use super::{Attempt, Declined, Dynamic, Target, kind, require};
+use super::{Attempt, Declined, Dynamic, Target, kind, require, wrap};
 
 /// The end of `metafactory`'s descriptor.
 pub(super) const BOOTSTRAP: &str = "Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodType;\
@@ -54,12 +54,18 @@ struct Body {
 pub(super) fn link(cx: &mut Thread, site: &Dynamic, has_flags: bool) -> Attempt<Target> {
     let lambda = Lambda::read(cx, site, has_flags)?;
     lambda.validate()?;
-    let spinner = lambda.write();
-    if !lambda.factory.parameters.is_empty() {
-        return Ok((spinner.finish(cx)?, None));
+    let class = lambda.write().define(cx)?;
+    // This also initialises the interfaces that have default methods. The JDK wraps their failures.
+    if let Err(thrown) = class.initialize(cx) {
+        if class!("java/lang/VirtualMachineError").includes(cx.thrown_class(&thrown)) {
+            return Err(thrown.into());
+        }
+        return Err(wrap(cx, thrown, "java/lang/InternalError").into());
     }
-    // The one instance is the appendix, for a method that returns its argument.
-    let class = spinner.define(cx)?;
+    if !lambda.factory.parameters.is_empty() {
+        return Ok((spin::method_named(class, spin::ENTRY), None));
+    }
+    // With nothing captured there is one instance. It is the appendix, and the target returns it.
     let identity = method!(
         "java/util/Objects",
         "requireNonNull",
@@ -77,10 +83,9 @@ impl Body {
         else {
             return Err(Declined::Unusual);
         };
-        let (caller, method) = (site.caller, site.pool.resolve_method(cx, reference)?);
-        let referenced = site
-            .pool
-            .resolve_class(cx, site.pool.member(reference).class)?;
+        let caller = site.caller;
+        let (referenced, method) =
+            site.member(cx, reference, RuntimeConstantPool::resolve_method)?;
         require(
             method.is_static() == (kind == kind::STATIC) && !method.is_signature_polymorphic(),
         )?;
@@ -164,12 +169,13 @@ impl Lambda<'_> {
 
         let is_serializable = flags & SERIALIZABLE != 0;
         let serializable = class!("java/io/Serializable").get(cx)?;
-        match interfaces
+        if interfaces
             .iter()
             .any(|interface| interface.is_subtype_of(serializable))
         {
-            true => require(is_serializable)?,
-            false => interfaces.extend(is_serializable.then_some(serializable)),
+            require(is_serializable)?;
+        } else if is_serializable {
+            interfaces.push(serializable);
         }
         Ok(Lambda {
             site,

@@ -228,12 +228,8 @@ fn resolve(
     mode: i32,
     is_speculative: bool,
 ) -> Throws<Option<Handle>> {
-    match resolve_member(
-        cx,
-        member,
-        caller.filter(|_| mode != UNCONDITIONAL),
-        is_speculative,
-    ) {
+    let caller = if mode == UNCONDITIONAL { None } else { caller };
+    match resolve_member(cx, member, caller, is_speculative) {
         Ok(true) => Ok(Some(member)),
         Err(thrown) if !is_speculative => Err(thrown),
         Ok(false) if !is_speculative => Err(
@@ -334,7 +330,7 @@ fn resolve_member(
         init_method(cx, member, method)?;
         // The others are instructions to the interpreter, so a handle cannot point straight at them.
         let adapter = polymorphic::adapter(cx, method.name, &descriptor);
-        return outcome(cx, adapter)?.map_or(Ok(false), |adapter| {
+        return outcome(adapter)?.map_or(Ok(false), |adapter| {
             set_target(cx, member, adapter).map(|()| true)
         });
     }

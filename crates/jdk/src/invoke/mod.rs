@@ -23,7 +23,8 @@ pub(crate) use upcalls::constant;
 
 use classfile::{BootstrapMethod, Constant, MemberRef};
 use runtime::{
-    Class, Handle, Location, Method, NativeFn, RuntimeConstantPool, Thread, Throws, class, native,
+    Class, Handle, Location, Method, NativeFn, RuntimeConstantPool, Thread, Thrown, Throws, class,
+    native,
 };
 
 /// A static method that takes a call's arguments and then the appendix, if there is one.
@@ -54,12 +55,14 @@ struct Dynamic {
 
 /// Why the VM does not link a site itself.
 enum Declined {
+    /// The JDK should link it.
     Unusual,
-    Failed(runtime::Thrown),
+    /// Nothing can. To let the JDK try would run a loader or an initialiser for a second time.
+    Failed(Thrown),
 }
 
-impl From<runtime::Thrown> for Declined {
-    fn from(thrown: runtime::Thrown) -> Declined {
+impl From<Thrown> for Declined {
+    fn from(thrown: Thrown) -> Declined {
         Declined::Failed(thrown)
     }
 }
@@ -74,18 +77,46 @@ fn require(condition: bool) -> Attempt<()> {
     }
 }
 
-/// `None` if the JDK should have its turn. It also words any `LinkageError`, by meeting it again.
-fn outcome<T>(cx: &mut Thread, attempt: Attempt<T>) -> Throws<Option<T>> {
-    match attempt {
-        Ok(result) => return Ok(Some(result)),
-        Err(Declined::Failed(thrown))
-            if !class!("java/lang/LinkageError").includes(cx.thrown_class(&thrown)) =>
-        {
-            return Err(thrown);
+/// Leaves a `LinkageError` to the JDK, which meets it again and has its own words for it.
+fn or_decline<T>(cx: &mut Thread, result: Throws<T>) -> Attempt<T> {
+    match result {
+        Err(thrown) if class!("java/lang/LinkageError").includes(cx.thrown_class(&thrown)) => {
+            cx.clear_exception();
+            Err(Declined::Unusual)
         }
-        Err(_) => cx.clear_exception(),
+        _ => Ok(result?),
     }
-    Ok(None)
+}
+
+/// `None` if the JDK should have its turn.
+fn outcome<T>(attempt: Attempt<T>) -> Throws<Option<T>> {
+    match attempt {
+        Ok(result) => Ok(Some(result)),
+        Err(Declined::Unusual) => Ok(None),
+        Err(Declined::Failed(thrown)) => Err(thrown),
+    }
+}
+
+/// Throws an error of the class `name`, whose cause is what was thrown.
+fn wrap(cx: &mut Thread, thrown: Thrown, name: &str) -> Thrown {
+    let cause = cx.catch(thrown);
+    cx.throw_made(|cx| {
+        let class = runtime::vm().boot_loader.load_class(cx, name)?;
+        let constructor = class.declared_method("<init>", "(Ljava/lang/Throwable;)V");
+        cx.construct(
+            constructor.expect("a constructor with a cause"),
+            &[cause.into()],
+        )
+    })
+}
+
+/// Resolving a dynamic constant or call site can only fail with an `Error` (JVMS 5.4.3.6), though
+/// a class loader may throw anything on the way.
+fn as_error(cx: &mut Thread, thrown: Thrown) -> Thrown {
+    if class!("java/lang/Error").includes(cx.thrown_class(&thrown)) {
+        return thrown;
+    }
+    wrap(cx, thrown, "java/lang/BootstrapMethodError")
 }
 
 impl Dynamic {
@@ -147,6 +178,27 @@ impl Dynamic {
                 || self.pool.class_name(member.class) == "java/lang/constant/ClassDesc",
         )?;
         Ok((self.pool.class_name(member.class), member))
+    }
+
+    /// Resolves the member that a `MethodHandle` argument names at `reference`, and the class it names.
+    fn member<T>(
+        &self,
+        cx: &mut Thread,
+        reference: u16,
+        resolve: fn(&RuntimeConstantPool, &mut Thread, u16) -> Throws<T>,
+    ) -> Attempt<(&'static Class, T)> {
+        let class = self
+            .pool
+            .resolve_class(cx, self.pool.member(reference).class)?;
+        let member = resolve(self.pool, cx, reference);
+        Ok((class, or_decline(cx, member)?))
+    }
+
+    fn link(&self, cx: &mut Thread, index: u16) -> Throws<Target> {
+        match outcome(self.spin(cx))? {
+            Some(target) => Ok(target),
+            None => upcalls::link_call_site(cx, self, index),
+        }
     }
 
     fn spin(&self, cx: &mut Thread) -> Attempt<Target> {
@@ -211,14 +263,14 @@ pub(crate) fn find(method: &Method) -> Option<NativeFn> {
 /// See [`runtime::Library::link`].
 pub(crate) fn link(cx: &mut Thread, site: Location, index: u16) -> Throws<Target> {
     let pool = site.pool();
-    let dynamic = Dynamic::at(pool, index);
-    let attempt = match &dynamic {
-        Some(dynamic) => dynamic.spin(cx),
-        None => polymorphic::link(cx, pool, index, accessor::has_bare_handles(pool.class())),
-    };
-    match (outcome(cx, attempt)?, dynamic) {
-        (Some(target), _) => Ok(target),
-        (None, Some(dynamic)) => upcalls::link_call_site(cx, &dynamic, index),
-        (None, None) => upcalls::link_polymorphic(cx, pool, index),
+    if let Some(dynamic) = Dynamic::at(pool, index) {
+        return dynamic
+            .link(cx, index)
+            .map_err(|thrown| as_error(cx, thrown));
+    }
+    let is_bare = accessor::has_bare_handles(pool.class());
+    match outcome(polymorphic::link(cx, pool, index, is_bare))? {
+        Some(target) => Ok(target),
+        None => upcalls::link_polymorphic(cx, pool, index),
     }
 }

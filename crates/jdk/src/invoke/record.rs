@@ -2,7 +2,7 @@
 
 use classfile::writer::CodeWriter;
 use classfile::{BasicType, BinaryOp, Condition, Constant, Instruction, InvokeKind, Kind};
-use runtime::{Field, Method, Thread, method};
+use runtime::{Field, Method, RuntimeConstantPool, Thread, method};
 
 use super::signature::resolve_type;
 use super::spin::{self, OBJECT, Spinner};
@@ -44,7 +44,7 @@ fn component(cx: &mut Thread, site: &Dynamic, position: usize) -> Attempt<&'stat
     else {
         return Err(Declined::Unusual);
     };
-    let field = site.pool.resolve_field(cx, reference)?;
+    let (_, field) = site.member(cx, reference, RuntimeConstantPool::resolve_field)?;
     resolve_type(cx, site.caller, field.descriptor)?;
     require(field.class() == site.caller && !field.is_static()).map(|()| field)
 }

@@ -9,7 +9,7 @@ use runtime::{Class, Field, Thread, vm};
 
 use super::signature::{Signature, resolve_type};
 use super::spin::{self, OBJECT, Spinner};
-use super::{Attempt, Declined, Dynamic, Target, require};
+use super::{Attempt, Declined, Dynamic, Target, or_decline, require};
 
 enum Case {
     Type(&'static Class),
@@ -70,8 +70,9 @@ fn described_constant(cx: &mut Thread, site: &Dynamic, position: usize) -> Attem
     let constant = factory_call(site, position, "java/lang/Enum$EnumDesc", 2)?;
     let class = factory_call(&constant, 1, "java/lang/constant/ClassDesc", 1)?.string(1)?;
     require(!class.is_empty() && !class.contains(['/', ';', '[']))?;
-    let class = resolve_type(cx, site.caller, &format!("L{};", class.replace('.', "/")))?;
-    enum_constant(class, constant.string(2)?)
+    let class = resolve_type(cx, site.caller, &format!("L{};", class.replace('.', "/")));
+    // To the JDK, a constant of a missing class is a case that never matches.
+    enum_constant(or_decline(cx, class)?, constant.string(2)?)
 }
 
 fn write(code: &mut CodeWriter, cases: &[Case]) {

@@ -4,7 +4,7 @@ use classfile::{BasicType, Constant, descriptor};
 use runtime::{Handle, RuntimeConstantPool, Thread, Throws, Value, class, exception, vm};
 
 use super::signature::type_object;
-use super::{Dynamic, Target, kind, member_name};
+use super::{Dynamic, Target, as_error, kind, member_name};
 use crate::reflect::box_value;
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
@@ -120,11 +120,11 @@ fn bootstrap_arguments(cx: &mut Thread, site: &Dynamic, index: u16) -> Throws<Ve
     let constants = cx.new_reference_array(object, &site.arguments, |cx, index| {
         boxed_constant(cx, site.pool, *index)
     })?;
-    arguments.push(
-        Some(constants)
-            .filter(|_| !site.arguments.is_empty())
-            .into(),
-    );
+    if site.arguments.is_empty() {
+        arguments.push(Value::NULL);
+    } else {
+        arguments.push(constants.into());
+    }
     Ok(arguments)
 }
 
@@ -159,11 +159,9 @@ pub(crate) fn constant(
             upcall(cx, "linkMethodHandleConstant", &arguments)
         }
         _ => {
-            let arguments = bootstrap_arguments(
-                cx,
-                &Dynamic::at(pool, index).expect("a dynamic constant"),
-                index,
-            )?;
+            let dynamic = Dynamic::at(pool, index).expect("a dynamic constant");
+            let arguments =
+                bootstrap_arguments(cx, &dynamic, index).map_err(|thrown| as_error(cx, thrown))?;
             upcall(cx, "linkDynamicConstant", &arguments)
         }
     }
