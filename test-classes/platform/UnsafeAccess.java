@@ -60,5 +60,10 @@ public class UnsafeAccess {
         ByteBuffer swapped = ByteBuffer.allocateDirect(32).order(ByteOrder.BIG_ENDIAN);
         swapped.asIntBuffer().put(new int[] {1, 2, 3, 4, 5, 6, 7, 8});
         show("swapped", swapped.get(3), swapped.get(28), swapped.get(31));
+        short[] shorts = new short[15];
+        long[] longs = new long[3];
+        swapped.position(1).asShortBuffer().get(shorts);
+        swapped.position(3).asLongBuffer().get(longs);
+        show("swapped at odd addresses", shorts, longs);
     }
 }

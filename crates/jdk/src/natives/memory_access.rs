@@ -95,12 +95,11 @@ impl<'a> Place<'a> {
         length: usize,
         body: impl Fn([&[u8]; N]) -> Option<R>,
     ) -> Option<R> {
-        places
-            .iter()
-            .all(|place| place.address() != 0)
-            .then_some(())?;
-        // SAFETY: the Java caller's promise; nothing moves while the thread is borrowed.
+        if places.iter().any(|place| place.address() == 0) {
+            return None;
+        }
         Place::in_bulk(places, |starts| {
+            // SAFETY: the Java caller's promise; nothing moves while the thread is borrowed.
             body(starts.map(|start| unsafe { from_raw_parts(start, length) }))
         })?
     }
@@ -115,12 +114,26 @@ impl<'a> Place<'a> {
         // SAFETY: the Java caller's promise; `copy_from` allows overlap.
         Place::in_bulk([self, source], |[target, source]| unsafe {
             target.copy_from(source, length);
-            if unit > 1 {
-                from_raw_parts_mut(target, length)
-                    .chunks_exact_mut(unit)
-                    .for_each(<[u8]>::reverse);
+            match unit {
+                2 => reverse_each(from_raw_parts_mut(target, length), |unit| {
+                    u16::from_le_bytes(unit).to_be_bytes()
+                }),
+                4 => reverse_each(from_raw_parts_mut(target, length), |unit| {
+                    u32::from_le_bytes(unit).to_be_bytes()
+                }),
+                8 => reverse_each(from_raw_parts_mut(target, length), |unit| {
+                    u64::from_le_bytes(unit).to_be_bytes()
+                }),
+                _ => {}
             }
         })
+    }
+}
+
+/// With the size of a unit known, reversing one is a single instruction.
+fn reverse_each<const UNIT: usize>(bytes: &mut [u8], reversed: impl Fn([u8; UNIT]) -> [u8; UNIT]) {
+    for unit in bytes.as_chunks_mut().0 {
+        *unit = reversed(*unit);
     }
 }
 
