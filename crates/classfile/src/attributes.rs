@@ -168,9 +168,11 @@ fn indices(body: &[u8]) -> Vec<u16> {
 impl<'a> ClassFile<'a> {
     /// An attribute of this class or of one of its parts, if this version defines it.
     pub fn attribute(&self, attributes: Attributes<'a>, name: &str) -> Option<&'a [u8]> {
-        attributes
-            .find(&self.pool, name)
-            .filter(|_| self.major >= first_version(name))
+        let body = attributes.find(&self.pool, name)?;
+        if self.major < first_version(name) {
+            return None;
+        }
+        Some(body)
     }
 
     pub(crate) fn bootstrap_table(&self) -> &[u32] {
@@ -271,10 +273,10 @@ impl<'a> Member<'a> {
     /// A static field's initial value. On other fields the attribute means nothing.
     #[inline]
     pub fn constant_value(&self, pool: &ConstantPool) -> Option<u16> {
-        let body = self
-            .attributes
-            .find(pool, "ConstantValue")
-            .filter(|_| self.access.contains(Access::STATIC))?;
+        if !self.is_static() {
+            return None;
+        }
+        let body = self.attributes.find(pool, "ConstantValue")?;
         Reader::new(body).u16().ok()
     }
 

@@ -146,7 +146,10 @@ fn entry_at(loader: Object<'_>, index: usize) -> Option<&'static Entry> {
             .reference(field!("jdk/internal/loader/BuiltinClassLoader", "ucp"))?
             .reference(field!("jdk/internal/loader/URLClassPath", "loaders"))?;
         let opened = list.reference(field!("java/util/ArrayList", "elementData"))?;
-        let next = (index < opened.length()).then(|| opened.element(index))??;
+        if index >= opened.length() {
+            return None;
+        }
+        let next = opened.element(index)?;
         entries.push(Entry::of(next).map(|entry| &*Box::leak(Box::new(entry))));
     }
     entries[index]

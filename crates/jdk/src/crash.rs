@@ -25,7 +25,9 @@ pub(crate) fn die(cause: Arguments) -> ! {
     thread_local!(static IS_DYING: Cell<bool> = const { Cell::new(false) });
     report(format_args!("error: minijvm stopped after {cause}"));
     // A second fault, in the walk of a damaged stack, goes straight to the exit.
-    if let Some(cx) = threads::current().filter(|_| !IS_DYING.replace(true)) {
+    if let Some(cx) = threads::current()
+        && !IS_DYING.replace(true)
+    {
         // SAFETY: the thread is attached, and the code that was using it will never go on.
         let cx = unsafe { cx.as_ref() };
         report(format_args!(
@@ -36,7 +38,11 @@ pub(crate) fn die(cause: Arguments) -> ! {
         cx.find_frame(|frame| {
             report(format_args!("\tat {frame} bytecode {}", frame.pc));
             depth += 1;
-            (depth == MAX_FRAMES).then(|| report("\t..."))
+            if depth < MAX_FRAMES {
+                return None;
+            }
+            report("\t...");
+            Some(())
         });
     }
     static HAS_TIDIED: AtomicBool = AtomicBool::new(false);

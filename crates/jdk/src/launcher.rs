@@ -67,6 +67,9 @@ pub fn check_main(cx: &mut Thread, mode: LaunchMode, what: &OsStr) -> Throws<()>
 /// The named class, if it links and declares `public static void main(String[])`. That spares the
 /// helper's reflection. Anything else, a failure too, is for the helper to meet again.
 fn ordinary_main_class(cx: &mut Thread, mode: LaunchMode, name: &OsStr) -> Option<&'static Class> {
+    if mode != LaunchMode::Class {
+        return None;
+    }
     let load = |cx: &mut Thread| {
         let class = load_application_class(cx, name)?;
         class.link(cx)?;
@@ -81,10 +84,7 @@ fn ordinary_main_class(cx: &mut Thread, mode: LaunchMode, name: &OsStr) -> Optio
         }
         Throws::Ok(class)
     };
-    let class = (mode == LaunchMode::Class)
-        .then(|| load(cx))?
-        .inspect_err(|_| cx.clear_exception())
-        .ok()?;
+    let class = load(cx).inspect_err(|_| cx.clear_exception()).ok()?;
     let main = class.declared_method("main", MAIN)?;
     let is_javafx = class
         .ancestry()

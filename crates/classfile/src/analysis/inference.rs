@@ -300,7 +300,7 @@ impl<S: Semantics> Solver<'_, S> {
                 Instruction::Store(..) => handled_until = 0,
                 // A constructor can throw after it has initialised the object.
                 Instruction::Invoke(InvokeKind::Special, _) => {
-                    drop(self.flow_to_handlers(pc, &state)?)
+                    self.flow_to_handlers(pc, &state)?;
                 }
                 _ => instruction.try_for_each_target(|target| self.flow_to(target, &state))?,
             }

@@ -74,7 +74,7 @@ impl Checker<'_> {
         match constant {
             Constant::Class(name) => drop(self.text(name, Role::ClassName)?),
             Constant::MethodType(descriptor) => {
-                drop(self.text(descriptor, Role::MethodDescriptor)?)
+                self.text(descriptor, Role::MethodDescriptor)?;
             }
             Constant::NameAndType(name, descriptor) if pool.utf8(descriptor).starts_with('(') => {
                 self.check_method_signature(name, descriptor)?;

@@ -36,7 +36,7 @@ impl Verifier<'_, '_> {
                 self.check_protected(index, receiver)?;
             }
         }
-        Ok(value.filter(|_| !is_put))
+        Ok(if is_put { None } else { value })
     }
 
     fn declares(&self, field: MemberRef) -> bool {

@@ -157,10 +157,11 @@ impl Verifier<'_, '_> {
                     .strip_prefix('[')
                     .map(BasicType::of);
                 let is_boolean = (element, actual) == (BasicType::Byte, Some(BasicType::Boolean));
-                element
-                    .kind()
-                    .map(Type::of)
-                    .filter(|_| array == Type::NULL || actual == Some(element) || is_boolean)
+                if array == Type::NULL || actual == Some(element) || is_boolean {
+                    element.kind().map(Type::of)
+                } else {
+                    None
+                }
             }
         };
         found.map_or_else(

@@ -7,14 +7,14 @@ use minijvm_classfile::{
 use crate::exercise;
 use crate::jdk::{Classes, Jdk};
 
-pub struct World<'a> {
+pub struct Lookup<'a> {
     current: &'a ClassFile<'a>,
     sources: [&'a Classes; 2],
     /// The classes that the verifier asked for, in order.
     pub loaded: Vec<String>,
 }
 
-impl<'a> World<'a> {
+impl<'a> Lookup<'a> {
     pub fn new(current: &'a ClassFile<'a>, jdk: &'a Jdk, others: &'a Classes) -> Self {
         Self {
             current,
@@ -52,7 +52,7 @@ impl<'a> World<'a> {
     }
 }
 
-impl Hierarchy for World<'_> {
+impl Hierarchy for Lookup<'_> {
     fn is_interface(&mut self, class: &str) -> Result<bool, LoadFailed> {
         Ok(self.load(class)?.access.contains(Access::INTERFACE))
     }
@@ -122,7 +122,7 @@ pub fn verdict(bytes: &[u8], jdk: &Jdk, others: &Classes) -> String {
         }
         Err(problem) => return format!("java.lang.UnsupportedClassVersionError: {problem}"),
     };
-    match verify(&class, &mut World::new(&class, jdk, others)) {
+    match verify(&class, &mut Lookup::new(&class, jdk, others)) {
         Ok(()) => {
             exercise::analyze_everything(&class, 24);
             "accepted".into()

@@ -9,7 +9,7 @@ use minijvm_classfile::{
     verify,
 };
 
-use crate::hierarchy::{World, error_class, verdict};
+use crate::hierarchy::{Lookup, error_class, verdict};
 use crate::jdk::{Classes, Subject, classes_in, jdks, run, samples, scratch, setting};
 
 const OBJECT: &str = "java/lang/Object";
@@ -154,10 +154,10 @@ fn loads_only_the_classes_that_names_cannot_decide() {
         }
     });
     let (class, none) = (ClassFile::parse(&bytes).unwrap(), Classes::new());
-    let mut world = World::new(&class, &jdks()[0], &none);
-    assert_eq!(verify(&class, &mut world), Ok(()));
+    let mut lookup = Lookup::new(&class, &jdks()[0], &none);
+    assert_eq!(verify(&class, &mut lookup), Ok(()));
     assert_eq!(
-        world.loaded,
+        lookup.loaded,
         ["java/util/List", "java/lang/Number", "java/lang/Long"]
     );
 }

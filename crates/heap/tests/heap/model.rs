@@ -220,10 +220,16 @@ impl StoppedHeap {
             if live.insert(id) {
                 let node = &self.nodes[id];
                 work.extend(node.slots.iter().flatten());
-                work.extend(node.referent.filter(|_| node.inactive || follows(node)));
+                if node.inactive || follows(node) {
+                    work.extend(node.referent);
+                }
                 if let Some((loader, dependent)) = self.loader {
-                    work.extend((node.kind == Kind::Loaded).then_some(loader));
-                    work.extend(dependent.filter(|_| id == loader));
+                    if node.kind == Kind::Loaded {
+                        work.push(loader);
+                    }
+                    if id == loader {
+                        work.extend(dependent);
+                    }
                 }
             }
         }
@@ -305,7 +311,9 @@ impl StoppedHeap {
             let node = &mut self.nodes[id];
             assert!(!node.inactive && !strong.contains(&node.referent.expect("pending only once")));
             node.inactive = node.kind == Kind::Reference(Strength::Final);
-            node.referent = node.referent.filter(|_| node.inactive);
+            if !node.inactive {
+                node.referent = None;
+            }
         }
         assert!(
             strong.iter().all(|&id| !self.object(Some(id)).is_null()),

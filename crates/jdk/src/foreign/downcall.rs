@@ -144,12 +144,12 @@ fn call(cx: &mut Thread, arguments: Arguments<'_>, last_slot: usize) -> u64 {
                 (captured as *mut i32)
                     .write(std::io::Error::last_os_error().raw_os_error().unwrap_or(0));
             }
-            for (register, word) in
-                ResultRegister::in_buffer(&downcall.results).filter(|_| buffer != 0)
-            {
-                (buffer as *mut u64)
-                    .add(word)
-                    .write_unaligned(*register.of(&mut results));
+            if buffer != 0 {
+                for (register, word) in ResultRegister::in_buffer(&downcall.results) {
+                    (buffer as *mut u64)
+                        .add(word)
+                        .write_unaligned(*register.of(&mut results));
+                }
             }
             downcall
                 .results

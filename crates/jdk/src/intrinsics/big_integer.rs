@@ -24,7 +24,10 @@ leaves! {
         },
         "implSquareToLen": "([II[II)[I" => |cx, a| {
             let x = magnitude(cx, a, 0, 1)?;
-            multiply(x, x, a.object(cx, 2).filter(|_| a.size(3) == Some(x.len() * 2))?)
+            if a.size(3)? != x.len() * 2 {
+                return None;
+            }
+            multiply(x, x, a.object(cx, 2)?)
         },
         "implMontgomeryMultiply": "([I[I[IIJ[I)[I" => |cx, a| montgomery(cx, a, 1),
         "implMontgomerySquare": "([I[IIJ[I)[I" => |cx, a| montgomery(cx, a, 0),
@@ -45,7 +48,10 @@ leaves! {
             DONE
         },
         "shiftRightImplWorker": "([I[IIII)V" => |cx, a| {
-            let (words, distance) = shift_operands(cx, a).filter(|_| a.get::<i32>(2) <= 1)?;
+            if a.size(2)? > 1 {
+                return None;
+            }
+            let (words, distance) = shift_operands(cx, a)?;
             words.rev().for_each(|(target, pair)| target.set((join(pair) >> distance) as u32));
             DONE
         },
@@ -120,10 +126,10 @@ fn product_of(x: &[u64], y: &[u64]) -> Limbs {
 }
 
 fn multiply(x: &[Word], y: &[Word], product: Object<'_>) -> Option<u64> {
-    let words = product
-        .cells()?
-        .get(..x.len() + y.len())
-        .filter(|_| x.len() * y.len() / 4 <= MOST_STEPS)?;
+    if x.len() * y.len() / 4 > MOST_STEPS {
+        return None;
+    }
+    let words = product.cells()?.get(..x.len() + y.len())?;
     store(&product_of(&limbs(x), &limbs(y)), words);
     reference(product)
 }
@@ -132,7 +138,10 @@ fn multiply(x: &[Word], y: &[Word], product: Object<'_>) -> Option<u64> {
 /// `y` on are `(y, n, length, -1/n mod 2^64, result)`.
 fn montgomery(cx: &Thread, a: Arguments<'_>, y: usize) -> Option<u64> {
     let (length, inverse, result) = (a.size(y + 2)?, a.get::<u64>(y + 3), a.object(cx, y + 5)?);
-    let words = result.cells()?.get(..length).filter(|_| length % 2 == 0)?;
+    if length % 2 != 0 {
+        return None;
+    }
+    let words = result.cells()?.get(..length)?;
     let operand = |slot| magnitude(cx, a, slot, y + 2).map(limbs);
     let (mut product, modulus) = (product_of(&operand(0)?, &operand(y)?), operand(y + 1)?);
     let (size, mut overflow) = (modulus.len(), false);

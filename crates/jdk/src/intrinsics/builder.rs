@@ -112,13 +112,11 @@ fn construct(
 /// Leaves growing and changing the coder to the bytecode, which keeps this path free of calls.
 fn append_char<'a>(cx: &'a Thread, a: Arguments<'a>) -> Option<u64> {
     let (builder, unit) = (Builder::of(cx, a)?, a.get::<u16>(1));
-    match builder.is_utf16 {
-        true => builder.value.units()?.get(builder.count)?.set(unit),
-        false => builder
-            .value
-            .cells::<u8>()?
-            .get(builder.count)?
-            .set(unit.try_into().ok()?),
+    if builder.is_utf16 {
+        builder.value.units()?.get(builder.count)?.set(unit);
+    } else {
+        let bytes = builder.value.cells::<u8>()?;
+        bytes.get(builder.count)?.set(unit.try_into().ok()?);
     }
     builder.advance(1)
 }

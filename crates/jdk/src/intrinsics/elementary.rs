@@ -19,12 +19,13 @@ leaves! {
         "atan2": "(DD)D" => |_, a| {
             // HotSpot's is `StrictMath`'s, and the crate's differs from that next to the vertical.
             let (y, x) = (a.get::<f64>(0), a.get::<f64>(2));
-            number(libm::atan2(y, x)).filter(|_| y.abs() < x.abs() * 1e15)
+            if y.abs() < x.abs() * 1e15 { number(libm::atan2(y, x)) } else { None }
         },
         "pow": "(DD)D" => |_, a| match (a.get::<f64>(0), a.get::<f64>(2)) {
             (x, 2.0) => number(x * x),
             // C makes 1 to the power of NaN or infinity 1, where Java has NaN.
-            (x, y) => number(y.is_finite().then(|| x.powf(y))?),
+            (_, y) if !y.is_finite() => None,
+            (x, y) => number(x.powf(y)),
         },
     }
 }

@@ -41,13 +41,10 @@ pub(crate) fn find(method: &Method, is_for_speed: bool) -> Option<Leaf> {
         objects::find,
         strings::find,
     ];
-    let faster = || {
-        tables
-            .iter()
-            .filter(|_| is_for_speed)
-            .find_map(|find| find(method))
+    let leaf = match elementary::find(method) {
+        None if is_for_speed => tables.iter().find_map(|find| find(method))?,
+        found => found?,
     };
-    let leaf = elementary::find(method).or_else(faster)?;
     // A leaf would run without the method's lock.
     (method.has(Annotation::IntrinsicCandidate) && !method.is(Access::SYNCHRONIZED)).then_some(leaf)
 }

@@ -196,16 +196,18 @@ fn concatenate(cx: &mut Thread, parts: &[Part], arguments: Arguments<'_>) -> Thr
         end += bytes.len();
     };
     for part in parts {
-        part.content(cx, arguments, |bytes, is_wide| match is_wide == is_utf16 {
-            true => append(bytes),
-            false => bytes.chunks(64).for_each(|chunk| {
+        part.content(cx, arguments, |bytes, is_wide| {
+            if is_wide == is_utf16 {
+                return append(bytes);
+            }
+            // Latin-1 is widened through a small buffer.
+            for chunk in bytes.chunks(64) {
                 let mut units = [[0; 2]; 64];
-                units
-                    .iter_mut()
-                    .zip(chunk)
-                    .for_each(|(unit, byte)| *unit = u16::from(*byte).to_ne_bytes());
+                for (unit, byte) in units.iter_mut().zip(chunk) {
+                    *unit = u16::from(*byte).to_ne_bytes();
+                }
                 append(units[..chunk.len()].as_flattened());
-            }),
+            }
         });
     }
     Ok(Value::from(cx.new_string_around(value, is_utf16)?).to_slot(cx))

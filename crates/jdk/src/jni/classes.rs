@@ -63,10 +63,10 @@ fn callers_loader(cx: &mut Thread) -> Throws<&'static Loader> {
 }
 
 pub(super) fn superclass(cx: &mut Thread, class: &'static Class) -> Option<Handle> {
-    class
-        .superclass
-        .filter(|_| !class.is_interface())
-        .map(|superclass| superclass.mirror(cx))
+    if class.is_interface() {
+        return None;
+    }
+    Some(class.superclass?.mirror(cx))
 }
 
 /// `AllocObject` and `Unsafe.allocateInstance`: an instance on which no constructor has run.

@@ -221,7 +221,9 @@ pub(super) fn enter<R: IntoC>(env: Env, body: impl FnOnce(&mut Thread) -> R) -> 
         let mark = cx.handle_mark();
         let pending = exceptions::take(cx);
         let result = body(cx);
-        if let Some(pending) = pending.filter(|_| cx.check_exception().is_ok()) {
+        if let Some(pending) = pending
+            && cx.check_exception().is_ok()
+        {
             cx.throw_object(pending);
         }
         result.into_c(cx, mark)

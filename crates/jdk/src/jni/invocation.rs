@@ -84,7 +84,7 @@ extern "C" fn get_env(_: usize, result: Pointer<Option<Env>>, version: i32) -> i
     } else {
         None
     };
-    result.set(env.filter(|_| is_supported(version)));
+    result.set(if is_supported(version) { env } else { None });
     match env {
         None => JNI_EDETACHED,
         Some(_) if is_supported(version) => JNI_OK,

@@ -55,7 +55,11 @@ pub(crate) fn start(cx: &mut Thread) -> Throws<()> {
 /// Looks for `method` in the libraries of its class's loader, by its short name and then its long one.
 pub(crate) fn bind(cx: &mut Thread, method: &'static Method) -> Throws<Native> {
     let names = symbols(method.class().name, method.name, method.descriptor);
-    let libjava = LIBJAVA.get().filter(|_| method.class().loader.is_boot());
+    let libjava = if method.class().loader.is_boot() {
+        LIBJAVA.get()
+    } else {
+        None
+    };
     if let Some(function) = names
         .iter()
         .find_map(|name| Library::find(Some(*libjava?), name.as_bytes()))

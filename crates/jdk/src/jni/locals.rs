@@ -12,7 +12,7 @@ use super::references::Reference;
 use crate::platform::floating_point;
 
 #[derive(Clone, Copy)]
-struct Frame {
+struct LocalFrame {
     /// The handle mark at which it starts.
     base: usize,
     /// Its part of [`Lists::holes`].
@@ -24,16 +24,16 @@ struct Frame {
     is_pushed: bool,
 }
 
-/// Two stacks whose heights are kept in the [`Frame`], so that a call of C code need not touch them.
+/// Two stacks whose heights are kept in the [`LocalFrame`], so that a call of C code need not touch them.
 #[derive(Default)]
 struct Lists {
     /// Indices of handles.
     holes: Vec<u32>,
-    outer_frames: Vec<Frame>,
+    outer_frames: Vec<LocalFrame>,
 }
 
 /// That of a thread which has just attached.
-const FIRST: Frame = Frame {
+const FIRST: LocalFrame = LocalFrame {
     base: 0,
     first_hole: 0,
     end_of_holes: 0,
@@ -46,16 +46,16 @@ const FIRST: Frame = Frame {
 const NOT_REUSED: usize = 32;
 
 thread_local! {
-    static FRAME: Cell<Frame> = const { Cell::new(FIRST) };
+    static FRAME: Cell<LocalFrame> = const { Cell::new(FIRST) };
     /// Emptied by [`free`] and not by a destructor, since C code may call in from a later one.
     static LISTS: RefCell<ManuallyDrop<Lists>> = RefCell::default();
 }
 
 /// Starts a frame, and returns the one that was innermost.
 #[inline]
-fn open(cx: &Thread, change: impl FnOnce(Frame) -> Frame) -> Frame {
+fn open(cx: &Thread, change: impl FnOnce(LocalFrame) -> LocalFrame) -> LocalFrame {
     let outer = FRAME.get();
-    FRAME.replace(change(Frame {
+    FRAME.replace(change(LocalFrame {
         base: cx.handle_mark(),
         first_hole: outer.end_of_holes,
         ..outer
@@ -65,7 +65,7 @@ fn open(cx: &Thread, change: impl FnOnce(Frame) -> Frame) -> Frame {
 /// Calls C code in a safe region, with a frame of its own. The caller releases the frame's handles.
 #[inline(always)]
 pub(crate) fn in_native_code<R>(cx: &mut Thread, call: impl FnOnce() -> R) -> R {
-    let outer = open(cx, |frame| Frame {
+    let outer = open(cx, |frame| LocalFrame {
         is_pushed: false,
         ..frame
     });
@@ -103,7 +103,7 @@ pub(super) extern "C" fn delete(env: Env, reference: Reference) {
                 lists.holes.truncate(frame.end_of_holes);
                 lists.holes.push(index);
             });
-            FRAME.set(Frame {
+            FRAME.set(LocalFrame {
                 end_of_holes: frame.end_of_holes + 1,
                 ..frame
             });
@@ -124,7 +124,7 @@ pub(super) extern "C" fn push_frame(env: Env, capacity: i32) -> i32 {
     let status = ensure_capacity(env, capacity);
     if status == 0 {
         env.enter(|cx| {
-            let outer = open(cx, |frame| Frame {
+            let outer = open(cx, |frame| LocalFrame {
                 depth: frame.depth + 1,
                 is_pushed: true,
                 ..frame

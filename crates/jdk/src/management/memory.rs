@@ -167,12 +167,11 @@ impl Pool {
 }
 
 fn method_area(content: Content, used: usize) -> Usage {
-    outside_heap(
-        used,
-        vm().options
-            .max_metaspace
-            .filter(|_| content == Content::Metadata),
-    )
+    if content == Content::Metadata {
+        outside_heap(used, vm().options.max_metaspace)
+    } else {
+        outside_heap(used, None)
+    }
 }
 
 fn outside_heap(used: usize, limit: Option<usize>) -> Usage {

@@ -93,8 +93,9 @@ fn notify(cx: &mut Thread, before: &Event, now: &Event) -> Throws<()> {
         )?;
     }
     for (((manager, action), before), now) in COLLECTORS.into_iter().zip(before).zip(now) {
-        let Some(pause) = now.last.as_ref().filter(|_| now.count > before.count) else {
-            continue;
+        let pause = match &now.last {
+            Some(pause) if now.count > before.count => pause,
+            _ => continue,
         };
         for ((pool, _), usage) in POOLS
             .into_iter()

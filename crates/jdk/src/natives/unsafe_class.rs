@@ -67,8 +67,12 @@ fn element_size(cx: &mut Thread, class: &Class) -> Throws<i32> {
 /// `time` is a deadline in milliseconds since 1970, or else nanoseconds, of which 0 means for ever.
 fn park(cx: &mut Thread, _: Handle, is_deadline: bool, time: i64) {
     let positive = time.max(0) as u64;
-    cx.park(match is_deadline {
-        true => Some(Duration::from_millis(positive).saturating_sub(vm().wall_clock())),
-        false => (time != 0).then(|| Duration::from_nanos(positive)),
-    });
+    let timeout = if is_deadline {
+        Some(Duration::from_millis(positive).saturating_sub(vm().wall_clock()))
+    } else if time != 0 {
+        Some(Duration::from_nanos(positive))
+    } else {
+        None
+    };
+    cx.park(timeout);
 }

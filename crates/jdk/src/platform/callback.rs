@@ -54,11 +54,14 @@ pub fn new(closure: Closure) -> Option<usize> {
                 -1,
                 0,
             );
-            (page != libc::MAP_FAILED).then(|| {
-                page.cast::<[[u8; 16]; PAGE / 16]>()
-                    .write([STUB; PAGE / 16])
-            })?;
-            (libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_EXEC) == 0).then_some(())?;
+            if page == libc::MAP_FAILED {
+                return None;
+            }
+            page.cast::<[[u8; 16]; PAGE / 16]>()
+                .write([STUB; PAGE / 16]);
+            if libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_EXEC) != 0 {
+                return None;
+            }
             free.extend((page as usize..page as usize + PAGE).step_by(STUB.len()));
         }
         let stub = free.pop()?;

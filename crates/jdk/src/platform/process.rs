@@ -100,11 +100,10 @@ pub fn decode(text: &OsStr) -> String {
         let mut wide = 0;
         // SAFETY: reads at most `rest`, and writes one wide character.
         let length = unsafe { mbtowc(&mut wide, rest.as_ptr(), rest.len()) };
-        decoded.push(
-            char::from_u32(wide)
-                .filter(|_| length > 0)
-                .unwrap_or(char::REPLACEMENT_CHARACTER),
-        );
+        decoded.push(match char::from_u32(wide) {
+            Some(character) if length > 0 => character,
+            _ => char::REPLACEMENT_CHARACTER,
+        });
         rest = &rest[length.max(1) as usize..];
     }
     decoded

@@ -1,4 +1,8 @@
-//! Throwing from Rust. The exception waits in the thread, and `Err(Thrown)` says that it is there.
+//! Throwing exceptions from Rust (JVMS 2.10).
+//!
+//! The VM throws too: for a null reference, a missing class or a full heap. It makes the exception
+//! object, leaves it in the thread, and returns `Err(Thrown)`, which only says that it is there. `?`
+//! carries that back to the engine, which looks for a handler as if `athrow` had run.
 
 use std::fmt::Display;
 use std::sync::OnceLock;
@@ -160,7 +164,7 @@ impl Thread {
     /// `Throwable.getCause()`, unless a subclass overrides that.
     pub fn cause_of(&self, throwable: Handle) -> Option<Handle> {
         let cause = self.read(throwable, field!("java/lang/Throwable", "cause"))?;
-        // A throwable that has not been given a cause is its own.
+        // Until a cause is set, the field points at the throwable itself.
         if self.get(cause) == self.get(throwable) {
             None
         } else {

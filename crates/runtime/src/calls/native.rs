@@ -1,8 +1,8 @@
-//! How the interpreter calls methods written in Rust.
+//! How the engine calls methods that are written in Rust (JVMS 2.5.6, 5.6).
 //!
-//! A [`Native`] is the body of a `native` method: it has a frame, and may allocate, block and throw.
-//! A [`Leaf`] is a shortcut that runs without a frame, cannot collect, and may decline. It may allocate
-//! from the TLAB.
+//! - A [`Native`] is the body of a `native` method. It has a frame, and may allocate, block and throw.
+//! - A [`Leaf`] is a short-cut for any method. It runs without a frame and cannot collect, though it may
+//!   allocate from the TLAB. It may decline, and then the method itself runs.
 
 use std::cell::Cell;
 use std::marker::PhantomData;

@@ -70,7 +70,7 @@ fn parse_and_check<'a>(
     let file = match ClassFile::parse(bytes) {
         Ok(file) => file,
         Err(error) => {
-            // A file that is too new may well be unreadable, and its version is the better complaint.
+            // A file that is too new may also fail to parse. Its version is then the error to report.
             classfile::check_version(bytes, name.unwrap_or("<Unknown>"), newest, preview)?;
             return Err(error);
         }

@@ -30,7 +30,7 @@ impl Loader {
         domain: impl FnOnce(&Thread) -> Option<Handle>,
     ) -> Throws<()> {
         let target = target.element_class();
-        // The manager's own code names classes too. To ask it about those would never end.
+        // The manager's own code resolves classes too, and asking it about those would recurse for ever.
         if self.is_boot() || target.is_primitive() || cx.is_asking_security_manager {
             return Ok(());
         }

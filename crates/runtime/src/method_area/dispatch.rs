@@ -140,7 +140,7 @@ impl Method {
         if !referenced.is_interface() || referenced == self.class() {
             return own;
         }
-        // An entry also vouches that the receiver implements the interface that the call names.
+        // A call that finds an entry skips the check that the receiver implements the named interface.
         let inherited = &mut referenced.dispatch.state.lock().inherited;
         match inherited.iter().find(|(method, _)| *method == own) {
             Some(&(_, selector)) => selector,

@@ -182,3 +182,36 @@ fn pack(fields: &mut [Field], start: u32, chosen: impl Fn(&Field) -> bool) -> u3
     }
     end
 }
+
+#[cfg(test)]
+mod tests {
+    use classfile::{Access, BasicType};
+
+    use crate::Field;
+
+    /// The offsets and the end of fields with these one-letter descriptors.
+    fn packed(start: u32, descriptors: &'static str) -> (Vec<u32>, u32) {
+        let field = |index| Field {
+            name: "field",
+            descriptor: &descriptors[index..=index],
+            access: Access::empty(),
+            basic_type: BasicType::of(&descriptors[index..=index]),
+            index: index as u16,
+            offset: 0,
+            class: 0,
+        };
+        let mut fields: Vec<_> = (0..descriptors.len()).map(field).collect();
+        let end = super::pack(&mut fields, start, |_| true);
+        (fields.iter().map(|field| field.offset).collect(), end)
+    }
+
+    #[test]
+    fn larger_fields_come_first() {
+        assert_eq!(packed(8, "BSIJ"), (vec![22, 20, 16, 8], 23));
+    }
+
+    #[test]
+    fn a_gap_is_filled_to_its_last_byte_and_no_further() {
+        assert_eq!(packed(9, "JISBB"), (vec![16, 12, 10, 9, 24], 25));
+    }
+}

@@ -1,4 +1,9 @@
 //! Finding members by name (JVMS 5.4.3.2 to 5.4.3.4), and which method overrides which (5.4.5).
+//!
+//! A reference names a class, but the member may be inherited. A field is looked for in the class,
+//! then its superinterfaces, then its superclass. A method is looked for in the class, then its
+//! superclasses, and only then among the *maximally specific* methods of its superinterfaces.
+//! Nothing here loads a class or throws: that is for [resolution](crate::loading::resolution).
 
 use std::hash::BuildHasher;
 
@@ -45,13 +50,14 @@ impl Class {
                     .enumerate()
                     .map(|(index, member)| Method::new(self, index, member)),
             );
-            for name in if self.loader.is_boot() {
-                vm().library.replaced(self.name)
-            } else {
-                &[]
-            } {
-                let replaced = list.iter_mut().filter(|method| method.name == *name);
-                replaced.for_each(|method| method.member.access |= Access::NATIVE);
+            if self.loader.is_boot() {
+                let replaced = vm().library.replaced(self.name);
+                for method in list
+                    .iter_mut()
+                    .filter(|method| replaced.contains(&method.name))
+                {
+                    method.member.access |= Access::NATIVE;
+                }
             }
             let index = index_by(&list, |method| key(method.name, method.descriptor));
             let finals = list
@@ -89,7 +95,7 @@ impl Class {
             .map(method)
     }
 
-    /// Method lookup, for a class or an interface.
+    /// Method lookup, for a class (JVMS 5.4.3.3) or an interface (5.4.3.4).
     pub fn find_method(&'static self, name: &str, descriptor: &str) -> Option<&'static Method> {
         let declared = |class: &'static Class| {
             let method = class
@@ -110,12 +116,13 @@ impl Class {
     }
 
     fn polymorphic_method(&'static self, name: &str) -> Option<&'static Method> {
-        let candidates = matches!(
+        if !matches!(
             self.name,
             "java/lang/invoke/MethodHandle" | "java/lang/invoke/VarHandle"
-        )
-        .then(|| self.methods())?;
-        candidates
+        ) {
+            return None;
+        }
+        self.methods()
             .iter()
             .find(|method| method.name == name && method.is_signature_polymorphic())
     }
@@ -172,7 +179,10 @@ impl Class {
             if let Some(field) = class.declared_field(name, descriptor) {
                 return Some(field);
             }
-            pending.extend(class.superclass.filter(|_| !class.is_interface()));
+            // The last to be pushed is searched first.
+            if !class.is_interface() {
+                pending.extend(class.superclass);
+            }
             pending.extend(
                 class
                     .interfaces

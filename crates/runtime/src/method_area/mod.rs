@@ -1,4 +1,14 @@
-//! The method area (JVMS 2.5.4): classes, their members and constant pools, and the memory that holds them.
+//! The method area (JVMS 2.5.4): what all threads know about each loaded class.
+//!
+//! | what | module |
+//! |---|---|
+//! | a class, and its fields and methods | [`class`], [`array_class`], [`member`], [`body`] |
+//! | its run-time constant pool | [`constant_pool`] |
+//! | where its fields lie in an object | [`layout`] |
+//! | its `java.lang.Class` object and static fields | [`mirror`] |
+//! | its run-time module | [`module`] |
+//! | questions that are asked of it | [`lookup`], [`subtype`], [`dispatch`] |
+//! | the memory that holds it, until it is unloaded | [`arena`], [`class_space`] |
 
 #[expect(unsafe_code)]
 pub mod arena;

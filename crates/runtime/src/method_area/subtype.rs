@@ -1,4 +1,16 @@
-//! Subtype tests, in constant time for classes and nearly so for interfaces.
+//! Subtype tests: the rules of `checkcast`, `instanceof` and `aastore` (JVMS 6.5, `checkcast`).
+//!
+//! A class has one chain of superclasses, so each ancestor has a fixed depth below `Object`. Every
+//! class lists its ancestors by depth, in its *display*:
+//!
+//! ```text
+//!             0       1                   2             3
+//! ArrayList   Object  AbstractCollection  AbstractList  ArrayList
+//! ```
+//!
+//! "Is it an `AbstractList`?" is then one comparison, at index 2. Interfaces have no such depth, so
+//! they are searched for in a list, after a 64-bit filter has refuted most wrong guesses. An array is
+//! a subtype of another if its component is.
 
 use classfile::Access;
 

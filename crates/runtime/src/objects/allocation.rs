@@ -1,4 +1,9 @@
-//! Allocating instances and arrays: from the TLAB, else from the heap, else after a collection.
+//! Allocating instances and arrays in the heap (JVMS 2.5.3).
+//!
+//! Each thread has a *thread-local allocation buffer* (TLAB): a zeroed stretch of the heap from which
+//! it takes objects by moving a pointer, with no lock. When that is used up, the thread asks the heap
+//! for more. When the heap has no more, it collects. Only if that frees too little does it throw
+//! `OutOfMemoryError`.
 
 use classfile::Access;
 use heap::{Cause, Ref, ShapeKind};

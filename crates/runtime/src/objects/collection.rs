@@ -1,4 +1,9 @@
-//! The VM's side of a collection: its roots, its weak tables, and unloading classes.
+//! The VM's side of a garbage collection (JVMS 2.5.3): its roots, its weak tables, and unloading classes.
+//!
+//! The `heap` crate finds what is reachable, but only the VM knows where to start: in each thread's
+//! frames and handles, in global handles, and in the mirrors and constants of loaded classes. A class's
+//! roots count only while its loader is reachable (JLS 12.7). So a full collection marks in rounds:
+//! each loader that it reaches reveals more roots, and the classes of the others are unloaded.
 
 use std::ops::ControlFlow;
 

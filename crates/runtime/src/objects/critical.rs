@@ -59,7 +59,7 @@ impl Thread {
         COLLECTORS.fetch_add(1, SeqCst);
         let mut result = None;
         while result.is_none() && self.await_free_heap(may_give_up) {
-            // A thread that had not yet seen this one's wish may have entered a section since.
+            // Another thread may have read `COLLECTORS` before it was raised, and entered a section since.
             self.stop_the_world(|cx, world| {
                 if is_heap_free() {
                     result = Some(body(cx, world));
@@ -74,10 +74,12 @@ impl Thread {
 
     /// Returns false if it gave up.
     fn await_free_heap(&mut self, may_give_up: bool) -> bool {
-        let patience = match may_give_up {
-            false => None,
-            true if IS_OVERDUE.load(SeqCst) => Some(Duration::ZERO),
-            true => Some(PATIENCE),
+        let patience = if !may_give_up {
+            None
+        } else if IS_OVERDUE.load(SeqCst) {
+            Some(Duration::ZERO)
+        } else {
+            Some(PATIENCE)
         };
         let is_free = WAITERS.block_until(self, patience, |_| is_heap_free());
         if !is_free {

@@ -1,4 +1,8 @@
-//! `java.lang.String` objects, and the weak table of interned ones.
+//! `java.lang.String` objects, and the table of interned ones.
+//!
+//! Equal string literals are the same object, in whichever classes they stand (JVMS 5.1). So resolving
+//! a literal looks its text up in one table, which `String.intern` shares. The table is weak: a string
+//! that nothing else holds is dropped from it.
 //!
 //! Invariant, shared with the class library: a string is stored as Latin-1 whenever it can be.
 
@@ -174,10 +178,10 @@ impl Thread {
 
     /// The interned string for a `CONSTANT_Utf8` entry's bytes.
     pub(crate) fn literal(&mut self, modified_utf8: &[u8]) -> Throws<Handle> {
-        self.interned_of(match modified_utf8.is_ascii() {
-            true => (modified_utf8.into(), false),
-            false => compact(&text::utf16_of_modified(modified_utf8)),
-        })
+        if modified_utf8.is_ascii() {
+            return self.interned_of((modified_utf8.into(), false));
+        }
+        self.interned_of(compact(&text::utf16_of_modified(modified_utf8)))
     }
 
     fn interned_of(&mut self, (bytes, is_utf16): (Cow<'_, [u8]>, bool)) -> Throws<Handle> {
@@ -186,5 +190,20 @@ impl Thread {
         }
         let string = self.new_string_of(&bytes, is_utf16)?;
         Ok(self.handle(self.intern(self.get(string))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::string_content;
+
+    #[test]
+    fn text_is_latin_1_unless_one_character_is_beyond_it() {
+        assert_eq!(string_content("caf\u{e9}"), (b"caf\xe9".into(), false));
+        let units = [0x61u16, 0x100].map(u16::to_ne_bytes);
+        assert_eq!(
+            string_content("a\u{100}"),
+            (units.as_flattened().into(), true)
+        );
     }
 }

@@ -36,7 +36,8 @@ impl Peer {
         if let Some(scheduler) = HOOKS.scheduler.get() {
             scheduler.wake(self);
         }
-        // A thread that is just starting either shows its OS thread after the fence, or sees the condition.
+        // A thread that is just starting may have no OS thread yet. If it has none after the fence
+        // either, it will see the condition before it first waits.
         let os_thread = self.os_thread.get().or_else(|| {
             std::sync::atomic::fence(SeqCst);
             self.os_thread.get()

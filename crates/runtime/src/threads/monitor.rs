@@ -1,8 +1,13 @@
-//! Monitors: `synchronized`, `wait` and `notify`.
+//! Monitors (JVMS 2.11.10, JLS 17.1 and 17.2): `synchronized`, `wait` and `notify`.
 //!
-//! The header's `LOCKED` bit says that someone owns the monitor; the owner's lock stack says who,
-//! and how many times. Threads that must wait queue in a side table, which has an entry for an
-//! object only while some thread is queued on it.
+//! Every object has a monitor, which one thread at a time may own, and which its owner may enter again.
+//! Few are ever contended, so a monitor takes no memory beyond two bits of its object's header:
+//!
+//! - `LOCKED` says that some thread owns it. That thread's lock stack has a record of each entry.
+//! - `CONTENDED` says that others are queued. The queues, to enter and to be notified, are in a side
+//!   table, which has an entry for an object only while some thread is queued on it.
+//!
+//! So `monitorenter` and `monitorexit` are usually one compare-and-swap each.
 //!
 //! Invariant: while threads are queued to enter, either `CONTENDED` is set, which sends the owner's
 //! exit to the table, or a thread that was woken is on its way to set it.
@@ -44,6 +49,10 @@ pub(crate) enum Sleeper {
 }
 
 impl Waiter {
+    fn is_platform(&self) -> bool {
+        matches!(self.sleeper, Sleeper::Platform(_))
+    }
+
     pub(crate) fn is_woken(&self) -> bool {
         self.state.load(Acquire) == WOKEN
     }
@@ -66,8 +75,17 @@ struct Queues {
 
 impl Queues {
     fn enqueue(&mut self, waiter: Arc<Waiter>) {
-        self.has_platform |= matches!(waiter.sleeper, Sleeper::Platform(_));
+        self.has_platform |= waiter.is_platform();
         self.entering.push_back(waiter);
+    }
+
+    fn take_platform_thread(&mut self) -> Option<Arc<Waiter>> {
+        if !self.has_platform {
+            return None;
+        }
+        let index = self.entering.iter().position(|waiter| waiter.is_platform());
+        self.has_platform = index.is_some();
+        self.entering.remove(index?)
     }
 
     /// The order is HotSpot's. Before JDK 25, that admits newcomers in batches, the latest first.
@@ -131,14 +149,13 @@ impl Thread {
         let word = locked.mark().load(Relaxed);
         let recursive = word & LOCKED != 0;
         let holds = |record: &LockRecord| record.object.get() == object;
-        let entered = match recursive {
-            true => {
-                matches!(&self.locks[..], [.., last] | [.., last, _] | [.., last, _, _] if holds(last))
-            }
-            false => locked
+        let entered = if recursive {
+            matches!(&self.locks[..], [.., last] | [.., last, _] | [.., last, _, _] if holds(last))
+        } else {
+            locked
                 .mark()
                 .compare_exchange(word, word | LOCKED, Acquire, Relaxed)
-                .is_ok(),
+                .is_ok()
         };
         if entered {
             self.locks.spare_capacity_mut()[0].write(LockRecord {
@@ -361,17 +378,12 @@ impl Thread {
         }
         let next = vm().monitors.with(self, object, |queues| {
             let first = queues.next_to_enter();
-            // A virtual thread may find every carrier blocked on this very monitor, so one of those goes too.
-            let is_platform = |waiter: &Arc<Waiter>| matches!(waiter.sleeper, Sleeper::Platform(_));
-            let other = (queues.has_platform && !first.iter().any(is_platform))
-                .then(|| queues.entering.iter().position(is_platform));
-            queues.has_platform &= other != Some(None);
-            [
-                first,
-                other
-                    .flatten()
-                    .and_then(|index| queues.entering.remove(index)),
-            ]
+            if first.as_ref().is_some_and(|first| first.is_platform()) {
+                return [first, None];
+            }
+            // A virtual thread needs a carrier to run, and every carrier may be queued on this very
+            // monitor. So a platform thread is woken as well.
+            [first, queues.take_platform_thread()]
         });
         for waiter in next.into_iter().flatten() {
             waiter.state.store(WOKEN, Release);
@@ -459,7 +471,7 @@ impl Thread {
     pub fn notify(&mut self, object: Handle, all: bool) -> Throws<()> {
         self.check_owner(object)?;
         let object = self.get(object);
-        // Waiting gives an object its hash, so one without has no waiters.
+        // The table of queues is keyed by identity hash, so an object without one has no waiters.
         if object.mark().load(Relaxed) >> heap::mark::HASH_SHIFT == 0 {
             return Ok(());
         }
@@ -479,7 +491,7 @@ impl Thread {
                     }
                 }
                 queues.enqueue(waiter);
-                // With nobody admitted, a notified thread goes first.
+                // HotSpot's order: unless a batch is being admitted, the notified thread is the next to enter.
                 if queues.admitted == 0 && vm().options.java_version < 25 {
                     queues.entering.rotate_right(1);
                     queues.admitted = 1;

@@ -1,4 +1,8 @@
-//! The memory of a thread's VM stack. The engine lays the frames out.
+//! The memory of a thread's Java virtual machine stack (JVMS 2.5.2). The engine lays the frames out.
+//!
+//! It is apart from the native stack, on which the VM's own Rust code runs. Each call compares its
+//! frame with a limit, to detect `StackOverflowError`. Another thread can set that limit to 0, so the
+//! same comparison is also the [safepoint](super::safepoint) poll.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,7 +10,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use heap::Reservation;
 
 #[repr(C)]
-
 pub struct VmStack {
     /// Calls and backward branches take their slow path when the frame lies above this. It is
     /// `end`, or 0 when another thread wants this one to poll.

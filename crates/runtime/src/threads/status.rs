@@ -45,12 +45,19 @@ pub struct Contention {
 }
 
 impl Contention {
+    /// Which of the two figures a status adds to.
     fn kind(status: ThreadStatus) -> Option<usize> {
-        (status != ThreadStatus::Runnable).then_some(usize::from(status != ThreadStatus::Blocked))
+        match status {
+            ThreadStatus::Runnable => None,
+            ThreadStatus::Blocked => Some(0),
+            _ => Some(1),
+        }
     }
 
     fn record(&self, old: ThreadStatus, new: ThreadStatus) {
-        if let Some(kind) = Self::kind(new).filter(|_| new != old) {
+        if new != old
+            && let Some(kind) = Self::kind(new)
+        {
             self.counts[kind].store(self.counts[kind].load(Relaxed) + 1, Relaxed);
         }
         if HOOKS.times_contention.load(Relaxed) {

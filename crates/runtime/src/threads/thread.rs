@@ -1,4 +1,10 @@
-//! A thread's own areas (VM stack, TLAB, handles, held locks) and the part that others may see.
+//! A thread, as the VM sees it.
+//!
+//! The heap and the method area are shared. What a thread has to itself (JVMS 2.5.1, 2.5.2) is in
+//! [`Thread`]: its stack of frames and its place in the code, and with them its allocation buffer
+//! (TLAB), its handles, the monitors that it holds and the exception that it is throwing. What other
+//! threads may read at any time is in its [`Peer`]. The `java.lang.Thread` is an ordinary object in
+//! the heap, which the peer holds.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -114,7 +120,8 @@ impl Unstarted {
         thread.native_limit = native_stack_pointer().saturating_sub(native_room)
             + NATIVE_RESERVE.min(native_room / 2);
         thread.peer.os_thread.get_or_init(std::thread::current);
-        // Whoever found no OS thread to wake has made its condition true before this.
+        // Pairs with the fence in `Peer::wake`: either the waker sees this OS thread, or this thread
+        // sees the condition that the waker has made true.
         fence(SeqCst);
         // SAFETY: a new thread is in a safe region.
         unsafe { thread.leave_safe_region() };
