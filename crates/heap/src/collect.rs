@@ -199,6 +199,7 @@ impl Collector<'_> {
                 let short_of_memory = request.is_some() && *crowded && !sweep;
                 let discovery =
                     Discovery::new(*layout, effort == Effort::ClearSoft || short_of_memory);
+                let old_before = spaces.old.used();
                 let mark = || marks.mark(*world, *roots, &heap.pending, discovery);
                 let live = log.phase("Phase 1: Mark live objects", mark);
 
@@ -229,7 +230,7 @@ impl Collector<'_> {
                     }
                 };
                 let promoted = log.phase(phase, reclaim);
-                sizing.after_full(spaces, promoted, *cause == Cause::Explicit);
+                sizing.after_full(spaces, old_before, promoted, *cause == Cause::Explicit);
                 *crowded = live > spaces.old.region.maximum();
                 true
             },

@@ -22,10 +22,14 @@ use crate::layout::{Ref, ReferenceCell, Shape};
 use crate::marking::{Marks, STRETCH_SIZE};
 use crate::object::Object;
 use crate::old::OldSpace;
+use crate::os::prefetch_lines;
 use crate::references::ReferenceLayout;
 use crate::roots::{Collection, Roots};
 use crate::spaces::Spaces;
 use crate::world::StoppedHeap;
+
+/// How many bytes ahead of a walk the heap is fetched. Dead objects hide its stride from the processor.
+const READ_AHEAD: usize = 2 << 10;
 
 /// What to do about dead space in the old generation.
 #[derive(Clone, Copy)]
@@ -233,6 +237,7 @@ impl Plan<'_> {
         while address < addresses.end {
             // The first marked word after an object starts another, which has not moved yet.
             let object = self.world.object(address);
+            prefetch_lines(address + READ_AHEAD, 2);
             let shape = object.shape();
             let size = object.size(shape);
             visit(object, shape, size);

@@ -11,7 +11,7 @@
 //! |---|---|
 //! | `layout`, `object`, `cards` | what an object looks like; its memory; the write barrier |
 //! | `region`, `old`, `spaces` | where objects lie |
-//! | `heap`, `tlab` | allocation |
+//! | `heap`, `tlab`, `pretouch` | allocation |
 //! | `world` | how a collection begins, and reaches objects |
 //! | `collect`, `config`, `sizing` | which collection to run, and how large the spaces are |
 //! | `young` | the copying collector |
@@ -38,6 +38,7 @@ mod object;
 mod old;
 #[expect(unsafe_code)]
 mod os;
+mod pretouch;
 mod references;
 #[expect(unsafe_code)]
 mod region;

@@ -19,7 +19,7 @@ pub(crate) const STRETCH_SIZE: usize = 16 << 10;
 /// How many elements of an array are scanned at a time, which bounds the stack.
 const ARRAY_CHUNK: usize = 512;
 /// How many objects are on their way from memory while one is scanned.
-const PREFETCH_DEPTH: usize = 8;
+const PREFETCH_DEPTH: usize = 16;
 
 /// The side tables of a full collection. They are empty, and take up no memory, between collections.
 pub(crate) struct Marks {

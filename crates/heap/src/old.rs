@@ -127,10 +127,12 @@ impl OldSpace {
     /// Notes that an object of `size` bytes now lies at `address`.
     #[inline(always)]
     pub fn record(&mut self, address: usize, size: usize) {
-        if (address - 1) ^ (address + size - 1) >= CARD_SIZE {
+        let (before, last) = (address - 1, address + size - 1);
+        if before ^ last >= CARD_SIZE {
             let offset = address - self.region.start;
             let cards = offset.div_ceil(CARD_SIZE)..(offset + size).div_ceil(CARD_SIZE);
             self.starts[cards].fill(Ref::from_address(address).bits());
+            self.region.pretouch_after(before..last);
         }
     }
 

@@ -8,6 +8,8 @@ use crate::{GB, MB};
 
 /// The size of a transparent huge page, and a multiple of any ordinary page size.
 pub(crate) const HUGE_PAGE: usize = 2 * MB;
+/// The size of a cache line.
+pub(crate) const LINE_SIZE: usize = 64;
 /// Where class records lie, so that a class word has its top bit clear.
 pub(crate) const LOW_ADDRESSES: Range<usize> = HUGE_PAGE..2 * GB;
 
@@ -167,6 +169,18 @@ pub(crate) fn prefer_huge_pages(addresses: Range<usize>) {
     unsafe { libc::madvise(addresses.start as _, addresses.len(), libc::MADV_HUGEPAGE) };
 }
 
+/// Gives pages their memory now, as a first write would. Linux before 5.14 refuses, which is harmless.
+pub(crate) fn populate(addresses: Range<usize>) {
+    // SAFETY: this advice changes no contents.
+    unsafe {
+        libc::madvise(
+            addresses.start as _,
+            addresses.len(),
+            libc::MADV_POPULATE_WRITE,
+        )
+    };
+}
+
 /// Makes reserved pages writable, and says whether the system had room for them.
 ///
 /// # Safety
@@ -219,6 +233,14 @@ pub(crate) fn prefetch(address: usize) {
             unsafe { _mm_prefetch::<_MM_HINT_T0>(address as _) }
         }
         _ => { let _ = address; }
+    }
+}
+
+/// Starts loading `count` cache lines from `address` on.
+#[inline(always)]
+pub(crate) fn prefetch_lines(address: usize, count: usize) {
+    for line in 0..count {
+        prefetch(address + line * LINE_SIZE);
     }
 }
 

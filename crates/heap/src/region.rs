@@ -13,9 +13,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::Release};
 
 use crate::object::Object;
 use crate::os::{self, HUGE_PAGE};
+use crate::pretouch;
 
 /// What freed memory is overwritten with under stress. As a class word it points to nothing.
 const POISON: u8 = 0xBD;
+/// How far ahead of the objects new pages are touched, at most.
+const PRETOUCH_DISTANCE: usize = 4 * HUGE_PAGE;
 
 pub(crate) struct Region {
     pub start: usize,
@@ -23,6 +26,8 @@ pub(crate) struct Region {
     top: AtomicUsize,
     end: AtomicUsize,
     touched: AtomicUsize,
+    /// Pages up to here may have memory, although they are still zero.
+    pretouched: AtomicUsize,
     committed: AtomicUsize,
     maximum: AtomicUsize,
 }
@@ -36,6 +41,7 @@ impl Region {
             top: start.into(),
             end: start.into(),
             touched: start.into(),
+            pretouched: start.into(),
             committed: start.into(),
             maximum: maximum.into(),
         }
@@ -122,8 +128,27 @@ impl Region {
         let advance = |top: usize| (top + least <= end).then(|| end.min(top + most));
         let start = self.top.try_update(Relaxed, Relaxed, advance).ok()?;
         let block = start..end.min(start + most);
+        self.pretouch_after(block.clone());
         self.zero(block.clone());
         Some(block)
+    }
+
+    /// Asks for the pages that come next, if a block that was just taken ends on a new one.
+    #[inline(always)]
+    pub fn pretouch_after(&self, block: Range<usize>) {
+        if block.start / HUGE_PAGE != block.end / HUGE_PAGE {
+            self.pretouch_from(block.end);
+        }
+    }
+
+    #[cold]
+    fn pretouch_from(&self, address: usize) {
+        // No more than a quarter of what the region holds, so that a small one wastes nothing.
+        let distance = PRETOUCH_DISTANCE.min((address - self.start) / 4);
+        let end = self.end().min(address + distance) / HUGE_PAGE * HUGE_PAGE;
+        let touched = address.max(self.top()).max(self.touched.load(Relaxed));
+        let start = self.pretouched.fetch_max(end, Relaxed).max(touched);
+        pretouch::request(start.next_multiple_of(HUGE_PAGE)..end);
     }
 
     /// Zeroes a block that was just taken from this region.
@@ -158,7 +183,10 @@ impl Region {
             .max(self.top())
             .next_multiple_of(HUGE_PAGE);
         let touched = self.touched.fetch_min(start, Relaxed);
+        let pretouched = self.pretouched.fetch_min(start, Relaxed);
+        let pages = start..touched.max(pretouched).next_multiple_of(HUGE_PAGE);
+        pretouch::cancel(pages.clone());
         // SAFETY: nothing lives above `top`, and each region is padded to a huge page.
-        unsafe { os::discard(start..touched.next_multiple_of(HUGE_PAGE)) };
+        unsafe { os::discard(pages) };
     }
 }

@@ -15,6 +15,8 @@ use crate::young::Survival;
 
 /// The young generation grows to this size, or to a quarter of the old objects if that is more.
 const YOUNG_CEILING: usize = 80 * MB;
+/// The same once the old generation has filled up mostly with dead objects: they were promoted too soon.
+const RAISED_YOUNG_CEILING: usize = 160 * MB;
 /// Visiting a root or a dirty card takes about as long as copying this many bytes.
 const VISIT_COST: usize = 16;
 /// Passing over the cards of this many old bytes takes about as long as copying one byte.
@@ -29,6 +31,7 @@ pub(crate) struct Sizing {
     young: usize,
     /// A full collection is due once the old objects take up more than this.
     old: usize,
+    ceiling: usize,
     cheap_streak: u32,
     /// A running average of the bytes that a collection promotes.
     pub promotion: usize,
@@ -43,6 +46,7 @@ impl Sizing {
             old: limits.old.start,
             limits,
             borrowed: 0,
+            ceiling: YOUNG_CEILING,
             cheap_streak: 0,
             promotion: 0,
             tenuring_threshold: max_tenuring_threshold,
@@ -97,12 +101,25 @@ impl Sizing {
             .min(self.max_tenuring_threshold);
     }
 
-    /// `promoted` is the live bytes that were young. `System.gc()` is `asked_for`.
-    pub fn after_full(&mut self, spaces: &Spaces, promoted: usize, asked_for: bool) {
+    /// `old_before` is the bytes of old objects, dead or alive, that the collection found, and `promoted`
+    /// the live bytes that were young. `System.gc()` is `asked_for`.
+    pub fn after_full(
+        &mut self,
+        spaces: &Spaces,
+        old_before: usize,
+        promoted: usize,
+        asked_for: bool,
+    ) {
         if self.borrowed > 0 {
             self.borrow(spaces, 0);
         }
         self.promotion = self.promotion.midpoint(promoted);
+        let old_survivors = spaces.old.used().saturating_sub(promoted);
+        self.ceiling = if old_before > self.old && old_survivors < old_before / 2 {
+            RAISED_YOUNG_CEILING
+        } else {
+            YOUNG_CEILING
+        };
         if spaces.young_used() > 0 {
             self.young = self.largest_young();
         } else if asked_for {
@@ -194,7 +211,8 @@ impl Sizing {
     }
 
     fn young_ceiling(&self, spaces: &Spaces) -> usize {
-        let ceiling = YOUNG_CEILING
+        let ceiling = self
+            .ceiling
             .max(align_down(spaces.old.used() / 4))
             .max(self.young);
         ceiling.min(self.largest_young())

@@ -11,7 +11,7 @@ use crate::config::Limits;
 use crate::old::OldSpace;
 use crate::os::{self, HUGE_PAGE, LOW_ADDRESSES, Reservation};
 use crate::region::Region;
-use crate::{GB, cards};
+use crate::{GB, cards, pretouch};
 
 /// Where a heap may lie: above the class records, and where a 32-bit reference can name even its end.
 pub(crate) const HEAP_ADDRESSES: Range<usize> = LOW_ADDRESSES.end..32 * GB - HUGE_PAGE;
@@ -100,6 +100,7 @@ impl Spaces {
 
 impl Drop for Spaces {
     fn drop(&mut self) {
+        pretouch::cancel(self.addresses());
         cards::release(self.addresses());
     }
 }

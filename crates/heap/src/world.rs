@@ -11,13 +11,11 @@ use crate::collect::{self, Cause};
 use crate::heap::Heap;
 use crate::layout::Ref;
 use crate::object::Object;
+use crate::os::LINE_SIZE;
 use crate::references::ReferenceLayout;
 use crate::region::Region;
 use crate::roots::Roots;
 use crate::verify;
-
-/// The size of a cache line.
-pub(crate) const LINE_SIZE: usize = 64;
 
 impl Heap {
     /// # Safety

@@ -16,11 +16,11 @@ use crate::layout::mark::{self, AGE_SHIFT, MAX_AGE};
 use crate::layout::{Ref, ReferenceCell, Shape, ShapeKind};
 use crate::object::Object;
 use crate::old::OldSpace;
-use crate::os::prefetch;
+use crate::os::{LINE_SIZE, prefetch, prefetch_lines};
 use crate::references::{Discovery, ReferenceLayout, Tracer};
 use crate::roots::{Collection, Roots};
 use crate::spaces::Spaces;
-use crate::world::{LINE_SIZE, StoppedHeap};
+use crate::world::StoppedHeap;
 
 const FORWARDED: u32 = 1 << 31;
 /// How many elements of an array are queued at a time, which bounds the queue.
@@ -30,7 +30,9 @@ const CARD_BATCH: usize = 16;
 /// Objects no more than this many bytes apart are neighbours.
 const NEARBY: usize = 16 << 10;
 /// How many of the queued distant objects are being fetched at a time.
-const PREFETCH_DISTANCE: usize = 8;
+const PREFETCH_DISTANCE: usize = 16;
+/// How many cache lines are fetched for each: it probably points to the neighbours that follow it.
+const PREFETCH_LINES: usize = 4;
 
 /// The bytes in the survivor space, by age.
 pub(crate) type AgeTable = [usize; MAX_AGE as usize + 1];
@@ -217,7 +219,7 @@ impl Copier<'_> {
         self.near.pop().or_else(|| {
             self.far
                 .get(PREFETCH_DISTANCE)
-                .inspect(|slot| prefetch_object(slot.get().address()));
+                .inspect(|slot| prefetch_lines(slot.get().address(), PREFETCH_LINES));
             self.far.pop_front()
         })
     }
@@ -233,9 +235,7 @@ impl Copier<'_> {
             }
             for &card in &batch {
                 prefetch(self.old.start_covering(card));
-                (card..card + CARD_SIZE)
-                    .step_by(LINE_SIZE)
-                    .for_each(prefetch);
+                prefetch_lines(card, CARD_SIZE / LINE_SIZE);
             }
             self.survival.visits += batch.len();
             batch.drain(..).for_each(|card| self.scan_card(card));
@@ -305,7 +305,7 @@ impl Tracer for Copier<'_> {
             self.near.push(slot);
         } else {
             if self.far.len() < PREFETCH_DISTANCE {
-                prefetch_object(address);
+                prefetch_lines(address, PREFETCH_LINES);
             }
             self.far.push_back(slot);
         }
@@ -329,13 +329,6 @@ impl Tracer for Copier<'_> {
             self.scan_slots(rest);
         }
     }
-}
-
-/// Fetches a small object and the neighbour that follows it.
-#[inline(always)]
-fn prefetch_object(address: usize) {
-    prefetch(address);
-    prefetch(address + LINE_SIZE);
 }
 
 #[inline(always)]

@@ -227,3 +227,45 @@ fn the_detailed_log_has_spaces_ages_and_tlabs() {
         );
     }
 }
+
+#[test]
+fn promoting_too_soon_raises_the_young_generations_ceiling() {
+    let largest_eden = |lifetime: usize| {
+        let config = Config {
+            maximum: Some(900 * MB),
+            ..Config::default()
+        };
+        let mut vm = Vm::new(config, lifetime);
+        for index in 0..330 * MB / (64 * KB) {
+            vm.keep(index % lifetime, Kind::Bytes(64 * KB));
+        }
+        assert!(vm.roots.history.contains(&Collection::Full));
+        vm.usage(Space::Eden).committed / MB
+    };
+    // Objects that outlive a young collection, and then die.
+    assert_eq!(largest_eden(48 * MB / (64 * KB)), 128);
+    // Objects that never die would gain nothing.
+    assert_eq!(largest_eden(330 * MB / (64 * KB)), 64);
+}
+
+#[test]
+fn pages_are_touched_a_little_ahead_and_given_back() {
+    let mut vm = Vm::sized(
+        128 * MB,
+        2 * MB,
+        Config {
+            pretenure_threshold: Some(MB),
+            ..Config::default()
+        },
+    );
+    let old = vm.heap.statistics().pool(Space::Old).start;
+    vm.keep(0, Kind::Bytes(40 * MB));
+    // With one processor there is no thread to touch them.
+    while machine_processors() > 1 && !is_resident(old + 46 * MB) {
+        std::thread::yield_now();
+    }
+    assert!(!is_resident(old + 50 * MB));
+    vm.drop_root(0);
+    vm.collect(Cause::Explicit);
+    assert!(!is_resident(old + 46 * MB));
+}
