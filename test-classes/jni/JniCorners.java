@@ -13,6 +13,7 @@ public class JniCorners {
     }
 
     static native void showTwice(int x, double y);
+    static native void showMany(int[] array);
     static native Object allocate(Class<?> type);
     static native Box constructLater(int value);
     static native boolean isAssignable(Class<?> from, Class<?> to);
@@ -106,8 +107,13 @@ public class JniCorners {
         System.out.println(Integer.toHexString(changeMode(0, null)));
     }
 
+    static void show(boolean z, byte b, char c, short s, int i, long j, float f, double d, int[] array) {
+        System.out.println(Arrays.asList(z, b, c, s, i, j, f, d, array[0]));
+    }
+
     static void asOnHotSpot() {
         showTwice(3, 4.5);
+        showMany(new int[] {9});
         int[] numbers = new int[6];
         runningTotal(numbers, numbers);
         System.out.println(Arrays.toString(numbers));

@@ -29,6 +29,11 @@ NATIVE(void, showTwice, jint x, jdouble y) {
     call_twice(env, box, JNI(GetStaticMethodID, box, "show", "(ID)V"), x, y);
 }
 
+NATIVE(void, showMany, jintArray array) {
+    jmethodID show = JNI(GetStaticMethodID, self, "show", "(ZBCSIJFD[I)V");
+    JNI(CallStaticVoidMethod, self, show, JNI_TRUE, -2, 'c', -4, 5, (jlong)6 << 40, 7.5f, 8.25, array);
+}
+
 NATIVE(jobject, allocate, jclass class) { return JNI(AllocObject, class); }
 
 NATIVE(jobject, constructLater, jint value) {

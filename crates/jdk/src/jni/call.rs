@@ -1,12 +1,15 @@
 //! Calling a native method's C function. Where each argument goes is worked out once, at binding.
 
-use classfile::{BasicType, descriptor};
-use runtime::{Method, Native, Value};
+use classfile::BasicType;
+use runtime::{Arguments, Class, Method, Native, Thread, Throws, Value};
 
 use super::env::Env;
 use super::locals;
 use super::references::Reference;
-use crate::platform::abi::{Placement, Words};
+use crate::platform::abi::{Integers, Placement, Words, call_with_integers};
+
+const ENV_WORD: usize = 0;
+const CLASS_WORD: usize = 1;
 
 /// One argument's way from its frame slot to its word.
 struct Move {
@@ -19,59 +22,99 @@ fn is_float(basic_type: BasicType) -> bool {
     matches!(basic_type, BasicType::Float | BasicType::Double)
 }
 
+/// All that a call needs to know of the method.
+struct Plan {
+    /// For a static method. It goes where another has its receiver.
+    class: Option<&'static Class>,
+    moves: Box<[Move]>,
+    returns: BasicType,
+}
+
 /// The body of `method` that calls the C function at `function`.
 pub(super) fn native(method: &'static Method, function: usize) -> Native {
     let mut placement = Placement::default();
-    let env_word = placement.next(false);
-    let class_word = method.is_static().then(|| placement.next(false));
-    let receiver = (!method.is_static()).then_some(BasicType::Reference);
-    let mut slots = 0;
-    let moves: Box<[Move]> = (receiver.into_iter())
-        .chain(descriptor::parameters(method.descriptor).map(BasicType::of))
-        .map(|basic_type| {
-            let (slot, word) = (slots, placement.next(is_float(basic_type)) as u16);
-            slots += basic_type.slots() as u16;
-            Move {
-                slot,
-                word,
-                is_reference: basic_type == BasicType::Reference,
-            }
-        })
-        .collect();
-    let (class, returns) = (method.class(), method.return_type());
-
+    let plan = Plan::new(method, &mut placement);
+    if placement.is_all_integers() && !is_float(plan.returns) {
+        return Box::new(move |cx, arguments| {
+            let mut words = Integers::default();
+            plan.fill(cx, arguments, &mut words);
+            // SAFETY: JNI makes the function's parameters and result those of the method.
+            unsafe { plan.run(cx, || call_with_integers(function, &words)) }
+        });
+    }
     Box::new(move |cx, arguments| {
         Words::with(placement.stacked, |words| {
-            let word = &mut *words.0;
-            word[env_word] = Env::of(cx).bits();
-            if let Some(index) = class_word {
-                word[index] = Reference::local(Some(class.mirror(cx))).bits();
+            plan.fill(cx, arguments, words.0);
+            // SAFETY: as above.
+            unsafe {
+                plan.run(cx, || match words.call(function) {
+                    results if is_float(plan.returns) => results.floats[0],
+                    results => results.integers[0],
+                })
             }
-            for step in &moves {
-                word[step.word as usize] = match step.is_reference {
-                    true => Reference::local(
-                        arguments.object(cx, step.slot.into()).map(|o| cx.handle(o)),
-                    )
-                    .bits(),
-                    false => arguments.get::<i64>(step.slot.into()) as u64,
-                };
-            }
-            // SAFETY: JNI makes the function's parameters those of the method.
-            let bits = locals::in_native_code(cx, || match unsafe { words.call(function) } {
-                results if is_float(returns) => results.floats[0],
-                results => results.integers[0],
-            });
-            cx.check_exception()?;
-            // SAFETY: the function's result is of the method's type.
-            Ok(unsafe { value_of(cx, returns, bits) }.to_slot(cx))
         })
     })
+}
+
+impl Plan {
+    fn new(method: &'static Method, placement: &mut Placement) -> Plan {
+        assert_eq!(placement.next(false), ENV_WORD);
+        let (class, receiver) = if method.is_static() {
+            assert_eq!(placement.next(false), CLASS_WORD);
+            (Some(method.class()), None)
+        } else {
+            (None, Some(BasicType::Reference))
+        };
+        let mut moves = Vec::new();
+        let mut slot = 0;
+        for basic_type in receiver.into_iter().chain(method.parameter_types()) {
+            moves.push(Move {
+                slot,
+                word: placement.next(is_float(basic_type)) as u16,
+                is_reference: basic_type == BasicType::Reference,
+            });
+            slot += basic_type.slots() as u16;
+        }
+        Plan {
+            class,
+            moves: moves.into(),
+            returns: method.return_type(),
+        }
+    }
+
+    #[inline(always)]
+    fn fill(&self, cx: &mut Thread, arguments: Arguments<'_>, words: &mut [u64]) {
+        words[ENV_WORD] = Env::of(cx).bits();
+        if let Some(class) = self.class {
+            words[CLASS_WORD] = Reference::local(Some(class.mirror(cx))).bits();
+        }
+        for step in &self.moves {
+            words[step.word as usize] = if step.is_reference {
+                let object = arguments.object(cx, step.slot.into());
+                Reference::local(object.map(|object| cx.handle(object))).bits()
+            } else {
+                arguments.get::<i64>(step.slot.into()) as u64
+            };
+        }
+    }
+
+    /// Makes the call, and returns its result as a frame slot.
+    ///
+    /// # Safety
+    /// `call` returns a `jvalue` of the method's result type.
+    #[inline(always)]
+    unsafe fn run(&self, cx: &mut Thread, call: impl FnOnce() -> u64) -> Throws<u64> {
+        let bits = locals::in_native_code(cx, call);
+        cx.check_exception()?;
+        // SAFETY: the caller's promise.
+        Ok(unsafe { value_of(cx, self.returns, bits) }.to_slot(cx))
+    }
 }
 
 /// # Safety
 /// C code gave `bits` as a `jvalue` of `basic_type`.
 #[inline(always)]
-pub(super) unsafe fn value_of(cx: &runtime::Thread, basic_type: BasicType, bits: u64) -> Value {
+pub(super) unsafe fn value_of(cx: &Thread, basic_type: BasicType, bits: u64) -> Value {
     // SAFETY: the caller's promise.
     unsafe {
         match basic_type {

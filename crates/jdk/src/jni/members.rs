@@ -1,6 +1,8 @@
 //! JNI's access to fields and methods. An ID is the address of the [`Field`] or [`Method`].
 
-use classfile::{Access, BasicType, descriptor};
+use std::mem::MaybeUninit;
+
+use classfile::{Access, BasicType};
 use runtime::{Class, Field, Handle, Method, Object, Primitive, Thread, Throws, Value, exception};
 use smallvec::SmallVec;
 
@@ -9,6 +11,9 @@ use super::classes;
 use super::convert::{self, FromC, Pointer, Text};
 use super::env::Env;
 use super::references::Reference;
+
+/// JVMS 4.3.3.
+const MAX_PARAMETERS: usize = 255;
 
 pub(super) fn method_id<const STATIC: bool>(
     cx: &mut Thread,
@@ -114,10 +119,34 @@ enum Family {
     Constructor,
 }
 
-/// Tells `variadic.c` how to unpack a method's arguments: the descriptor, which has no terminator.
+/// How C passes a value through `...`; `variadic.c` has the same list.
+#[repr(u8)]
+enum Passing {
+    Int,
+    /// A `long` or a reference.
+    Word,
+    Float,
+    Double,
+}
+
+/// Tells `variadic.c` how to unpack each of a method's arguments, and returns how many there are.
 #[unsafe(no_mangle)]
-extern "C" fn minijvm_descriptor(method: Option<&'static Method>) -> *const u8 {
-    method.map_or("()V", |method| method.descriptor).as_ptr()
+extern "C" fn minijvm_parameters(
+    method: Option<&'static Method>,
+    passings: &mut [MaybeUninit<Passing>; MAX_PARAMETERS],
+) -> usize {
+    let Some(method) = method else { return 0 };
+    let mut count = 0;
+    for parameter in method.parameter_types() {
+        passings[count].write(match parameter {
+            BasicType::Long | BasicType::Reference => Passing::Word,
+            BasicType::Float => Passing::Float,
+            BasicType::Double => Passing::Double,
+            _ => Passing::Int,
+        });
+        count += 1;
+    }
+    count
 }
 
 /// Every `Call…Method…` and `NewObject…`. `target` is the receiver or the class.
@@ -139,15 +168,9 @@ extern "C" fn minijvm_call(
         } else if !method.is_static() {
             values.push(Handle::from_c(cx, target)?.into());
         }
-        for (index, parameter) in descriptor::parameters(method.descriptor).enumerate() {
+        for (index, parameter) in method.parameter_types().enumerate() {
             // SAFETY: the caller passed a `jvalue` for each parameter.
-            values.push(unsafe {
-                value_of(
-                    cx,
-                    BasicType::of(parameter),
-                    arguments.read(index + 1)[index],
-                )
-            });
+            values.push(unsafe { value_of(cx, parameter, arguments.read(index + 1)[index]) });
         }
         // SAFETY: the values were read by the descriptor, and JNI leaves their classes to the caller.
         let result = unsafe {

@@ -14,29 +14,25 @@ typedef union {
     void *l;
 } value;
 
-/* These three are defined in members.rs. */
+/* These five are defined in members.rs. */
+#define MAX_PARAMETERS 255
+enum passing { INT, WORD, FLOAT, DOUBLE };
 enum family { VIRTUAL, NONVIRTUAL, STATIC, CONSTRUCTOR };
-const char *minijvm_descriptor(void *method);
+size_t minijvm_parameters(void *method, uint8_t passings[MAX_PARAMETERS]);
 uint64_t minijvm_call(void *env, enum family, void *target, void *method, const value *arguments, bool wants_result);
 
-#define MAX_PARAMETERS 255
-
 /* Reads a copy of the list, as HotSpot does, so that the caller may use it again. */
-static void unpack(void *method, va_list original, value *next) {
+static void unpack(void *method, va_list original, value *arguments) {
     va_list list;
     va_copy(list, original);
-    for (const char *type = minijvm_descriptor(method) + 1; *type != ')'; type++, next++) {
-        switch (*type) {
-        case 'J': next->j = va_arg(list, int64_t); break;
-        case 'F': next->f = (float)va_arg(list, double); break;
-        case 'D': next->d = va_arg(list, double); break;
-        case '[':
-        case 'L':
-            next->l = va_arg(list, void *);
-            while (*type == '[') type++;
-            if (*type == 'L') while (*type != ';') type++;
-            break;
-        default: next->j = va_arg(list, int);
+    uint8_t passings[MAX_PARAMETERS];
+    size_t count = minijvm_parameters(method, passings);
+    for (size_t i = 0; i < count; i++) {
+        switch (passings[i]) {
+        case INT: arguments[i].j = va_arg(list, int); break;
+        case WORD: arguments[i].j = va_arg(list, int64_t); break;
+        case FLOAT: arguments[i].f = (float)va_arg(list, double); break;
+        case DOUBLE: arguments[i].d = va_arg(list, double); break;
         }
     }
     va_end(list);

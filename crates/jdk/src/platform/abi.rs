@@ -6,7 +6,7 @@
 //! | rdi rsi rdx rcx r8 r9 | xmm0 … xmm7 | stack … |
 //! ```
 
-use std::arch::naked_asm;
+use std::arch::{asm, naked_asm};
 
 pub(super) const FIRST_FLOAT: usize = 6;
 pub(super) const FIRST_STACKED: usize = 14;
@@ -114,6 +114,39 @@ impl Placement {
         *used += 1;
         first + *used - 1
     }
+
+    /// Whether the arguments so far fit [`call_with_integers`].
+    pub fn is_all_integers(&self) -> bool {
+        self.floats == 0 && self.stacked == 0
+    }
+}
+
+/// The words of the integer registers.
+pub type Integers = [u64; FIRST_FLOAT];
+
+/// The short way for the usual function, which needs no other register and no stack. Returns rax.
+///
+/// # Safety
+/// As for [`Words::call`].
+#[inline(always)]
+pub unsafe fn call_with_integers(function: usize, words: &Integers) -> u64 {
+    let result;
+    // SAFETY: the caller's promise. Rust aligns the stack for a call.
+    unsafe {
+        asm!(
+            "call {function}",
+            function = in(reg) function,
+            in("rdi") words[0],
+            in("rsi") words[1],
+            in("rdx") words[2],
+            in("rcx") words[3],
+            in("r8") words[4],
+            in("r9") words[5],
+            inout("rax") 0u64 => result,
+            clobber_abi("C"),
+        );
+    }
+    result
 }
 
 impl Words<'_> {

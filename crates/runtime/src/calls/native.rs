@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use classfile::{BasicType, descriptor};
+use classfile::BasicType;
 use heap::Ref;
 use smallvec::SmallVec;
 
@@ -93,9 +93,7 @@ impl<'a> Arguments<'a> {
         } else {
             Some(BasicType::Reference)
         };
-        let types = receiver
-            .into_iter()
-            .chain(descriptor::parameters(method.descriptor).map(BasicType::of));
+        let types = receiver.into_iter().chain(method.parameter_types());
         let mut index = 0;
         types
             .map(|basic_type| {

@@ -54,7 +54,7 @@ impl Class {
 
     /// [`Class::select_method`] without its checks.
     pub fn select(&'static self, resolved: &'static Method) -> Selection {
-        if resolved.is_statically_bound() {
+        if self == resolved.class() || resolved.is_statically_bound() {
             return Ok(resolved);
         }
         match self.find_overrider(resolved) {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
 
 use classfile::{Access, BasicType, Member, descriptor};
 
+use super::signature::Signature;
 use crate::{Class, MethodBody, Native, Thread, Throws, vm};
 
 pub struct Field {
@@ -53,6 +54,7 @@ pub struct Method {
     native: AtomicPtr<Native>,
     /// See [`Selector`](crate::Selector); 0 until first needed.
     pub(crate) selector: AtomicU32,
+    signature: Signature,
     class: u32,
     /// Its position among the class's methods.
     pub index: u16,
@@ -92,6 +94,7 @@ impl Method {
             body: AtomicPtr::default(),
             native: AtomicPtr::default(),
             selector: AtomicU32::new(0),
+            signature: Signature::default(),
             class: class.word(),
             index: index as u16,
             annotations: AtomicU8::new(0),
@@ -151,11 +154,19 @@ impl Method {
 
     /// Slots of arguments, counting the receiver.
     pub fn argument_slots(&self) -> usize {
-        descriptor::parameter_slots(self.descriptor) + usize::from(!self.is_static())
+        let parameters: usize = self.parameter_types().map(BasicType::slots).sum();
+        parameters + usize::from(!self.is_static())
     }
 
+    /// Without the receiver.
+    #[inline]
+    pub fn parameter_types(&self) -> impl Iterator<Item = BasicType> + use<> {
+        self.signature.parameters(self.descriptor)
+    }
+
+    #[inline]
     pub fn return_type(&self) -> BasicType {
-        BasicType::of(descriptor::return_type(self.descriptor))
+        self.signature.result(self.descriptor)
     }
 
     /// Where the engine keeps its translation of the method; null before the first call.

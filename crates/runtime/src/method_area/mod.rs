@@ -30,4 +30,5 @@ pub mod member;
 #[expect(unsafe_code)]
 pub mod mirror;
 pub mod module;
+mod signature;
 pub mod subtype;
