@@ -75,6 +75,11 @@ unsafe impl Engine for Interpreter {
         entry::invoke(cx, method, arguments)
     }
 
+    fn prepare(&self, cx: &mut Thread, method: &'static Method) -> Throws<bool> {
+        let is_new = code::Start::of(method).is_none();
+        tiers::start_of(cx, method).map(|_| is_new)
+    }
+
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>) {
         _ = frame::Activation::all(thread)
             .flat_map(|activation| activation.frames())

@@ -6,6 +6,7 @@ use runtime::{
 
 use crate::extension::{self, EXTENSIONS};
 use crate::platform::{self, memory, process};
+use crate::table::natives;
 use crate::{boot_layer, config, jni, report, signals, threads};
 
 /// Boots the class library, runs `main` as the thread "main", waits for the other threads and ends the
@@ -72,26 +73,6 @@ fn boot(cx: &mut Thread) -> Throws<bool> {
     vm().bootstrap(cx)?;
     jni::start(cx)?;
     initialize(cx, "java/lang/String")?;
-    let constants = initialize(cx, "jdk/internal/misc/UnsafeConstants")?;
-    set_static(
-        cx,
-        constants,
-        "ADDRESS_SIZE0",
-        (size_of::<usize>() as i32).into(),
-    );
-    set_static(
-        cx,
-        constants,
-        "PAGE_SIZE",
-        (memory::page_size() as i32).into(),
-    );
-    set_static(
-        cx,
-        constants,
-        "BIG_ENDIAN",
-        cfg!(target_endian = "big").into(),
-    );
-    set_static(cx, constants, "UNALIGNED_ACCESS", true.into());
     initialize(cx, SYSTEM)?;
     initialize(cx, "java/lang/Class")?;
     threads::create_groups(cx)?;
@@ -113,6 +94,29 @@ fn boot(cx: &mut Thread) -> Throws<bool> {
         extension.booted(cx)?;
     }
     Ok(true)
+}
+
+pub(crate) const UNSAFE_CONSTANTS: &str = "jdk/internal/misc/UnsafeConstants";
+
+natives! {
+    "jdk/internal/misc/UnsafeConstants" {
+        "<clinit>" => describe_the_machine,
+    }
+}
+
+/// The JDK leaves these final fields to the VM. They must be right by the time that the class counts as
+/// initialised, since translation then treats them as constants.
+fn describe_the_machine(cx: &mut Thread) -> Throws<()> {
+    let class = class!(UNSAFE_CONSTANTS).get(cx)?;
+    for (name, value) in [
+        ("ADDRESS_SIZE0", size_of::<usize>() as i32),
+        ("PAGE_SIZE", memory::page_size() as i32),
+        ("BIG_ENDIAN", cfg!(target_endian = "big").into()),
+        ("UNALIGNED_ACCESS", true.into()),
+    ] {
+        set_static(cx, class, name, value.into());
+    }
+    Ok(())
 }
 
 pub(crate) fn initialize(cx: &mut Thread, name: &str) -> Throws<&'static Class> {

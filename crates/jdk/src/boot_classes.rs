@@ -156,7 +156,7 @@ impl BootClasses {
                 format!("{name} is damaged in the JDK's image"),
             )
         };
-        let bytes = self.image.content(location).ok_or_else(damaged)?;
+        let bytes = self.image.content_or_copy(location).ok_or_else(damaged)?;
         let source = module
             .location
             .get()

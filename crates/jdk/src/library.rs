@@ -9,7 +9,7 @@ use runtime::{
 
 use crate::boot_classes::{BadImage, BootClasses, boot_classes};
 use crate::config::{CONFIG, Config};
-use crate::{EXTENSIONS, on_error};
+use crate::{EXTENSIONS, boot, boot_layer, on_error};
 use crate::{class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack};
 
 /// The installed JDK's class library. A process has only one.
@@ -29,6 +29,8 @@ impl ClassLibrary {
 fn find_native(method: &Method) -> Option<NativeFn> {
     let tables = [
         natives::find,
+        boot::find,
+        boot_layer::modifiers::find,
         reflect::find,
         stack::find,
         invoke::find,
@@ -83,6 +85,7 @@ unsafe impl Library for ClassLibrary {
     fn replaced(&self, class: &str) -> &'static [&'static str] {
         match class {
             natives::image::READER => &natives::image::REPLACED,
+            boot::UNSAFE_CONSTANTS | boot_layer::modifiers::REQUIRES_MODIFIER => &["<clinit>"],
             natives::resource::RESOURCE => &["getBytes"],
             natives::resource::JAR_READER => &["implOpen"],
             natives::resource::FOLDER_READER => &["read"],

@@ -15,4 +15,5 @@ pub mod launch;
 pub mod make_home;
 pub mod options;
 pub mod output;
+mod preloading;
 pub mod run;

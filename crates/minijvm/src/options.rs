@@ -32,6 +32,8 @@ pub struct Options {
     pub attach: attach::Config,
     pub bench: crate::bench::Config,
 
+    /// Do no work ahead of need, and keep no cache.
+    pub no_preloading: bool,
     /// Stop once the main class is loaded.
     pub dry_run: bool,
     /// What `-XshowSettings` asks for, which may be empty.

@@ -17,6 +17,7 @@ use crate::dump_fused::dump_fused;
 use crate::java_home::Jdk;
 use crate::options::{Action, LaunchMode, Options};
 use crate::output;
+use crate::preloading::Preloading;
 
 /// Thread pools size themselves by this, and a seed should mean the same on every machine.
 const SEEDED_PROCESSORS: usize = 4;
@@ -60,7 +61,11 @@ pub fn run(mut options: Options, jdk: Jdk) -> Result<()> {
     if options.action == (Action::Call { bench: true }) && options.bench.assignment.is_none() {
         return crate::bench::compare(&options);
     }
+    let preloading = Preloading::of(&options, &jdk);
     let stack = create_vm(&mut options, &jdk)?;
+    if let Some(preloading) = preloading {
+        preloading.start();
+    }
     let failure = jdk::run(stack, move |cx| {
         let outcome = act(cx, &options, &jdk)?;
         Ok(output::conclude(outcome).into())

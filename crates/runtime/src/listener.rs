@@ -8,6 +8,9 @@ use crate::{Class, Handle, Location, Method, Object, Peer, Thread, World};
 
 #[allow(unused_variables)]
 pub trait Listener: Send + Sync {
+    /// Classes can now be loaded by any thread. No Java code has run yet.
+    fn bootstrapped(&self) {}
+
     /// The class library has booted and found the method that the user asked to run.
     fn launching(&self, cx: &mut Thread, entry: &'static Method) {}
 
@@ -26,6 +29,9 @@ pub trait Listener: Send + Sync {
 
     /// Entry `index` of the class's constant pool has resolved, or a call site that uses it has linked.
     fn resolved(&self, cx: &Thread, class: &'static Class, index: u16) {}
+
+    /// The method's bytecode is needed for the first time, which is usually to translate it.
+    fn body_needed(&self, method: &'static Method) {}
 
     /// Unwinding starts at the innermost frame. It starts again after each native frame on the way.
     fn thrown(&self, cx: &mut Thread, throwable: Handle) {}

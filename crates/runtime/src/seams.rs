@@ -25,6 +25,12 @@ pub unsafe trait Engine: Send + Sync {
         arguments: &[Value],
     ) -> Throws<Value>;
 
+    /// Does now the work that the method's first call would start with, and runs none of it.
+    /// Returns false if none was left to do.
+    fn prepare(&self, _cx: &mut Thread, _method: &'static Method) -> Throws<bool> {
+        Ok(false)
+    }
+
     /// Visits the frames of the current or a stopped thread, innermost first.
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>);
 

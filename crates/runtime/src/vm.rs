@@ -141,6 +141,8 @@ impl Vm {
             array_class::create_primitive_classes(cx)?;
             references::describe_to_heap(cx)?;
             exception::preallocate_errors(cx)
-        })
+        })?;
+        crate::notify(|listener| listener.bootstrapped());
+        Ok(())
     }
 }

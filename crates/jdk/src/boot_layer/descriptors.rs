@@ -2,44 +2,17 @@
 //! `ModuleReference` for each, and the `Configuration` that holds them.
 
 use classfile::{ModuleFlags, ModuleInfo};
-use runtime::{Handle, KnownClass, Thread, Throws, exception, field, method};
+use runtime::{Handle, Thread, Throws, exception, field, method};
 use rustc_hash::FxHashMap;
 
 use super::collections::{self, Key, object};
+use super::modifiers::{Modifiers, OF_EXPORTS, OF_MODULE, OF_OPENS, OF_REQUIRES};
+use super::object_from;
 use super::resolution::Graph;
-use super::{object_from, static_object};
 
 const DESCRIPTOR: &str = "java/lang/module/ModuleDescriptor";
 const CONFIGURATION: &str = "java/lang/module/Configuration";
 const FINDERS: &str = "jdk/internal/module/SystemModuleFinders";
-
-/// An enum of modifiers, with the flag that each constant stands for.
-struct Modifiers(KnownClass, &'static [(ModuleFlags, &'static str)]);
-
-const SYNTHETIC: (ModuleFlags, &str) = (ModuleFlags::SYNTHETIC, "SYNTHETIC");
-const MANDATED: (ModuleFlags, &str) = (ModuleFlags::MANDATED, "MANDATED");
-
-static OF_MODULE: Modifiers = Modifiers(
-    KnownClass::new("java/lang/module/ModuleDescriptor$Modifier"),
-    &[(ModuleFlags::OPEN, "OPEN"), SYNTHETIC, MANDATED],
-);
-static OF_REQUIRES: Modifiers = Modifiers(
-    KnownClass::new("java/lang/module/ModuleDescriptor$Requires$Modifier"),
-    &[
-        (ModuleFlags::TRANSITIVE, "TRANSITIVE"),
-        (ModuleFlags::STATIC, "STATIC"),
-        SYNTHETIC,
-        MANDATED,
-    ],
-);
-static OF_EXPORTS: Modifiers = Modifiers(
-    KnownClass::new("java/lang/module/ModuleDescriptor$Exports$Modifier"),
-    &[SYNTHETIC, MANDATED],
-);
-static OF_OPENS: Modifiers = Modifiers(
-    KnownClass::new("java/lang/module/ModuleDescriptor$Opens$Modifier"),
-    &[SYNTHETIC, MANDATED],
-);
 
 /// What is made for one module.
 pub(super) struct Described {
@@ -112,14 +85,7 @@ impl<'a> Shared<'a> {
     }
 
     fn modifiers(&self, cx: &mut Thread, of: &Modifiers, flags: ModuleFlags) -> Throws<Handle> {
-        let Modifiers(class, constants) = of;
-        let mut keys = Vec::new();
-        for &(flag, name) in *constants {
-            if flags.contains(flag) {
-                let constant = static_object(cx, class, name)?;
-                keys.push(Key::by_identity(cx, constant));
-            }
-        }
+        let keys = of.constants(cx, flags)?;
         self.set(cx, &keys)
     }
 

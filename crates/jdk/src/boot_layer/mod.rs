@@ -10,6 +10,7 @@
 mod collections;
 mod descriptors;
 mod layer;
+pub(crate) mod modifiers;
 mod resolution;
 
 use classfile::ClassFile;
@@ -73,9 +74,10 @@ fn boot_from_image(cx: &mut Thread) -> Throws<bool> {
         return Ok(false);
     };
 
-    // In this order, the JDK needs no `MethodHandles.Lookup` to get at the first two.
+    // In this order, the JDK needs no `MethodHandles.Lookup` to get at the first three.
     initialize(cx, "java/lang/module/ModuleDescriptor")?;
     initialize(cx, "java/net/URI")?;
+    initialize(cx, "java/net/URL")?;
     let bootstrap = initialize(cx, BOOTSTRAP)?;
     initialize(cx, "jdk/internal/loader/BootLoader")?;
     let layer = layer::define(cx, &graph)?;

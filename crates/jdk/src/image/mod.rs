@@ -15,6 +15,8 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use memmap2::Mmap;
 
@@ -23,10 +25,13 @@ const MAJOR_VERSION: usize = 1;
 const HEADER_SIZE: usize = 28;
 /// The prime of the FNV hash, which is also the first seed.
 const FNV_PRIME: u32 = 0x0100_0193;
+/// How many entries are copied rather than used in place: a few more than the VM's own start-up needs.
+const EARLY_COPIES: usize = 360;
 
 pub(crate) struct Image {
     file: File,
     map: Mmap,
+    requests: AtomicUsize,
     slots: usize,
     /// Where the tables after the redirects start.
     offsets: usize,
@@ -102,6 +107,7 @@ impl Image {
         Ok(Image {
             file,
             map,
+            requests: AtomicUsize::new(0),
             slots,
             offsets,
             locations,
@@ -188,8 +194,18 @@ impl Image {
         compression::expand(self, stored).map(Cow::Owned)
     }
 
-    /// A copy of an entry's content. For a small entry far from any other in use this is cheaper,
-    /// since touching the mapping makes the kernel map 64 KB around it.
+    /// The same, but the first entries are copied. Touching the mapping makes the kernel map 64 KB
+    /// around the place, which costs more than a copy until many neighbours are in use too.
+    pub(crate) fn content_or_copy(&self, location: Location) -> Option<Cow<'_, [u8]>> {
+        if self.requests.fetch_add(1, Relaxed) < EARLY_COPIES
+            && let Some(copy) = self.read(location)
+        {
+            return Some(copy.into());
+        }
+        self.content(location)
+    }
+
+    /// A copy of an entry's content, which leaves its part of the mapping untouched.
     pub(crate) fn read(&self, location: Location) -> Option<Vec<u8>> {
         let mut stored = vec![0; self.stored(location)?.len()];
         let start = (self.contents + location.start) as u64;

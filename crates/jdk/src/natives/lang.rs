@@ -96,7 +96,7 @@ fn set_stream(cx: &mut Thread, name: &str, stream: Option<Handle>) -> Throws<()>
         .map(|system| set_static(cx, system, name, stream.into()))
 }
 
-pub(crate) fn available_processors() -> usize {
+pub fn available_processors() -> usize {
     static COUNT: LazyLock<usize> = LazyLock::new(|| match config().ignore_container {
         true => heap::processors(),
         false => heap::machine_processors(),

@@ -20,7 +20,7 @@ mod thread;
 mod unsafe_class;
 
 pub use counters::text_counters;
-pub(crate) use lang::available_processors;
+pub use lang::available_processors;
 use runtime::{Leaf, Method, NativeFn, Thread, Thrown, exception};
 pub(crate) use settings::new_texts;
 

@@ -29,29 +29,42 @@ pub fn terminated_copy<T: Copy + Default>(elements: &[T]) -> Option<usize> {
     }
 }
 
-/// Backs the next megabytes of `malloc` with huge pages, which spares class loading most page faults.
+const HUGE_PAGE: usize = 2 << 20;
+/// How much of a thread's arena of `malloc` is made ready at once.
+const ROOM: usize = 8 * HUGE_PAGE;
+
+/// Makes `malloc` keep the memory that it is given back, and prepares the calling thread's arena.
 pub fn prepare_malloc() {
-    const HUGE_PAGE: usize = 2 << 20;
-    const ROOM: usize = 6 * HUGE_PAGE;
-    const DEFAULT_PAD: usize = 128 << 10;
-    // SAFETY: options and advice change no contents, and each block is freed at most once.
+    // SAFETY: the options change no contents.
     #[cfg(target_env = "gnu")]
     unsafe {
         // Each further arena reserves 64 MB, which under `ulimit -v` the threads' stacks need more.
         if heap::address_space_limit() != usize::MAX {
             libc::mallopt(libc::M_ARENA_MAX, 2);
         }
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * HUGE_PAGE as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * ROOM as i32);
-        libc::mallopt(libc::M_TOP_PAD, ROOM as i32);
-        // Grows the heap, and touches the page after the block.
-        let block = std::hint::black_box(libc::malloc(2 * DEFAULT_PAD));
-        libc::mallopt(libc::M_TOP_PAD, DEFAULT_PAD as i32);
-        let start = (block as usize + 3 * DEFAULT_PAD).next_multiple_of(HUGE_PAGE);
-        libc::madvise(start as _, ROOM - HUGE_PAGE, libc::MADV_HUGEPAGE);
-        libc::free(block);
-        // Uses up the addresses before the first huge page, without touching them.
-        std::hint::black_box(libc::malloc(start - block as usize));
+    }
+    prepare_thread_malloc();
+}
+
+/// Backs the next megabytes of the calling thread's arena with huge pages. One of those costs a
+/// sixteenth of the time that its 512 ordinary pages would.
+pub fn prepare_thread_malloc() {
+    // SAFETY: options and advice change no contents, and each block is freed at most once.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        // The block must come from the arena, and not be a mapping of its own.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * ROOM as i32);
+        let block = std::hint::black_box(libc::malloc(ROOM));
+        if !block.is_null() {
+            let start = (block as usize + page_size()).next_multiple_of(HUGE_PAGE);
+            let length = block as usize + ROOM - start;
+            libc::madvise(start as _, length, libc::MADV_HUGEPAGE);
+            libc::free(block);
+            // Uses up the addresses before the first huge page, without touching them.
+            std::hint::black_box(libc::malloc(start - block as usize));
+        }
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * HUGE_PAGE as i32);
     }
 }
 

@@ -17,7 +17,7 @@ const FORMS: [&str; 6] = [
     "[FLAGS] --call CLASS.METHOD [ARGS]",
 ];
 
-const VARIABLES: [(&str, &str); 4] = [
+const VARIABLES: [(&str, &str); 5] = [
     (
         "JAVA_HOME",
         "The JDK whose class library is used, unless --jdk is given. Without either, that of the java on PATH.",
@@ -26,6 +26,10 @@ const VARIABLES: [(&str, &str); 4] = [
     (
         "JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS",
         "Flags that are read before those on the command line.",
+    ),
+    (
+        "XDG_CACHE_HOME",
+        "Its folder minijvm keeps lists of the classes that commands needed. The default is ~/.cache.",
     ),
     (
         "RUST_LOG",

@@ -67,7 +67,10 @@ impl Method {
             .body
             .compare_exchange(std::ptr::null_mut(), address, AcqRel, Acquire);
         match raced {
-            Ok(_) => Some(body),
+            Ok(_) => {
+                crate::notify(|listener| listener.body_needed(body.method));
+                Some(body)
+            }
             Err(_) => self.body(),
         }
     }

@@ -1,5 +1,8 @@
 //! Mirrors: the `java.lang.Class` objects, which also hold their classes' static fields.
 
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::fence;
+
 use classfile::{Constant, Kind};
 
 use super::layout::MIRROR_FIELDS;
@@ -40,10 +43,12 @@ impl Class {
         object.set(&CLASS_WORD, self.word() as i32);
         let loader = self.loader.object.and_then(|root| cx.object_in(root));
         object.set_reference(field!("java/lang/Class", "classLoader"), loader);
-        object.set_reference(
-            field!("java/lang/Class", "module"),
-            self.module.object(cx, self.loader),
-        );
+        // Early in the boot there is none yet, and another thread may be handing it out right now.
+        // With the fence in `Module::set_object`, at least one of the two sees what the other has set.
+        fence(SeqCst);
+        if let Some(module) = self.module.object(cx, self.loader) {
+            object.set_reference(field!("java/lang/Class", "module"), Some(module));
+        }
         let component = self
             .component()
             .and_then(|component| cx.object_in(component.mirror));

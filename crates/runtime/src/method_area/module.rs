@@ -2,8 +2,8 @@
 //!
 //! Until the class library defines `java.base`, every class of the bootstrap loader belongs to it.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, fence};
 use std::sync::{LazyLock, OnceLock};
 
 use parking_lot::RwLock;
@@ -114,13 +114,16 @@ impl Module {
     pub fn set_object(&'static self, cx: &Thread, loader: &'static Loader, object: Object<'_>) {
         self.object.get_or_init(|| loader.arena.root(Some(object)));
         if std::ptr::eq(self, Module::java_base()) || self.name.is_none() {
+            // A class that has no mirror yet will find the object itself.
+            fence(SeqCst);
             for class in vm()
                 .classes(cx)
                 .into_iter()
                 .filter(|class| std::ptr::eq(class.module, self))
             {
-                let mirror = cx.object_in(class.mirror_root()).expect("a mirror");
-                mirror.set_reference(field!("java/lang/Class", "module"), Some(object));
+                if let Some(mirror) = cx.object_in(class.mirror_root()) {
+                    mirror.set_reference(field!("java/lang/Class", "module"), Some(object));
+                }
             }
         }
     }
