@@ -75,9 +75,8 @@ unsafe impl Engine for Interpreter {
         entry::invoke(cx, method, arguments)
     }
 
-    fn prepare(&self, cx: &mut Thread, method: &'static Method) -> Throws<bool> {
-        let is_new = code::Start::of(method).is_none();
-        tiers::start_of(cx, method).map(|_| is_new)
+    unsafe fn prepare(&self, cx: &Thread, method: &'static Method) -> bool {
+        code::Start::of(method).is_none() && tiers::translate_verified(cx, method).is_some()
     }
 
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>) {

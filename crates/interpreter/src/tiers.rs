@@ -42,15 +42,18 @@ fn first_tier(method: &'static Method) -> Tier {
 
 fn translate_first(cx: &mut Thread, method: &'static Method) -> Throws<Start> {
     method.class().link(cx)?;
-    let tier = first_tier(method);
-    let Some(code) = translate(cx, method, tier, false) else {
+    translate_verified(cx, method).ok_or_else(|| {
         let message = format_args!(
             "the operand stack of {method} is deeper than minijvm's limit of 32,760 slots"
         );
-        return Err(cx.throw("java/lang/StackOverflowError", message));
-    };
+        cx.throw("java/lang/StackOverflowError", message)
+    })
+}
+
+pub fn translate_verified(cx: &Thread, method: &'static Method) -> Option<Start> {
+    let code = translate(cx, method, first_tier(method), false)?;
     let _changing = CHANGING.lock();
-    Ok(Start::of(method).unwrap_or_else(|| {
+    Some(Start::of(method).unwrap_or_else(|| {
         let code = code.install();
         code.publish();
         code.start()

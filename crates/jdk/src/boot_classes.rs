@@ -1,8 +1,7 @@
 //! Where the bootstrap loader finds class files: `--patch-module`, the JDK's module image, and
 //! `-Xbootclasspath/a`.
 //!
-//! A package of a named module is looked for in that module alone. The image is mapped, and its
-//! classes are never copied.
+//! A package of a named module is looked for in that module alone.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -49,14 +48,14 @@ pub(crate) struct BootClasses {
 }
 
 /// A folder or a jar.
-struct Entry {
+pub(crate) struct Entry {
     path: PathBuf,
     source: String,
     jar: OnceLock<Option<Jar>>,
 }
 
 impl Entry {
-    fn new(path: PathBuf) -> Entry {
+    pub(crate) fn new(path: PathBuf) -> Entry {
         Entry {
             source: path.display().to_string(),
             path,
@@ -96,7 +95,7 @@ impl Entry {
     }
 }
 
-fn find_in<'a>(mut entries: impl Iterator<Item = &'a Entry>, name: &str) -> Found<'a> {
+pub(crate) fn find_in<'a>(mut entries: impl Iterator<Item = &'a Entry>, name: &str) -> Found<'a> {
     entries
         .find_map(|entry| entry.find(name).transpose())
         .transpose()
@@ -162,6 +161,11 @@ impl BootClasses {
             .get()
             .map_or("jrt:/java.base", String::as_str);
         Ok(Some((bytes, source)))
+    }
+
+    pub(crate) fn has_class(&self, module: &str, name: &str) -> bool {
+        let path = ["/", module, "/", name, ".class"];
+        self.image.locate(&path).is_some()
     }
 
     /// A file of one of the image's modules.

@@ -3,6 +3,7 @@
 mod boot;
 mod boot_classes;
 mod boot_layer;
+pub mod class_finder;
 #[expect(unsafe_code)]
 mod class_path;
 mod config;

@@ -40,7 +40,8 @@ impl Preloading {
     /// `None` if it is turned off, or if loading a class of the JDK could fail.
     pub(crate) fn of(options: &Options, jdk: &Jdk) -> Option<Preloading> {
         let may_fail = options.library.has_unusual_places() || options.vm.verify == Verify::All;
-        if options.no_preloading || may_fail {
+        // Classes that are drafted and never used would count against the limit.
+        if options.no_preloading || may_fail || options.vm.max_metaspace.is_some() {
             return None;
         }
         Some(Preloading {
@@ -61,7 +62,7 @@ impl Preloading {
         let has_room =
             jdk::available_processors() > 1 && heap.statistics().total().max >= LEAST_HEAP;
         if has_room && !is_watched {
-            preload::install(cache_folder().as_deref(), self, jdk::prepare_thread_malloc);
+            preload::install(cache_folder().as_deref(), self);
         }
     }
 }

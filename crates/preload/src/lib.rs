@@ -1,6 +1,6 @@
 //! Does on an idle processor what a short run is about to need.
 //!
-//! Most of such a run goes on the JDK's classes: reading them, and translating their methods. A second
+//! Much of such a run goes on classes: reading and verifying them, and translating their methods. A second
 //! thread [replays](replay) two [lists](list) of that work while the program runs, so that the program
 //! finds most of it done. The first list is built in, and covers the VM's own start-up. The second has
 //! what else the same command needed before, and is [stored](store) between runs.
@@ -17,11 +17,14 @@ use std::hash::Hash;
 use std::path::Path;
 use std::sync::{Once, OnceLock};
 
+use jdk::class_finder::BuiltInLoaders;
+use jdk::{EXTENSIONS, Extension};
 use parking_lot::Mutex;
-use runtime::{Class, HOOKS, Listener, Method, Thread, Throws, VmStack, vm};
+use runtime::{Class, HOOKS, Listener, Method, Thread, Throws, VmStack};
 use rustc_hash::FxHashSet;
 
 use self::list::Step;
+use self::replay::Replay;
 use self::store::{FULL_LIST, Slot};
 
 /// What JDK 25 needs to print one line, most of which fits the other versions too. `docs/start-up.md`
@@ -35,12 +38,11 @@ const LEAST_NEWS: usize = 50;
 
 struct Preloader {
     slot: Option<Slot>,
-    prepare_malloc: fn(),
     stored: OnceLock<Stored>,
     /// Completes when classes can be loaded.
     vm_started: Once,
-    /// Completes when the module system has booted, or a little later.
-    program_started: Once,
+    /// Set when the class library has booted.
+    loaders: OnceLock<BuiltInLoaders>,
     /// What this run has needed, whether on a list or not.
     needed: Mutex<Vec<Step<'static>>>,
 }
@@ -55,17 +57,16 @@ struct Stored {
 /// Starts the second thread. Call it before the VM boots.
 ///
 /// The command's own list is kept in `cache`, if given. `key` must tell commands, JDKs and builds apart.
-/// The thread calls `prepare_malloc` before it allocates much.
-pub fn install(cache: Option<&Path>, key: impl Hash, prepare_malloc: fn()) {
+pub fn install(cache: Option<&Path>, key: impl Hash) {
     let preloader: &Preloader = Box::leak(Box::new(Preloader {
         slot: cache.map(|folder| Slot::new(folder, key)),
-        prepare_malloc,
         stored: OnceLock::new(),
         vm_started: Once::new(),
-        program_started: Once::new(),
+        loaders: OnceLock::new(),
         needed: Mutex::default(),
     }));
     HOOKS.listeners.add(preloader);
+    EXTENSIONS.add(preloader);
     let thread = std::thread::Builder::new().stack_size(NATIVE_STACK_SIZE);
     // Without the thread, the program does the work itself.
     _ = thread.name("Preloader".into()).spawn(|| preloader.run());
@@ -81,27 +82,12 @@ impl Preloader {
             return;
         };
         self.vm_started.wait();
-        (self.prepare_malloc)();
+        jdk::prepare_thread_malloc();
         Thread::while_attached(stack, NATIVE_STACK_SIZE / 2, |cx| {
-            // The only error that is left is a full heap.
-            if self.replay_both(cx).is_err() {
-                cx.clear_exception();
-            }
+            Replay::new(cx, None).run(START_UP);
+            let stored = cx.in_safe_region(|| self.stored());
+            Replay::new(cx, Some(&self.loaders)).run(&stored.list);
         });
-    }
-
-    fn replay_both(&self, cx: &mut Thread) -> Throws<()> {
-        let load = |cx: &mut Thread, name: &str| vm().boot_loader.try_load_class(cx, name);
-        replay::replay(cx, START_UP, load)?;
-        let stored = cx.in_safe_region(|| self.stored());
-        replay::replay(cx, &stored.list, |cx, name| {
-            if let Some(class) = load(cx, name)? {
-                return Ok(Some(class));
-            }
-            // Until the module system has booted, the loader finds only the classes of `java.base`.
-            cx.in_safe_region(|| self.program_started.wait());
-            load(cx, name)
-        })
     }
 
     fn stored(&self) -> &Stored {
@@ -113,7 +99,7 @@ impl Preloader {
     }
 
     fn note(&self, class: &'static Class, method: Option<&'static Method>) {
-        if self.slot.is_some() && class.loader.is_boot() && !class.is_hidden() {
+        if self.slot.is_some() && class.arena.is_permanent() && !class.is_hidden() {
             self.needed.lock().push(Step {
                 class: class.name,
                 method: method.map(|method| (method.name, method.descriptor)),
@@ -138,13 +124,17 @@ impl Preloader {
     }
 }
 
+impl Extension for Preloader {
+    fn booted(&self, cx: &mut Thread) -> Throws<()> {
+        let loaders = BuiltInLoaders::get(cx)?;
+        self.loaders.get_or_init(|| loaders);
+        Ok(())
+    }
+}
+
 impl Listener for Preloader {
     fn bootstrapped(&self) {
         self.vm_started.call_once(|| ());
-    }
-
-    fn launching(&self, _: &mut Thread, _: &'static Method) {
-        self.program_started.call_once(|| ());
     }
 
     fn class_loaded(&self, _: &Thread, class: &'static Class) {

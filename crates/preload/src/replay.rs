@@ -1,34 +1,105 @@
 //! Goes through a list, ahead of the program.
 //!
-//! Invariant: no Java code runs here. The VM alone loads and links the bootstrap loader's classes.
+//! The bootstrap loader's classes are loaded outright, since the VM alone does that and it cannot fail.
+//! Those of the other built-in loaders are only drafted.
+//!
+//! Invariant: no Java code runs here.
 
-use runtime::{Class, Thread, Throws, vm};
+use std::sync::OnceLock;
+
+use jdk::class_finder::{self, BuiltInLoaders, ClassFinder};
+use runtime::{Class, ClassBytes, Guess, Loader, Thread, vm};
+use rustc_hash::FxHashSet;
 
 use crate::list;
 
 /// How many steps are left to the program once it has caught up. Working on its very next steps would
 /// only repeat its work.
 const LEAP: usize = 150;
+/// A class with a longer chain of new supertypes is left to the program, as the chain may be a circle.
+const MAX_DEPTH: usize = 32;
 
-/// `find` gives the class of a name, if there is one.
-pub(crate) fn replay(
-    cx: &mut Thread,
-    list: &str,
-    find: impl Fn(&mut Thread, &str) -> Throws<Option<&'static Class>>,
-) -> Throws<()> {
-    let mut steps = list::steps(list);
-    let mut class = None;
-    while let Some(step) = steps.next() {
-        cx.poll()?;
-        if class.is_none_or(|class: &Class| class.name != step.class) {
-            class = find(cx, step.class)?;
-        }
-        if let (Some(class), Some((name, descriptor))) = (class, step.method)
-            && let Some(method) = class.declared_method(name, descriptor)
-            && !vm().engine.prepare(cx, method)?
-        {
-            steps.nth(LEAP);
+pub(crate) struct Replay<'a> {
+    cx: &'a mut Thread,
+    /// Set when the class library has booted. Without it, only `java.base` is searched.
+    loaders: Option<&'a OnceLock<BuiltInLoaders>>,
+    finder: Option<ClassFinder>,
+    depth: usize,
+    is_heap_full: bool,
+}
+
+impl<'a> Replay<'a> {
+    pub(crate) fn new(
+        cx: &'a mut Thread,
+        loaders: Option<&'a OnceLock<BuiltInLoaders>>,
+    ) -> Replay<'a> {
+        Replay {
+            cx,
+            loaders,
+            finder: None,
+            depth: 0,
+            is_heap_full: false,
         }
     }
-    Ok(())
+
+    pub(crate) fn run(&mut self, list: &str) {
+        let mut steps = list::steps(list);
+        let (mut name, mut class) = ("", None);
+        let mut unverified = FxHashSet::default();
+        while let Some(step) = steps.next() {
+            if self.is_heap_full || self.cx.poll().is_err() {
+                return self.cx.clear_exception();
+            }
+            if step.class != name {
+                (name, class) = (step.class, self.class(step.class));
+            }
+            let (Some(class), Some((method, descriptor))) = (class, step.method) else {
+                continue;
+            };
+            if unverified.contains(name) || !class.verify_early(self) {
+                unverified.insert(name);
+            } else if let Some(method) = class.declared_method(method, descriptor)
+                && !method.prepare(self.cx)
+            {
+                steps.nth(LEAP);
+            }
+        }
+    }
+
+    /// Waits for the class library to boot, unless the class is in `java.base`.
+    fn loader_of(&mut self, name: &str) -> Option<&'static Loader> {
+        if self.finder.is_none() && class_finder::is_in_java_base(name) {
+            return Some(vm().boot_loader);
+        }
+        let loaders = self.loaders?;
+        let make = || ClassFinder::new(*self.cx.in_safe_region(|| loaders.wait()));
+        Some(self.finder.get_or_insert_with(make).loader_of(name))
+    }
+}
+
+impl Guess for Replay<'_> {
+    fn class(&mut self, name: &str) -> Option<&'static Class> {
+        if let Some(class) = vm().boot_loader.find(name) {
+            return Some(class);
+        }
+        let loader = self.loader_of(name)?;
+        if loader.is_boot() {
+            let loaded = loader.try_load_class(self.cx, name);
+            self.is_heap_full |= loaded.is_err();
+            return loaded.ok()?;
+        }
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let class = loader.draft(name, self);
+        self.depth -= 1;
+        class
+    }
+
+    fn bytes(&mut self, loader: &Loader, name: &str) -> Option<ClassBytes> {
+        let finder = self.finder.as_ref()?;
+        // A slow disk must not hold up a collection.
+        self.cx.in_safe_region(|| finder.read(loader, name))
+    }
 }

@@ -29,6 +29,7 @@ pub use calls::native::{Arguments, FromSlot, IntoSlot, Leaf, Native, NativeFn, N
 pub use hooks::{HOOKS, Hooks, Registry, exit, notify};
 pub use listener::Listener;
 pub use loading::definition::{Definition, Hidden};
+pub use loading::draft::Guess;
 pub use loading::initialization::ClassState;
 pub use loading::loader::Loader;
 pub use loading::parsing::ClassBytes;

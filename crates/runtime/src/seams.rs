@@ -26,9 +26,12 @@ pub unsafe trait Engine: Send + Sync {
     ) -> Throws<Value>;
 
     /// Does now the work that the method's first call would start with, and runs none of it.
-    /// Returns false if none was left to do.
-    fn prepare(&self, _cx: &mut Thread, _method: &'static Method) -> Throws<bool> {
-        Ok(false)
+    /// Returns false if none was left to do. The class may be a draft, which has no mirror yet.
+    ///
+    /// # Safety
+    /// The method's bytecode is verified, though its class need not be linked.
+    unsafe fn prepare(&self, _cx: &Thread, _method: &'static Method) -> bool {
+        false
     }
 
     /// Visits the frames of the current or a stopped thread, innermost first.

@@ -127,7 +127,7 @@ fn object_from(cx: &mut Thread, method: &KnownMethod, arguments: &[Value]) -> Th
 }
 
 /// What the class's initialiser leaves in a static field.
-fn static_object(cx: &mut Thread, class: &KnownClass, name: &str) -> Throws<Handle> {
+pub(crate) fn static_object(cx: &mut Thread, class: &KnownClass, name: &str) -> Throws<Handle> {
     let class = class.get(cx)?;
     class.initialize(cx)?;
     let field = class.field_named(name);

@@ -18,6 +18,7 @@ mod memory_model;
 mod mistakes;
 mod mutants;
 mod natives;
+mod preloading;
 mod process;
 mod programs;
 mod start_up;
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
         home::tests,
         attach::tests,
         start_up::tests,
+        preloading::tests,
         cases::tests,
         inspect::tests,
         jni::tests,

@@ -1,4 +1,4 @@
-//! The boot of the module system, on whole JDKs and on images that `jlink` makes, and preloading.
+//! The boot of the module system, on whole JDKs and on images that `jlink` makes.
 
 use std::fs;
 use std::path::Path;
@@ -90,62 +90,11 @@ fn first_bytes(path: &Path) -> [u8; 1000] {
     bytes
 }
 
-/// Runs `start_up/Preloaded.java` with a cache in `folder`, and returns what it printed.
-fn run_with_cache(jdk: &Jdk, folder: &Path, flags: &[&str], task: &str) -> String {
-    let unit = Unit::new(support::java_files_in("start_up"));
-    support::compile([&unit]);
-    let mut command = jdk.minijvm();
-    command.env("XDG_CACHE_HOME", folder);
-    command.arg("-XX:ActiveProcessorCount=2").args(flags);
-    command.arg("-cp").arg(unit.classes());
-    command.args(["Preloaded", task]).run().success()
-}
-
-fn a_second_run_preloads_what_the_first_needed(jdk: &Jdk) {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |flags: &[&str], task| run_with_cache(jdk, folder.path(), flags, task);
-    let first = run(&[], "work");
-    assert_eq!(first, "1,234.50 on Thursday\nINFO\n");
-    // Other flags are no other command. Collections now meet the second thread.
-    assert_eq!(run(&["--gc-stress=500"], "work"), first);
-    assert_eq!(run(&[], "await"), "loaded early, initialised late\n");
-    for flag in ["-Xshare:off", "-XX:ActiveProcessorCount=1", "-Xmx32m"] {
-        assert_eq!(run(&[flag], "look"), "not loaded\n");
-    }
-}
-
-fn a_useless_cache_is_harmless() {
-    let (jdk, folder) = (support::newest_jdk(), tempfile::tempdir().unwrap());
-    let (cache, lists) = (folder.path(), folder.path().join("minijvm"));
-    let expected = run_with_cache(jdk, cache, &["-Xshare:off"], "work");
-    assert!(!lists.exists());
-
-    run_with_cache(jdk, cache, &[], "work");
-    let [list] = &support::files_in(&lists)[..] else {
-        panic!("one command has one list");
-    };
-    let whole = fs::read(list).unwrap();
-    fs::write(list, &whole[..whole.len() / 2]).unwrap();
-    assert_eq!(run_with_cache(jdk, cache, &[], "work"), expected);
-    assert!(fs::read(list).unwrap().len() > whole.len() * 3 / 4);
-
-    // No folder can be made inside a file.
-    assert_eq!(run_with_cache(jdk, list, &[], "work"), expected);
-}
-
 pub fn tests() -> Vec<Trial> {
     let mut tests = support::test_on_each_jdk(
         "start_up::usual_layers",
         the_vm_builds_the_usual_boot_layers,
     );
-    tests.extend(support::test_on_each_jdk(
-        "start_up::preload",
-        a_second_run_preloads_what_the_first_needed,
-    ));
-    tests.push(support::test(
-        "start_up::preload::useless_cache",
-        a_useless_cache_is_harmless,
-    ));
     let oldest = &support::jdks()[0];
     for (name, compression) in [("shared_strings", "1"), ("zip", "2")] {
         let body = move || a_linked_image_boots(oldest, compression);

@@ -44,9 +44,9 @@ pub struct Hidden {
     pub class_data: Option<Handle>,
 }
 
-struct Supertypes {
-    superclass: Option<&'static Class>,
-    interfaces: Box<[&'static Class]>,
+pub(super) struct Supertypes {
+    pub superclass: Option<&'static Class>,
+    pub interfaces: Box<[&'static Class]>,
 }
 
 impl Loader {
@@ -59,10 +59,10 @@ impl Loader {
         cx.scope(|cx| {
             let trusted = how.trusted || self.is_boot() || self.is_for_reflection(cx);
             let how = Definition { trusted, ..how };
-            let file = OwnedClassFile::parse(cx, bytes, how.name, trusted)?;
-            self.check_name(cx, &file, how)?;
-            let supertypes = self.load_supertypes(cx, &file, how)?;
-            let class = self.create(cx, file, supertypes, how)?;
+            let class = match self.create_from_draft(cx, &bytes, how)? {
+                Some(class) => class,
+                None => self.create(cx, bytes, how)?,
+            };
             if !trusted {
                 check_final_methods(cx, class)?;
             }
@@ -123,26 +123,16 @@ impl Loader {
     fn create(
         &'static self,
         cx: &mut Thread,
-        file: OwnedClassFile,
-        Supertypes {
-            superclass,
-            interfaces,
-        }: Supertypes,
+        bytes: ClassBytes,
         how: Definition,
     ) -> Throws<&'static Class> {
-        let mut name = how.name.unwrap_or(file.name()).to_owned();
-        let module = self.module_for(package_of(&name));
-        if !how.trusted {
-            check_supertypes(cx, &file, (self, module), superclass, &interfaces)?;
-        }
-        // SAFETY: the layout's names point into the class file's bytes or its pool's side storage,
-        // which stay put when the file moves into the class.
-        let lasting_file = unsafe { &*std::ptr::from_ref(&*file) };
-        let layout = Layout::of(lasting_file, superclass, self.is_boot());
-        let size = file.size() + layout.fields.len() * size_of::<Field>();
+        let file = OwnedClassFile::parse(cx, bytes, how.name, how.trusted)?;
+        let supertypes = self.admit(cx, &file, how)?;
+        let layout = self.lay_out(&file, &supertypes);
         let is_weak = how.hidden.is_some_and(|hidden| !hidden.strong);
         if !self.is_boot() {
-            vm().class_space.make_room(cx, size)?;
+            vm().class_space
+                .make_room(cx, size_of_class(&file, &layout))?;
         } else if is_weak {
             // The JDK's classes are never refused: it needs them to report a full method area.
             vm().class_space.unload_if_due(cx);
@@ -155,6 +145,56 @@ impl Loader {
         } else {
             self.arena
         };
+        let class = self.derive(file, supertypes, layout, arena, how);
+        class.complete(cx, mirror, how);
+        Ok(class)
+    }
+
+    /// Loads the supertypes, and throws unless this loader may have a class with this name and those.
+    pub(super) fn admit(
+        &'static self,
+        cx: &mut Thread,
+        file: &ClassFile,
+        how: Definition,
+    ) -> Throws<Supertypes> {
+        self.check_name(cx, file, how)?;
+        let supertypes = self.load_supertypes(cx, file, how)?;
+        if !how.trusted {
+            let module = self.module_for(package_of(how.name.unwrap_or(file.name())));
+            check_supertypes(
+                cx,
+                file,
+                (self, module),
+                supertypes.superclass,
+                &supertypes.interfaces,
+            )?;
+        }
+        Ok(supertypes)
+    }
+
+    /// The layout is only for [`Loader::derive`], together with `file`.
+    pub(super) fn lay_out(&self, file: &OwnedClassFile, supertypes: &Supertypes) -> Layout {
+        // SAFETY: the layout's names point into the class file's bytes or its pool's side storage,
+        // which stay put when the file moves into the class.
+        let lasting_file = unsafe { &*std::ptr::from_ref(&**file) };
+        Layout::of(lasting_file, supertypes.superclass, self.is_boot())
+    }
+
+    /// Makes all of a class that lies outside the heap.
+    pub(super) fn derive(
+        &'static self,
+        file: OwnedClassFile,
+        Supertypes {
+            superclass,
+            interfaces,
+        }: Supertypes,
+        layout: Layout,
+        arena: &'static Arena,
+        how: Definition,
+    ) -> &'static Class {
+        let mut name = how.name.unwrap_or(file.name()).to_owned();
+        let module = self.module_for(package_of(&name));
+        arena.charge(size_of_class(&file, &layout));
         let mut shape = Shape::new(
             layout.kind,
             layout.instance_size,
@@ -162,7 +202,7 @@ impl Loader {
             arena.holder_cell(),
         );
         shape.may_be_holder = layout.may_be_holder;
-        let class = vm().class_space.place(|word| {
+        vm().class_space.place_unlisted(|word| {
             if how.hidden.is_some() {
                 name += &format!("+{word:#018x}");
             }
@@ -186,25 +226,7 @@ impl Loader {
             class.trusted = how.trusted;
             class.pool = Some(RuntimeConstantPool::new(word, file));
             class
-        });
-        arena.charge(size);
-        if let Some(mirror) = mirror {
-            const CLASS: &str = "java/lang/Class";
-            class.attach_mirror(cx, mirror);
-            let class_data = how.hidden.and_then(|hidden| hidden.class_data);
-            cx.write(mirror, field!(CLASS, "classData"), class_data);
-            cx.write(
-                mirror,
-                field!(CLASS, "protectionDomain"),
-                how.protection_domain,
-            );
-        }
-        if let Some(hidden) = how.hidden {
-            let host = hidden.nest_host.unwrap_or(class);
-            class.nest.get_or_init(|| (host, None));
-            arena.depend_on(cx, host.arena);
-        }
-        Ok(class)
+        })
     }
 
     /// Makes the class known, and returns the class that now has its name.
@@ -230,6 +252,33 @@ impl Loader {
         announce(cx, class, source);
         Ok(recorded)
     }
+}
+
+impl Class {
+    /// Lists a class that has been derived, and gives it its mirror and its nest.
+    pub(super) fn complete(&'static self, cx: &Thread, mirror: Option<Handle>, how: Definition) {
+        vm().class_space.list(self);
+        if let Some(mirror) = mirror {
+            const CLASS: &str = "java/lang/Class";
+            self.attach_mirror(cx, mirror);
+            let class_data = how.hidden.and_then(|hidden| hidden.class_data);
+            cx.write(mirror, field!(CLASS, "classData"), class_data);
+            cx.write(
+                mirror,
+                field!(CLASS, "protectionDomain"),
+                how.protection_domain,
+            );
+        }
+        if let Some(hidden) = how.hidden {
+            let host = hidden.nest_host.unwrap_or(self);
+            self.nest.get_or_init(|| (host, None));
+            self.arena.depend_on(cx, host.arena);
+        }
+    }
+}
+
+fn size_of_class(file: &OwnedClassFile, layout: &Layout) -> usize {
+    file.size() + layout.fields.len() * size_of::<Field>()
 }
 
 fn announce(cx: &Thread, class: &'static Class, source: &str) {

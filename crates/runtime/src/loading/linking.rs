@@ -22,7 +22,7 @@ impl Class {
         for supertype in self.superclass.iter().chain(&self.interfaces) {
             supertype.link(cx)?;
         }
-        if self.needs_verification() {
+        if self.needs_verification() && !self.confirm_verification(cx)? {
             self.verify(cx, self.file())?;
         }
         self.constrain_overriders(cx)?;
@@ -31,7 +31,7 @@ impl Class {
     }
 
     /// The JDK's own classes are trusted, whichever built-in loader defines them.
-    fn needs_verification(&self) -> bool {
+    pub(super) fn needs_verification(&self) -> bool {
         let location = self.module.location.get();
         let is_from_image = location.is_some_and(|location| location.starts_with("jrt:"));
         match vm().options.verify {
@@ -61,23 +61,35 @@ impl Class {
     }
 
     fn verify_as_named(&'static self, cx: &mut Thread, file: &ClassFile) -> Throws<()> {
-        let mut hierarchy = Verifying {
-            cx,
-            class: self,
-            name: file.name(),
-        };
-        match classfile::verify(file, &mut hierarchy) {
+        let mut load = |name: &str| cx.scope(|cx| self.load_named(cx, name)).ok();
+        match self.run_verifier(file, &mut load) {
             Ok(()) => Ok(()),
             Err(VerifyError::Rejected(message)) => Err(cx.throw(exception::VERIFY, message)),
             Err(VerifyError::Malformed(message)) => Err(cx.throw(exception::CLASS_FORMAT, message)),
             Err(VerifyError::Loading) => cx.check_exception(),
         }
     }
+
+    pub(super) fn run_verifier(
+        &'static self,
+        file: &ClassFile,
+        load: Load,
+    ) -> Result<(), VerifyError> {
+        let mut hierarchy = Verifying {
+            load,
+            class: self,
+            name: file.name(),
+        };
+        classfile::verify(file, &mut hierarchy)
+    }
 }
+
+/// Gives the class that a name means to the one being verified.
+type Load<'a> = &'a mut dyn FnMut(&str) -> Option<&'static Class>;
 
 /// Answers the verifier's questions, by loading classes.
 struct Verifying<'a> {
-    cx: &'a mut Thread,
+    load: Load<'a>,
     class: &'static Class,
     /// What the verifier calls `class`.
     name: &'a str,
@@ -88,8 +100,7 @@ impl Verifying<'_> {
         if name == self.name {
             return Ok(self.class);
         }
-        let loaded = self.cx.scope(|cx| self.class.load_named(cx, name));
-        loaded.map_err(|_| LoadFailed)
+        (self.load)(name).ok_or(LoadFailed)
     }
 }
 

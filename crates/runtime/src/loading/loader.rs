@@ -12,6 +12,7 @@ use classfile::{BasicType, descriptor};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
+use super::draft::Drafts;
 use crate::calls::known::Record;
 use crate::method_area::class::package_of;
 use crate::method_area::module::Packages;
@@ -30,6 +31,7 @@ pub struct Loader {
     /// The classes for which this is a defining or initiating loader.
     pub(crate) classes: RwLock<FxHashMap<&'static str, &'static Class>>,
     pub(crate) packages: RwLock<Packages>,
+    pub(super) drafts: Drafts,
 }
 
 impl Loader {
@@ -42,6 +44,7 @@ impl Loader {
             unnamed_module,
             classes: RwLock::default(),
             packages: RwLock::default(),
+            drafts: Drafts::new(),
         }
     }
 

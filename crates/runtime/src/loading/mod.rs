@@ -11,12 +11,16 @@
 //!
 //! On the way, [`access`] decides who may name what, and [`constraints`] keeps loaders from
 //! disagreeing about a name.
+//!
+//! A spare thread can derive and verify a class before it is asked for, as a [`draft`].
 
 pub mod access;
 mod circularity;
 pub mod constraints;
 #[expect(unsafe_code)]
 pub mod definition;
+#[expect(unsafe_code)]
+pub mod draft;
 pub mod initialization;
 pub mod linking;
 pub mod loader;

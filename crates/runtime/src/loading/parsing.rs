@@ -25,20 +25,27 @@ impl OwnedClassFile {
         name: Option<&str>,
         trusted: bool,
     ) -> Throws<OwnedClassFile> {
+        OwnedClassFile::try_parse(bytes, name, trusted).map_err(|error| {
+            log::debug!("rejecting {}: {error}", name.unwrap_or("a class"));
+            let class = match error {
+                FormatError::Malformed(_) => exception::CLASS_FORMAT,
+                FormatError::UnsupportedVersion(_) => exception::UNSUPPORTED_CLASS_VERSION,
+            };
+            cx.throw(class, error)
+        })
+    }
+
+    /// The same, without throwing.
+    pub(crate) fn try_parse(
+        bytes: ClassBytes,
+        name: Option<&str>,
+        trusted: bool,
+    ) -> Result<OwnedClassFile, FormatError> {
         // SAFETY: the bytes keep their address when `bytes` moves, and outlast the file.
         let content: &'static [u8] = unsafe { &*std::ptr::from_ref(&*bytes) };
         let is_from_image = matches!(bytes, Cow::Borrowed(_));
-        match parse_and_check(content, name, trusted || is_from_image) {
-            Ok(file) => Ok(OwnedClassFile { file, bytes }),
-            Err(error) => {
-                log::debug!("rejecting {}: {error}", name.unwrap_or("a class"));
-                let class = match error {
-                    FormatError::Malformed(_) => exception::CLASS_FORMAT,
-                    FormatError::UnsupportedVersion(_) => exception::UNSUPPORTED_CLASS_VERSION,
-                };
-                Err(cx.throw(class, error))
-            }
-        }
+        let file = parse_and_check(content, name, trusted || is_from_image)?;
+        Ok(OwnedClassFile { file, bytes })
     }
 
     /// The bytes of method area that it takes: its index, and its content unless that is mapped.

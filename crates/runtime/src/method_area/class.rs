@@ -54,6 +54,8 @@ pub struct Class {
     pub(crate) mirror: &'static Root,
     /// The nest host and, if the class is its own host against its will, the reason.
     pub(crate) nest: OnceLock<(&'static Class, Option<Box<str>>)>,
+    /// The classes that the verifier asked about, in order, if it ran before the class was linked.
+    pub(crate) verified_against: OnceLock<Box<[&'static Class]>>,
     pub(crate) sets_finals_late: OnceLock<bool>,
     pub(crate) array: OnceLock<&'static Class>,
     /// What `name` borrows from.
@@ -113,6 +115,7 @@ impl Class {
             initialization: Initialization::default(),
             mirror,
             nest: OnceLock::new(),
+            verified_against: OnceLock::new(),
             sets_finals_late: OnceLock::new(),
             array: OnceLock::new(),
             _name: name,

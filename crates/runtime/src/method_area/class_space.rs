@@ -91,6 +91,13 @@ impl ClassSpace {
 
     /// Places the class that `make` builds, given its class word.
     pub(crate) fn place(&self, make: impl FnOnce(u32) -> Class) -> &'static Class {
+        let class = self.place_unlisted(make);
+        self.list(class);
+        class
+    }
+
+    /// The same, but nothing counts or finds the class until it is [listed](Self::list).
+    pub(crate) fn place_unlisted(&self, make: impl FnOnce(u32) -> Class) -> &'static Class {
         let word = {
             let (top, freed) = &mut *self.free.lock();
             freed.pop().unwrap_or_else(|| {
@@ -100,14 +107,16 @@ impl ClassSpace {
             })
         };
         let class = make(word);
-        self.loaded.fetch_add(class.pool.is_some().into(), Relaxed);
         // SAFETY: the record is unused, aligned and large enough.
-        let class = unsafe {
+        unsafe {
             (word as usize as *mut Class).write(class);
             Class::from_word(word)
-        };
+        }
+    }
+
+    pub(crate) fn list(&self, class: &'static Class) {
+        self.loaded.fetch_add(class.pool.is_some().into(), Relaxed);
         class.arena.adopt(class, RECORD);
-        class
     }
 
     /// # Safety
@@ -145,7 +154,7 @@ impl ClassSpace {
             .store(unloadable + unloadable.max(GROWTH), Relaxed);
     }
 
-    fn has_room(&self, bytes: usize) -> bool {
+    pub(crate) fn has_room(&self, bytes: usize) -> bool {
         // The margin is for the classes that other threads have reserved but not yet placed.
         let has_record = self.record_bytes() < self.memory.len() - (16 << 20);
         let limited = self.used().saturating_sub(self.boot.load(Relaxed));

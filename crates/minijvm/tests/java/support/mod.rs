@@ -53,6 +53,7 @@ impl Jdk {
         let mut command = Command::new(program);
         command
             .env("JAVA_HOME", &self.home)
+            .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
             .env("LC_ALL", "C.UTF-8");
         for variable in [
             "CLASSPATH",
