@@ -6,13 +6,12 @@
 import { drawArrows, drawChart, drawHeap, glide, objectPlaces } from "./heap.js";
 import { byId, grouped, textOf } from "./parts.js";
 import { drawClasses, drawCode, drawEvents, drawOutput, opened, stepOf } from "./program.js";
-import { events, frameAt, last, lastUpTo, now, setNow, steps, stepsByThread, threads } from "./recording.js";
+import { cut, events, frameAt, last, lastUpTo, now, setNow, steps, stepsByThread, threads } from "./recording.js";
 import { drawThreads, drawWorkingMemory } from "./threads.js";
 /** @import { Frame } from "./recording.js" */
 
 const slider = /** @type {HTMLInputElement} */ (byId("slider"));
 const collections = events.filter(([, kind]) => kind === "gc");
-const cut = events.find(([, kind]) => kind === "limit");
 
 let player = 0;
 let addressTimer = 0;
