@@ -38,6 +38,12 @@ public class Pictures {
         System.out.println("filled");
     }
 
+    static void halts() {
+        String constant = "a constant";
+        constant = null;
+        Runtime.getRuntime().halt(0);
+    }
+
     static void longList() {
         List<String> list = new LinkedList<>();
         for (int i = 0; i < 200; i++) list.add("old");
@@ -111,6 +117,7 @@ public class Pictures {
             case "bigGarbage" -> bigGarbage();
             case "deep" -> deep(30);
             case "wide" -> wide();
+            case "halts" -> halts();
             case "longList" -> longList();
             case "changes" -> changes();
             case "dies" -> dies();

@@ -1,6 +1,6 @@
 // The heap: its objects in their spaces, the arrows that lead to them, and its size over time.
 
-import { byId, bytes, counted, element, fieldRows, fill, heading, omission, path, span, update } from "./parts.js";
+import { byId, bytes, counted, element, fieldRows, fill, grouped, heading, omission, path, span, update } from "./parts.js";
 import { at, heap, last, now, objects, recording, steps } from "./recording.js";
 
 /** Of the held objects and of the unreached ones, each space shows only the newest. */
@@ -44,8 +44,10 @@ function objectBox(number) {
   if (standing === "drawn") {
     const isFlat = /^(boolean|byte|char|short|int|long|float|double)\[\d+\]$/.test(title);
     const rows = fieldRows(slots, at(standings, now - 1) === "drawn");
-    box.append(element("div", isFlat ? "cells" : "", ...rows), omitted > 0 ? omission(`${omitted.toLocaleString("en")} more`) : "");
+    box.append(element("div", isFlat ? "cells" : "", ...rows), omitted > 0 ? omission(`${grouped(omitted)} more`) : "");
   } else {
+    // Only a string's contents are sure to be as they were last read.
+    box.append(...(title === "String" ? fieldRows(slots, false) : []));
     box.append(element("p", "faint", standing === "held" ? "alive; holder not drawn" : "unreached"));
   }
   box.append(fate(number, now) && element("p", "fate", fate(number, now)));
@@ -125,7 +127,8 @@ export function drawArrows() {
     const [endX, endY] = [into > 0 ? to.left : to.right, to.top + 8];
     const bend = Math.min(70, 18 + Math.abs(endX - x) / 4);
     const head = `m${-6 * into} -3.5l${6 * into} 3.5l${-6 * into} 3.5`;
-    const arrow = path("", `M${x} ${y}C${x + out * bend} ${y} ${endX - into * bend} ${endY} ${endX} ${endY}${head}`);
+    const tail = `M${x} ${y}a1.5 1.5 0 1 0 ${-3 * out} 0a1.5 1.5 0 1 0 ${3 * out} 0`;
+    const arrow = path("", `${tail}C${x + out * bend} ${y} ${endX - into * bend} ${endY} ${endX} ${endY}${head}`);
     arrow.dataset.object = number;
     return arrow;
   });

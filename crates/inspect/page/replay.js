@@ -16,6 +16,14 @@ const collections = events.filter(([, kind]) => kind === "gc");
 let player = 0;
 let addressTimer = 0;
 
+function ending() {
+  if (cut) {
+    return "The recording ends here.";
+  }
+  const deadlock = events.find(([, kind]) => kind === "deadlock");
+  return deadlock ? `The program is stuck in a ${deadlock[2]}.` : "The program has ended.";
+}
+
 /**
  * What is happening at this step, in a sentence.
  * @param {Frame} frame
@@ -30,7 +38,7 @@ function caption({ kind, exception, call, method, op }) {
     case "gc":
       return `Next: ${collections.find(([before]) => before === now + 1)?.[2] ?? "a collection"}. Step to see it.`;
     case "exit":
-      return cut ? "The recording ends here." : "The program has ended.";
+      return ending();
     default:
       return `${who}Next: ${op.mnemonic} ${op.operands}`;
   }

@@ -40,6 +40,7 @@ struct Tally {
     races: races::Summary,
 }
 
+/// Unlike [`crate::style::counted`], without separators: scripts read the tally.
 fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

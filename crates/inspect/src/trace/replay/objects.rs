@@ -94,19 +94,22 @@ impl Contents {
 
 impl Record {
     fn new(object: Object<'_>, step: usize) -> Record {
-        let (mut contents, mut count) = (Contents::default(), 0);
-        if object.class().is_array() {
-            count += object.length();
+        let class = object.class();
+        let (contents, omitted) = if class.is_array() {
+            let omitted = object.length().saturating_sub(MOST_SLOTS);
+            (Contents::default(), omitted)
+        } else if class.name == "java/lang/String" {
+            // Its text stands for its fields.
+            (Contents::of_fields(Vec::new()), 0)
         } else {
-            let mut fields: Vec<_> = datum::telling_fields(object.class()).collect();
-            count += fields.len();
-            fields.truncate(MOST_SLOTS);
-            contents = Contents::of_fields(fields);
-        }
+            let fields: Vec<_> = datum::telling_fields(class).take(MOST_SLOTS).collect();
+            let omitted = datum::instance_fields(class).count() - fields.len();
+            (Contents::of_fields(fields), omitted)
+        };
         Record {
             title: datum::type_of(object),
             size: object.size(),
-            omitted: count.saturating_sub(MOST_SLOTS),
+            omitted,
             is_young: vm().heap.is_young(object.to_ref()),
             places: Timeline(vec![(step, place(object))]),
             standings: Vec::new(),

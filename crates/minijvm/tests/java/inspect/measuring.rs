@@ -101,9 +101,9 @@ fn comparison(jdk: &Jdk) {
         [&fused["method"], &fused["engine"], &fused["result"]],
         ["Pictures.append", "fused", "900"]
     );
-    // The loop has 10 bytecodes. Only the plain engine also runs those of `StringBuilder.append`.
+    // The loop has 9 bytecodes. Only the plain engine also runs those of `StringBuilder.append`.
     let count = |row: &Value, name: &str| row[name].as_u64().unwrap();
-    assert!((1000..1200).contains(&count(fused, "bytecodes")), "{fused}");
+    assert!((900..1000).contains(&count(fused, "bytecodes")), "{fused}");
     assert!(count(fused, "intrinsicCalls") >= 100, "{fused}");
     assert!(count(plain, "bytecodes") > 5000, "{plain}");
     assert_eq!(allocating["bytes"], 16.0 + 8.0 * 100.0);

@@ -23,6 +23,7 @@ pub fn tests() -> Vec<Trial> {
         test("page::exception", exception),
         test("page::deadlock", deadlock),
         test("page::live_objects", live_objects),
+        test("page::halted", halted),
         test("page::long_list", long_list),
         test("page::changes", changes),
         test("page::working_memory", working_memory),
@@ -188,7 +189,12 @@ fn deadlock(jdk: &Jdk) {
         LAPTOP,
         memory_model::minijvm(jdk),
         &program,
-        "press('End'); note('.thread > h3')",
+        "press('End'); note('#caption'); note('main .unreached'); note('.object .omission'); note('.thread > h3')",
+    );
+    // The constant "same" is alive, and the two `Thread` objects have fields that are not drawn.
+    assert_parts(
+        &notes,
+        "stuck in a deadlock … .unreached ×0: … .omission ×2:",
     );
     for state in [
         "a blocked on LockOrder$Knife",
@@ -229,6 +235,15 @@ fn live_objects(jdk: &Jdk) {
     assert_parts(
         &browse(jdk, &["Pictures", "wide"], script),
         ".unreached ×1: Pictures$Leaf … .held ×4: … String … 4 more",
+    );
+}
+
+/// A constant is no garbage, however the program ends.
+fn halted(jdk: &Jdk) {
+    let script = "press('End'); note('main .unreached'); note('main .held')";
+    assert_parts(
+        &browse(jdk, &["Pictures", "halts"], script),
+        r#".unreached ×0: … "a constant" alive"#,
     );
 }
 
@@ -301,7 +316,7 @@ fn markup(jdk: &Jdk) {
     let notes = browse(
         jdk,
         &["Shelves"],
-        "press('End'); note('#threads'); note('img')",
+        "press('End'); press('ArrowLeft'); note('#threads'); note('img')",
     );
     assert_in_order(
         &notes,

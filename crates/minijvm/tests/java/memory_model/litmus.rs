@@ -1,21 +1,26 @@
 //! Holds `--schedule` to the table in `test-classes/memory-model/litmus`.
 //!
-//! `LITMUS_SEEDS` and `LITMUS_ROUNDS` say how many seeds to run, and how often each runs every test.
-//! With 2,000 seeds every allowed outcome must be reached. With fewer, each test's first must be, which
-//! is its weak one if it has any.
+//! Every test runs on the first `LITMUS_SEEDS` seeds. One that has yet to reach an allowed outcome goes
+//! on, up to 2,000 seeds. So a quick run still demands the rare outcomes, whichever seeds give them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 
 use crate::support::{self, Jdk, Run, Unit};
 
-const THOROUGH_SEEDS: u32 = 2000;
+const MOST_SEEDS: u32 = 2000;
+/// Few enough that no process comes near the tests' time limit.
+const SEEDS_PER_PROCESS: u32 = 25;
+/// How often a seed runs each test. Each round starts another of its threads first.
+const ROUNDS: &str = "3";
 
 struct Test<'a> {
     name: &'a str,
     threads: &'a str,
     /// By verdict.
     outcomes: BTreeMap<&'a str, Vec<String>>,
+    seen: BTreeSet<String>,
 }
 
 fn parse(line: &str) -> Test<'_> {
@@ -37,6 +42,29 @@ fn parse(line: &str) -> Test<'_> {
         name,
         threads: threads.trim(),
         outcomes,
+        seen: BTreeSet::new(),
+    }
+}
+
+impl Test<'_> {
+    fn unreached(&self) -> impl Iterator<Item = &String> {
+        let allowed = self.outcomes["allowed"].iter();
+        allowed.filter(|outcome| !self.seen.contains(*outcome))
+    }
+}
+
+fn explore(jdk: &Jdk, classes: &Path, first_seed: u32, tests: &mut [&mut Test]) {
+    let mut vm = jdk.minijvm();
+    vm.arg(format!("--explore={SEEDS_PER_PROCESS}"));
+    vm.arg(format!("--schedule={first_seed}"));
+    vm.args(["--explore-timeout=200", "-cp"]).arg(classes);
+    vm.args(["Litmus", ROUNDS]);
+    vm.args(tests.iter().map(|test| test.threads));
+    let tally = vm.run().success();
+    for line in tally.lines().filter_map(|line| line.strip_prefix("    ")) {
+        for (test, outcomes) in tests.iter_mut().zip(line.split(' ')) {
+            test.seen.extend(outcomes.split(',').map(String::from));
+        }
     }
 }
 
@@ -46,51 +74,30 @@ pub fn check(jdk: &Jdk) {
     let rows = table
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let tests: Vec<_> = rows.map(parse).collect();
-    let (seeds, rounds) = (
-        support::setting("LITMUS_SEEDS", 48),
-        support::setting("LITMUS_ROUNDS", 3),
-    );
+    let mut tests: Vec<_> = rows.map(parse).collect();
+    let seeds = support::setting("LITMUS_SEEDS", 50);
 
     let classes = Unit::new(support::java_files_in(folder)).classes();
-    let mut seen = vec![BTreeSet::new(); tests.len()];
-    // In batches, so that no process comes near the tests' time limit.
-    for first in (1..=seeds).step_by(100) {
-        let mut vm = jdk.minijvm();
-        vm.arg(format!("--explore={}", 100.min(seeds + 1 - first)));
-        vm.args([
-            &format!("--schedule={first}"),
-            "--explore-timeout=200",
-            "-cp",
-        ]);
-        vm.arg(&classes).args(["Litmus", &rounds.to_string()]);
-        let tally = vm
-            .args(tests.iter().map(|test| test.threads))
-            .run()
-            .success();
-        for line in tally.lines().filter_map(|line| line.strip_prefix("    ")) {
-            for (seen, outcomes) in seen.iter_mut().zip(line.split(' ')) {
-                seen.extend(outcomes.split(',').map(String::from));
-            }
+    for first_seed in (1..=seeds.max(MOST_SEEDS)).step_by(SEEDS_PER_PROCESS as usize) {
+        let is_due = |test: &&mut Test| first_seed <= seeds || test.unreached().next().is_some();
+        let mut due: Vec<_> = tests.iter_mut().filter(is_due).collect();
+        if due.is_empty() {
+            break;
         }
+        explore(jdk, &classes, first_seed, &mut due);
     }
 
     let manual = fs::read_to_string(support::in_project("docs/memory-model.md")).unwrap();
     let mut faults = Vec::new();
-    for (Test { name, outcomes, .. }, seen) in tests.iter().zip(&seen) {
-        let allowed = &outcomes["allowed"];
-        for outcome in seen.iter().filter(|outcome| !allowed.contains(outcome)) {
+    for test in &tests {
+        let (name, allowed) = (test.name, &test.outcomes["allowed"]);
+        for outcome in test.seen.iter().filter(|it| !allowed.contains(it)) {
             faults.push(format!("{name} gave {outcome}"));
         }
-        let required = if seeds >= THOROUGH_SEEDS {
-            allowed
-        } else {
-            &allowed[..1]
-        };
-        for outcome in required.iter().filter(|outcome| !seen.contains(*outcome)) {
+        for outcome in test.unreached() {
             faults.push(format!("{name} never gave {outcome}"));
         }
-        if outcomes.contains_key("unsimulated") && !manual.contains(&format!("`{name}`")) {
+        if test.outcomes.contains_key("unsimulated") && !manual.contains(&format!("`{name}`")) {
             faults.push(format!(
                 "the manual does not say that {name} is not simulated in full"
             ));
@@ -98,16 +105,12 @@ pub fn check(jdk: &Jdk) {
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     let count = |verdict| {
-        tests
-            .iter()
-            .filter_map(|it| it.outcomes.get(verdict))
-            .flatten()
-            .count()
+        let lists = tests.iter().filter_map(|test| test.outcomes.get(verdict));
+        lists.flatten().count()
     };
     println!(
-        "{} tests, {seeds} seeds: reached {} of {} allowed outcomes, and none of {} forbidden; {} are not simulated",
+        "{} tests, {seeds} seeds: all {} allowed outcomes reached, none of {} forbidden; {} are not simulated",
         tests.len(),
-        seen.iter().flatten().count(),
         count("allowed"),
         count("forbidden"),
         count("unsimulated"),
