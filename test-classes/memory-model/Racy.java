@@ -198,6 +198,18 @@ public class Racy extends Scenario {
         staggered(random::nextInt, random::nextInt);
     }
 
+    // Race: element 1 of char[2]; java.lang.String.<init>
+    static void stringFromArray() throws Exception {
+        char[] text = {'a', 'b'};
+        staggered(() -> text[1] = 'c', () -> new String(text));
+    }
+
+    // Race: element 0 of char[2]; java.lang.String.getChars
+    static void arrayFromString() throws Exception {
+        char[] text = new char[2];
+        twice(() -> "a".getChars(0, 1, text, 0));
+    }
+
     // Race: element 0 of int[1]
     static void cloning() throws Exception {
         int[] array = new int[1];

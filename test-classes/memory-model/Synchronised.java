@@ -354,6 +354,16 @@ public class Synchronised extends Scenario {
         check(bytes.size() > 0 && halves.getInt(4) == 1);
     }
 
+    static void arrayForNativeCodeUnderALock() throws Exception {
+        byte[] buffer = new byte[8];
+        twice(() -> {
+            synchronized (buffer) {
+                Unchecked.readInto(buffer);
+                check(new String(buffer, StandardCharsets.UTF_8).length() == 8);
+            }
+        });
+    }
+
     public static void main(String[] args) throws Exception {
         run(Synchronised.class, args[0]);
     }

@@ -1,3 +1,6 @@
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
@@ -34,6 +37,22 @@ public class Unchecked extends Scenario {
     static void directBuffer() throws Exception {
         ByteBuffer buffer = ByteBuffer.allocateDirect(8);
         twice(() -> buffer.putInt(0, 1));
+    }
+
+    static void readInto(byte[] buffer) throws IOException {
+        try (FileInputStream in = new FileInputStream("/dev/zero")) {
+            check(in.read(buffer) == buffer.length);
+        }
+    }
+
+    static void nativeRead() throws Exception {
+        byte[] buffer = new byte[8];
+        staggered(() -> readInto(buffer), () -> check(buffer[0] == 0));
+    }
+
+    static void reflectedArray() throws Exception {
+        int[] array = new int[1];
+        staggered(() -> array[0] = 1, () -> Array.setInt(array, 0, 2));
     }
 
     static class Registering {

@@ -37,6 +37,7 @@ pub struct Shadow {
     pub frozen: Freeze,
     /// Whether the program has handed the object to the JDK.
     pub is_shared: AtomicBool,
+    pub array_use: ArrayUse,
     /// Its name as a lock, or 0.
     pub label: AtomicU32,
     cells: OnceLock<Box<[Cell]>>,
@@ -66,6 +67,16 @@ pub enum Users {
     /// With its id.
     OneThread(i64),
     Many,
+}
+
+/// How an array is used as a whole. Which of its elements native code uses is not known.
+#[derive(Default)]
+pub struct ArrayUse {
+    /// The epoch of the last use, as bits.
+    pub last: AtomicU64,
+    /// Whether two uses have come in no order.
+    pub is_unordered: AtomicBool,
+    pub is_native: AtomicBool,
 }
 
 /// A variable's last write and two of the reads since. Each is an epoch, with a trail in its spare bits.

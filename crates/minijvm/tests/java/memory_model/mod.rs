@@ -207,6 +207,12 @@ fn unchecked(jdk: &Jdk) {
         ("idleCrowd", 66, "Found 1 data race.\n"),
         ("busyCrowd", 66, "had to share clocks\n"),
         ("directBuffer", 0, "such as a direct buffer's\n"),
+        ("nativeRead", 0, "an array that threads use in no order\n"),
+        (
+            "reflectedArray",
+            0,
+            "an array that threads use in no order\n",
+        ),
         ("classInitializer", 0, "shared variables of others\n"),
     ] {
         let outcome = run(jdk, "--races", &format!("Unchecked {method}"));
