@@ -127,7 +127,7 @@ export function drawArrows() {
     const [endX, endY] = [into > 0 ? to.left : to.right, to.top + 8];
     const bend = Math.min(70, 18 + Math.abs(endX - x) / 4);
     const head = `m${-6 * into} -3.5l${6 * into} 3.5l${-6 * into} 3.5`;
-    const tail = `M${x} ${y}a1.5 1.5 0 1 0 ${-3 * out} 0a1.5 1.5 0 1 0 ${3 * out} 0`;
+    const tail = `M${x + 3 * out} ${y}a1.5 1.5 0 1 0 ${-3 * out} 0a1.5 1.5 0 1 0 ${3 * out} 0`;
     const arrow = path("", `${tail}C${x + out * bend} ${y} ${endX - into * bend} ${endY} ${endX} ${endY}${head}`);
     arrow.dataset.object = number;
     return arrow;

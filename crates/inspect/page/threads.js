@@ -191,4 +191,4 @@ export function drawWorkingMemory() {
   fill("memory", [element("table", "", head, ...rows), ...table.omissions.map(omission)]);
 }
 
-byId("memory-panel").hidden = recording.memory.length === 0;
+byId("memory-panel").hidden = recording.memory.every(([, table]) => table.rows.length === 0);
