@@ -17,7 +17,7 @@ use runtime::{HOOKS, Object, Thread};
 
 use self::gaps::Gap;
 use self::report::Access;
-pub use self::summary::{EXIT_STATUS, Summary};
+pub use self::summary::Summary;
 pub use self::trail::note_owner;
 use crate::Pattern;
 use crate::happens_before::actor::Actor;

@@ -253,7 +253,7 @@ fn races_across_seeds(jdk: &Jdk) {
             "Found 2 data races.",
         ],
     );
-    assert!(outcome.stdout.lines().count() < 40 && outcome.status.code() == Some(66));
+    assert!(outcome.stdout.lines().count() < 40 && outcome.status.code() == Some(1));
 }
 
 fn accounts(jdk: &Jdk) {
