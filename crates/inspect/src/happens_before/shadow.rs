@@ -28,6 +28,9 @@ pub const END: usize = 3;
 /// How many more reads of each variable are kept than its [`Cell`] has room for.
 pub const PLANES: usize = 16;
 
+/// One more read for every variable of an object. It is made when a thread needs it.
+type Plane = OnceLock<Box<[AtomicU64]>>;
+
 #[derive(Default)]
 pub struct Shadow {
     /// When the object's final fields were set.
@@ -41,8 +44,7 @@ pub struct Shadow {
     /// Its name as a lock, or 0.
     pub label: AtomicU32,
     cells: OnceLock<Box<[Cell]>>,
-    /// Each plane has one more read for every variable. It is made when a thread needs it.
-    planes: OnceLock<Box<[OnceLock<Box<[AtomicU64]>>; PLANES]>>,
+    planes: OnceLock<Box<[Plane; PLANES]>>,
     pub notes: Mutex<Notes>,
 }
 

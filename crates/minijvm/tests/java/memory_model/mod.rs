@@ -35,20 +35,15 @@ const EXAMPLES: [(&str, &[&str]); 12] = [
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = test_on_each_jdk("memory_model::traced_seed", traced_seed);
-    let others: [(&str, fn(&Jdk)); 7] = [
-        ("litmus", litmus::check),
-        ("unchecked", unchecked),
-        ("ignored", ignored),
-        ("races_across_seeds", races_across_seeds),
-        ("accounts", accounts),
-        ("stepped_seed", stepped_seed),
-        ("interrupted", interrupted),
-    ];
-    for (name, body) in others {
-        tests.push(support::test(format!("memory_model::{name}"), move || {
-            body(support::newest_jdk())
-        }));
-    }
+    tests.extend([
+        test("litmus", litmus::check),
+        test("unchecked", unchecked),
+        test("ignored", ignored),
+        test("races_across_seeds", races_across_seeds),
+        test("accounts", accounts),
+        test("stepped_seed", stepped_seed),
+        test("interrupted", interrupted),
+    ]);
     for (example, outcomes) in EXAMPLES {
         let name = format!("memory_model::explore::{}", example.replace(' ', "_"));
         tests.extend(test_on_each_jdk(&name, move |jdk| {
@@ -79,6 +74,12 @@ pub fn tests() -> Vec<Trial> {
         }
     }
     tests
+}
+
+fn test(name: &str, body: fn(&Jdk)) -> Trial {
+    support::test(format!("memory_model::{name}"), move || {
+        body(support::newest_jdk())
+    })
 }
 
 fn folder() -> PathBuf {
