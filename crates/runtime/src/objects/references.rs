@@ -61,5 +61,8 @@ pub(crate) fn describe_to_heap(cx: &mut Thread) -> Throws<()> {
     };
     // SAFETY: these are the fields, and no Java code has run yet.
     unsafe { vm().heap.set_reference_layout(layout) };
+    // The handler thread tests each reference against this class, often while the heap is full.
+    // To load it then would kill that thread with an `OutOfMemoryError`.
+    class!("java/lang/ref/FinalReference").get(cx)?;
     Ok(())
 }
