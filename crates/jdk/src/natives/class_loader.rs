@@ -1,13 +1,10 @@
-//! `ClassLoader` and `BootLoader`: defining classes, and finding those already defined.
-
-use std::collections::BTreeSet;
+//! `ClassLoader`: defining classes, and finding those already defined.
 
 use runtime::{
     Class, Definition, Handle, Hidden, Loader, Thread, Throws, class, exception, field, vm,
 };
 
 use super::nothing;
-use crate::boot_classes::boot_classes;
 use crate::config;
 use crate::table::natives;
 
@@ -24,13 +21,6 @@ natives! {
             loader_of(cx, Some(this)).find(&internal(&name?))
         },
         "retrieveDirectives" => assertion_directives,
-    }
-    "jdk/internal/loader/BootLoader" {
-        "getSystemPackageNames" => system_package_names,
-        "getSystemPackageLocation" => |_: &mut Thread, package: String| {
-            let in_package = |class: &Class| class.name.starts_with(&package) && class.package() == package;
-            vm().boot_loader.find_map(|class| if in_package(class) { location_of(class) } else { None })
-        },
     }
 }
 
@@ -198,31 +188,4 @@ fn assertion_directives(cx: &mut Thread) -> Throws<Handle> {
     cx.get(directives)
         .set(field!(DIRECTIVES, "deflt", bool), assertions.user);
     Ok(directives)
-}
-
-/// The bootstrap loader's ordinary classes, which are never unloaded.
-fn boot_classes_loaded(cx: &Thread) -> impl Iterator<Item = &'static Class> + use<> {
-    vm().classes(cx)
-        .into_iter()
-        .filter(|class| class.loader.is_boot() && class.try_file().is_some() && !class.is_hidden())
-}
-
-/// Where a class of the bootstrap loader came from: nowhere, if it was generated as a proxy is.
-fn location_of(class: &Class) -> Option<&'static str> {
-    class
-        .module
-        .location
-        .get()
-        .map(String::as_str)
-        .or_else(|| Some(boot_classes().find(class.name).ok()??.1))
-}
-
-fn system_package_names(cx: &mut Thread) -> Throws<Handle> {
-    let classes = boot_classes_loaded(cx).filter(|class| location_of(class).is_some());
-    let names: BTreeSet<_> = classes
-        .map(Class::package)
-        .filter(|name| !name.is_empty())
-        .collect();
-    let string = class!("java/lang/String").get(cx)?;
-    cx.new_reference_array(string, names, Thread::new_string)
 }

@@ -4,6 +4,7 @@
 //! Those that can neither block nor allocate are [`Leaf`] functions, which run without a frame.
 
 mod array_copy;
+mod boot_packages;
 #[expect(unsafe_code)]
 mod class_loader;
 mod counters;
@@ -26,6 +27,7 @@ pub(crate) use settings::new_texts;
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
     let tables = [
+        boot_packages::find,
         class_loader::find,
         counters::find,
         image::find,

@@ -94,9 +94,10 @@ impl Loader {
         self.classes.read().get(name).copied()
     }
 
-    /// The first result of `test` for a class in the namespace. `test` must not load classes.
-    pub fn find_map<R>(&self, test: impl FnMut(&'static Class) -> Option<R>) -> Option<R> {
-        self.classes.read().values().copied().find_map(test)
+    /// The classes that this loader has made, oldest first, without the first `skipped`. The list only
+    /// grows, and leaves out hidden classes that can be unloaded by themselves.
+    pub fn classes_after(&self, skipped: usize) -> Vec<&'static Class> {
+        self.arena.classes_after(skipped)
     }
 
     /// As error messages name the loader: `'app'`, or `MyLoader @1b6d3586`.

@@ -79,7 +79,7 @@ impl Arena {
         other.is_permanent() || std::ptr::eq(self, other)
     }
 
-    /// A new root. If it starts null, it may be set once, with [`Arena::set_root`].
+    /// A new root. If it starts null, this crate may set it once.
     pub fn root(&'static self, object: Option<Object<'_>>) -> &'static Root {
         let root = {
             let roots = &mut self.contents.lock().roots;
@@ -171,7 +171,17 @@ impl Arena {
     }
 
     pub(crate) fn classes(&self) -> Vec<&'static Class> {
-        self.contents.lock().classes.clone()
+        self.classes_after(0)
+    }
+
+    pub(crate) fn classes_after(&self, skipped: usize) -> Vec<&'static Class> {
+        self.contents
+            .lock()
+            .classes
+            .iter()
+            .skip(skipped)
+            .copied()
+            .collect()
     }
 
     /// # Safety
