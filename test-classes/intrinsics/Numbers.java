@@ -44,6 +44,13 @@ public class Numbers {
                 }
             }
         }
+        // Around the sizes that the VM squares in one step, where the library would split them.
+        for (int bits : new int[] {6880, 6881, 6913, 6944, 80_000, 80_001, 250_000}) {
+            for (BigInteger x : List.of(new BigInteger(bits, RANDOM).negate(), ones(bits), BigInteger.ONE.shiftLeft(bits - 1).setBit(0))) {
+                BigInteger square = x.multiply(x);
+                show(square.hashCode(), square.bitLength());
+            }
+        }
         // Beyond the size for which the library uses the Montgomery intrinsics.
         show(new BigInteger(16500, RANDOM).modPow(BigInteger.valueOf(5), ones(16501)).hashCode());
     }

@@ -86,6 +86,7 @@ unsafe impl Library for ClassLibrary {
         match class {
             natives::image::READER => &natives::image::REPLACED,
             boot::UNSAFE_CONSTANTS | boot_layer::modifiers::REQUIRES_MODIFIER => &["<clinit>"],
+            natives::square::BIG_INTEGER => &[natives::square::REPLACED],
             natives::resource::RESOURCE => &["getBytes"],
             natives::resource::JAR_READER => &["implOpen"],
             natives::resource::FOLDER_READER => &["read"],

@@ -125,6 +125,34 @@ fn product_of(x: &[u64], y: &[u64]) -> Limbs {
     product
 }
 
+/// The product of two different limbs occurs twice in a square, so it is worked out once and doubled.
+fn square_of(x: &[u64]) -> Limbs {
+    let mut square: Limbs = smallvec![0; 2 * x.len()];
+    for (index, &factor) in x.iter().enumerate() {
+        square[index + x.len()] =
+            add_product(&mut square[2 * index + 1..], &x[index + 1..], factor);
+    }
+    let (mut shifted_out, mut carry) = (0, false);
+    for (pair, &limb) in square.chunks_exact_mut(2).zip(x) {
+        let half = u128::from(pair[1]) << 64 | u128::from(pair[0]);
+        let sum;
+        (sum, carry) = (half << 1 | shifted_out).carrying_add(u128::from(limb).pow(2), carry);
+        shifted_out = half >> 127;
+        (pair[0], pair[1]) = (sum as u64, (sum >> 64) as u64);
+    }
+    square
+}
+
+/// The magnitude of the square, with twice as many words.
+pub(crate) fn square(x: &[Word]) -> Vec<u32> {
+    let mut words = vec![0; 2 * x.len()];
+    store(
+        &square_of(&limbs(x)),
+        Cell::from_mut(&mut words[..]).as_slice_of_cells(),
+    );
+    words
+}
+
 fn multiply(x: &[Word], y: &[Word], product: Object<'_>) -> Option<u64> {
     if x.len() * y.len() / 4 > MOST_STEPS {
         return None;

@@ -10,7 +10,7 @@
 //! `System.arraycopy`; slower work is declined above [`MOST_STEPS`].
 
 mod arrays;
-mod big_integer;
+pub(crate) mod big_integer;
 mod builder;
 mod ciphers;
 mod codecs;

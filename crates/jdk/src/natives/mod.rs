@@ -17,6 +17,7 @@ mod module;
 pub(crate) mod resource;
 mod security;
 mod settings;
+pub(crate) mod square;
 mod thread;
 mod unsafe_class;
 
@@ -36,6 +37,7 @@ pub(crate) fn find(method: &Method) -> Option<NativeFn> {
         resource::find,
         security::find,
         settings::find,
+        square::find,
         thread::find,
         unsafe_class::find,
         crate::signals::find,
