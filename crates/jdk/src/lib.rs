@@ -44,7 +44,7 @@ pub use library::ClassLibrary;
 pub use management::{describe_deadlock, describe_threads, dump_heap, flags, start_time};
 pub use natives::available_processors;
 pub use natives::text_counters;
-pub use platform::memory::prepare_thread_malloc;
+pub use platform::memory::{expect_a_small_run, prepare_thread_malloc};
 pub use threads::{new_stack, run_as_service};
 
 use self::boot::halt;

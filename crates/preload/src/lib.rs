@@ -36,6 +36,9 @@ const NATIVE_STACK_SIZE: usize = 1 << 20;
 /// A list is not worth writing for fewer new methods than this, and a sixteenth of those that it has.
 const LEAST_NEWS: usize = 50;
 
+/// A command with fewer bytes of list than this needs little more than the VM's own start-up.
+const SHORT_LIST: u64 = 20_000;
+
 struct Preloader {
     slot: Option<Slot>,
     stored: OnceLock<Stored>,
@@ -65,6 +68,9 @@ pub fn install(cache: Option<&Path>, key: impl Hash) {
         loaders: OnceLock::new(),
         needed: Mutex::default(),
     }));
+    if preloader.slot.as_ref().map_or(0, Slot::size) < SHORT_LIST {
+        jdk::expect_a_small_run();
+    }
     HOOKS.listeners.add(preloader);
     EXTENSIONS.add(preloader);
     let thread = std::thread::Builder::new().stack_size(NATIVE_STACK_SIZE);

@@ -8,7 +8,7 @@
 use std::sync::OnceLock;
 
 use jdk::class_finder::{self, BuiltInLoaders, ClassFinder};
-use runtime::{Class, ClassBytes, Guess, Loader, Thread, vm};
+use runtime::{Class, ClassBytes, Guess, HOOKS, Loader, Thread, vm};
 use rustc_hash::FxHashSet;
 
 use crate::list;
@@ -18,6 +18,11 @@ use crate::list;
 const LEAP: usize = 150;
 /// A class with a longer chain of new supertypes is left to the program, as the chain may be a circle.
 const MAX_DEPTH: usize = 32;
+
+/// A tool expects to hear of classes from threads of the program. The first listener is the preloader.
+fn has_a_tool_attached() -> bool {
+    HOOKS.listeners.iter().nth(1).is_some()
+}
 
 pub(crate) struct Replay<'a> {
     cx: &'a mut Thread,
@@ -47,7 +52,7 @@ impl<'a> Replay<'a> {
         let (mut name, mut class) = ("", None);
         let mut unverified = FxHashSet::default();
         while let Some(step) = steps.next() {
-            if self.is_heap_full || self.cx.poll().is_err() {
+            if self.is_heap_full || has_a_tool_attached() || self.cx.poll().is_err() {
                 return self.cx.clear_exception();
             }
             if step.class != name {
@@ -83,6 +88,9 @@ impl Guess for Replay<'_> {
             return Some(class);
         }
         let loader = self.loader_of(name)?;
+        if has_a_tool_attached() {
+            return None;
+        }
         if loader.is_boot() {
             let loaded = loader.try_load_class(self.cx, name);
             self.is_heap_full |= loaded.is_err();

@@ -47,6 +47,11 @@ impl Slot {
         Ok((file, metadata.len()))
     }
 
+    /// The bytes in the file, whoever's list it holds.
+    pub(crate) fn size(&self) -> u64 {
+        self.path.metadata().map_or(0, |file| file.len())
+    }
+
     pub(crate) fn read(&self) -> Option<String> {
         let (mut file, size) = self.open(File::options().read(true)).ok()?;
         let mut seal = self.seal("").into_bytes();

@@ -1,5 +1,8 @@
 //! The C heap, which Java code and native code share with the VM.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 /// Resizes a block, or allocates one if `address` is 0. Returns 0 if there is no room.
 ///
 /// # Safety
@@ -33,6 +36,14 @@ const HUGE_PAGE: usize = 2 << 20;
 /// How much of a thread's arena of `malloc` is made ready at once.
 const ROOM: usize = 8 * HUGE_PAGE;
 
+static IS_RUN_SMALL: AtomicBool = AtomicBool::new(false);
+
+/// Arenas that are prepared from now on have ordinary pages where their second huge page would be.
+/// A small run on two threads needs just a little more than the first of each.
+pub fn expect_a_small_run() {
+    IS_RUN_SMALL.store(true, Relaxed);
+}
+
 /// Makes `malloc` keep the memory that it is given back, and prepares the calling thread's arena.
 pub fn prepare_malloc() {
     // SAFETY: the options change no contents.
@@ -47,8 +58,8 @@ pub fn prepare_malloc() {
     prepare_thread_malloc();
 }
 
-/// Backs the next megabytes of the calling thread's arena with huge pages. One of those costs a
-/// sixteenth of the time that its 512 ordinary pages would.
+/// Backs the next megabytes of the calling thread's arena with huge pages. One of those costs far
+/// less time than its 512 ordinary pages would.
 pub fn prepare_thread_malloc() {
     // SAFETY: options and advice change no contents, and each block is freed at most once.
     #[cfg(target_env = "gnu")]
@@ -60,6 +71,9 @@ pub fn prepare_thread_malloc() {
             let start = (block as usize + page_size()).next_multiple_of(HUGE_PAGE);
             let length = block as usize + ROOM - start;
             libc::madvise(start as _, length, libc::MADV_HUGEPAGE);
+            if IS_RUN_SMALL.load(Relaxed) {
+                libc::madvise((start + HUGE_PAGE) as _, HUGE_PAGE, libc::MADV_NOHUGEPAGE);
+            }
             libc::free(block);
             // Uses up the addresses before the first huge page, without touching them.
             std::hint::black_box(libc::malloc(start - block as usize));

@@ -252,6 +252,7 @@ static PROCESS: &[Flag] = rows! { |o, v|
     ["-XX:VMOptionsFile="] Attached("FILE"), "Read flags from a file, as @FILE does" => o.included = words::read_file(&v.path()?)?;
     ["-XX:Flags="] Attached("FILE"), "The same, for -XX: flags that are written without their -XX:"
         => o.included = words::read_file(&v.path()?)?.iter().map(|flag| ["-XX:".as_ref(), &**flag].join(OsStr::new(""))).collect();
+    ["-Xshare:off"] Bare, "Load no class ahead of need, and keep no cache" => o.no_preloading = true;
 };
 
 static WATCH: &[Flag] = rows! { |o, v|
@@ -310,7 +311,6 @@ static QUERIES: &[Flag] = rows! { |o, v|
     ["--validate-modules"] Bare, "Look for conflicts and errors on the module path"
         => { o.action = Action::Boot; o.set_property("jdk.module.validation", "true") };
     ["--dry-run"] Bare, "Load the main class, but do not run it" => o.dry_run = true;
-    ["-Xshare:off"] Bare, "Load no class ahead of need, and keep no cache" => o.no_preloading = true;
     ["-Xshare:dump", "-XX:AOTMode=create"] Bare, "Do nothing: minijvm needs no archive to start quickly"
         => { o.action = Action::Nothing; o.warn("minijvm has no class-data archives, so it has written none") };
 };
