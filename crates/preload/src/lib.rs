@@ -68,7 +68,7 @@ pub fn install(cache: Option<&Path>, key: impl Hash) {
         loaders: OnceLock::new(),
         needed: Mutex::default(),
     }));
-    if preloader.slot.as_ref().map_or(0, Slot::size) < SHORT_LIST {
+    if preloader.slot.as_ref().and_then(Slot::size).unwrap_or(0) < SHORT_LIST {
         jdk::expect_a_small_run();
     }
     HOOKS.listeners.add(preloader);

@@ -1,7 +1,7 @@
 //! The folder that keeps lists between runs.
 //!
 //! A key picks one of a fixed number of files, so the folder cannot grow past a bound, and a new list
-//! simply takes an old one's place. A file's first line is a hash of its key and its list. So a list for
+//! simply takes an old one's place. A file's first line is its key and a hash of its list. So a list for
 //! another key, a damaged one and one that two runs wrote at once all look the same: like no list.
 
 use std::fs::{DirBuilder, File, Metadata, OpenOptions};
@@ -47,9 +47,12 @@ impl Slot {
         Ok((file, metadata.len()))
     }
 
-    /// The bytes in the file, whoever's list it holds.
-    pub(crate) fn size(&self) -> u64 {
-        self.path.metadata().map_or(0, |file| file.len())
+    /// About how many bytes the list has, without reading it.
+    pub(crate) fn size(&self) -> Option<u64> {
+        let (mut file, size) = self.open(File::options().read(true)).ok()?;
+        let mut key = [0; 16];
+        file.read_exact(&mut key).ok()?;
+        self.seal("").as_bytes().starts_with(&key).then_some(size)
     }
 
     pub(crate) fn read(&self) -> Option<String> {
@@ -82,7 +85,7 @@ impl Slot {
     }
 
     fn seal(&self, list: &str) -> String {
-        format!("{:016x}\n", FxBuildHasher.hash_one((self.key, list)))
+        format!("{:016x} {:016x}\n", self.key, FxBuildHasher.hash_one(list))
     }
 }
 
@@ -102,8 +105,9 @@ mod tests {
         }
         assert!(fs::read_dir(&folder).unwrap().count() <= FILES as usize);
         let slot = Slot::new(&folder, "another key");
-        assert!(slot.path.exists() && slot.read().is_none());
+        assert!(slot.path.exists() && slot.read().is_none() && slot.size().is_none());
         slot.write("list").unwrap();
+        assert_eq!(slot.size(), Some(slot.path.metadata().unwrap().len()));
         assert_eq!(slot.read().as_deref(), Some("list"));
 
         let whole = fs::read(&slot.path).unwrap();
