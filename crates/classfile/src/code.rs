@@ -1,7 +1,7 @@
 //! The `Code` attribute (JVMS 4.7.3) and the debugging tables inside it.
 
 use crate::reader::{Reader, Truncated, counted_rows, rows};
-use crate::{Attributes, ConstantPool, Instruction, decode};
+use crate::{Attributes, Bytecode, ConstantPool, decode};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Code<'a> {
@@ -69,7 +69,7 @@ impl<'a> Code<'a> {
 
     /// Each instruction with its offset, up to the first that cannot be decoded.
     #[inline]
-    pub fn instructions(&self) -> impl Iterator<Item = (u32, Instruction<'a>)> + use<'a> {
+    pub fn instructions(&self) -> impl Iterator<Item = (u32, Bytecode<'a>)> + use<'a> {
         let (bytecode, mut pc) = (self.bytecode, 0);
         std::iter::from_fn(move || {
             let (instruction, next) = decode(bytecode, pc).ok()?;

@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 
 use crate::decode::opcode;
-use crate::{Access, Attributes, ClassFile, Code, Constant, ConstantPool, Instruction, Member};
+use crate::{Access, Attributes, Bytecode, ClassFile, Code, Constant, ConstantPool, Member};
 use crate::{decode, mnemonic, text};
 
 /// The name of each access flag, from the lowest bit up.
@@ -224,7 +224,7 @@ fn tables(pool: &ConstantPool, code: &Code, out: &mut dyn Write) -> io::Result<(
 
 /// What follows the mnemonic of the instruction at `pc`, on one line, with constants resolved.
 pub fn operands(pool: &ConstantPool, bytecode: &[u8], pc: u32) -> String {
-    use Instruction::*;
+    use Bytecode::*;
     let instruction = match decode(bytecode, pc) {
         Ok((_, next)) if next == pc + 1 => return String::new(),
         Ok((instruction, _)) => instruction,

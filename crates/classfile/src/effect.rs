@@ -1,8 +1,28 @@
-//! What each instruction does to the operand stack: the one description that every analysis shares.
+//! What an instruction does to the operand stack: its row of [`opcodes`], filled in from the
+//! constant pool. Every analysis shares this one description.
 
 use smallvec::SmallVec;
 
-use crate::{BasicType, BinaryOp, ConstantPool, Instruction, Kind, descriptor};
+use crate::{BasicType, Bytecode, ConstantPool, Kind, descriptor, opcodes};
+
+/// An entry of a row's stack effect.
+#[derive(Clone, Copy)]
+pub(crate) enum Stacked {
+    Int,
+    Long,
+    Float,
+    Double,
+    /// Also the return address that `jsr` pushes and `astore` pops.
+    Reference,
+    /// A value of the type of the field or constant that the instruction names.
+    Described,
+    /// One value for each parameter of the method that it names.
+    Parameters,
+    /// That method's result, if it has one.
+    Result,
+    /// One `int` for each dimension.
+    Lengths,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Effect {
@@ -23,11 +43,11 @@ impl Effect {
     }
 }
 
-impl Instruction<'_> {
+impl Bytecode<'_> {
     /// The values popped and pushed. The constant that the instruction names must be of the right type.
     ///
     /// A shuffle moves slots, not values: its effect here is empty, and [`crate::Shuffle::effect`]
-    /// describes it. The return address that `jsr` pushes and `astore` pops counts as a reference.
+    /// describes it.
     #[inline]
     pub fn effect(&self, pool: &ConstantPool) -> Effect {
         self.effect_with(|index| pool.type_of(index))
@@ -36,62 +56,35 @@ impl Instruction<'_> {
     /// `type_of` gives the descriptor of a member reference or of a loadable constant.
     #[inline]
     pub(crate) fn effect_with<'p>(&self, type_of: impl Fn(u16) -> &'p str) -> Effect {
-        use Kind::{Int, Reference};
-        let effect = |pops: &[Kind], push| Effect {
-            pops: SmallVec::from_slice(pops),
-            push,
-        };
+        let described = || type_of(self.constant().expect("the row names a constant"));
         let kind_of = |descriptor: &str| BasicType::of(descriptor).kind();
-        let storing = |pops: &[Kind], value: Option<Kind>| {
-            let mut effect = effect(pops, None);
-            effect.pops.extend(value);
-            effect
+        let single = |entry| match entry {
+            Stacked::Int | Stacked::Lengths => Some(Kind::Int),
+            Stacked::Long => Some(Kind::Long),
+            Stacked::Float => Some(Kind::Float),
+            Stacked::Double => Some(Kind::Double),
+            Stacked::Reference => Some(Kind::Reference),
+            Stacked::Described => kind_of(described()),
+            // A call's result is found below, where its descriptor is read anyway.
+            Stacked::Parameters | Stacked::Result => None,
         };
-        match *self {
-            Self::Nop | Self::Increment(..) | Self::Shuffle(_) | Self::Goto(_) | Self::Ret(_) => {
-                effect(&[], None)
+
+        let (popped, pushed) = opcodes::stack_effect(*self);
+        let mut pops = SmallVec::new();
+        let mut push = pushed.and_then(single);
+        for &entry in popped {
+            match (entry, *self) {
+                (Stacked::Parameters, _) => {
+                    let mut parameters = descriptor::parameters(described());
+                    pops.extend(parameters.by_ref().filter_map(kind_of));
+                    push = kind_of(parameters.return_type());
+                }
+                (Stacked::Lengths, Bytecode::NewMultiArray(_, dimensions)) => {
+                    pops.resize(dimensions.into(), Kind::Int);
+                }
+                _ => pops.extend(single(entry)),
             }
-            Self::Null | Self::New(_) | Self::Jsr(_) => effect(&[], Some(Reference)),
-            Self::Int(_) => effect(&[], Some(Int)),
-            Self::Long(_) => effect(&[], Some(Kind::Long)),
-            Self::Float(_) => effect(&[], Some(Kind::Float)),
-            Self::Double(_) => effect(&[], Some(Kind::Double)),
-            Self::Ldc(index) => effect(&[], kind_of(type_of(index))),
-            Self::Load(kind, _) => effect(&[], Some(kind)),
-            Self::Store(kind, _) => effect(&[kind], None),
-            Self::ArrayLoad(element) => effect(&[Reference, Int], element.kind()),
-            Self::ArrayStore(element) => storing(&[Reference, Int], element.kind()),
-            Self::Binary(kind, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr) => {
-                effect(&[kind, Int], Some(kind))
-            }
-            Self::Binary(kind, _) => effect(&[kind, kind], Some(kind)),
-            Self::Negate(kind) => effect(&[kind], Some(kind)),
-            Self::Convert(from, to) => effect(&[from], to.kind()),
-            Self::Compare(kind, _) => effect(&[kind, kind], Some(Int)),
-            Self::If(..) | Self::Switch(_) => effect(&[Int], None),
-            Self::IfCompare(kind, ..) => effect(&[kind, kind], None),
-            Self::IfNull(..) | Self::Throw | Self::MonitorEnter | Self::MonitorExit => {
-                effect(&[Reference], None)
-            }
-            Self::Return(kind) => storing(&[], kind),
-            Self::GetStatic(field) => effect(&[], kind_of(type_of(field))),
-            Self::PutStatic(field) => storing(&[], kind_of(type_of(field))),
-            Self::GetField(field) => effect(&[Reference], kind_of(type_of(field))),
-            Self::PutField(field) => storing(&[Reference], kind_of(type_of(field))),
-            Self::Invoke(invoke, method) => {
-                let mut parameters = descriptor::parameters(type_of(method));
-                let mut call = storing(&[], invoke.has_receiver().then_some(Reference));
-                call.pops.extend(parameters.by_ref().filter_map(kind_of));
-                call.push = kind_of(parameters.return_type());
-                call
-            }
-            Self::NewArray(_) | Self::NewReferenceArray(_) => effect(&[Int], Some(Reference)),
-            Self::NewMultiArray(_, dimensions) => Effect {
-                pops: SmallVec::from_elem(Int, dimensions.into()),
-                push: Some(Reference),
-            },
-            Self::ArrayLength | Self::InstanceOf(_) => effect(&[Reference], Some(Int)),
-            Self::CheckCast(_) => effect(&[Reference], Some(Reference)),
         }
+        Effect { pops, push }
     }
 }

@@ -3,8 +3,8 @@
 //! The input is verified or trusted code. Stack maps are not used: old classes have none. The
 //! verifier has tried the analysis on every long method, so here it runs without a budget.
 
-use crate::analysis::{Budget, Frame, Semantics, Solution, State, Type};
-use crate::{Code, ConstantPool, Instruction, Kind, decode, descriptor};
+use crate::analysis::{Budget, Semantics, Solution, State, Type, TypeState};
+use crate::{Bytecode, Code, ConstantPool, Kind, decode, descriptor};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SlotKind {
@@ -22,7 +22,7 @@ pub struct FrameKinds {
 }
 
 impl FrameKinds {
-    fn of(frame: &Frame, code: &Code) -> Self {
+    fn of(frame: &TypeState, code: &Code) -> Self {
         let kind = |slot: Type| match slot.kind() {
             Some(kind) => SlotKind::Value(kind),
             None if slot.subroutine().is_some() => SlotKind::ReturnAddress,
@@ -59,7 +59,7 @@ impl Flow {
         descriptor: &str,
         is_static: bool,
     ) -> Result<Flow, String> {
-        let mut entry = Frame::default();
+        let mut entry = TypeState::default();
         let arguments = descriptor::argument_kinds(descriptor, is_static);
         arguments.fold(0, |index, kind| entry.store(index, Type::of(kind)));
         Solution::find(code, entry, &mut Kinds { pool, budget }, budget).map(Flow)
@@ -136,11 +136,11 @@ struct Kinds<'a> {
 impl Semantics for Kinds<'_> {
     type Error = String;
 
-    fn step(&mut self, frame: &mut Frame, _: u32, instruction: Instruction) -> Result<(), String> {
+    fn step(&mut self, frame: &mut TypeState, _: u32, instruction: Bytecode) -> Result<(), String> {
         match instruction {
-            Instruction::Shuffle(shuffle) => frame.shuffle(shuffle),
-            Instruction::Jsr(entry) => frame.push(Type::return_address(entry)),
-            Instruction::Store(Kind::Reference, local) => {
+            Bytecode::Shuffle(shuffle) => frame.shuffle(shuffle),
+            Bytecode::Jsr(entry) => frame.push(Type::return_address(entry)),
+            Bytecode::Store(Kind::Reference, local) => {
                 let value = frame.pop_slot();
                 frame.store(local.into(), value);
             }
@@ -148,7 +148,7 @@ impl Semantics for Kinds<'_> {
                 let effect =
                     instruction.effect_with(|index| self.budget.read(self.pool.type_of(index)));
                 frame.discard(effect.popped_slots());
-                if let Instruction::Store(kind, local) = instruction {
+                if let Bytecode::Store(kind, local) = instruction {
                     frame.store(local.into(), Type::of(kind));
                 } else if let Some(kind) = effect.push {
                     frame.push(Type::of(kind));

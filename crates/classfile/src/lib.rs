@@ -6,11 +6,12 @@
 //! 2. [`ClassFile::check_format`] makes every accessor safe to call.
 //! 3. [`verify`] makes the bytecode safe to run.
 //!
-//! [`decode`] and [`Instruction::effect`] are the one description of the bytecodes, from which the
+//! [`decode`] and [`Bytecode::effect`] are the one description of the bytecodes, from which the
 //! verifier, the [`flow`] analysis and the interpreter's translator all derive.
 
 mod analysis;
 mod attributes;
+mod bytecode;
 mod class;
 mod code;
 mod decode;
@@ -19,9 +20,10 @@ pub mod dump;
 mod effect;
 pub mod flow;
 mod format;
-mod instruction;
+
 mod module_info;
 mod null_message;
+mod opcodes;
 #[expect(unsafe_code)]
 mod pool;
 mod reader;
@@ -33,12 +35,12 @@ pub mod writer;
 pub use attributes::{
     Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent,
 };
+pub use bytecode::{BinaryOp, Bytecode, Condition, InvokeKind, Shuffle, Switch};
 pub use class::{Access, ClassFile, FormatError, Member};
 pub use code::{Code, ExceptionHandler, LocalVariable};
 pub use decode::{DecodeError, decode, mnemonic};
 pub use effect::Effect;
 pub use format::check_version;
-pub use instruction::{BinaryOp, Condition, Instruction, InvokeKind, Shuffle, Switch};
 pub use module_info::{
     ModuleFlags, ModuleHashes, ModuleInfo, PackageDirective, Provides, Requires,
 };

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Budget, Frame, Type};
+use crate::analysis::{Budget, Type, TypeState};
 use crate::{
-    BasicType, ClassFile, Code, ConstantPool, Instruction, InvokeKind, Kind, LocalVariable, Member,
+    BasicType, Bytecode, ClassFile, Code, ConstantPool, InvokeKind, Kind, LocalVariable, Member,
 };
 use crate::{decode, descriptor};
 
@@ -35,10 +35,7 @@ pub fn null_pointer_message(class: &ClassFile, method: &Member, pc: u32) -> Opti
     };
     // The null is always the deepest operand.
     let slot = instruction.effect(pool).popped_slots() - 1;
-    let is_result = matches!(
-        expression.origin(pc, slot),
-        Some((_, Instruction::Invoke(..)))
-    );
+    let is_result = matches!(expression.origin(pc, slot), Some((_, Bytecode::Invoke(..))));
     Some(match expression.describe(pc, slot, DETAIL) {
         Some(call) if is_result => {
             format!("{action} because the return value of \"{call}\" is null")
@@ -48,7 +45,7 @@ pub fn null_pointer_message(class: &ClassFile, method: &Member, pc: u32) -> Opti
     })
 }
 
-fn failed_action(pool: &ConstantPool, instruction: Instruction) -> Option<String> {
+fn failed_action(pool: &ConstantPool, instruction: Bytecode) -> Option<String> {
     let array = |element: BasicType| {
         if element == BasicType::Byte {
             "byte/boolean"
@@ -57,19 +54,19 @@ fn failed_action(pool: &ConstantPool, instruction: Instruction) -> Option<String
         }
     };
     Some(match instruction {
-        Instruction::ArrayLoad(element) => format!("Cannot load from {} array", array(element)),
-        Instruction::ArrayStore(element) => format!("Cannot store to {} array", array(element)),
-        Instruction::ArrayLength => "Cannot read the array length".into(),
-        Instruction::Throw => "Cannot throw exception".into(),
-        Instruction::MonitorEnter => "Cannot enter synchronized block".into(),
-        Instruction::MonitorExit => "Cannot exit synchronized block".into(),
-        Instruction::GetField(field) => {
+        Bytecode::ArrayLoad(element) => format!("Cannot load from {} array", array(element)),
+        Bytecode::ArrayStore(element) => format!("Cannot store to {} array", array(element)),
+        Bytecode::ArrayLength => "Cannot read the array length".into(),
+        Bytecode::Throw => "Cannot throw exception".into(),
+        Bytecode::MonitorEnter => "Cannot enter synchronized block".into(),
+        Bytecode::MonitorExit => "Cannot exit synchronized block".into(),
+        Bytecode::GetField(field) => {
             format!("Cannot read field \"{}\"", pool.member_name(field))
         }
-        Instruction::PutField(field) => {
+        Bytecode::PutField(field) => {
             format!("Cannot assign field \"{}\"", pool.member_name(field))
         }
-        Instruction::Invoke(kind, method)
+        Bytecode::Invoke(kind, method)
             if kind.has_receiver() && pool.member_name(method) != "<init>" =>
         {
             format!("Cannot invoke \"{}\"", method_name(pool, method))
@@ -108,7 +105,7 @@ fn method_name(pool: &ConstantPool, index: u16) -> String {
 #[derive(Clone, Default)]
 struct Origins {
     /// Each stack slot is the object type numbered by the offset that pushed it, or `TOP` if paths differ.
-    frame: Frame,
+    frame: TypeState,
     /// Which of the first 64 locals have been assigned, and so may no longer hold their argument.
     assigned: u64,
 }
@@ -164,11 +161,11 @@ fn find_origins(pool: &ConstantPool, code: &Code, goal: u32) -> FxHashMap<u32, O
 }
 
 impl Origins {
-    fn step(&mut self, pool: &ConstantPool, pc: u32, instruction: Instruction) {
+    fn step(&mut self, pool: &ConstantPool, pc: u32, instruction: Bytecode) {
         match instruction {
-            Instruction::Shuffle(shuffle) => return self.frame.shuffle(shuffle),
-            Instruction::CheckCast(_) => return,
-            Instruction::Store(..) => instruction
+            Bytecode::Shuffle(shuffle) => return self.frame.shuffle(shuffle),
+            Bytecode::CheckCast(_) => return,
+            Bytecode::Store(..) => instruction
                 .locals()
                 .filter(|&local| local < 64)
                 .for_each(|local| self.assigned |= 1 << local),
@@ -191,7 +188,7 @@ struct Expression<'a> {
 
 impl<'a> Expression<'a> {
     /// What pushed the operand that lies `slot` below the top before the instruction at `pc`.
-    fn origin(&self, pc: u32, slot: usize) -> Option<(u32, Instruction<'a>)> {
+    fn origin(&self, pc: u32, slot: usize) -> Option<(u32, Bytecode<'a>)> {
         let frame = &self.origins.get(&pc)?.frame;
         let origin = frame
             .stack
@@ -205,13 +202,13 @@ impl<'a> Expression<'a> {
         self.parts_left = self.parts_left.checked_sub(1)?;
         let (origin, instruction) = self.origin(pc, slot)?;
         Some(match instruction {
-            Instruction::Null => "null".into(),
-            Instruction::Int(value) => value.to_string(),
-            Instruction::Load(Kind::Int | Kind::Reference, local) => {
+            Bytecode::Null => "null".into(),
+            Bytecode::Int(value) => value.to_string(),
+            Bytecode::Load(Kind::Int | Kind::Reference, local) => {
                 let is_argument = local < 64 && self.origins[&pc].assigned >> local & 1 == 0;
                 self.variable(origin, local, is_argument)
             }
-            Instruction::ArrayLoad(BasicType::Int | BasicType::Reference) => {
+            Bytecode::ArrayLoad(BasicType::Int | BasicType::Reference) => {
                 let (array, index) = (
                     self.describe(origin, 1, less),
                     self.describe(origin, 0, detail),
@@ -222,12 +219,12 @@ impl<'a> Expression<'a> {
                     index.as_deref().unwrap_or("...")
                 )
             }
-            Instruction::GetStatic(field) => qualified_name(self.pool, field),
-            Instruction::GetField(field) => {
+            Bytecode::GetStatic(field) => qualified_name(self.pool, field),
+            Bytecode::GetField(field) => {
                 let holder = self.describe(origin, 0, less).map(|holder| holder + ".");
                 holder.unwrap_or_default() + self.pool.member_name(field)
             }
-            Instruction::Invoke(kind, method) if kind != InvokeKind::Dynamic => {
+            Bytecode::Invoke(kind, method) if kind != InvokeKind::Dynamic => {
                 method_name(self.pool, method)
             }
             _ => return None,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use classfile::dump::{self, escaped};
-use classfile::{Access, BasicType, Code, Constant, ConstantPool, Instruction, Kind, descriptor};
+use classfile::{Access, BasicType, Bytecode, Code, Constant, ConstantPool, Kind, descriptor};
 use interpreter::SlotView;
 use runtime::{Class, Location, Method};
 use rustc_hash::FxHashMap;
@@ -33,7 +33,7 @@ pub struct Listing {
 
 /// One instruction.
 pub struct Op {
-    pub instruction: Instruction<'static>,
+    pub instruction: Bytecode<'static>,
     pub mnemonic: &'static str,
     pub operands: String,
     pub line: Option<u16>,
@@ -125,7 +125,7 @@ impl Listing {
                 classfile::decode(self.code.bytecode, pc).expect("an instruction");
             let target = match instruction {
                 // A variable's scope starts after its first store, and may end with its last.
-                Instruction::Store(_, slot) | Instruction::Increment(slot, _) => {
+                Bytecode::Store(_, slot) | Bytecode::Increment(slot, _) => {
                     let after = self.variable(slot, next);
                     Some(
                         if after.is_named {
@@ -193,19 +193,19 @@ impl Listing {
             .expect("the last is everywhere")
     }
 
-    fn operands(&self, pc: u32, instruction: Instruction, target: Option<&Variable>) -> String {
+    fn operands(&self, pc: u32, instruction: Bytecode, target: Option<&Variable>) -> String {
         let plain = || dump::operands(self.pool(), self.code.bytecode, pc);
         let name = |variable: &Variable| match variable.is_named {
             true => Some(variable.name.clone()),
             false => None,
         };
         match (instruction, instruction.constant()) {
-            (Instruction::Load(_, slot), _) => name(self.variable(slot, pc)).unwrap_or_else(plain),
-            (Instruction::Store(..), _) => target.and_then(name).unwrap_or_else(plain),
-            (Instruction::Increment(_, by), _) => target
+            (Bytecode::Load(_, slot), _) => name(self.variable(slot, pc)).unwrap_or_else(plain),
+            (Bytecode::Store(..), _) => target.and_then(name).unwrap_or_else(plain),
+            (Bytecode::Increment(_, by), _) => target
                 .and_then(name)
                 .map_or_else(plain, |name| format!("{name}, {by}")),
-            (Instruction::NewMultiArray(class, count), _) => {
+            (Bytecode::NewMultiArray(class, count), _) => {
                 format!("{}, {count}", constant(self.pool(), class))
             }
             (_, Some(index)) => constant(self.pool(), index),
@@ -215,7 +215,7 @@ impl Listing {
 
     /// One pass in the order of the code. Where paths merge, the last one decides.
     fn infer_stack_types(&self) -> FxHashMap<u32, Box<[BasicType]>> {
-        use Instruction::*;
+        use Bytecode::*;
         let (mut found, mut at_targets, mut stack) =
             (FxHashMap::default(), FxHashMap::default(), Vec::new());
         for (pc, instruction) in self.code.instructions() {
@@ -280,7 +280,7 @@ pub fn title(method: &Method) -> String {
 
 /// What the instruction at `frame` does, to follow "before" or "while".
 pub fn doing(frame: Location) -> String {
-    use Instruction::*;
+    use Bytecode::*;
     if frame.method.is_native() {
         return format!("running {}", title(frame.method));
     }
@@ -313,7 +313,7 @@ pub fn interrupts(callee: &Method, caller: Location) -> bool {
     if caller.method.is_native() {
         return false;
     }
-    let Instruction::Invoke(_, index) = Listing::of(caller.method).op(caller.pc).instruction else {
+    let Bytecode::Invoke(_, index) = Listing::of(caller.method).op(caller.pc).instruction else {
         return true;
     };
     let is_named = matches!(

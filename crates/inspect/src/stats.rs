@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use classfile::Instruction;
+use classfile::Bytecode;
 use classfile::dump::escaped;
 use indicatif::HumanCount;
 use interpreter::{OBSERVERS, Observer, Step};
@@ -58,13 +58,13 @@ impl Stats {
         tables::note_on(method, || {
             let (code, pool) = (method.code().expect("bytecode"), method.class().pool());
             let made = |(pc, instruction)| match instruction {
-                Instruction::New(class) | Instruction::NewMultiArray(class, _) => {
+                Bytecode::New(class) | Bytecode::NewMultiArray(class, _) => {
                     Some((pc, listing::constant(pool, class)))
                 }
-                Instruction::NewReferenceArray(class) => {
+                Bytecode::NewReferenceArray(class) => {
                     Some((pc, listing::constant(pool, class) + "[]"))
                 }
-                Instruction::NewArray(element) => Some((pc, format!("{}[]", element.name()))),
+                Bytecode::NewArray(element) => Some((pc, format!("{}[]", element.name()))),
                 _ => None,
             };
             let counts = Arc::new(Counts {

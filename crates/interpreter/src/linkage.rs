@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use classfile::{BasicType, Instruction as Bytecode, InvokeKind, decode, descriptor};
+use classfile::{BasicType, Bytecode, InvokeKind, decode, descriptor};
 use runtime::{Class, Field, Location, Method, Thread, Throws, vm};
 
 use crate::frame::Activation;

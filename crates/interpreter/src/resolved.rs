@@ -3,7 +3,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::{Access, BasicType, Constant, Instruction as Bytecode, InvokeKind, Kind};
+use classfile::{Access, BasicType, Bytecode, Constant, InvokeKind, Kind};
 
 use runtime::{Class, Field, Leaf, Linkage, Location, Method, Thread, Value, vm};
 

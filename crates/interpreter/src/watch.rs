@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::Instruction as Bytecode;
+use classfile::Bytecode;
 use runtime::{Arguments, Field, Location, Thread, Throws};
 
 use crate::frame::Activation;

@@ -12,8 +12,8 @@ use std::ops::Bound::{Excluded, Unbounded};
 use rustc_hash::FxHashMap;
 
 use super::slots::Slots;
-use super::{Budget, Coverage, Frame, TOO_COMPLEX, Type};
-use crate::{Code, Instruction, InvokeKind, decode};
+use super::{Budget, Coverage, TypeState, TOO_COMPLEX, Type};
+use crate::{Code, Bytecode, InvokeKind, decode};
 
 /// Blocks are cut at this many instructions, so that the frame inside one is quick to recompute.
 const LONGEST_BLOCK: usize = 128;
@@ -25,9 +25,9 @@ pub(crate) trait Semantics {
     /// Applies an instruction to the frame before it.
     fn step(
         &mut self,
-        frame: &mut Frame,
+        frame: &mut TypeState,
         pc: u32,
-        instruction: Instruction,
+        instruction: Bytecode,
     ) -> Result<(), Self::Error>;
 
     /// The most precise type that includes two different ones.
@@ -42,7 +42,7 @@ pub(crate) trait Semantics {
 
 #[derive(Clone, Default)]
 pub(crate) struct State {
-    pub frame: Frame,
+    pub frame: TypeState,
     /// The entries of the subroutines that are running on every path to here, outermost first.
     pub subroutines: Vec<u32>,
     /// For each local, how many of `subroutines` had been entered when it was last used.
@@ -112,7 +112,7 @@ impl State {
         semantics: &mut S,
         budget: &Budget,
         pc: u32,
-        instruction: Instruction,
+        instruction: Bytecode,
     ) -> Result<(), S::Error> {
         if self.subroutines.is_empty() {
             return semantics.step(&mut self.frame, pc, instruction);
@@ -129,7 +129,7 @@ impl State {
     }
 
     /// The state after returning from the running subroutine number `position` to `caller`.
-    pub fn returned_to(&self, caller: &Frame, position: usize, budget: &Budget) -> State {
+    pub fn returned_to(&self, caller: &TypeState, position: usize, budget: &Budget) -> State {
         let mut state = self.clone();
         state.subroutines.truncate(position);
         state
@@ -156,13 +156,13 @@ pub(crate) struct Solution {
     /// The state at each start that can be reached.
     states: Vec<Option<State>>,
     /// The frame before each `jsr`, by the offset that it returns to.
-    pub callers: FxHashMap<u32, Frame>,
+    pub callers: FxHashMap<u32, TypeState>,
 }
 
 impl Solution {
     pub fn find<S: Semantics>(
         code: &Code,
-        entry: Frame,
+        entry: TypeState,
         semantics: &mut S,
         budget: &Budget,
     ) -> Result<Self, S::Error> {
@@ -172,7 +172,7 @@ impl Solution {
             if after_jsr || count % LONGEST_BLOCK == 0 {
                 starts.push(pc);
             }
-            after_jsr = matches!(instruction, Instruction::Jsr(_));
+            after_jsr = matches!(instruction, Bytecode::Jsr(_));
             instruction.for_each_target(|target| starts.push(target));
         }
         starts.sort_unstable();
@@ -289,17 +289,17 @@ impl<S: Semantics> Solver<'_, S> {
             if pc >= handled_until {
                 handled_until = self.flow_to_handlers(pc, &state)?;
             }
-            if let Instruction::Jsr(_) = instruction {
+            if let Bytecode::Jsr(_) = instruction {
                 self.solution.callers.insert(next, state.frame.clone());
             }
             self.budget.spend(16);
             state.step(self.semantics, self.budget, pc, instruction)?;
             match instruction {
-                Instruction::Jsr(entry) => return self.call(entry, next, state),
-                Instruction::Ret(local) => return self.leave(pc, local, state),
-                Instruction::Store(..) => handled_until = 0,
+                Bytecode::Jsr(entry) => return self.call(entry, next, state),
+                Bytecode::Ret(local) => return self.leave(pc, local, state),
+                Bytecode::Store(..) => handled_until = 0,
                 // A constructor can throw after it has initialised the object.
-                Instruction::Invoke(InvokeKind::Special, _) => {
+                Bytecode::Invoke(InvokeKind::Special, _) => {
                     self.flow_to_handlers(pc, &state)?;
                 }
                 _ => instruction.try_for_each_target(|target| self.flow_to(target, &state))?,

@@ -2,11 +2,11 @@
 
 mod budget;
 mod coverage;
-mod frame;
 mod inference;
 mod slots;
+mod type_state;
 
 pub(crate) use budget::{Budget, TOO_COMPLEX};
 pub(crate) use coverage::Coverage;
-pub(crate) use frame::{Frame, Type};
 pub(crate) use inference::{Semantics, Solution, State};
+pub(crate) use type_state::{Type, TypeState};

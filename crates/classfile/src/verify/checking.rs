@@ -3,15 +3,15 @@
 
 use super::constraints::Decoded;
 use super::{Verdict, Verifier, check_budget, reject, require};
-use crate::analysis::{Budget, Coverage, Frame, Type};
-use crate::{Instruction, InvokeKind};
+use crate::analysis::{Budget, Coverage, Type, TypeState};
+use crate::{Bytecode, InvokeKind};
 
-type StackMap = [(u32, Frame)];
+type StackMap = [(u32, TypeState)];
 
 impl Verifier<'_, '_> {
     pub(super) fn check_types(
         &mut self,
-        mut frame: Frame,
+        mut frame: TypeState,
         map: &StackMap,
         decoded: &Decoded,
     ) -> Verdict {
@@ -40,9 +40,9 @@ impl Verifier<'_, '_> {
             }
             self.execute(&mut frame, instruction)?;
             match instruction {
-                Instruction::Store(..) => handled_until = 0,
+                Bytecode::Store(..) => handled_until = 0,
                 // A constructor can throw after it has initialised the object.
-                Instruction::Invoke(InvokeKind::Special, _) => drop(handlers.check(self, &frame)?),
+                Bytecode::Invoke(InvokeKind::Special, _) => drop(handlers.check(self, &frame)?),
                 _ => instruction
                     .try_for_each_target(|target| self.check_jump(&frame, map, target))?,
             }
@@ -51,7 +51,7 @@ impl Verifier<'_, '_> {
         require(!falls_through, "Control flow falls through code end")
     }
 
-    fn check_jump(&mut self, frame: &Frame, map: &StackMap, target: u32) -> Verdict {
+    fn check_jump(&mut self, frame: &TypeState, map: &StackMap, target: u32) -> Verdict {
         match map.binary_search_by_key(&target, |(pc, _)| *pc) {
             Ok(position) => self.check_fit(frame, &map[position].1, target),
             Err(_) => reject(format!(
@@ -60,7 +60,7 @@ impl Verifier<'_, '_> {
         }
     }
 
-    fn check_fit(&mut self, frame: &Frame, declared: &Frame, target: u32) -> Verdict {
+    fn check_fit(&mut self, frame: &TypeState, declared: &TypeState, target: u32) -> Verdict {
         self.budget.spend(32);
         check_budget(self.budget)?;
         let misfit = |reason: String| {
@@ -99,12 +99,12 @@ struct Handlers<'m> {
     map: &'m StackMap,
     coverage: Coverage,
     /// For each group of handlers, the last frame that was found to fit them all.
-    checked: Vec<Option<Frame>>,
+    checked: Vec<Option<TypeState>>,
 }
 
 impl Handlers<'_> {
     /// Checks the handlers that cover the current instruction. Returns where others take over.
-    fn check(&mut self, verifier: &mut Verifier, frame: &Frame) -> Verdict<u32> {
+    fn check(&mut self, verifier: &mut Verifier, frame: &TypeState) -> Verdict<u32> {
         let (groups, extent) = self.coverage.at(verifier.pc);
         for group in groups {
             if self.checked[group]
@@ -125,7 +125,7 @@ impl Handlers<'_> {
 }
 
 /// Whether `frame`'s locals fit wherever `checked`'s do, as far as can be told without loading classes.
-fn includes(checked: &Frame, frame: &Frame, budget: &Budget) -> bool {
+fn includes(checked: &TypeState, frame: &TypeState, budget: &Budget) -> bool {
     let only_adds = |_, old, _| if old == Type::TOP { Ok(()) } else { Err(()) };
     checked.this_uninitialized >= frame.this_uninitialized
         && checked

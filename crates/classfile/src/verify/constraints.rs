@@ -6,12 +6,12 @@
 use super::{Verdict, Verifier, check_budget, malformed, reject, require};
 use crate::decode::opcode;
 use crate::pool::tag;
-use crate::{BasicType, Instruction, InvokeKind, Switch, decode, descriptor};
+use crate::{BasicType, Bytecode, InvokeKind, Switch, decode, descriptor};
 
 /// A method's code, taken apart.
 pub(super) struct Decoded<'a> {
     /// Each instruction with its offset.
-    pub instructions: Vec<(u32, Instruction<'a>)>,
+    pub instructions: Vec<(u32, Bytecode<'a>)>,
     starts: Vec<bool>,
 }
 
@@ -105,8 +105,8 @@ impl<'a> Verifier<'_, 'a> {
 
     /// `bytes` is the code from the instruction on.
     #[inline]
-    fn check_operands(&self, instruction: Instruction, bytes: &[u8]) -> Verdict {
-        use Instruction::*;
+    fn check_operands(&self, instruction: Bytecode, bytes: &[u8]) -> Verdict {
+        use Bytecode::*;
         let pool = &self.class.pool;
         let class_name = |index| {
             self.constant(index, &[tag::CLASS])

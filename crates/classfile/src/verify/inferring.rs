@@ -1,11 +1,11 @@
 //! Verification by type inference (JVMS 4.10.2), for classes without stack maps.
 
 use super::{Verdict, Verifier, VerifyError, reject};
-use crate::Instruction;
-use crate::analysis::{Frame, Semantics, Solution, Type};
+use crate::Bytecode;
+use crate::analysis::{Semantics, Solution, Type, TypeState};
 
 impl Verifier<'_, '_> {
-    pub(super) fn infer_types(&mut self, entry: Frame) -> Verdict {
+    pub(super) fn infer_types(&mut self, entry: TypeState) -> Verdict {
         let (code, budget) = (self.code, self.budget);
         Solution::find(&code, entry, self, budget).map(drop)
     }
@@ -14,9 +14,9 @@ impl Verifier<'_, '_> {
 impl Semantics for Verifier<'_, '_> {
     type Error = Box<VerifyError>;
 
-    fn step(&mut self, frame: &mut Frame, pc: u32, instruction: Instruction) -> Verdict {
+    fn step(&mut self, frame: &mut TypeState, pc: u32, instruction: Bytecode) -> Verdict {
         self.pc = pc;
-        if let Instruction::Jsr(_) | Instruction::Ret(_) = instruction {
+        if let Bytecode::Jsr(_) | Bytecode::Ret(_) = instruction {
             // Otherwise a subroutine could initialise an object unknown to its caller.
             frame.rewrite(self.budget, |slot| {
                 if slot.allocated_at().is_some() {

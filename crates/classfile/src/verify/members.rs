@@ -2,30 +2,24 @@
 
 use super::rules::BAD_OPERAND;
 use super::{Verdict, Verifier, reject, require};
-use crate::analysis::{Frame, Type};
-use crate::{Instruction, InvokeKind, MemberRef, decode};
+use crate::analysis::{Type, TypeState};
+use crate::{Bytecode, InvokeKind, MemberRef, decode};
 
 impl Verifier<'_, '_> {
     /// Returns what is pushed.
     pub(super) fn access_field(
         &mut self,
-        frame: &mut Frame,
-        instruction: Instruction,
+        frame: &mut TypeState,
+        instruction: Bytecode,
         index: u16,
     ) -> Verdict<Option<Type>> {
         let pool = &self.class.pool;
         let value = self.lattice.signature(pool.descriptor_index(index)).result;
-        let is_put = matches!(
-            instruction,
-            Instruction::PutStatic(_) | Instruction::PutField(_)
-        );
+        let is_put = matches!(instruction, Bytecode::PutStatic(_) | Bytecode::PutField(_));
         if is_put && let Some(value) = value {
             self.pop(frame, value)?;
         }
-        if matches!(
-            instruction,
-            Instruction::GetField(_) | Instruction::PutField(_)
-        ) {
+        if matches!(instruction, Bytecode::GetField(_) | Bytecode::PutField(_)) {
             let owner = self.lattice.class(pool.class_index(index));
             let receiver = self.pop_value(frame)?;
             // A constructor may set its own class's fields before it calls the superclass's.
@@ -49,7 +43,7 @@ impl Verifier<'_, '_> {
     /// Returns what is pushed.
     pub(super) fn invoke(
         &mut self,
-        frame: &mut Frame,
+        frame: &mut TypeState,
         kind: InvokeKind,
         index: u16,
     ) -> Verdict<Option<Type>> {
@@ -113,12 +107,12 @@ impl Verifier<'_, '_> {
     }
 
     /// Calls a constructor, which turns every copy of the receiver into an ordinary reference.
-    fn construct(&mut self, frame: &mut Frame, method: u16, owner: Type) -> Verdict {
+    fn construct(&mut self, frame: &mut TypeState, method: u16, owner: Type) -> Verdict {
         let receiver = self.pop_value(frame)?;
         let allocation = receiver
             .allocated_at()
             .and_then(|pc| decode(self.code.bytecode, pc).ok());
-        let initialized = if let Some((Instruction::New(class), _)) = allocation {
+        let initialized = if let Some((Bytecode::New(class), _)) = allocation {
             require(
                 self.lattice.class(class) == owner,
                 "Call to wrong <init> method",

@@ -16,7 +16,7 @@ mod members;
 mod rules;
 mod stack_map;
 
-use crate::analysis::{Budget, Frame, TOO_COMPLEX, Type};
+use crate::analysis::{Budget, TOO_COMPLEX, Type, TypeState};
 use crate::flow::Flow;
 use crate::{ClassFile, Code, Member, mnemonic};
 use lattice::Lattice;
@@ -183,9 +183,9 @@ impl Verifier<'_, '_> {
     }
 
     /// The frame on entry, and how many locals the arguments fill.
-    fn entry_frame(&mut self) -> (Frame, usize) {
+    fn entry_frame(&mut self) -> (TypeState, usize) {
         let pool = &self.class.pool;
-        let mut frame = Frame::default();
+        let mut frame = TypeState::default();
         let mut next = 0;
         if !self.method.is_static() {
             let this = self.lattice.current;

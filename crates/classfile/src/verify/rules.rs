@@ -1,18 +1,18 @@
 //! What each instruction demands of the frame, and leaves in it (JVMS 4.10.1.9).
 //!
-//! An instruction on primitives is checked from its [effect](Instruction::effect) alone. Those that
+//! An instruction on primitives is checked from its [effect](Bytecode::effect) alone. Those that
 //! handle references need more than a kind, and have a rule here or in `members`.
 
 use super::{Verdict, Verifier, check_budget, reject, require};
-use crate::analysis::{Frame, Type};
-use crate::{BasicType, Instruction, Kind, Shuffle};
+use crate::analysis::{Type, TypeState};
+use crate::{BasicType, Bytecode, Kind, Shuffle};
 
 pub(super) const BAD_OPERAND: &str = "Bad type on operand stack";
 
 impl Verifier<'_, '_> {
     /// Applies the instruction at `self.pc` to the frame before it.
-    pub(super) fn execute(&mut self, frame: &mut Frame, instruction: Instruction) -> Verdict {
-        use Instruction::*;
+    pub(super) fn execute(&mut self, frame: &mut TypeState, instruction: Bytecode) -> Verdict {
+        use Bytecode::*;
         let pool = &self.class.pool;
         let pushed = match instruction {
             Null => Some(Type::NULL),
@@ -85,16 +85,14 @@ impl Verifier<'_, '_> {
         )
     }
 
-    fn class_pushed_by(&mut self, instruction: Instruction) -> Option<Type> {
+    fn class_pushed_by(&mut self, instruction: Bytecode) -> Option<Type> {
         Some(match instruction {
-            Instruction::NewArray(element) => {
-                self.lattice.named(format!("[{}", element.descriptor()))
-            }
-            Instruction::NewReferenceArray(class) => {
+            Bytecode::NewArray(element) => self.lattice.named(format!("[{}", element.descriptor())),
+            Bytecode::NewReferenceArray(class) => {
                 let component = self.lattice.class(class);
                 self.lattice.array_of(component)
             }
-            Instruction::NewMultiArray(class, _) | Instruction::CheckCast(class) => {
+            Bytecode::NewMultiArray(class, _) | Bytecode::CheckCast(class) => {
                 self.lattice.class(class)
             }
             _ => return None,
@@ -102,7 +100,7 @@ impl Verifier<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn pop_value(&self, frame: &mut Frame) -> Verdict<Type> {
+    pub(super) fn pop_value(&self, frame: &mut TypeState) -> Verdict<Type> {
         require(frame.depth > 0, "Operand stack underflow")?;
         match frame.pop_slot() {
             Type::HALF => Ok(frame.pop_slot()),
@@ -112,13 +110,13 @@ impl Verifier<'_, '_> {
 
     /// Pops a value that may stand for `expected`, and returns its own type.
     #[inline]
-    pub(super) fn pop(&mut self, frame: &mut Frame, expected: Type) -> Verdict<Type> {
+    pub(super) fn pop(&mut self, frame: &mut TypeState, expected: Type) -> Verdict<Type> {
         let value = self.pop_value(frame)?;
         self.expect(value, expected, BAD_OPERAND).map(|()| value)
     }
 
     /// Pops a reference that is only compared or locked. With stack maps it may be uninitialised.
-    fn pop_identity(&mut self, frame: &mut Frame) -> Verdict {
+    fn pop_identity(&mut self, frame: &mut TypeState) -> Verdict {
         let value = self.pop_value(frame)?;
         if self.inferring {
             self.expect(value, Type::OBJECT, BAD_OPERAND)
@@ -137,14 +135,14 @@ impl Verifier<'_, '_> {
     }
 
     #[inline]
-    fn load(&self, frame: &Frame, kind: Kind, local: u16) -> Verdict<Type> {
+    fn load(&self, frame: &TypeState, kind: Kind, local: u16) -> Verdict<Type> {
         let value = frame.load(local.into());
         self.expect_kind(value, kind, "Bad local variable type")
             .map(|()| value)
     }
 
     /// Pops an index and an array of `element`s, and returns the type of one of them.
-    fn pop_element(&mut self, frame: &mut Frame, element: BasicType) -> Verdict<Type> {
+    fn pop_element(&mut self, frame: &mut TypeState, element: BasicType) -> Verdict<Type> {
         self.pop(frame, Type::INT)?;
         let array = self.pop_value(frame)?;
         let found = match element {
@@ -177,7 +175,7 @@ impl Verifier<'_, '_> {
     }
 
     /// A shuffle may move any whole values, but must not part the halves of a long or double.
-    fn shuffle(&self, frame: &mut Frame, shuffle: Shuffle) -> Verdict {
+    fn shuffle(&self, frame: &mut TypeState, shuffle: Shuffle) -> Verdict {
         let (count, pushes) = shuffle.effect();
         require(frame.depth >= count, "Operand stack underflow")?;
         let slot = |position| frame.stack.get(frame.depth - count + position);
@@ -196,7 +194,7 @@ impl Verifier<'_, '_> {
         Ok(())
     }
 
-    fn leave(&mut self, frame: &mut Frame, kind: Option<Kind>) -> Verdict {
+    fn leave(&mut self, frame: &mut TypeState, kind: Option<Kind>) -> Verdict {
         match (kind, self.result) {
             (None, None) => require(
                 !frame.this_uninitialized,

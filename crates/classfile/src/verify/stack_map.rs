@@ -2,9 +2,9 @@
 
 use super::constraints::Decoded;
 use super::{Verdict, Verifier, VerifyError, malformed, require};
-use crate::analysis::{Frame, Type};
+use crate::analysis::{Type, TypeState};
 use crate::reader::{Reader, Truncated};
-use crate::{Instruction, decode};
+use crate::{Bytecode, decode};
 
 impl From<Truncated> for Box<VerifyError> {
     fn from(_: Truncated) -> Self {
@@ -23,7 +23,7 @@ struct Decoder<'d, 'v, 'a> {
     verifier: &'d mut Verifier<'v, 'a>,
     decoded: &'d Decoded<'d>,
     reader: Reader<'a>,
-    frame: Frame,
+    frame: TypeState,
     /// How many local slots the frame spells out.
     length: usize,
     /// How many of them hold `uninitializedThis`.
@@ -35,10 +35,10 @@ impl Verifier<'_, '_> {
     /// The declared frames with their offsets, in order.
     pub(super) fn stack_map(
         &mut self,
-        entry: &Frame,
+        entry: &TypeState,
         length: usize,
         decoded: &Decoded,
-    ) -> Verdict<Vec<(u32, Frame)>> {
+    ) -> Verdict<Vec<(u32, TypeState)>> {
         let Some(table) = self
             .code
             .attributes
@@ -177,7 +177,7 @@ impl Decoder<'_, '_, '_> {
                 let pc = self.reader.u16()?.into();
                 let is_new = matches!(
                     decode(self.verifier.code.bytecode, pc),
-                    Ok((Instruction::New(_), _))
+                    Ok((Bytecode::New(_), _))
                 );
                 if !is_new || !self.decoded.has_instruction_at(pc) {
                     self.problem = Some("bad offset for Uninitialized");

@@ -5,7 +5,7 @@
 
 use super::{PoolWriter, Table, put};
 use crate::decode::{NEW_ARRAY_TYPES, opcode};
-use crate::{BasicType, Instruction, InvokeKind, Kind, decode, descriptor};
+use crate::{BasicType, Bytecode, InvokeKind, Kind, decode, descriptor};
 
 /// A place in the code. It stands for the target in the branches given to [`CodeWriter::emit`].
 pub type Label = u32;
@@ -91,8 +91,8 @@ impl<'a> CodeWriter<'a> {
     }
 
     /// Writes the shortest form of any instruction but a [switch](Self::switch).
-    pub fn emit(&mut self, instruction: Instruction) -> &mut Self {
-        use Instruction::*;
+    pub fn emit(&mut self, instruction: Bytecode) -> &mut Self {
+        use Bytecode::*;
         let instruction = self.pooled(instruction);
         self.account_for(instruction);
         let with_index = |index: u16, rest: &[u8]| [&index.to_be_bytes(), rest].concat();
@@ -147,8 +147,8 @@ impl<'a> CodeWriter<'a> {
     }
 
     /// Moves a number that no opcode can hold into the pool.
-    fn pooled<'i>(&mut self, instruction: Instruction<'i>) -> Instruction<'i> {
-        use Instruction::*;
+    fn pooled<'i>(&mut self, instruction: Bytecode<'i>) -> Bytecode<'i> {
+        use Bytecode::*;
         match instruction {
             Int(value) if i16::try_from(value).is_err() => Ldc(self.pool.integer(value)),
             Long(value) if !matches!(value, 0 | 1) => Ldc(self.pool.long(value)),
@@ -162,8 +162,8 @@ impl<'a> CodeWriter<'a> {
         }
     }
 
-    fn account_for(&mut self, instruction: Instruction) {
-        let (popped, pushed) = if let Instruction::Shuffle(shuffle) = instruction {
+    fn account_for(&mut self, instruction: Bytecode) {
+        let (popped, pushed) = if let Bytecode::Shuffle(shuffle) = instruction {
             (shuffle.effect().0, shuffle.effect().1.len())
         } else {
             let effect = instruction.effect_with(|index| self.pool.type_of(index));
@@ -221,7 +221,7 @@ impl<'a> CodeWriter<'a> {
 
     /// Loads the local that holds a value of a field descriptor's type.
     pub fn load(&mut self, descriptor: &str, local: u16) -> &mut Self {
-        self.emit(Instruction::Load(
+        self.emit(Bytecode::Load(
             BasicType::of(descriptor).kind().unwrap_or(Kind::Reference),
             local,
         ))
@@ -238,28 +238,28 @@ impl<'a> CodeWriter<'a> {
 
     /// Returns a value of a return descriptor's type, which may be `V`.
     pub fn return_value(&mut self, descriptor: &str) -> &mut Self {
-        self.emit(Instruction::Return(BasicType::of(descriptor).kind()))
+        self.emit(Bytecode::Return(BasicType::of(descriptor).kind()))
     }
 
     pub fn string(&mut self, text: &str) -> &mut Self {
         let index = self.pool.string(text);
-        self.emit(Instruction::Ldc(index))
+        self.emit(Bytecode::Ldc(index))
     }
 
-    /// Writes an instruction that names a class, as in `with_class(Instruction::CheckCast, name)`.
+    /// Writes an instruction that names a class, as in `with_class(Bytecode::CheckCast, name)`.
     pub fn with_class(
         &mut self,
-        instruction: fn(u16) -> Instruction<'static>,
+        instruction: fn(u16) -> Bytecode<'static>,
         class: &str,
     ) -> &mut Self {
         let index = self.pool.class(class);
         self.emit(instruction(index))
     }
 
-    /// Writes an instruction that names a field, as in `with_field(Instruction::GetField, ..)`.
+    /// Writes an instruction that names a field, as in `with_field(Bytecode::GetField, ..)`.
     pub fn with_field(
         &mut self,
-        instruction: fn(u16) -> Instruction<'static>,
+        instruction: fn(u16) -> Bytecode<'static>,
         class: &str,
         name: &str,
         descriptor: &str,
@@ -279,7 +279,7 @@ impl<'a> CodeWriter<'a> {
         let index = self
             .pool
             .method(class, name, descriptor, kind == InvokeKind::Interface);
-        self.emit(Instruction::Invoke(kind, index))
+        self.emit(Bytecode::Invoke(kind, index))
     }
 
     /// Adds an attribute to the code, such as a `StackMapTable`.
@@ -327,7 +327,7 @@ impl<'a> CodeWriter<'a> {
 }
 
 /// The bytes of `prefix`, an opcode and `operands`, if some opcode makes them mean `instruction`.
-fn encode(instruction: Instruction, prefix: &[u8], operands: &[u8]) -> Option<Vec<u8>> {
+fn encode(instruction: Bytecode, prefix: &[u8], operands: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = [prefix, &[0], operands].concat();
     let length = bytes.len() as u32;
     let found = (0..=opcode::LAST).any(|opcode| {

@@ -5,12 +5,12 @@
 //!
 //! ```
 //! use minijvm_classfile::writer::ClassWriter;
-//! use minijvm_classfile::{Access, BinaryOp, ClassFile, Instruction, Kind};
+//! use minijvm_classfile::{Access, BinaryOp, ClassFile, Bytecode, Kind};
 //!
 //! let mut class = ClassWriter::new(61, Access::PUBLIC, "Sum", "java/lang/Object");
 //! class.method(Access::STATIC, "add", "(JJ)J", |code| {
 //!     code.load_parameters("(JJ)J", 0);
-//!     code.emit(Instruction::Binary(Kind::Long, BinaryOp::Add)).return_value("J");
+//!     code.emit(Bytecode::Binary(Kind::Long, BinaryOp::Add)).return_value("J");
 //! });
 //! assert_eq!(ClassFile::parse(&class.finish().unwrap()).unwrap().name(), "Sum");
 //! ```

@@ -1,9 +1,7 @@
 //! The decoder against `javap`, and the writer against the decoder.
 
 use minijvm_classfile::writer::{ClassWriter, TooLarge};
-use minijvm_classfile::{
-    Access, BasicType, ClassFile, Constant, Instruction, Kind, decode, mnemonic,
-};
+use minijvm_classfile::{Access, BasicType, Bytecode, ClassFile, Constant, Kind, decode, mnemonic};
 
 use crate::jdk::{jdks, run};
 
@@ -39,7 +37,7 @@ fn offsets_and_mnemonics_match_javap() {
 /// The mnemonics are a list of their own, so they check the decoder's arithmetic on opcodes.
 #[test]
 fn each_typed_opcode_decodes_as_its_mnemonic_says() {
-    use Instruction::*;
+    use Bytecode::*;
     let letter = |of: BasicType| {
         if of == BasicType::Reference {
             "a"
@@ -76,7 +74,7 @@ fn each_typed_opcode_decodes_as_its_mnemonic_says() {
 
 #[test]
 fn written_instructions_read_back() {
-    use Instruction::*;
+    use Bytecode::*;
     let plain = [
         Int(-1),
         Int(-128),

@@ -4,8 +4,7 @@ use std::hint::black_box;
 
 use minijvm_classfile::flow::{Flow, SlotKind};
 use minijvm_classfile::{
-    ClassFile, Code, Constant, Instruction, Kind, Member, descriptor, dump, null_pointer_message,
-    text,
+    Bytecode, ClassFile, Code, Constant, Kind, Member, descriptor, dump, null_pointer_message, text,
 };
 
 /// Reads every part of a class that has passed its format checks.
@@ -73,7 +72,7 @@ fn analyze(class: &ClassFile, method: &Member, code: &Code, samples: usize) {
     assert!(flow.at(pool, code, 0).is_some());
     let after_jsr = code
         .instructions()
-        .find(|(_, found)| matches!(found, Instruction::Jsr(_)));
+        .find(|(_, found)| matches!(found, Bytecode::Jsr(_)));
     for (pc, instruction) in code
         .instructions()
         .step_by(1 + code.instructions().count() / samples)
@@ -83,7 +82,7 @@ fn analyze(class: &ClassFile, method: &Member, code: &Code, samples: usize) {
         };
         let place = format_args!("{}.{} @{pc}", class.name(), pool.utf8(method.name));
         assert!(frame.stack.len() <= code.max_stack.into(), "{place}");
-        if let Instruction::Load(kind, local) = instruction {
+        if let Bytecode::Load(kind, local) = instruction {
             assert_eq!(
                 frame.locals[usize::from(local)],
                 SlotKind::Value(kind),

@@ -1,6 +1,6 @@
 //! The legal extremes are accepted within the verifier's own bound on work, and what passes it is refused.
 
-use minijvm_classfile::Instruction::*;
+use minijvm_classfile::Bytecode::*;
 use minijvm_classfile::writer::{ClassWriter, CodeWriter};
 use minijvm_classfile::{
     Access, ClassFile, Condition, InvokeKind, Kind, Shuffle, null_pointer_message,

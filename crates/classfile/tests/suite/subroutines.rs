@@ -1,6 +1,6 @@
 //! `jsr` and `ret`, in the verifier and in the collector's frame maps.
 
-use minijvm_classfile::Instruction::*;
+use minijvm_classfile::Bytecode::*;
 use minijvm_classfile::flow::{Flow, SlotKind};
 use minijvm_classfile::writer::CodeWriter;
 use minijvm_classfile::{ClassFile, Condition, Kind, Shuffle};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use minijvm_classfile::Instruction::*;
+use minijvm_classfile::Bytecode::*;
 use minijvm_classfile::writer::{ClassWriter, CodeWriter};
 use minijvm_classfile::{
     Access, BasicType, ClassFile, Condition, Hierarchy, InvokeKind, Kind, LoadFailed, Shuffle,

@@ -8,7 +8,7 @@
 //! Threads that get there together compute the same value, so no harm is done. The mark of the idiom
 //! is a write that runs only if the same field was found to hold some constant.
 
-use classfile::{Condition, Instruction};
+use classfile::{Bytecode, Condition};
 use runtime::Location;
 
 /// How many instructions may lie between the read and its test.
@@ -21,8 +21,7 @@ pub fn fills_cache(write: Location) -> bool {
     };
     let instructions: Vec<_> = code.instructions().collect();
     let index_of = |pc: u32| instructions.partition_point(|(other, _)| *other < pc);
-    let (before, [(_, Instruction::PutField(field)), ..]) =
-        instructions.split_at(index_of(write.pc))
+    let (before, [(_, Bytecode::PutField(field)), ..]) = instructions.split_at(index_of(write.pc))
     else {
         return false;
     };
@@ -32,22 +31,22 @@ pub fn fills_cache(write: Location) -> bool {
         // if (field != constant) return; write
         Condition::Eq if (1..=write.pc).contains(&target) => {
             match instructions[index_of(target) - 1].1 {
-                Instruction::Return(_) => true,
-                Instruction::Goto(end) => end > write.pc,
+                Bytecode::Return(_) => true,
+                Bytecode::Goto(end) => end > write.pc,
                 _ => false,
             }
         }
         _ => false,
     };
     (0..before.len())
-        .filter(|index| matches!(before[*index].1, Instruction::GetField(read) if read == *field))
+        .filter(|index| matches!(before[*index].1, Bytecode::GetField(read) if read == *field))
         .filter_map(|index| test_of_value(&before[index + 1..]))
         .any(guards_write)
 }
 
 /// The branch with which `code` starts, if it compares the value on the stack with a constant.
-fn test_of_value(code: &[(u32, Instruction)]) -> Option<(Condition, u32)> {
-    use Instruction::*;
+fn test_of_value(code: &[(u32, Bytecode)]) -> Option<(Condition, u32)> {
+    use Bytecode::*;
     let mut holder = None;
     for (_, instruction) in code.iter().take(REACH) {
         match *instruction {

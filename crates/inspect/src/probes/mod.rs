@@ -7,7 +7,7 @@ mod access;
 
 use std::sync::OnceLock;
 
-use classfile::{Access, BasicType, Instruction as Bytecode, InvokeKind, descriptor};
+use classfile::{Access, BasicType, Bytecode, InvokeKind, descriptor};
 use interpreter::{Probe, Watcher};
 use runtime::{Arguments, Class, Field, Location, Object, Thread};
 

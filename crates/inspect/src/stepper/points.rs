@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use anyhow::{Context, Result, bail, ensure};
 use classfile::dump::escaped;
-use classfile::{BasicType, Instruction};
+use classfile::{BasicType, Bytecode};
 use interpreter::{Step, frame_views};
 use runtime::{Class, Handle, Location, Method, Thread};
 
@@ -242,8 +242,8 @@ fn declares_field(class: &Class, pattern: &Pattern) -> bool {
 }
 
 /// The write that the instruction is about to make, if it is to a field that the pattern names.
-fn change(cx: &Thread, step: Step, instruction: Instruction, pattern: &Pattern) -> Option<String> {
-    let (Instruction::PutField(index) | Instruction::PutStatic(index)) = instruction else {
+fn change(cx: &Thread, step: Step, instruction: Bytecode, pattern: &Pattern) -> Option<String> {
+    let (Bytecode::PutField(index) | Bytecode::PutStatic(index)) = instruction else {
         return None;
     };
     let class = step.frame.method.class();
@@ -266,7 +266,7 @@ fn change(cx: &Thread, step: Step, instruction: Instruction, pattern: &Pattern) 
         .map(|slot| Datum(slot, BasicType::of(member.descriptor)));
     let mut operands = slots.filter(|value| value.is_value());
     let new = operands.next_back()?.brief(cx);
-    let (holder, old) = if let Instruction::PutField(_) = instruction {
+    let (holder, old) = if let Bytecode::PutField(_) = instruction {
         let object = operands.next_back()?.object()?;
         let old = field
             .filter(|field| !field.is_static())

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use classfile::Instruction;
+use classfile::Bytecode;
 
 use crate::output;
 use crate::style::Style;
@@ -41,8 +41,8 @@ impl Lines {
     /// Ends the lines of an instruction, or of an event. On stderr they come out before the program
     /// can print or block.
     #[inline]
-    pub fn end(&mut self, instruction: Option<Instruction>) {
-        use Instruction::{Invoke, MonitorEnter, Return};
+    pub fn end(&mut self, instruction: Option<Bytecode>) {
+        use Bytecode::{Invoke, MonitorEnter, Return};
         let is_urgent = self.is_stderr
             && matches!(
                 instruction,

@@ -15,7 +15,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
-use classfile::Instruction;
+use classfile::Bytecode;
 use classfile::dump::escaped;
 use heap::{Collection, Ref};
 use indicatif::HumanCount;
@@ -306,7 +306,7 @@ impl State {
             return self.step(cx, step);
         };
         let is_same_call = |call: &Call| {
-            let is_call = |pc| matches!(call.listing.op(pc).instruction, Instruction::Invoke(..));
+            let is_call = |pc| matches!(call.listing.op(pc).instruction, Bytecode::Invoke(..));
             call.listing.method == method && (pc != 0 || !call.previous.is_some_and(is_call))
         };
         if !track.calls.last().is_some_and(is_same_call) {
@@ -320,7 +320,7 @@ impl State {
         self.sinks
             .iter_mut()
             .for_each(|(sink, _)| sink.step(cx, track, step, op));
-        let returns = matches!(op.instruction, Instruction::Return(_));
+        let returns = matches!(op.instruction, Bytecode::Return(_));
         (track.calls[top].previous, track.throwing) = (Some(pc), None);
         self.steps += 1;
         if returns {

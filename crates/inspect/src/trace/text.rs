@@ -1,6 +1,6 @@
 //! The trace as aligned text: each instruction, the operand stack before it, and the local it writes.
 
-use classfile::{BasicType, Instruction};
+use classfile::{BasicType, Bytecode};
 use interpreter::{SlotView, Step};
 use runtime::Thread;
 
@@ -130,7 +130,7 @@ impl Text {
         out.push(']');
         if let Some(variable) = &op.target {
             let value = match op.instruction {
-                Instruction::Increment(slot, by) => match step.locals(cx).nth(slot.into()) {
+                Bytecode::Increment(slot, by) => match step.locals(cx).nth(slot.into()) {
                     Some(SlotView::Int(value)) => SlotView::Int(value.wrapping_add(by.into())),
                     _ => SlotView::Unknown,
                 },
@@ -185,7 +185,7 @@ impl Sink for Text {
             self.source_line(track, listing, line);
         }
         self.instruction(cx, track, step, op);
-        if let Instruction::Return(_) = op.instruction {
+        if let Bytecode::Return(_) = op.instruction {
             self.leave(cx, track, listing, step);
         }
         self.lines.end(Some(op.instruction));

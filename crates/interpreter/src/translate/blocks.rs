@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::{Code, Instruction as Bytecode, decode};
+use classfile::{Bytecode, Code, decode};
 use runtime::{Location, Method};
 
 use super::inline::{Exit, Profile};

@@ -1,6 +1,6 @@
 //! Translates branches, switches, subroutines and returns.
 
-use classfile::{Access, Condition, Instruction as Bytecode, Kind};
+use classfile::{Access, Bytecode, Condition, Kind};
 
 use super::blocks::Body;
 use super::{Instruction, Item, Switch, Translator};

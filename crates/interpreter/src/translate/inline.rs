@@ -6,7 +6,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::{Access, BasicType, Condition, Instruction as Bytecode, Kind};
+use classfile::{Access, BasicType, Bytecode, Condition, Kind};
 use runtime::{Annotation, Class, Method, Selector};
 
 use super::blocks::Body;

@@ -1,6 +1,6 @@
 //! Translates the bytecodes that refer to fields, classes and methods.
 
-use classfile::{Access, BasicType, Instruction as Bytecode, InvokeKind, Kind, descriptor};
+use classfile::{Access, BasicType, Bytecode, InvokeKind, Kind, descriptor};
 
 use super::blocks::Body;
 use super::{Instruction, Translator};

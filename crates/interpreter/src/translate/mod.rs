@@ -16,7 +16,7 @@ mod stack;
 mod values;
 mod watched;
 
-use classfile::{Access, BasicType, ExceptionHandler, Instruction as Bytecode, Kind};
+use classfile::{Access, BasicType, Bytecode, ExceptionHandler, Kind};
 use runtime::{Method, Thread, VmStack};
 use smallvec::SmallVec;
 

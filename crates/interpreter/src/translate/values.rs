@@ -1,6 +1,6 @@
 //! Translates constants, locals, arithmetic and array accesses.
 
-use classfile::{BasicType, BinaryOp, Constant, Instruction as Bytecode, Kind};
+use classfile::{BasicType, BinaryOp, Bytecode, Constant, Kind};
 
 use super::blocks::Body;
 use super::stack::Entry;

@@ -1,6 +1,6 @@
 //! Surrounds a bytecode with the instructions of [`crate::watch`], if the watcher has a probe for it.
 
-use classfile::{BasicType, Instruction as Bytecode, descriptor};
+use classfile::{BasicType, Bytecode, descriptor};
 
 use super::blocks::Body;
 use super::{Instruction, Translator};

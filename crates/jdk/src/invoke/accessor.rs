@@ -6,7 +6,7 @@
 //! so that is what the accessors' `invokeExact` calls are linked to.
 
 use classfile::writer::CodeWriter;
-use classfile::{Access, BasicType, Instruction, InvokeKind, descriptor};
+use classfile::{Access, BasicType, Bytecode, InvokeKind, descriptor};
 use runtime::{Annotation, Arguments, Class, Handle, KnownClass, Method, Thread, Throws, Value};
 use runtime::{class, field, method, vm};
 
@@ -121,8 +121,8 @@ fn spin_call(
                 code.load(OBJECT, (leading + position) as u16);
             } else {
                 code.load(OBJECT, leading as u16)
-                    .emit(Instruction::Int(position as i32));
-                code.emit(Instruction::ArrayLoad(BasicType::Reference));
+                    .emit(Bytecode::Int(position as i32));
+                code.emit(Bytecode::ArrayLoad(BasicType::Reference));
             }
             from_object(code, parameter);
         }
@@ -145,8 +145,8 @@ fn spin_call(
 fn from_object(code: &mut CodeWriter, to: &str) {
     match BasicType::of(to) {
         BasicType::Reference if to == OBJECT => code,
-        BasicType::Reference => code.with_class(Instruction::CheckCast, descriptor::class_name(to)),
-        primitive => code.emit(Instruction::Int(0)).invoke(
+        BasicType::Reference => code.with_class(Bytecode::CheckCast, descriptor::class_name(to)),
+        primitive => code.emit(Bytecode::Int(0)).invoke(
             InvokeKind::Static,
             "sun/invoke/util/ValueConversions",
             &format!("unbox{}", simple_name(primitive)),
@@ -181,7 +181,7 @@ fn method_accessor(cx: &mut Thread, reflected: Handle) -> Attempt<Handle> {
         load_arguments(code);
         spin::call(code, kind, class, method);
         match method.return_type() {
-            BasicType::Void => _ = code.emit(Instruction::Null),
+            BasicType::Void => _ = code.emit(Bytecode::Null),
             result => box_primitive(code, result),
         }
     })?;
@@ -207,20 +207,20 @@ fn constructor_accessor(
     )?;
     require(owner.loader == class.loader || owner.name.starts_with("java/"))?;
     let handle = spin_call(cx, (class, constructor), 1, |code, load_arguments| {
-        load_arguments(code.with_class(Instruction::New, class.name).emit(DUP));
+        load_arguments(code.with_class(Bytecode::New, class.name).emit(DUP));
         spin::call(code, InvokeKind::Special, owner, constructor);
     })?;
     construct(cx, CONSTRUCTOR_ACCESSOR, &[reflected.into(), handle.into()])
 }
 
 fn field_accessor(cx: &mut Thread, reflected: Handle, is_read_only: Value) -> Attempt<Handle> {
-    use Instruction::*;
+    use Bytecode::*;
     const SETTER: &str = "<set>";
     let field = field_of(cx, reflected);
     let (class, erased) = (field.class().name, field.basic_type.descriptor());
     // The handle comes first, then any receiver.
     let leading = if field.is_static() { 1 } else { 2 };
-    let [get, put]: [fn(u16) -> Instruction<'static>; 2] = if field.is_static() {
+    let [get, put]: [fn(u16) -> Bytecode<'static>; 2] = if field.is_static() {
         [GetStatic, PutStatic]
     } else {
         [GetField, PutField]

@@ -1,7 +1,7 @@
 //! Casts, boxing and widening in spun code, by the rules of `LambdaMetafactory`.
 
 use classfile::writer::CodeWriter;
-use classfile::{BasicType, Instruction, InvokeKind};
+use classfile::{BasicType, Bytecode, InvokeKind};
 use runtime::Class;
 
 use crate::reflect::{widens, wrapped_type, wrapper};
@@ -40,7 +40,7 @@ pub(super) fn convert(code: &mut CodeWriter, from: &Class, to: &Class) {
                 } else {
                     wrapper(to)
                 };
-                unbox(code.with_class(Instruction::CheckCast, class), class, to);
+                unbox(code.with_class(Bytecode::CheckCast, class), class, to);
             }
         },
         (from, BasicType::Reference) => box_primitive(code, from),
@@ -51,7 +51,7 @@ pub(super) fn convert(code: &mut CodeWriter, from: &Class, to: &Class) {
 fn cast(code: &mut CodeWriter, from: &Class, to: &Class) {
     // The verifier lets any reference pass as an interface, so only a class is sure to be what it says.
     if from != to && (to.element_class().is_interface() || !from.is_subtype_of(to)) {
-        code.with_class(Instruction::CheckCast, to.name);
+        code.with_class(Bytecode::CheckCast, to.name);
     }
 }
 
@@ -65,7 +65,7 @@ fn unbox(code: &mut CodeWriter, class: &str, to: BasicType) {
 
 fn widen(code: &mut CodeWriter, from: BasicType, to: BasicType) {
     if let Some(kind) = from.kind().filter(|kind| Some(*kind) != to.kind()) {
-        code.emit(Instruction::Convert(kind, to));
+        code.emit(Bytecode::Convert(kind, to));
     }
 }
 

@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::writer::CodeWriter;
-use classfile::{Access, BasicType, Constant, Instruction, InvokeKind, Kind, descriptor};
+use classfile::{Access, BasicType, Constant, Bytecode, InvokeKind, Kind, descriptor};
 use runtime::{Class, Method, RuntimeConstantPool, Thread, class, method, vm};
 
 use super::conversion::{box_primitive, convert, is_adaptable};
@@ -274,7 +274,7 @@ impl Lambda<'_> {
         }
         if !captured.is_empty() {
             spinner.entry(self.site.descriptor, |code| {
-                self.capture(code.with_class(Instruction::New, &name), &name, 0)
+                self.capture(code.with_class(Bytecode::New, &name), &name, 0)
             });
         }
         spinner
@@ -284,7 +284,7 @@ impl Lambda<'_> {
     fn capture(&self, code: &mut CodeWriter, class: &str, mut local: u16) {
         for (field, descriptor) in self.fields() {
             code.emit(DUP).load(descriptor, local);
-            code.with_field(Instruction::PutField, class, &field, descriptor);
+            code.with_field(Bytecode::PutField, class, &field, descriptor);
             local += BasicType::of(descriptor).slots() as u16;
         }
     }
@@ -292,12 +292,12 @@ impl Lambda<'_> {
     fn forward(&self, code: &mut CodeWriter, class: &str, signature: &Signature) {
         let body = &self.body;
         if body.kind == kind::NEW {
-            code.with_class(Instruction::New, body.referenced.name)
+            code.with_class(Bytecode::New, body.referenced.name)
                 .emit(DUP);
         }
         for (field, descriptor) in self.fields() {
             code.load(OBJECT, 0)
-                .with_field(Instruction::GetField, class, &field, descriptor);
+                .with_field(Bytecode::GetField, class, &field, descriptor);
         }
         let mut local = 1;
         let wanted = &body.signature.parameters[self.factory.parameters.len()..];
@@ -316,7 +316,7 @@ impl Lambda<'_> {
         if signature.result.basic_type != BasicType::Void {
             convert(code, body.signature.result, signature.result);
         }
-        code.emit(Instruction::Return(signature.result.basic_type.kind()));
+        code.emit(Bytecode::Return(signature.result.basic_type.kind()));
     }
 
     fn write_replace(&self, code: &mut CodeWriter, class: &str) {
@@ -334,25 +334,25 @@ impl Lambda<'_> {
             _ => (method.class(), kind),
         };
         let caller = code.pool.class(self.site.caller.name);
-        code.with_class(Instruction::New, SERIALIZED)
+        code.with_class(Bytecode::New, SERIALIZED)
             .emit(DUP)
-            .emit(Instruction::Ldc(caller));
+            .emit(Bytecode::Ldc(caller));
         code.string(self.factory.result.name)
             .string(self.site.name)
             .string(self.methods[0].descriptor);
-        code.emit(Instruction::Int(kind.into()))
+        code.emit(Bytecode::Int(kind.into()))
             .string(owner.name)
             .string(method.name)
             .string(method.descriptor);
         code.string(self.instantiated.descriptor)
-            .emit(Instruction::Int(self.factory.parameters.len() as i32));
-        code.with_class(Instruction::NewReferenceArray, "java/lang/Object");
+            .emit(Bytecode::Int(self.factory.parameters.len() as i32));
+        code.with_class(Bytecode::NewReferenceArray, "java/lang/Object");
         for (index, (field, descriptor)) in (0..).zip(self.fields()) {
-            code.emit(DUP).emit(Instruction::Int(index));
+            code.emit(DUP).emit(Bytecode::Int(index));
             code.load(OBJECT, 0)
-                .with_field(Instruction::GetField, class, &field, descriptor);
+                .with_field(Bytecode::GetField, class, &field, descriptor);
             box_primitive(code, BasicType::of(descriptor));
-            code.emit(Instruction::ArrayStore(BasicType::Reference));
+            code.emit(Bytecode::ArrayStore(BasicType::Reference));
         }
         let constructor = format!(
             "(Ljava/lang/Class;{}I{}[{OBJECT})V",
@@ -360,6 +360,6 @@ impl Lambda<'_> {
             STRING.repeat(4)
         );
         code.invoke(InvokeKind::Special, SERIALIZED, "<init>", &constructor);
-        code.emit(Instruction::Return(Some(Kind::Reference)));
+        code.emit(Bytecode::Return(Some(Kind::Reference)));
     }
 }

@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use classfile::writer::CodeWriter;
-use classfile::{BasicType, Condition, Instruction, InvokeKind, MemberRef, Shuffle, descriptor};
+use classfile::{BasicType, Bytecode, Condition, InvokeKind, MemberRef, Shuffle, descriptor};
 use parking_lot::Mutex;
 use runtime::{Class, Method, RuntimeConstantPool, Thread, vm};
 use rustc_hash::FxHashMap;
@@ -177,7 +177,7 @@ fn var_handle_access(
     caller: &'static Class,
     call: MemberRef<'static>,
 ) -> Attempt<&'static Method> {
-    use Instruction::*;
+    use Bytecode::*;
     require(!caller.is_hidden())?;
     let signature = Signature::resolve(cx, caller, call.descriptor)?;
     let method = likely_implementation(cx, call, &signature)?;

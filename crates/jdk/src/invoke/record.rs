@@ -1,7 +1,7 @@
 //! A record's `equals`, `hashCode` and `toString`, as `ObjectMethods` would make them.
 
 use classfile::writer::CodeWriter;
-use classfile::{BasicType, BinaryOp, Condition, Constant, Instruction, InvokeKind, Kind};
+use classfile::{BasicType, BinaryOp, Condition, Constant, Bytecode, InvokeKind, Kind};
 use runtime::{Field, Method, RuntimeConstantPool, Thread, method};
 
 use super::signature::resolve_type;
@@ -50,11 +50,11 @@ fn component(cx: &mut Thread, site: &Dynamic, position: usize) -> Attempt<&'stat
 }
 
 fn get(code: &mut CodeWriter, local: u16, field: &Field) {
-    spin::access(code.load(OBJECT, local), Instruction::GetField, field);
+    spin::access(code.load(OBJECT, local), Bytecode::GetField, field);
 }
 
 fn equals(code: &mut CodeWriter, record: &str, fields: &[&Field]) {
-    use Instruction::*;
+    use Bytecode::*;
     let (same, different) = (code.label(), code.label());
     code.load(OBJECT, 0)
         .load(OBJECT, 1)
@@ -96,12 +96,12 @@ fn equals(code: &mut CodeWriter, record: &str, fields: &[&Field]) {
 
 fn hash_code(code: &mut CodeWriter, fields: &[&Field]) {
     if fields.is_empty() {
-        code.emit(Instruction::Int(0));
+        code.emit(Bytecode::Int(0));
     }
     for (position, field) in fields.iter().enumerate() {
         if position > 0 {
-            code.emit(Instruction::Int(31))
-                .emit(Instruction::Binary(Kind::Int, BinaryOp::Mul));
+            code.emit(Bytecode::Int(31))
+                .emit(Bytecode::Binary(Kind::Int, BinaryOp::Mul));
         }
         get(code, 0, field);
         let class = match field.basic_type {
@@ -114,7 +114,7 @@ fn hash_code(code: &mut CodeWriter, fields: &[&Field]) {
             code.invoke(InvokeKind::Static, class, "hashCode", &descriptor);
         }
         if position > 0 {
-            code.emit(Instruction::Binary(Kind::Int, BinaryOp::Add));
+            code.emit(Bytecode::Binary(Kind::Int, BinaryOp::Add));
         }
     }
 }

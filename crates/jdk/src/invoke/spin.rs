@@ -4,7 +4,7 @@
 //! the verifier and the access rules would. Being hidden, its frames are left out of stack traces.
 
 use classfile::writer::{ClassWriter, CodeWriter};
-use classfile::{Access, Instruction, InvokeKind, Shuffle, descriptor};
+use classfile::{Access, Bytecode, InvokeKind, Shuffle, descriptor};
 use runtime::{Class, Definition, Field, Hidden, Method, Thread};
 
 use super::{Attempt, Declined};
@@ -15,7 +15,7 @@ pub(crate) const ENTRY: &str = "<linked>";
 /// Of the 255 that a method may take, a few are kept for handles and an appendix.
 pub(super) const MAX_ARGUMENT_SLOTS: usize = 250;
 
-pub(super) const DUP: Instruction = Instruction::Shuffle(Shuffle::Dup);
+pub(super) const DUP: Bytecode = Bytecode::Shuffle(Shuffle::Dup);
 pub(super) const OBJECT: &str = "Ljava/lang/Object;";
 pub(super) const STRING: &str = "Ljava/lang/String;";
 
@@ -99,7 +99,7 @@ pub(super) fn method_named(class: &'static Class, name: &str) -> &'static Method
 /// Gets or puts `field`.
 pub(super) fn access<'c, 'p>(
     code: &'c mut CodeWriter<'p>,
-    instruction: fn(u16) -> Instruction<'static>,
+    instruction: fn(u16) -> Bytecode<'static>,
     field: &Field,
 ) -> &'c mut CodeWriter<'p> {
     code.with_field(
@@ -118,5 +118,5 @@ pub(super) fn call(code: &mut CodeWriter, kind: InvokeKind, class: &Class, metho
         method.descriptor,
         class.is_interface(),
     );
-    code.emit(Instruction::Invoke(kind, index));
+    code.emit(Bytecode::Invoke(kind, index));
 }

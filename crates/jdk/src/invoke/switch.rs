@@ -4,7 +4,7 @@
 //! first case from there on that matches: -1 for null, and the number of cases if none does.
 
 use classfile::writer::{CodeWriter, Label};
-use classfile::{Access, Condition, Constant, Instruction, InvokeKind, Kind, Shuffle};
+use classfile::{Access, Bytecode, Condition, Constant, InvokeKind, Kind, Shuffle};
 use runtime::{Class, Field, Thread, vm};
 
 use super::signature::{Signature, resolve_type};
@@ -76,7 +76,7 @@ fn described_constant(cx: &mut Thread, site: &Dynamic, position: usize) -> Attem
 }
 
 fn write(code: &mut CodeWriter, cases: &[Case]) {
-    use Instruction::*;
+    use Bytecode::*;
     let (restart, null) = (code.label(), code.label());
     let starts: Vec<(i32, Label)> = (0..=cases.len() as i32)
         .map(|index| (index, code.label()))
@@ -108,7 +108,7 @@ fn write(code: &mut CodeWriter, cases: &[Case]) {
 
 /// Jumps to `next` unless the selector matches.
 fn test(code: &mut CodeWriter, case: &Case, next: Label) {
-    use Instruction::*;
+    use Bytecode::*;
     let unless_instance = |code: &mut CodeWriter, class: &str, next| {
         code.load(OBJECT, 0)
             .with_class(InstanceOf, class)

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use classfile::{Access, Instruction};
+use classfile::{Access, Bytecode};
 use runtime::{Handle, Location, Object, Peer, Thread, ThreadStatus, class, field};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -245,7 +245,7 @@ fn monitors_held(frame: Location) -> usize {
             let instructions = std::iter::successors(decode(pc), |(_, next)| decode(*next));
             instructions
                 .take(3)
-                .any(|(instruction, _)| matches!(instruction, Instruction::MonitorExit))
+                .any(|(instruction, _)| matches!(instruction, Bytecode::MonitorExit))
         };
         code.handlers()
             .filter(|entry| entry.catch_type == 0 && entry.covers(frame.pc) && exits(entry.handler))

@@ -4,17 +4,17 @@
 
 use std::path::Path;
 
-use classfile::Instruction::*;
+use classfile::Bytecode::*;
 use classfile::writer::{ClassWriter, CodeWriter};
-use classfile::{Access, BinaryOp, Condition, Instruction, InvokeKind, Kind};
+use classfile::{Access, BinaryOp, Bytecode, Condition, InvokeKind, Kind};
 use libtest_mimic::Trial;
 
 use crate::support::{self, Run};
 
 const OBJECT: &str = "java/lang/Object";
-const ADD: Instruction = Binary(Kind::Int, BinaryOp::Add);
-const ARGUMENT: Instruction = Load(Kind::Int, 0);
-const RETURN: Instruction = Return(Some(Kind::Int));
+const ADD: Bytecode = Binary(Kind::Int, BinaryOp::Add);
+const ARGUMENT: Bytecode = Load(Kind::Int, 0);
+const RETURN: Bytecode = Return(Some(Kind::Int));
 const STATIC: Access = Access::PUBLIC.union(Access::STATIC);
 
 /// Writes `run` into the main class, and any other classes into the folder.
@@ -106,10 +106,7 @@ fn save(class: ClassWriter, name: &str, folder: &Path) {
     .unwrap();
 }
 
-fn emit<'c, 'p>(
-    code: &'c mut CodeWriter<'p>,
-    instructions: &[Instruction],
-) -> &'c mut CodeWriter<'p> {
+fn emit<'c, 'p>(code: &'c mut CodeWriter<'p>, instructions: &[Bytecode]) -> &'c mut CodeWriter<'p> {
     instructions
         .iter()
         .fold(code, |code, instruction| code.emit(*instruction))
@@ -333,8 +330,8 @@ fn irreducible_loop(class: &mut ClassWriter, _: &Path) {
 
 /// Tells which ways of breaking structured locking throw, from how deep, and whether the lock stays held.
 fn unbalanced_monitors(class: &mut ClassWriter, _: &Path) {
-    const LOCK: Instruction = Load(Kind::Reference, 0);
-    let callees: [(&str, &[Instruction]); 4] = [
+    const LOCK: Bytecode = Load(Kind::Reference, 0);
+    let callees: [(&str, &[Bytecode]); 4] = [
         (
             "balanced",
             &[LOCK, MonitorEnter, LOCK, MonitorExit, Return(None)],

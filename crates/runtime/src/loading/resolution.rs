@@ -10,7 +10,7 @@
 //! Fields go the same way. The [run-time constant pool](RuntimeConstantPool) remembers each outcome.
 //! An instruction then adds checks of its own, such as that `getstatic` names a static field.
 
-use classfile::{Access, Constant, Instruction, InvokeKind, MemberRef, descriptor};
+use classfile::{Access, Bytecode, Constant, InvokeKind, MemberRef, descriptor};
 
 use crate::{
     Class, Field, Method, Root, RuntimeConstantPool, Thread, Thrown, Throws, exception, vm,
@@ -188,7 +188,7 @@ impl Class {
     /// Whether it has bytecode that does so to a static one.
     pub fn sets_static_finals_late(&'static self) -> bool {
         let sets_final = |(_, instruction)| {
-            let Instruction::PutStatic(index) = instruction else {
+            let Bytecode::PutStatic(index) = instruction else {
                 return false;
             };
             let member = self.pool().member(index);
@@ -212,15 +212,9 @@ pub type Mismatch = (&'static str, String);
 
 impl Field {
     /// The checks of the four field instructions, as executed in `method`.
-    pub fn check_use(&self, method: &Method, instruction: Instruction) -> Result<(), Mismatch> {
-        let is_static = matches!(
-            instruction,
-            Instruction::GetStatic(_) | Instruction::PutStatic(_)
-        );
-        let is_put = matches!(
-            instruction,
-            Instruction::PutField(_) | Instruction::PutStatic(_)
-        );
+    pub fn check_use(&self, method: &Method, instruction: Bytecode) -> Result<(), Mismatch> {
+        let is_static = matches!(instruction, Bytecode::GetStatic(_) | Bytecode::PutStatic(_));
+        let is_put = matches!(instruction, Bytecode::PutField(_) | Bytecode::PutStatic(_));
         let kind = if is_static { "static" } else { "non-static" };
         if self.is_static() != is_static {
             return Err((

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use classfile::Instruction;
+use classfile::Bytecode;
 use classfile::dump::{constant_type, escaped};
 use runtime::{Class, Global, Thread};
 use rustc_hash::FxHashMap;
@@ -37,12 +37,12 @@ fn describe_op(listing: &Listing, pc: u32) -> Value {
     let effect = op.instruction.effect(listing.method.class().pool());
     let (mut arguments, mut pushes, mut stores) = (None, effect.pushed_slots(), None);
     match op.instruction {
-        Instruction::Invoke(..) => arguments = Some(effect.popped_slots()),
-        Instruction::Shuffle(shuffle) => {
+        Bytecode::Invoke(..) => arguments = Some(effect.popped_slots()),
+        Bytecode::Shuffle(shuffle) => {
             let order = shuffle.effect().1.iter().enumerate();
             pushes = order.skip_while(|(slot, from)| slot == *from).count();
         }
-        Instruction::Store(_, slot) | Instruction::Increment(slot, _) => stores = Some(slot),
+        Bytecode::Store(_, slot) | Bytecode::Increment(slot, _) => stores = Some(slot),
         _ => {}
     }
     json!({

@@ -8,7 +8,7 @@ mod timeline;
 
 use std::sync::Arc;
 
-use classfile::{Instruction, Kind};
+use classfile::{Bytecode, Kind};
 use heap::{Collection, Ref, Space};
 use interpreter::Step;
 use runtime::{Class, Location, Object, Peer, Thread, ThreadStatus, World, vm};
@@ -83,8 +83,8 @@ pub struct Replay {
 }
 
 /// Whether the instruction changes no object, and lets go of none for long.
-fn is_quiet(instruction: Instruction) -> bool {
-    use Instruction::*;
+fn is_quiet(instruction: Bytecode) -> bool {
+    use Bytecode::*;
     !matches!(
         instruction,
         Invoke(..)
@@ -276,7 +276,7 @@ impl Sink for Replay {
         let previous = call.previous.map(|pc| call.listing.op(pc).instruction);
         match previous {
             None => self.enter(cx, track),
-            Some(Instruction::PutStatic(index) | Instruction::GetStatic(index)) => {
+            Some(Bytecode::PutStatic(index) | Bytecode::GetStatic(index)) => {
                 if let Some(field) = step.frame.pool().resolved_field(index)
                     && program::is_own(field.class())
                 {
@@ -320,7 +320,7 @@ impl Sink for Replay {
         self.push_step("");
 
         self.room -= 1;
-        let returns = matches!(op.instruction, Instruction::Return(_));
+        let returns = matches!(op.instruction, Bytecode::Return(_));
         let ends_main = returns && track.calls.len() == 1 && call.listing.method.name == "main";
         if self.room == 0 || ends_main {
             self.audit(cx);
@@ -336,7 +336,7 @@ impl Sink for Replay {
         let (listing, exception) = (&track.call().listing, Datum::from(throwable));
         let instruction = listing.op(open.pc).instruction;
         let mut kept = open.stack.len();
-        if let Instruction::Invoke(..) = instruction {
+        if let Bytecode::Invoke(..) = instruction {
             kept -= instruction
                 .effect(listing.method.class().pool())
                 .popped_slots();

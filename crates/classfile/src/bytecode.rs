@@ -5,7 +5,7 @@ use crate::{BasicType, Kind};
 
 /// One instruction. Branch targets are absolute; other `u16`s are local slots or constant indices.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Instruction<'a> {
+pub enum Bytecode<'a> {
     Nop,
     Null,
     Int(i32),
@@ -53,7 +53,7 @@ pub enum Instruction<'a> {
     MonitorExit,
 }
 
-impl Instruction<'_> {
+impl Bytecode<'_> {
     /// Visits the branch targets, with repeats. Those of `ret` are not known from the instruction.
     #[inline]
     pub fn for_each_target(&self, mut f: impl FnMut(u32)) {
@@ -89,7 +89,7 @@ impl Instruction<'_> {
     /// The index of the constant that the instruction names.
     #[inline]
     pub fn constant(&self) -> Option<u16> {
-        use Instruction::*;
+        use Bytecode::*;
         match *self {
             GetStatic(field) | PutStatic(field) | GetField(field) | PutField(field) => Some(field),
             New(class) | NewReferenceArray(class) | NewMultiArray(class, _) => Some(class),

@@ -85,7 +85,7 @@ impl Type {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Frame {
+pub(crate) struct TypeState {
     pub locals: Slots<Type>,
     pub stack: Slots<Type>,
     pub depth: usize,
@@ -93,7 +93,7 @@ pub(crate) struct Frame {
     pub this_uninitialized: bool,
 }
 
-impl Frame {
+impl TypeState {
     #[inline]
     fn push_slot(&mut self, slot: Type) {
         self.stack.set(self.depth, slot);
