@@ -154,6 +154,19 @@ pub enum Condition {
 impl Condition {
     pub const ALL: [Condition; 6] = [Self::Eq, Self::Ne, Self::Lt, Self::Ge, Self::Gt, Self::Le];
 
+    /// Whether it holds of two values that are in this order.
+    #[inline]
+    pub const fn holds(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Lt => order.is_lt(),
+            Self::Ge => order.is_ge(),
+            Self::Gt => order.is_gt(),
+            Self::Le => order.is_le(),
+        }
+    }
+
     /// Holds exactly when `self` does not.
     #[inline]
     pub const fn negated(self) -> Self {

@@ -34,6 +34,12 @@ pub fn write_barrier(slot_address: usize) {
     CARDS.0[slot_address / CARD_SIZE % CARD_COUNT].store(DIRTY, Relaxed);
 }
 
+/// For machine code, which makes the barrier itself: the table's address, how far to shift an address
+/// right for its card, and the byte to store there.
+pub fn write_barrier_recipe() -> (usize, u32, u8) {
+    (CARDS.0.as_ptr() as usize, CARD_SIZE.ilog2(), DIRTY)
+}
+
 /// Records that references were stored anywhere in these bytes of one object.
 #[inline]
 pub fn write_barrier_range(address: usize, bytes: usize) {

@@ -52,7 +52,7 @@ mod verify;
 mod world;
 mod young;
 
-pub use cards::{write_barrier, write_barrier_range};
+pub use cards::{write_barrier, write_barrier_range, write_barrier_recipe};
 pub use collect::Cause;
 pub use config::{Config, HeapError, LARGEST_HEAP, OldGeneration};
 pub use heap::Heap;

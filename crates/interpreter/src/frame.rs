@@ -1,189 +1,120 @@
-//! Frames on a thread's VM stack. Slots are 64 bits wide and carry no tags.
+//! Frames (JVMS 2.6): the memory of one call of a method.
+//!
+//! Each call gets a *frame* on its thread's VM stack, and gives it up when it returns. A frame has
+//! three parts, all made of 64-bit *slots*:
 //!
 //! ```text
 //!  caller's operand stack |
-//!              | arguments | other locals | call | caller | code | operand stack ...
-//!              |<-------- locals -------->| 0      1        2      3
-//!                                         ^ fp
+//!              | arguments | other variables | return address | caller | translation | operand stack
+//!              |<-- local variable table --->|<-------------- header --------------->|
+//!                -n ...                    -1  0                1        2             3 ...
 //! ```
 //!
-//! The arguments are the top of the caller's operand stack, so a call copies nothing. `call` is the
-//! instruction that made the call, which serves as return address; `code` leads to the method and
-//! its constant pool. A synchronized method keeps its monitor in slot 3. The frame of an inlined
-//! method lies within its caller's operand stack, without a header.
+//! - The *local variable table* (JVMS 2.6.1) holds the arguments and the method's variables.
+//! - The *operand stack* (JVMS 2.6.2) holds the values that bytecodes pass to each other.
+//! - The header says where to go on after a return, and leads to the method's *runtime constant
+//!   pool*, which [dynamic linking](crate::link) needs (JVMS 2.6.3).
 //!
-//! Where Rust calls Java there is an *entry frame*, which has no locals and no code.
+//! A caller leaves the arguments on top of its operand stack, and the callee's frame starts there,
+//! so a call copies nothing. A `long` or `double` takes two slots, and lies in the first.
+//!
+//! Slots carry no types, and there is no stack pointer. The verifier has proved that the operand
+//! stack has the same depth whenever a given bytecode runs. So each of its entries has a fixed
+//! slot, which [`OperandStack`] works out once, before the method first runs.
 
-use runtime::{Location, Thread};
+use classfile::{Access, Kind};
+use runtime::Method;
 
-use crate::code::{Code, Site, Start};
-use crate::machine::{Ip, Word};
+/// A slot of the current frame, counted from its header.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Slot(pub i32);
 
+/// The instruction that made the call. A return goes on at the one after it.
+pub const RETURN_ADDRESS: Slot = Slot(0);
+/// The address of the caller's frame.
+pub const CALLER: Slot = Slot(1);
+/// The code that the frame runs, which leads to the method and its runtime constant pool.
+pub const TRANSLATION: Slot = Slot(2);
 pub const HEADER_SLOTS: usize = 3;
+/// Where a synchronized method keeps the object that it has locked, below its operand stack.
+pub const MONITOR: Slot = Slot(HEADER_SLOTS as i32);
 
-/// The address of a frame's header, or of any slot.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Debug)]
-#[repr(transparent)]
-pub struct Fp(pub usize);
-
-impl Fp {
-    #[inline(always)]
-    pub fn slot(self, index: isize) -> Fp {
-        Fp(self.0.wrapping_add_signed(index * 8))
+impl Slot {
+    pub fn plus(self, slots: usize) -> Slot {
+        Slot(self.0 + slots as i32)
     }
 
-    #[inline(always)]
-    pub fn get(self, index: isize) -> u64 {
-        // SAFETY: callers name slots of frames on a live stack, whose thread is this one or stopped.
-        unsafe { (self.0 as *const u64).offset(index).read() }
-    }
-
-    /// Reads no more of the slot than `T` needs.
-    #[inline(always)]
-    pub fn read<T: Word>(self, index: isize) -> T {
-        const {
-            assert!(
-                cfg!(target_endian = "little"),
-                "a narrow value is the low half of its slot"
-            )
-        };
-        // SAFETY: as in `get`; any bits are a valid number.
-        unsafe { (self.slot(index).0 as *const T).read() }
-    }
-
-    /// Always writes the whole slot, since reading more than was just written stalls the processor.
-    #[inline(always)]
-    pub fn set(self, index: isize, value: u64) {
-        // SAFETY: as in `get`.
-        unsafe { (self.0 as *mut u64).offset(index).write(value) }
-    }
-
-    #[inline(always)]
-    pub fn link(self, caller: Activation, code: Option<Start>) {
-        self.set(0, caller.ip.0 as u64);
-        self.set(1, caller.fp.0 as u64);
-        self.set(2, code.map_or(0, |start| start.0.0 as u64));
-    }
-
-    #[inline(always)]
-    pub fn caller(self) -> Activation {
-        Activation {
-            ip: Ip(self.get(0) as usize),
-            fp: Fp(self.get(1) as usize),
-        }
-    }
-
-    /// `None` for an entry frame.
-    #[inline(always)]
-    pub fn start(self) -> Option<Start> {
-        Some(Start(Ip(self.get(2) as usize))).filter(|start| start.0.0 != 0)
-    }
-
-    /// The code of a frame that is not an entry frame.
-    #[inline(always)]
-    pub fn code(self) -> &'static Code {
-        Start(Ip(self.get(2) as usize)).code()
+    /// Whether an instruction can name the slot in 16 bits, as it can in all but freak methods.
+    pub fn is_near(self) -> bool {
+        i16::try_from(self.0).is_ok()
     }
 }
 
-/// A frame and the instruction at which it stands.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub struct Activation {
-    pub fp: Fp,
-    pub ip: Ip,
+/// Where the parts of one method's frames lie.
+#[derive(Clone, Copy, PartialEq, Debug, Default)]
+pub struct Layout {
+    /// The size of the local variable table.
+    pub locals: usize,
+    pub is_synchronized: bool,
 }
 
-impl Activation {
-    /// Where the thread stands. This is current only in Rust code, not in handlers.
-    #[inline(always)]
-    pub fn top(thread: &Thread) -> Activation {
-        Activation {
-            fp: Fp(thread.stack().frame),
-            ip: Ip(thread.stack().instruction),
+impl Layout {
+    /// `code` is `None` for a native or abstract method, whose only variables are its arguments.
+    pub fn of(method: &Method, code: Option<&classfile::Code>) -> Layout {
+        Layout {
+            locals: code.map_or_else(|| method.argument_slots(), |code| code.max_locals.into()),
+            is_synchronized: method.is(Access::SYNCHRONIZED),
         }
     }
 
-    #[inline(always)]
-    pub fn resume(self, cx: &mut Thread) {
-        // SAFETY: an activation is a frame and its instruction.
-        unsafe { cx.set_top_frame(self.fp.0, self.ip.0) };
+    /// The slot of a local variable.
+    pub fn local(self, index: usize) -> Slot {
+        Slot(index as i32 - self.locals as i32)
     }
 
-    /// Ends a slow path by moving on past an instruction of `words`.
-    pub fn finish(self, cx: &mut Thread, words: usize) -> u64 {
-        Activation {
-            ip: self.ip.after(words),
-            ..self
-        }
-        .resume(cx);
-        0
+    /// The slot of an entry of the operand stack, counted from the bottom.
+    pub fn stack(self, position: usize) -> Slot {
+        MONITOR.plus(usize::from(self.is_synchronized) + position)
     }
 
-    /// Like [`Activation::finish`], for an instruction with a result.
-    pub fn produce(self, cx: &mut Thread, words: usize, result: u64) -> u64 {
-        self.fp.set(self.ip.a(), result);
-        self.finish(cx, words);
-        result
+    /// The reverse of [`Layout::stack`].
+    pub fn position_of(self, slot: Slot) -> Option<usize> {
+        usize::try_from(slot.0 - self.stack(0).0).ok()
     }
 
-    /// The thread's activations, innermost first, entry frames included.
-    pub fn all(thread: &Thread) -> impl Iterator<Item = Activation> + use<> {
-        Activation::top(thread).and_callers()
+    /// Numbers all the slots from 0. The reverse is [`Layout::local`].
+    pub fn index_of(self, slot: Slot) -> usize {
+        (slot.0 + self.locals as i32) as usize
+    }
+}
+
+/// The operand stack as it is before some bytecode. It holds no values: pushing and popping only
+/// tell which slot a value will be in when the bytecode runs.
+#[derive(Clone, Copy)]
+pub struct OperandStack {
+    layout: Layout,
+    /// In slots.
+    pub depth: usize,
+}
+
+impl OperandStack {
+    pub fn empty(layout: Layout) -> OperandStack {
+        OperandStack { layout, depth: 0 }
     }
 
-    pub fn and_callers(self) -> impl Iterator<Item = Activation> {
-        let exists = |activation: &Activation| activation.fp.0 != 0;
-        std::iter::successors(Some(self).filter(exists), move |activation| {
-            Some(activation.fp.caller()).filter(exists)
-        })
+    pub fn push(&mut self, kind: Kind) -> Slot {
+        let slot = self.layout.stack(self.depth);
+        self.depth += kind.slots();
+        slot
     }
 
-    pub fn is_entry(self) -> bool {
-        self.fp.start().is_none()
+    pub fn pop(&mut self, kind: Kind) -> Slot {
+        self.pop_slots(kind.slots())
     }
 
-    pub fn site(self) -> &'static Site {
-        self.fp.code().site_at(self.ip)
-    }
-
-    /// The Java frames that this activation stands for: any inlined ones, then its method's own.
-    pub fn frames(self) -> impl Iterator<Item = Location> {
-        let scopes = self
-            .fp
-            .start()
-            .map(|start| start.code().scopes_at(self.site()));
-        scopes.into_iter().flatten().map(|(frame, _)| frame)
-    }
-
-    /// The innermost of those.
-    pub fn frame(self) -> Location {
-        self.frames().next().expect("not an entry frame")
-    }
-
-    /// The frame's first local.
-    pub fn bottom(self) -> Fp {
-        self.fp.slot(
-            -self
-                .fp
-                .start()
-                .map_or(0, |start| start.code().locals as isize),
-        )
-    }
-
-    /// The first slot past the frame.
-    pub fn end(self) -> Fp {
-        self.fp.slot(
-            self.fp
-                .start()
-                .map_or(HEADER_SLOTS + 1, |start| start.code().extent) as isize,
-        )
-    }
-
-    /// The slot with the monitor of a synchronized method, once it has one.
-    pub fn monitor(self) -> Option<Fp> {
-        let code = self.fp.start()?.code();
-        code.locked_from
-            .filter(|&offset| self.ip >= code.at(offset))
-            .map(|_| self.fp.slot(HEADER_SLOTS as isize))
+    /// Returns the deepest of the slots.
+    pub fn pop_slots(&mut self, slots: usize) -> Slot {
+        self.depth -= slots;
+        self.layout.stack(self.depth)
     }
 }

@@ -1,114 +1,86 @@
-//! The interpreter: translates bytecode into threaded instructions, and runs them on frames.
+//! The interpreter: translates each method's bytecode when it is first called, and runs it on frames.
 //!
-//! Start with [`frame`] for the stack's layout, [`machine`] for how instructions run, [`ops`] for
-//! what they do, and [`translate`] for how bytecode becomes them.
+//! The plain engine is these, best read in this order:
+//!
+//! | module | job |
+//! |---|---|
+//! | [`frame`] | frames: the local variable table, the operand stack, the return address |
+//! | [`ir`] | instructions with named operands |
+//! | [`lower`] | from bytecode to those |
+//! | [`link`] | dynamic linking: from the runtime constant pool to fields, classes and methods |
+//! | `threaded` | lays the instructions out and runs them; exceptions; virtual threads |
+//!
+//! The fused engine adds [`optimize`], from IR to better IR, and `tiers`, which decides when. A
+//! [compiler](native::Compiler) may add machine code. Tools attach through `hooks`.
+//!
+//! Each module uses only those above it, except that running code calls back into `tiers` and `hooks`.
 
-#[cfg(feature = "census")]
+mod dump;
+pub mod frame;
+mod hooks;
+pub mod ir;
+pub mod link;
+pub mod lower;
+pub mod optimize;
 #[expect(unsafe_code)]
-mod census;
-#[expect(unsafe_code)]
-mod code;
-#[expect(unsafe_code)]
-mod continuation;
-mod entry;
-#[expect(unsafe_code)]
-mod frame;
-mod frame_map;
-#[expect(unsafe_code)]
-mod linkage;
-#[expect(unsafe_code)]
-mod machine;
-mod observer;
-#[expect(unsafe_code)]
-mod ops;
-mod resolved;
-mod stack_fold;
-#[expect(unsafe_code)]
+mod threaded;
 mod tiers;
-mod translate;
-mod unwind;
-mod watch;
 
-use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use heap::ReferenceCell;
-use runtime::{Engine, Location, Method, Object, Thread, Throws, Value};
+pub use dump::{Stage, listing};
+pub use hooks::{OBSERVERS, Observer, PROBES_ARMED, Probe, WATCHER, Watcher};
+pub use threaded::{
+    FrameView, Position, SlotView, Step, fold_stack, frame_views, native, set_local,
+};
+pub use tiers::{bodies_replaced, compilation_time, reconsider_observed};
 
-pub use observer::{FrameView, OBSERVERS, Observer, SlotView, Step, frame_views};
-pub use stack_fold::{Position, fold_stack};
-pub use tiers::reconsider_observed;
-pub use translate::listing;
-pub use watch::{PROBES_ARMED, Probe, WATCHER, Watcher};
-
-/// How methods are translated.
+/// How methods run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
     /// One instruction per bytecode.
     Plain,
     /// Operands folded, and hot methods translated again with inlining and superinstructions.
-    #[default]
     Fused,
+    /// The same, and the hottest compiled to machine code.
+    #[default]
+    Compiled,
 }
 
-static MODE: OnceLock<Mode> = OnceLock::new();
+/// When hot code is optimized.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tiering {
+    /// After about so many calls a method is compiled, without being optimized for the interpreter
+    /// first. With 1 that is at its first call, and so without a profile.
+    pub threshold: Option<u32>,
+    /// Whether a thread that makes code hot waits for the better code.
+    pub waits: bool,
+    /// For tests: optimized code deoptimizes at about one in so many of the places where it could.
+    pub forced_exits: Option<u32>,
+    /// Whether a line is printed for each optimization and for each that is given up.
+    pub prints: bool,
+}
 
-/// The [`Engine`]. Like the VM, there is one per process.
+#[derive(Default)]
+pub struct Settings {
+    pub mode: Mode,
+    pub tiering: Tiering,
+    /// Without one, [`Mode::Compiled`] is the same as [`Mode::Fused`].
+    pub compiler: Option<Box<dyn native::Compiler>>,
+}
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
+fn settings() -> &'static Settings {
+    SETTINGS.get_or_init(Settings::default)
+}
+
+/// The [`runtime::Engine`]. Like the VM, there is one per process.
 pub struct Interpreter(());
 
 impl Interpreter {
-    pub fn new(mode: Mode) -> Interpreter {
-        MODE.get_or_init(|| mode);
+    pub fn new(settings: Settings) -> Interpreter {
+        SETTINGS.get_or_init(|| settings);
         Interpreter(())
-    }
-}
-
-// SAFETY: the frame maps give each slot that holds a live reference.
-#[expect(unsafe_code)]
-unsafe impl Engine for Interpreter {
-    unsafe fn invoke(
-        &self,
-        cx: &mut Thread,
-        method: &'static Method,
-        arguments: &[Value],
-    ) -> Throws<Value> {
-        entry::invoke(cx, method, arguments)
-    }
-
-    unsafe fn prepare(&self, cx: &Thread, method: &'static Method) -> bool {
-        code::Start::of(method).is_none() && tiers::translate_verified(cx, method).is_some()
-    }
-
-    fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>) {
-        _ = frame::Activation::all(thread)
-            .flat_map(|activation| activation.frames())
-            .try_for_each(visit);
-    }
-
-    fn reference_in_local<'a>(
-        &self,
-        thread: &'a Thread,
-        depth: usize,
-        index: usize,
-    ) -> Option<Object<'a>> {
-        match frame_views(thread).nth(depth)?.locals.get(index)? {
-            SlotView::Reference(object) => *object,
-            _ => None,
-        }
-    }
-
-    fn frozen_frames(&self, continuation: Object<'_>) -> Vec<Location> {
-        continuation::frozen_frames(continuation)
-    }
-
-    unsafe fn roots(&self, thread: &Thread, visit: &mut dyn FnMut(&ReferenceCell)) {
-        frame_map::visit_references(frame::Activation::all(thread), visit);
-    }
-
-    fn stack_top(&self, thread: &Thread) -> usize {
-        // A small frame may end below its caller's operand stack, but nothing there is in use.
-        frame::Activation::all(thread)
-            .next()
-            .map_or(0, |top| top.end().0)
     }
 }

@@ -7,9 +7,10 @@
 pub mod bench;
 mod call;
 pub mod command_line;
-mod dump_fused;
+mod dump_code;
 #[expect(unsafe_code)]
 mod embedding;
+mod engine;
 pub mod java_home;
 pub mod launch;
 pub mod make_home;

@@ -25,6 +25,10 @@ pub struct Options {
     pub show_version: Option<VersionStyle>,
 
     pub engine: interpreter::Mode,
+    /// Set by `-Xint`, which leaves the plain engine as it is.
+    pub only_interprets: bool,
+    pub tiering: interpreter::Tiering,
+    pub code_cache: Option<usize>,
     pub vm: runtime::Options,
     pub library: jdk::Config,
     pub inspect: inspect::Config,
@@ -60,7 +64,7 @@ impl Options {
 
     pub fn needs_vm(&self) -> bool {
         match self.action {
-            Action::Run | Action::Call { .. } | Action::DumpFused => true,
+            Action::Run | Action::Call { .. } | Action::DumpCode(_) => true,
             Action::Boot | Action::ListModules | Action::DescribeModule(_) => true,
             Action::Version(_) => self.has_reports() || self.heap.log.is_active(),
             _ => false,
@@ -71,7 +75,7 @@ impl Options {
     pub fn has_program(&self) -> bool {
         matches!(
             self.action,
-            Action::Run | Action::Call { .. } | Action::DumpFused
+            Action::Run | Action::Call { .. } | Action::DumpCode(_)
         )
     }
 
@@ -115,7 +119,7 @@ pub enum Action {
     /// Print the class files named by `main` and `arguments`.
     Dump,
     /// Print the main class's methods with their fused translation, which takes a running VM.
-    DumpFused,
+    DumpCode(interpreter::Stage),
     /// Start a VM, for what it reports or checks as it does, and end it.
     Boot,
     ListModules,

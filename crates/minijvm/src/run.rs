@@ -13,7 +13,7 @@ use jdk::{ClassLibrary, flags, launcher, queries};
 use runtime::{Thread, Throws, Vm, VmStack};
 
 use crate::call::call;
-use crate::dump_fused::dump_fused;
+use crate::dump_code::dump_code;
 use crate::java_home::Jdk;
 use crate::options::{Action, LaunchMode, Options};
 use crate::output;
@@ -118,13 +118,14 @@ pub(crate) fn create_vm(options: &mut Options, jdk: &Jdk) -> Result<VmStack> {
     )?;
     attach::install(options.attach);
 
+    let settings = options.engine_settings();
     let vm = Vm::create(
         runtime::Options {
             java_version: jdk.version,
             ..std::mem::take(&mut options.vm)
         },
         heap,
-        Box::new(Interpreter::new(options.engine)),
+        Box::new(Interpreter::new(settings)),
         Box::new(library),
     )
     .context("cannot reserve memory for the method area")?;
@@ -159,7 +160,7 @@ fn act(cx: &mut Thread, options: &Options, jdk: &Jdk) -> Throws<Result<()>> {
                 options.bench.assignment.as_ref(),
             );
         }
-        Action::DumpFused => return dump_fused(cx, main),
+        Action::DumpCode(stage) => return dump_code(cx, main, *stage),
         Action::ListModules => queries::list_modules(cx)?,
         Action::DescribeModule(name) => queries::describe_module(cx, name)?,
         Action::Version(style) => return Ok(jdk.print_version(*style)),

@@ -16,6 +16,7 @@ mod listener;
 mod loading;
 mod method_area;
 mod objects;
+pub mod offsets;
 #[expect(unsafe_code)]
 mod seams;
 mod threads;
@@ -55,8 +56,8 @@ pub use threads::blocking::WaitList;
 pub use threads::monitor::LockRecord;
 pub use threads::safepoint::World;
 pub use threads::scheduler::{Scheduler, Spawn};
-pub use threads::stack::VmStack;
+pub use threads::stack::{NativeFrames, VmStack};
 pub use threads::status::{Contention, ThreadStatus};
-pub use threads::thread::{Peer, Thread, Unstarted};
+pub use threads::thread::{Peer, Thread, Unstarted, native_stack_pointer};
 pub use threads::virtual_thread::Suspension;
 pub use vm::{Options, Verify, Vm, vm};

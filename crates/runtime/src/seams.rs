@@ -34,6 +34,12 @@ pub unsafe trait Engine: Send + Sync {
         false
     }
 
+    /// The class is about to be initialised, and so has no instances yet.
+    fn class_initializing(&self, _cx: &mut Thread, _class: &'static Class) {}
+
+    /// A full collection is unloading the classes that fail this test. The world is stopped.
+    fn classes_unloading(&self, _stays: &dyn Fn(&Class) -> bool) {}
+
     /// Visits the frames of the current or a stopped thread, innermost first.
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>);
 

@@ -12,8 +12,8 @@ use std::ops::Bound::{Excluded, Unbounded};
 use rustc_hash::FxHashMap;
 
 use super::slots::Slots;
-use super::{Budget, Coverage, TypeState, TOO_COMPLEX, Type};
-use crate::{Code, Bytecode, InvokeKind, decode};
+use super::{Budget, Coverage, TOO_COMPLEX, Type, TypeState};
+use crate::{Bytecode, Code, InvokeKind, decode};
 
 /// Blocks are cut at this many instructions, so that the frame inside one is quick to recompute.
 const LONGEST_BLOCK: usize = 128;

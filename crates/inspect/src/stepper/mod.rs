@@ -129,11 +129,9 @@ impl Stepper {
                 }
             }
         };
-        let has_target = matches!(&goal, Goal::Move(way) if way.target.is_some());
         *self.goal.lock() = goal;
-        if has_target {
-            interpreter::reconsider_observed(cx);
-        }
+        // New points, or a place to run to, may need other methods observed.
+        interpreter::reconsider_observed(cx);
     }
 
     /// The reason to stop at a point. `reached` gives one for each point that has been reached.

@@ -289,7 +289,6 @@ impl<'a> Prompt<'a> {
         };
         let reply = set.to_string();
         self.stepper.points.write().push(set);
-        interpreter::reconsider_observed(self.cx);
         Ok(reply)
     }
 

@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::writer::CodeWriter;
-use classfile::{Access, BasicType, Constant, Bytecode, InvokeKind, Kind, descriptor};
+use classfile::{Access, BasicType, Bytecode, Constant, InvokeKind, Kind, descriptor};
 use runtime::{Class, Method, RuntimeConstantPool, Thread, class, method, vm};
 
 use super::conversion::{box_primitive, convert, is_adaptable};

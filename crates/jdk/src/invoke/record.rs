@@ -1,7 +1,7 @@
 //! A record's `equals`, `hashCode` and `toString`, as `ObjectMethods` would make them.
 
 use classfile::writer::CodeWriter;
-use classfile::{BasicType, BinaryOp, Condition, Constant, Bytecode, InvokeKind, Kind};
+use classfile::{BasicType, BinaryOp, Bytecode, Condition, Constant, InvokeKind, Kind};
 use runtime::{Field, Method, RuntimeConstantPool, Thread, method};
 
 use super::signature::resolve_type;

@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use anyhow::{Context, Result, ensure};
 use heap::OldGeneration;
 use inspect::{Format, Pattern};
-use interpreter::Mode as Engine;
+use interpreter::{Mode as Engine, Stage};
 use runtime::Verify;
 
 use super::logs::{set_log, set_verbose};
@@ -110,7 +110,17 @@ macro_rules! rows {
 }
 
 /// The engines, by the names that the command line has for them.
-pub const ENGINES: &[(&str, Engine)] = &[("fused", Engine::Fused), ("plain", Engine::Plain)];
+pub const ENGINES: &[(&str, Engine)] = &[
+    ("compiled", Engine::Compiled),
+    ("fused", Engine::Fused),
+    ("plain", Engine::Plain),
+];
+
+const STAGES: &[(&str, Option<Stage>)] = &[
+    ("ir", Some(Stage::Lowered)),
+    ("fused", Some(Stage::Folded)),
+    ("compiled", Some(Stage::Compiled)),
+];
 
 const SMALLEST_HEAP: usize = 1 << 20;
 const SMALLEST_STACK: usize = 128 << 10;
@@ -286,10 +296,22 @@ static MEMORY_MODEL: &[Flag] = rows! { |o, v|
 };
 
 static INSIDE: &[Flag] = rows! { |o, v|
-    ["--dump"] Optional('=', "fused"), common "Print class files instead of running; =fused adds the translation"
-        => o.action = if v.choice(false, &[("fused", true)])? { Action::DumpFused } else { Action::Dump };
-    ["--engine"] Separate("fused|plain"), common "plain runs one instruction per bytecode (default: fused)"
+    ["--dump"] Optional('=', "ir|fused|compiled"), common "Print class files instead of running, or what their bytecode becomes"
+        => o.action = v.choice(None, STAGES)?.map_or(Action::Dump, Action::DumpCode);
+    ["--engine"] Separate("compiled|fused|plain"), common "compiled (the default) adds machine code to the fused interpreter"
         => o.engine = v.one_of(ENGINES)?;
+    ["-Xint"] Bare, common "Only interpret: --engine=fused, unless it is plain" => o.only_interprets = true;
+    ["-Xmixed"] Bare, "Undo -Xint and -Xcomp" => (o.only_interprets, o.tiering) = (false, Default::default());
+    ["-Xcomp"] Bare, "For tests: compile each method at its first call, and wait for that"
+        => (o.only_interprets, o.tiering.threshold, o.tiering.waits) = (false, Some(1), true);
+    ["-Xbatch"] Bare, "Wait for each compilation" => o.tiering.waits = true;
+    ["--compile-threshold"] Separate("N"), "For tests: optimize or compile a method after about N calls"
+        => o.tiering.threshold = Some(v.number(1..=1 << 16)?);
+    ["--forced-exits"] Separate("N"), "For tests: deoptimize at one in N of the places where that can happen"
+        => o.tiering.forced_exits = Some(v.number(1..=u32::MAX)?);
+    ["PrintCompilation"] Toggle, "Print a line for each method that is optimized or compiled" => o.tiering.prints = v.is_on();
+    ["-XX:ReservedCodeCacheSize=", "-Xmaxjitcodesize"] Attached("SIZE"), "The limit on machine code (default: 240m)"
+        => o.code_cache = Some(v.size()?);
     ["--bench-run"] Separate("TASK"), "What --bench passes to each VM that it starts"
         => o.bench.assignment = Some(Assignment::parse(v.text()?).context("this flag is for --bench to give")?);
     ["--old-gen"] Separate("compact|sweep"), "How the old generation is collected (default: compact)"

@@ -7,8 +7,8 @@
 //! start so.
 
 /// The launcher's own flags that change nothing here.
-const TUNING: &str = "-server -client -Xint -Xmixed -Xcomp -Xbatch -Xshare -Xnoclassgc -noclassgc -Xcheck -Xdiag \
-    -Xdebug -Xincgc -Xmaxf* -Xminf* -Xoss* -Xmaxjitcodesize* --illegal-access";
+const TUNING: &str = "-server -client -Xshare -Xnoclassgc -noclassgc -Xcheck -Xdiag \
+    -Xdebug -Xincgc -Xmaxf* -Xminf* -Xoss* --illegal-access";
 
 /// Every `-XX:` flag that `-XX:+PrintFlagsFinal` lists on JDK 17, 21 or 25, and a few from before.
 const HOTSPOT_FLAGS: &str = include_str!("hotspot_flags.txt");

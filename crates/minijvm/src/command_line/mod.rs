@@ -207,7 +207,7 @@ fn check_program(mut options: Options) -> Result<Options> {
         (Action::Run, LaunchMode::Jar) => "-jar app.jar",
         (Action::Run, _) => "Hello.java`, `minijvm -cp DIR Main` or `minijvm -jar app.jar",
         (Action::Call { .. }, _) => "--call Fib.fib 30",
-        (Action::Dump | Action::DumpFused, _) => "--dump Hello.class",
+        (Action::Dump | Action::DumpCode(_), _) => "--dump Hello.class",
         _ => return Ok(options),
     };
     ensure!(

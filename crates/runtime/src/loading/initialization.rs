@@ -36,7 +36,7 @@ pub enum ClassState {
 #[derive(Default)]
 pub(crate) struct Initialization {
     state: AtomicU8,
-    has_finalizer: AtomicBool,
+    pub(crate) has_finalizer: AtomicBool,
     /// The specification's initialisation lock. The state leaves `Linked` only while it is held.
     progress: Mutex<Progress>,
 }
@@ -183,6 +183,7 @@ impl Class {
         self.initialization
             .has_finalizer
             .store(has_finalizer, Relaxed);
+        vm().engine.class_initializing(cx, self);
         // The end of step 6.
         self.set_constant_fields(cx)?;
         // Step 7.

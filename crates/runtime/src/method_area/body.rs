@@ -53,6 +53,13 @@ impl Method {
         unsafe { self.body.load(Acquire).as_ref() }.or_else(|| self.first_body())
     }
 
+    /// Whether its body has ever been replaced.
+    #[inline]
+    pub fn is_redefined(&self) -> bool {
+        // SAFETY: as in `body`.
+        unsafe { self.body.load(Acquire).as_ref() }.is_some_and(|body| body.version > 0)
+    }
+
     /// The `Code` attribute of the present body.
     #[inline]
     pub fn code(&self) -> Option<Code<'static>> {

@@ -279,6 +279,12 @@ impl PartialEq for Class {
 
 impl Eq for Class {}
 
+impl std::hash::Hash for Class {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.word().hash(hasher);
+    }
+}
+
 /// As `Class.getName` gives it.
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

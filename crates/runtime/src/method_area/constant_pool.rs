@@ -38,7 +38,7 @@ type Outcome<T> = Result<T, &'static Root>;
 
 /// What an `invokedynamic` or signature-polymorphic call really calls: a static method, passed
 /// the call's arguments and then the appendix, if there is one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Linkage {
     pub method: &'static Method,
     pub appendix: Option<&'static Root>,

@@ -24,9 +24,9 @@ use crate::{Class, Method};
 pub struct Selector(pub u32);
 
 #[derive(Default)]
-struct Entry {
-    selector: AtomicU32,
-    code: AtomicUsize,
+pub(crate) struct Entry {
+    pub(crate) selector: AtomicU32,
+    pub(crate) code: AtomicUsize,
 }
 
 static EMPTY: [Entry; 1] = [Entry {
@@ -36,7 +36,7 @@ static EMPTY: [Entry; 1] = [Entry {
 
 pub(crate) struct DispatchTable {
     /// The entries' address above the 16-bit mask for a selector, so that both change at once.
-    entries: AtomicU64,
+    pub(crate) entries: AtomicU64,
     state: Mutex<State>,
 }
 

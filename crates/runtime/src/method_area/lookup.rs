@@ -78,6 +78,14 @@ impl Class {
         &self.method_table().list
     }
 
+    /// The same, but none if no method of the class has been needed yet.
+    pub fn methods_if_made(&'static self) -> &'static [Method] {
+        match self.methods.get() {
+            Some(_) => self.methods(),
+            None => &[],
+        }
+    }
+
     pub(crate) fn final_methods(&'static self) -> impl Iterator<Item = &'static Method> {
         self.method_table()
             .finals

@@ -17,19 +17,22 @@ use classfile::Access;
 use crate::Class;
 
 /// Classes this close to `Object` are found by their depth.
-const DISPLAY: usize = 16;
+pub(crate) const DISPLAY: usize = 16;
 
+#[repr(C)]
 pub(crate) struct Supertypes {
     /// The class words of the class's ancestors, `Object` first, and of the class itself.
-    display: [u32; DISPLAY],
+    pub(crate) display: [u32; DISPLAY],
     /// The class's own place in its subclasses' displays, or `DISPLAY` if it has none.
-    depth: u32,
+    pub(crate) depth: u32,
     /// The class's bit in its subtypes' filters.
-    bit: u64,
+    pub(crate) bit: u64,
     /// The union of the bits of all superinterfaces, which refutes most false tests.
-    filter: u64,
+    pub(crate) filter: u64,
     /// All superinterfaces, direct or not, each after its own superinterfaces.
     interfaces: Box<[&'static Class]>,
+    /// Where that list starts and ends, for machine code, which cannot look into a `Box`.
+    pub(crate) interface_addresses: [usize; 2],
 }
 
 impl Supertypes {
@@ -64,12 +67,15 @@ impl Supertypes {
             }
         }
         let bit = 1 << (word.wrapping_mul(0x9e37_79b9) >> 26);
+        let interfaces: Box<[_]> = interfaces.into();
+        let list = interfaces.as_ptr_range();
         Supertypes {
+            interface_addresses: [list.start as usize, list.end as usize],
             display,
             depth: depth as u32,
             bit,
             filter,
-            interfaces: interfaces.into(),
+            interfaces,
         }
     }
 }
@@ -92,6 +98,12 @@ impl Class {
     pub fn is_subtype_of(&self, target: &Class) -> bool {
         self.quick_subtype_of(target)
             .unwrap_or_else(|| self.is_deep_subclass_of(target))
+    }
+
+    /// Whether [`Class::quick_subtype_of`] has an answer for every class, with this one as the target.
+    pub fn has_quick_subtype_test(&self) -> bool {
+        let element = self.element_class();
+        element.is_interface() || (element.supertypes.depth as usize) < DISPLAY
     }
 
     /// The same without a call, or `None` if the target's element class lies too deep for that.

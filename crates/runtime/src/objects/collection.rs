@@ -75,6 +75,8 @@ impl Roots for VmRoots<'_> {
         vm.strings.lock().retain(collection, forward);
         crate::notify(|listener| listener.objects_moved(collection, forward));
         if collection == Collection::Full {
+            vm.engine
+                .classes_unloading(&|class| !class.arena.is_dead(forward));
             self.marked = true;
             self.unreached = None;
             self.unloaded.extend(

@@ -4,6 +4,7 @@
 //! frame with a limit, to detect `StackOverflowError`. Another thread can set that limit to 0, so the
 //! same comparison is also the [safepoint](super::safepoint) poll.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -19,7 +20,18 @@ pub struct VmStack {
     pub instruction: usize,
     pub start: usize,
     pub end: usize,
+    pub(crate) native_frames: NativeFrames,
     memory: Reservation,
+}
+
+/// What an engine that also runs machine code knows of that code's frames on the native stack.
+pub struct NativeFrames {
+    /// The innermost frame whose machine code is waiting for the interpreter, or 0.
+    pub waiting: Cell<usize>,
+    /// The lowest frame that machine code may not go on with, or `usize::MAX`.
+    pub taken: Cell<usize>,
+    /// Machine code leaves the native stack below this address to Rust and C.
+    pub floor: usize,
 }
 
 impl VmStack {
@@ -54,8 +66,21 @@ impl VmStack {
             instruction: 0,
             start,
             end,
+            native_frames: NativeFrames {
+                waiting: Cell::new(0),
+                taken: Cell::new(usize::MAX),
+                floor: 0,
+            },
             memory,
         })
+    }
+
+    /// # Safety
+    /// Only the engine writes to it.
+    #[inline(always)]
+    #[expect(unsafe_code)]
+    pub unsafe fn native_frames(&self) -> &NativeFrames {
+        &self.native_frames
     }
 
     pub fn reserved(&self) -> usize {

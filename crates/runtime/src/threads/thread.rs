@@ -107,6 +107,15 @@ impl Unstarted {
         self.0.set_platform_thread(Some(thread));
     }
 
+    /// Runs `body` as the thread, on the calling OS thread, and then detaches it.
+    pub fn run<R>(self, native_room: usize, body: impl FnOnce(&mut Thread) -> R) -> R {
+        // SAFETY: the box is detached below, or leaked by a panic. `body` has no other thread to swap it with.
+        let mut thread = ManuallyDrop::new(unsafe { self.start(native_room) });
+        let result = body(&mut thread);
+        ManuallyDrop::into_inner(thread).detach();
+        result
+    }
+
     /// Runs the thread on the calling OS thread, which has `native_room` bytes of its own stack left.
     ///
     /// # Safety
@@ -119,6 +128,7 @@ impl Unstarted {
         let mut thread = ManuallyDrop::into_inner(self.0);
         thread.native_limit = native_stack_pointer().saturating_sub(native_room)
             + NATIVE_RESERVE.min(native_room / 2);
+        thread.stack.native_frames.floor = thread.native_limit.midpoint(native_stack_pointer());
         thread.peer.os_thread.get_or_init(std::thread::current);
         // Pairs with the fence in `Peer::wake`: either the waker sees this OS thread, or this thread
         // sees the condition that the waker has made true.
@@ -146,11 +156,7 @@ impl Thread {
         native_room: usize,
         body: impl FnOnce(&mut Thread) -> R,
     ) -> R {
-        // SAFETY: the box is detached below, or leaked by a panic. `body` has no other thread to swap it with.
-        let mut thread = ManuallyDrop::new(unsafe { Thread::attach(stack, native_room) });
-        let result = body(&mut thread);
-        ManuallyDrop::into_inner(thread).detach();
-        result
+        Unstarted::new(stack).run(native_room, body)
     }
 
     #[inline]
@@ -322,8 +328,13 @@ impl Thread {
     }
 }
 
+/// Takes no local variable's address, which would cost a handler its tail call.
 #[inline(always)]
-fn native_stack_pointer() -> usize {
-    let marker = 0u8;
-    std::hint::black_box(&raw const marker) as usize
+pub fn native_stack_pointer() -> usize {
+    let pointer;
+    // SAFETY: it only reads a register.
+    unsafe {
+        std::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags))
+    };
+    pointer
 }

@@ -1,0 +1,181 @@
+//! The JDK's methods that become a few instructions, which the other passes can then see through.
+
+use classfile::{BasicType, Condition, Kind};
+use runtime::Method;
+
+use super::calls::Call;
+use super::{Builder, Point};
+use crate::ir::{Element, Guess, Instruction, Operand, Operator, RawAccess, Reason, Test};
+use crate::link::invoke;
+
+impl Builder<'_> {
+    /// `None` unless the method is one of them. Else its result, if it has one.
+    pub(super) fn expand(
+        &mut self,
+        at: &mut Point,
+        call: &Call,
+        method: &'static Method,
+    ) -> Option<Option<Operand>> {
+        if !invoke::may_stand_in_for(method) {
+            return None;
+        }
+        let argument = |index| call.argument(index);
+        if let Some(operator) = Operator::of_method(method) {
+            let right = call
+                .arguments
+                .get(1)
+                .map_or(Operand::UNUSED, |second| second.1);
+            return Some(Some(self.compute(operator, argument(0), right)));
+        }
+        let result = match (method.class().name, method.name) {
+            ("java/lang/Object", "getClass") => {
+                let object = argument(0);
+                let mirror = self.value(Kind::Reference, |result| Instruction::GetClass {
+                    result,
+                    object,
+                });
+                match mirror {
+                    Operand::Object(root) => self.constant_in(root),
+                    _ => mirror,
+                }
+            }
+            ("java/lang/Thread", "currentThread") => self.value(Kind::Reference, |result| {
+                Instruction::CurrentThread { result }
+            }),
+            ("java/lang/Class", name @ ("isInstance" | "cast")) => {
+                let Operand::Object(mirror) = argument(0) else {
+                    return None;
+                };
+                let (object, class) = (argument(1), self.knowledge.constants.get(&mirror)?.1?);
+                if class.is_primitive() {
+                    return None;
+                }
+                if name == "isInstance" {
+                    self.value(Kind::Int, |result| Instruction::InstanceOf {
+                        result,
+                        object,
+                        class,
+                    })
+                } else {
+                    let if_null = Some(true);
+                    self.guard(
+                        at,
+                        Test::IsInstance {
+                            object,
+                            class,
+                            if_null,
+                        },
+                        true,
+                        Reason::Throws,
+                    );
+                    object
+                }
+            }
+            ("java/lang/StringUTF16", "getChar") => {
+                self.array_load(at, Element::Utf16, argument(0), argument(1))
+            }
+            ("java/lang/StringUTF16", "putChar") => {
+                self.array_store(at, Element::Utf16, argument(0), argument(1), argument(2));
+                return Some(None);
+            }
+            ("jdk/internal/misc/Unsafe", _) => return self.expand_unsafe(at, call, method),
+            _ => return None,
+        };
+        Some(Some(result))
+    }
+
+    /// Only for a place in the heap. One outside may lie in a file that has shrunk, and so fault.
+    fn expand_unsafe(
+        &mut self,
+        at: &mut Point,
+        call: &Call,
+        method: &Method,
+    ) -> Option<Option<Operand>> {
+        let (access, basic_type, gives_flag) = unsafe_access(method.name)?;
+        let values = match access {
+            RawAccess::Load { .. } => 0,
+            RawAccess::Store { .. } => 1,
+            RawAccess::CompareAndExchange => 2,
+        };
+        if !method.descriptor.starts_with("(Ljava/lang/Object;J")
+            || call.arguments.len() != 3 + values
+        {
+            return None;
+        }
+        let object = call.argument(1);
+        if !self.knowledge.fact(object).is_non_null {
+            if object == Operand::NULL || !self.may_guess(at, Guess::Operand) {
+                return None;
+            }
+            self.guard(
+                at,
+                Test::is_null(object),
+                false,
+                Reason::Guessed(Guess::Operand),
+            );
+        }
+
+        let mut operands = Box::new([object, call.argument(2), Operand::UNUSED, Operand::UNUSED]);
+        for (operand, value) in operands[2..]
+            .iter_mut()
+            .zip(call.arguments[3..].iter().rev())
+        {
+            *operand = value.1;
+        }
+        let (kind, expected) = (basic_type.kind()?, operands[3]);
+        let result = (values != 1).then(|| self.graph.new_value(kind));
+        self.add_plain(Instruction::Raw {
+            result,
+            access,
+            basic_type,
+            operands,
+        });
+        let found = result.map(Operand::from);
+        if !gives_flag {
+            return Some(found);
+        }
+        let test = Box::new(Test::compare(kind, found?, Condition::Eq, expected));
+        let (then, otherwise) = (Operand::int(1), Operand::int(0));
+        Some(Some(self.value(Kind::Int, |result| Instruction::Select {
+            result,
+            test,
+            then,
+            otherwise,
+        })))
+    }
+}
+
+/// Reads a name such as `putIntRelease`. The flag says that the result is whether an exchange happened.
+fn unsafe_access(name: &str) -> Option<(RawAccess, BasicType, bool)> {
+    const VERBS: [&str; 4] = ["get", "put", "compareAndSet", "compareAndExchange"];
+    const TYPES: [(&str, BasicType); 8] = [
+        ("Byte", BasicType::Byte),
+        ("Char", BasicType::Char),
+        ("Short", BasicType::Short),
+        ("Int", BasicType::Int),
+        ("Long", BasicType::Long),
+        ("Float", BasicType::Float),
+        ("Double", BasicType::Double),
+        ("Reference", BasicType::Reference),
+    ];
+    let (verb, rest) = VERBS
+        .iter()
+        .find_map(|verb| Some((*verb, name.strip_prefix(verb)?)))?;
+    let (basic_type, mode) = TYPES
+        .iter()
+        .find_map(|(name, of)| Some((*of, rest.strip_prefix(name)?)))?;
+    let is_word = matches!(
+        basic_type,
+        BasicType::Int | BasicType::Long | BasicType::Reference
+    );
+    // The processor keeps stores in order, so only a volatile one needs a fence.
+    let access = match (verb, mode) {
+        ("get", "" | "Unaligned") => RawAccess::Load { is_ordered: false },
+        ("get", "Volatile" | "Acquire" | "Opaque") => RawAccess::Load { is_ordered: true },
+        ("put", "" | "Unaligned" | "Release" | "Opaque") => RawAccess::Store { is_volatile: false },
+        ("put", "Volatile") => RawAccess::Store { is_volatile: true },
+        ("compareAndSet" | "compareAndExchange", "") if is_word => RawAccess::CompareAndExchange,
+        _ => return None,
+    };
+    Some((access, basic_type, verb == "compareAndSet"))
+}

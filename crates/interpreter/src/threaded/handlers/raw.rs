@@ -1,0 +1,92 @@
+//! The accesses of `Unsafe` that the optimizer has made into instructions. The object is in slot `b`,
+//! and is not null. The halves of `c` name the slots of the offset and of the value.
+
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use classfile::BasicType;
+use heap::Ref;
+
+use super::memory::{Reference, Storage, by_storage};
+use super::pick;
+use crate::ir::RawAccess;
+use crate::threaded::machine::{Control, Handler, Op, Registers, op};
+
+#[inline(always)]
+fn address(r: &Registers) -> usize {
+    let object = Ref::from_bits(r.fp.get(r.ip.b()) as u32);
+    let offset = r.fp.get(r.ip.c_halves()[0]) as usize;
+    object.address().wrapping_add(offset)
+}
+
+/// Serves for volatile loads too, since a volatile store has the fence.
+pub struct RawLoad<S>(PhantomData<S>);
+
+impl<S: Storage> Handler for RawLoad<S> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Control {
+        // SAFETY: whoever calls `Unsafe` promises that the place exists.
+        let stored = unsafe { (address(r) as *const S::Stored).read_unaligned() };
+        r.produce(S::widen(stored))
+    }
+}
+
+pub struct RawStore<S, const VOLATILE: bool>(PhantomData<S>);
+
+impl<S: Storage, const VOLATILE: bool> Handler for RawStore<S, VOLATILE> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Control {
+        let (address, value) = (address(r), r.fp.read(r.ip.c_halves()[1]));
+        // SAFETY: as above. One machine instruction makes the store, so it is atomic if aligned.
+        unsafe { (address as *mut S::Stored).write_unaligned(value) };
+        if S::IS_REFERENCE {
+            heap::write_barrier(address);
+        }
+        if VOLATILE {
+            std::sync::atomic::fence(SeqCst);
+        }
+        Control::Next
+    }
+}
+
+/// `wide` names the slot of the expected value.
+pub struct CompareAndExchange<S>(PhantomData<S>);
+
+impl<S: Storage> Handler for CompareAndExchange<S> {
+    const WORDS: usize = 3;
+
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Control {
+        let address = address(r);
+        let (expected, value) = (r.fp.get(r.ip.wide() as isize), r.fp.get(r.ip.c_halves()[1]));
+        // SAFETY: as above, and the place of an atomic update is aligned.
+        let (Ok(found) | Err(found)) = unsafe {
+            if size_of::<S::Stored>() == 8 {
+                AtomicU64::from_ptr(address as _).compare_exchange(expected, value, SeqCst, SeqCst)
+            } else {
+                AtomicU32::from_ptr(address as _)
+                    .compare_exchange(expected as u32, value as u32, SeqCst, SeqCst)
+                    .map(u64::from)
+                    .map_err(u64::from)
+            }
+        };
+        if S::IS_REFERENCE {
+            heap::write_barrier(address);
+        }
+        r.produce(found as i64)
+    }
+}
+
+pub fn raw_access(access: RawAccess, basic_type: BasicType) -> Op {
+    match access {
+        RawAccess::Load { .. } => by_storage!(load basic_type, S, op::<RawLoad<S>>()),
+        RawAccess::Store { is_volatile: true } => {
+            by_storage!(store basic_type, S, op::<RawStore<S, true>>())
+        }
+        RawAccess::Store { .. } => by_storage!(store basic_type, S, op::<RawStore<S, false>>()),
+        RawAccess::CompareAndExchange => pick!(basic_type, S: {
+            BasicType::Long => i64, BasicType::Reference => Reference, _ => i32
+        } op::<CompareAndExchange<S>>()),
+    }
+}

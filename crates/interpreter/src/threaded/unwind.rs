@@ -1,0 +1,125 @@
+//! Throwing an exception (JVMS 2.10).
+//!
+//! `athrow` ends up here, and so does any instruction that fails. Starting with the current frame:
+//!
+//! 1. Search the method's exception table, in order, for an entry that covers the frame's bytecode
+//!    offset and whose class the exception is an instance of.
+//! 2. If there is one, empty the operand stack, push the exception, and go on at the handler.
+//! 3. If not, the method *completes abruptly* (JVMS 2.6.5): exit its monitors, pop its frame, and
+//!    try again in the caller, which stands at the call.
+//!
+//! So `try` costs nothing until something is thrown. `finally` is an entry that catches everything.
+
+use runtime::{Handle, Location, Thread, Thrown};
+
+use super::activation::Activation;
+use super::handlers::call::CALL_WORDS;
+use super::machine::object;
+use super::{continuation, deoptimize, native};
+
+/// Leaves the thread at the handler of the pending exception. If there is none above the nearest
+/// entry frame, leaves it about to return to Rust there, with the exception still pending.
+pub fn unwind(cx: &mut Thread, thrown: Thrown) {
+    let mut throwable = cx.catch(thrown);
+    runtime::notify(|listener| listener.thrown(cx, throwable));
+    // A loop may consist of nothing but throwing and catching.
+    if cx.stack().is_poll_due()
+        && let Err(stopped) = cx.poll()
+    {
+        throwable = cx.catch(stopped);
+    }
+
+    let mut activation = Activation::top(cx);
+    while !activation.is_entry() {
+        if activation.state().is_some() && activation.frames().any(needs_own_frame) {
+            // Optimized code has no handlers, so the frames of the baseline code take over.
+            if let Err(thrown) = deoptimize::rebuild(cx, activation, None) {
+                throwable = cx.catch(thrown);
+            }
+            activation = Activation::top(cx);
+            continue;
+        }
+        if let Some(handler) = find_handler(cx, activation.location(), &mut throwable) {
+            return catch(cx, activation, handler, throwable);
+        }
+        for location in activation.frames() {
+            runtime::notify(|listener| listener.unwound(cx, throwable, location));
+        }
+        if let Err(thrown) = exit_monitors(cx, activation) {
+            throwable = cx.catch(thrown);
+        }
+        activation = pop(cx, activation);
+    }
+    cx.throw_object(throwable);
+    activation.finish(cx, CALL_WORDS);
+}
+
+/// Whether the method might catch an exception there, or must exit a monitor.
+fn needs_own_frame(location: Location) -> bool {
+    let mut handlers = location.body.iter().flat_map(|body| body.code.handlers());
+    location.method.is(classfile::Access::SYNCHRONIZED)
+        || handlers.any(|entry| entry.covers(location.pc))
+}
+
+/// Step 1. If an entry's class cannot be resolved, that error takes the place of `throwable`.
+fn find_handler(cx: &mut Thread, location: Location, throwable: &mut Handle) -> Option<u32> {
+    let body = location.body?;
+    for entry in body.code.handlers() {
+        if !entry.covers(location.pc) {
+            continue;
+        }
+        if entry.catch_type == 0 {
+            return Some(entry.handler);
+        }
+        match body.pool.resolve_class(cx, entry.catch_type) {
+            Ok(class) if cx.class_of(*throwable).is_subtype_of(class) => {
+                return Some(entry.handler);
+            }
+            Ok(_) => {}
+            Err(thrown) => *throwable = cx.catch(thrown),
+        }
+    }
+    None
+}
+
+/// Step 2.
+fn catch(cx: &mut Thread, activation: Activation, handler: u32, throwable: Handle) {
+    let location = activation.location();
+    runtime::notify(|listener| listener.caught(cx, throwable, location, handler));
+    let translation = activation.translation();
+    let bits = cx.get(throwable).to_ref().bits();
+    activation
+        .fp
+        .store(translation.layout.stack(0), bits.into());
+    let first_instruction = translation.entry_at(handler).expect("a handler");
+    activation.at(first_instruction).resume(cx);
+}
+
+/// Exits an ending frame's monitors. It is an error if the bytecode should have (JVMS 2.11.10).
+pub fn exit_monitors(cx: &mut Thread, activation: Activation) -> runtime::Throws<()> {
+    let monitor = activation.monitor();
+    let exited = match monitor.and_then(|slot| object(slot.get(0) as i32)) {
+        Some(monitor) => {
+            let monitor = cx.handle(monitor);
+            cx.exit_monitor(monitor)
+        }
+        None => Ok(()),
+    };
+    cx.check_unlocked(activation.fp.0).and(exited)
+}
+
+/// Step 3. Returns the caller.
+fn pop(cx: &mut Thread, activation: Activation) -> Activation {
+    native::take_over(cx, activation.fp);
+    let caller = continuation::thawed(activation.fp.caller());
+    // An entry frame takes the frame's place. It hides the arguments from the collector: the
+    // caller's frame map still covers them, but the callee may have overwritten them.
+    let placeholder = activation.bottom();
+    placeholder.link(caller, None);
+    Activation {
+        fp: placeholder,
+        ..activation
+    }
+    .resume(cx);
+    caller
+}
