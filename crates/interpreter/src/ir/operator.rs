@@ -207,6 +207,20 @@ operators! {
     DAbs |x: f64| -> f64 { x.abs() }
     /// `Math.sqrt`
     DSqrt |x: f64| -> f64 { x.sqrt() }
+    /// `Math.floor`
+    DFloor |x: f64| -> f64 { x.floor() }
+    /// `Math.ceil`
+    DCeil |x: f64| -> f64 { x.ceil() }
+    /// `Math.rint`
+    DRint |x: f64| -> f64 { x.round_ties_even() }
+    /// `Integer.rotateLeft`
+    IRotateLeft |x: i32, y: i32| -> i32 { x.rotate_left(y as u32) }
+    /// `Integer.rotateRight`
+    IRotateRight |x: i32, y: i32| -> i32 { x.rotate_right(y as u32) }
+    /// `Long.rotateLeft`
+    LRotateLeft |x: i64, y: i32| -> i64 { x.rotate_left(y as u32) }
+    /// `Long.rotateRight`
+    LRotateRight |x: i64, y: i32| -> i64 { x.rotate_right(y as u32) }
     /// `Math.multiplyHigh`
     LMulHigh commutes |x: i64, y: i64| -> i64 { ((i128::from(x) * i128::from(y)) >> 64) as i64 }
     /// `Float.floatToRawIntBits`
@@ -420,6 +434,13 @@ impl Operator {
             ("Math", "abs", "(F)F") => O::FAbs,
             ("Math", "abs", "(D)D") => O::DAbs,
             ("Math" | "StrictMath", "sqrt", "(D)D") => O::DSqrt,
+            ("Math", "floor", "(D)D") => O::DFloor,
+            ("Math", "ceil", "(D)D") => O::DCeil,
+            ("Math", "rint", "(D)D") => O::DRint,
+            ("Integer", "rotateLeft", "(II)I") => O::IRotateLeft,
+            ("Integer", "rotateRight", "(II)I") => O::IRotateRight,
+            ("Long", "rotateLeft", "(JI)J") => O::LRotateLeft,
+            ("Long", "rotateRight", "(JI)J") => O::LRotateRight,
             ("Math", "multiplyHigh", "(JJ)J") => O::LMulHigh,
             ("Float", "floatToRawIntBits", "(F)I") => O::FToBits,
             ("Float", "intBitsToFloat", "(I)F") => O::FFromBits,

@@ -24,6 +24,7 @@ use runtime::{Class, Leaf, NativeFrames, Selector, Thread, Throws};
 
 use super::activation::{Activation, Fp};
 use super::handlers::call::leave;
+use super::handlers::method_handle;
 use super::machine::{self, Control, Handler, Ip, Registers, arguments, object};
 use super::translation::{NATIVE_ENTRY_WORD, Start, Translation};
 use crate::frame::{Slot, TRANSLATION};
@@ -188,6 +189,21 @@ pub unsafe extern "C" fn call_virtual(
     }
 }
 
+/// An [`Entry`] for a call through a method handle.
+///
+/// # Safety
+/// As for [`delegate`].
+pub unsafe extern "C" fn call_member(
+    arguments: usize,
+    cx: &mut Thread,
+    fp: usize,
+    ip: usize,
+) -> Outcome {
+    let entry = method_handle::direct_target(Fp(fp), Ip(ip)).map_or(delegate as Entry, entry_of);
+    // SAFETY: the caller's promise.
+    unsafe { entry(arguments, cx, fp, ip) }
+}
+
 #[inline(always)]
 fn entry_of(start: Start) -> Entry {
     let address = start.0.word(NATIVE_ENTRY_WORD).load(Acquire) as usize;
@@ -297,7 +313,7 @@ pub extern "C" fn exit_monitor(address: usize, cx: &mut Thread, frame: usize) ->
 }
 
 /// Returns 1 unless the frame still holds a monitor.
-pub extern "C" fn is_unlocked(_: usize, cx: &Thread, frame: usize) -> u64 {
+pub extern "C" fn is_unlocked(cx: &Thread, frame: usize) -> u64 {
     let last = cx.locks().last();
     last.is_none_or(|record| record.entered_by != frame).into()
 }

@@ -6,9 +6,6 @@ use crate::table::leaves;
 
 leaves! {
     "java/lang/Math" {
-        "floor": "(D)D" => |_, a| unary(a, f64::floor),
-        "ceil": "(D)D" => |_, a| unary(a, f64::ceil),
-        "rint": "(D)D" => |_, a| unary(a, f64::round_ties_even),
         "round": "(D)J" => |_, a| Some((round(a.get(0)) as i64).to_slot()),
         "round": "(F)I" => |_, a| Some((round(a.get::<f32>(0).into()) as i32).to_slot()),
         "fma": "(DDD)D" => |_, a| number(a.get::<f64>(0).mul_add(a.get(2), a.get(4))),

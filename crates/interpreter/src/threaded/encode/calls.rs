@@ -14,7 +14,7 @@ use crate::threaded::handlers::hooks::{Observe, ProbeResult, RunProbe};
 use crate::threaded::handlers::method_handle::{self, CallLinked, HandleOffsets};
 use crate::threaded::handlers::source::{Acc, B, Imm, Input, Nop};
 use crate::threaded::machine::op;
-use crate::threaded::native::{EnterCompiled, Resume};
+use crate::threaded::native::Resume;
 use crate::threaded::stack_fold::NoteFrame;
 use crate::threaded::{Tier, continuation};
 use crate::tiers;
@@ -36,8 +36,6 @@ macro_rules! either {
 impl Encoder<'_> {
     pub(super) fn enter(&mut self) {
         if self.is_twin() {
-            self.entries.push((0, self.offset()));
-            self.emit(Encoded::new(op::<EnterCompiled<true>>()));
             return self.emit_safepoint(Encoded::new(op::<CheckStack>()));
         }
         if let Some(masks) = self.style.masks {

@@ -21,6 +21,7 @@ pub use self::profile::read_profile;
 use super::handlers::counting::CountCall;
 use super::handlers::superinstructions;
 use super::machine::{Op, op};
+use super::native::EnterCompiled;
 use super::translation::{Optimized, PREFIX_WORDS, Site, SiteGroup, Tier, Translation};
 use crate::frame::Slot;
 use crate::ir::{Instruction, Label, Listing, Reason, StateId, Statement, States};
@@ -244,8 +245,11 @@ impl<'a> Encoder<'a> {
     }
 
     fn all_statements(&mut self) {
-        if self.is_loop && self.is_twin() {
+        if self.is_twin() && self.is_loop {
             self.reenter(0);
+        } else if self.is_twin() {
+            self.entries.push((0, 0));
+            self.emit(Encoded::new(op::<EnterCompiled<true>>()));
         }
         let statements = &self.listing.statements;
         while let Some(statement) = statements.get(self.index) {

@@ -78,6 +78,27 @@ fn select_member(cx: &mut Thread, member: u64) -> Throws<u64> {
     select_and_enter(cx, resolved.class(), resolved)
 }
 
+/// The code that such a call would enter, if finding that takes no selection and nothing is amiss.
+#[inline]
+pub fn direct_target(fp: Fp, call: Ip) -> Option<Start> {
+    let first = || object(fp.get(call.b()) as i32);
+    let member = if call.is(op::<InvokeBasic>()) {
+        let offsets = HandleOffsets::of(call);
+        let form = object(reference_in(first()?, offsets.form))?;
+        reference_in(form, offsets.entry)
+    } else if call.is(op::<LinkTo<false, false>>())
+        || call.is(op::<LinkTo<true, false>>()) && first().is_some()
+    {
+        fp.get(call.c() as isize) as i32
+    } else {
+        return None;
+    };
+    match target_of(call, object(member)?) {
+        0 => None,
+        method => Start::of(method_at(method)),
+    }
+}
+
 pub fn member_call(call: MemberCall) -> Op {
     match call {
         MemberCall::InvokeBasic => op::<InvokeBasic>(),

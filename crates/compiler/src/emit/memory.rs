@@ -1,0 +1,228 @@
+//! Fields, elements and allocation. Guards have made every check by now.
+
+use classfile::{Access, BasicType, Kind};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::{InstBuilder, Value};
+use interpreter::frame::Slot;
+use interpreter::ir::{Element, Operand, RawAccess};
+use runtime::{Class, Field, offsets, vm};
+
+use super::{Emitter, TRUSTED};
+
+fn kind_of(basic_type: BasicType) -> Kind {
+    basic_type.kind().expect("not void")
+}
+
+impl Emitter<'_> {
+    /// On x86-64 this serves for a volatile load too, since a volatile store has the fence.
+    fn load_as(&mut self, basic_type: BasicType, base: Value, offset: i32) -> Value {
+        let instruction = self.cursor.ins();
+        match basic_type {
+            BasicType::Boolean | BasicType::Byte => instruction.sload8(I32, TRUSTED, base, offset),
+            BasicType::Char => instruction.uload16(I32, TRUSTED, base, offset),
+            BasicType::Short => instruction.sload16(I32, TRUSTED, base, offset),
+            other => self.load_kind(kind_of(other), base, offset),
+        }
+    }
+
+    fn store_as(&mut self, basic_type: BasicType, value: Value, base: Value, offset: i32) {
+        match basic_type {
+            BasicType::Boolean => {
+                let bit = self.cursor.ins().band_imm_s(value, 1);
+                self.cursor.ins().istore8(TRUSTED, bit, base, offset);
+            }
+            BasicType::Byte => _ = self.cursor.ins().istore8(TRUSTED, value, base, offset),
+            BasicType::Char | BasicType::Short => {
+                _ = self.cursor.ins().istore16(TRUSTED, value, base, offset)
+            }
+            other => self.store_kind(kind_of(other), value, base, offset),
+        }
+    }
+
+    /// Does what [`heap::write_barrier`] does, if `stored` may be an object.
+    fn write_barrier(&mut self, stored: Operand, base: Value, offset: i32) {
+        if self.kind_of(stored) != Kind::Reference || stored == Operand::NULL {
+            return;
+        }
+        let (table, shift, dirty) = heap::write_barrier_recipe();
+        let place = self.cursor.ins().iadd_imm_s(base, i64::from(offset));
+        let index = self.cursor.ins().ushr_imm_s(place, i64::from(shift));
+        let card = self.cursor.ins().iadd_imm_s(index, table as i64);
+        let dirty = self.cursor.ins().iconst(I8, i64::from(dirty));
+        self.cursor.ins().store(TRUSTED, dirty, card, 0);
+    }
+
+    pub(super) fn get_field(&mut self, object: Operand, field: &Field) -> Value {
+        let object = self.read(object);
+        self.load_as(field.basic_type, object, field.offset as i32)
+    }
+
+    pub(super) fn put_field(&mut self, holder: Operand, field: &Field, stored: Operand) {
+        let (object, value, offset) = (self.read(holder), self.read(stored), field.offset as i32);
+        self.store_as(field.basic_type, value, object, offset);
+        // A young object needs no barrier, and the slow path of `new` has made it for an old one.
+        if holder.slot().is_none() || holder.slot() != self.registers.fresh {
+            self.write_barrier(stored, object, offset);
+        }
+        if field.access.contains(Access::VOLATILE) {
+            self.cursor.ins().fence();
+        }
+    }
+
+    pub(super) fn array_length(&mut self, array: Operand) -> Value {
+        let array = self.read(array);
+        self.load(I32, array, heap::LENGTH_OFFSET)
+    }
+
+    /// An address and an offset from it.
+    fn element(&mut self, element: Element, array: Operand, index: Operand) -> (Value, i32) {
+        let (array, index) = (self.read(array), self.read(index));
+        let index = self.cursor.ins().uextend(I64, index);
+        let shift = element.basic_type().size().ilog2();
+        let offset = self.cursor.ins().ishl_imm_s(index, i64::from(shift));
+        (
+            self.cursor.ins().iadd(array, offset),
+            heap::ELEMENTS_OFFSET as i32,
+        )
+    }
+
+    pub(super) fn array_load(&mut self, element: Element, array: Operand, index: Operand) -> Value {
+        let (base, offset) = self.element(element, array, index);
+        self.load_as(element.basic_type(), base, offset)
+    }
+
+    pub(super) fn array_store(
+        &mut self,
+        element: Element,
+        array: Operand,
+        index: Operand,
+        stored: Operand,
+    ) {
+        let (base, offset) = self.element(element, array, index);
+        let mut value = self.read(stored);
+        if element == Element::ByteOrBoolean {
+            let array = self.read(array);
+            let class = self.class_of(array);
+            let component = self.load(I64, class, offsets::class::COMPONENT);
+            let boolean = i64::from(vm().primitive(BasicType::Boolean).word());
+            let is_boolean = self
+                .cursor
+                .ins()
+                .icmp_imm_s(IntCC::Equal, component, boolean);
+            let bit = self.cursor.ins().band_imm_s(value, 1);
+            value = self.cursor.ins().select(is_boolean, bit, value);
+        }
+        self.store_as(element.basic_type(), value, base, offset);
+        self.write_barrier(stored, base, offset);
+    }
+
+    pub(super) fn raw(
+        &mut self,
+        access: RawAccess,
+        basic_type: BasicType,
+        operands: [Operand; 4],
+    ) -> Option<Value> {
+        let [object, offset, value, expected] = operands.map(|operand| self.read(operand));
+        let place = self.cursor.ins().iadd(object, offset);
+        let kind = kind_of(basic_type);
+        match access {
+            RawAccess::Load { .. } => Some(self.load_as(basic_type, place, 0)),
+            RawAccess::Store { is_volatile } => {
+                self.store_as(basic_type, value, place, 0);
+                self.write_barrier(operands[2], place, 0);
+                if is_volatile {
+                    self.cursor.ins().fence();
+                }
+                None
+            }
+            RawAccess::CompareAndExchange => {
+                let [mut expected, mut value] =
+                    [expected, value].map(|one| self.to_bits(kind, one));
+                if kind != Kind::Long {
+                    [expected, value] =
+                        [expected, value].map(|bits| self.cursor.ins().ireduce(I32, bits));
+                }
+                let mut found = self
+                    .cursor
+                    .ins()
+                    .atomic_cas(TRUSTED, place, expected, value);
+                self.write_barrier(operands[2], place, 0);
+                if kind != Kind::Long {
+                    found = self.cursor.ins().uextend(I64, found);
+                }
+                Some(self.of_bits(kind, found))
+            }
+        }
+    }
+
+    pub(super) fn mirror_of(&mut self, object: Operand) -> Value {
+        let object = self.read(object);
+        let class = self.class_of(object);
+        let root = self.load(I64, class, offsets::class::MIRROR);
+        self.load_kind(Kind::Reference, root, 0)
+    }
+
+    pub(super) fn current_thread(&mut self) -> Value {
+        self.load_kind(
+            Kind::Reference,
+            self.thread,
+            offsets::thread::CURRENT as i32,
+        )
+    }
+
+    pub(super) fn new_instance(&mut self, result: Slot, class: &Class) {
+        let size = self.address(class.shape.size as usize);
+        self.allocate(class, size, None);
+        self.registers.fresh = Some(result);
+    }
+
+    /// A negative length comes to a size that no TLAB has room for.
+    pub(super) fn new_array(&mut self, class: &Class, length: Operand) {
+        let length = self.read(length);
+        let count = self.cursor.ins().uextend(I64, length);
+        let bytes = self
+            .cursor
+            .ins()
+            .ishl_imm_s(count, i64::from(class.element_shift()));
+        let padded = self
+            .cursor
+            .ins()
+            .iadd_imm_s(bytes, heap::ELEMENTS_OFFSET as i64 + 7);
+        let size = self.cursor.ins().band_imm_s(padded, !7);
+        self.allocate(class, size, Some(length));
+    }
+
+    /// Does what [`runtime::Thread::allocate_in_tlab`] does, and leaves the rest to the twin.
+    fn allocate(&mut self, class: &Class, size: Value, length: Option<Value>) {
+        let object = self.load(I64, self.thread, offsets::thread::TLAB_TOP);
+        let top = self.cursor.ins().iadd(object, size);
+        let end = self.load(I64, self.thread, offsets::thread::TLAB_END);
+        let is_full = self.cursor.ins().icmp(IntCC::UnsignedGreaterThan, top, end);
+        self.or_delegate(is_full, |emitter| {
+            let (thread, word) = (emitter.thread, emitter.int(class.word() as i32));
+            emitter
+                .cursor
+                .ins()
+                .store(TRUSTED, top, thread, offsets::thread::TLAB_TOP as i32);
+            emitter
+                .cursor
+                .ins()
+                .store(TRUSTED, word, object, heap::CLASS_OFFSET as i32);
+            if let Some(length) = length {
+                emitter
+                    .cursor
+                    .ins()
+                    .store(TRUSTED, length, object, heap::LENGTH_OFFSET as i32);
+            }
+            Some(object)
+        });
+    }
+
+    pub(super) fn constructed(&mut self, object: Operand) {
+        let object = self.read(object);
+        let class = self.class_of(object);
+        let has_finalizer = self.load(I8, class, offsets::class::HAS_FINALIZER);
+        self.or_delegate(has_finalizer, |_| None);
+    }
+}
