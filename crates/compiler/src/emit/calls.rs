@@ -83,7 +83,7 @@ impl Emitter<'_> {
         let arguments = self.address_of(self.unit.arguments);
         let [bits, is_dropped] =
             self.call_function(entry, &[arguments, self.thread, self.frame, address]);
-        self.registers = Registers::empty();
+        self.registers = Registers::empty(self.registers.is_past_loop);
         let dropped = self.dropped();
         self.jump_if(is_dropped, dropped);
         self.result_kind().map(|kind| self.of_bits(kind, bits))

@@ -67,7 +67,7 @@ impl Emitter<'_> {
             let block = self.new_block_as(true);
             targets.push(block);
             self.aside(block, |emitter| {
-                emitter.registers = Registers::empty();
+                emitter.registers = Registers::empty(true);
                 let parameters = emitter.unit.graph[header].parameters.iter();
                 let arguments = parameters
                     .map(|parameter| emitter.read(*parameter))
@@ -131,7 +131,7 @@ impl Emitter<'_> {
             kept: self.used_in_loop(label, live),
         };
         self.cursor.goto_bottom(header.block);
-        self.registers = Registers::empty();
+        self.registers = Registers::empty(true);
         let parameters = graph[label].parameters.iter().map(|name| (*name, true));
         for (name, is_dirty) in parameters.chain(header.kept.iter().map(|name| (*name, false))) {
             let value = self.add_parameter(header.block, name);
@@ -226,6 +226,8 @@ impl Emitter<'_> {
             fresh: None,
             ..std::mem::take(&mut self.registers)
         };
+        agreed.is_past_loop = arrivals.iter().any(|one| one.registers.is_past_loop);
+        agreed.has_header |= agreed.is_past_loop;
         let mut passed = Vec::with_capacity(arrivals.len());
         for arrival in &mut arrivals {
             self.cursor.goto_bottom(arrival.block);

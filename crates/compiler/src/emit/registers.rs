@@ -30,6 +30,8 @@ pub struct Held {
 pub struct Registers {
     pub held: Vec<Held>,
     pub has_header: bool,
+    /// Whether the path may have started at a loop, and so does not know what the header should hold.
+    pub is_past_loop: bool,
     /// An exit that will do for the next check, since nothing has been changed after it was made.
     pub exit: Option<ir::Block>,
     /// The instance that was made last, if no collection can have come since.
@@ -46,9 +48,10 @@ impl Registers {
     }
 
     /// With a complete frame, and nothing in a register.
-    pub fn empty() -> Registers {
+    pub fn empty(is_past_loop: bool) -> Registers {
         Registers {
             has_header: true,
+            is_past_loop,
             ..Registers::default()
         }
     }
