@@ -28,6 +28,9 @@ pub(crate) fn start_dispatcher() -> std::io::Result<()> {
     };
     let mut pending = signals::listen()?.filter(move |signal| !is_taken(signal));
     let run = move || {
+        if !config().reduce_signal_usage {
+            signals::unblock();
+        }
         while let Some(first) = pending.next() {
             let Some(mut cx) = threads::attach_to_system_group(NAME) else {
                 dispatch_without_memory(first);

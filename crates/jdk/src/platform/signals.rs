@@ -83,6 +83,20 @@ pub(super) fn action_of(signal: i32) -> libc::sigaction {
     }
 }
 
+/// Lets the calling thread take the signals that the VM handles. A process inherits its parent's
+/// mask, and a child of HotSpot starts with [`DUMP`] blocked.
+pub fn unblock() {
+    // SAFETY: the set is initialised before it is used.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        for signal in ENDING.into_iter().chain([DUMP]) {
+            libc::sigaddset(&mut set, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+    }
+}
+
 /// The forwarded signals, as they come.
 pub fn listen() -> io::Result<impl Iterator<Item = i32>> {
     let (reader, writer) = io::pipe()?;

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
     let once: [(_, fn(&Jdk)); _] = [
         ("attach::full_heap", full_heap),
         ("attach::disabled", disabled),
+        ("attach::blocked_signal", blocked_signal),
     ];
     let on_each_jdk = on_each_jdk
         .into_iter()
@@ -225,6 +226,15 @@ fn full_heap(jdk: &Jdk) {
         &histogram,
         &["[Ljava.lang.Object;", " 1234 9872 Idle$Ticket "],
     );
+}
+
+/// A process that HotSpot starts inherits a blocked `SIGQUIT`, by which tools ask for the socket.
+fn blocked_signal(jdk: &Jdk) {
+    let mut vm = jdk.command("env".as_ref());
+    vm.arg("--block-signal=QUIT").arg(support::executable());
+    let target = Target::start(vm, "Idle");
+    let version = tool(jdk, "jcmd", &format!("{} VM.version", target.id())).success();
+    assert!(version.contains("minijvm"), "{version}");
 }
 
 fn disabled(jdk: &Jdk) {
