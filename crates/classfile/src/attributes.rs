@@ -29,6 +29,11 @@ impl<'a> Attributes<'a> {
         Ok(Self(reader.since(start)))
     }
 
+    /// Where the table lies, which tells it from every other, even if it is empty.
+    pub fn address(&self) -> usize {
+        self.0.as_ptr().addr()
+    }
+
     /// Each attribute's name index and body.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (u16, &'a [u8])> + use<'a> {

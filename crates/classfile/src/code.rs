@@ -99,7 +99,16 @@ impl<'a> Code<'a> {
     }
 
     pub fn local_variables(&self, pool: &ConstantPool) -> Vec<LocalVariable> {
-        let tables = self.attributes.find_all(pool, "LocalVariableTable");
+        self.variables_in(pool, "LocalVariableTable")
+    }
+
+    /// The variables of generic types, each with its signature in place of its descriptor.
+    pub fn generic_local_variables(&self, pool: &ConstantPool) -> Vec<LocalVariable> {
+        self.variables_in(pool, "LocalVariableTypeTable")
+    }
+
+    fn variables_in(&self, pool: &ConstantPool, attribute: &str) -> Vec<LocalVariable> {
+        let tables = self.attributes.find_all(pool, attribute);
         let variable = |[start, length, name, descriptor, slot]: [u16; 5]| LocalVariable {
             start: start.into(),
             end: u32::from(start) + u32::from(length),

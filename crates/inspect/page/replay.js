@@ -6,23 +6,16 @@
 import { drawArrows, drawChart, drawHeap, glide, objectPlaces } from "./heap.js";
 import { byId, grouped, textOf } from "./parts.js";
 import { drawClasses, drawCode, drawEvents, drawOutput, opened, stepOf } from "./program.js";
-import { cut, events, frameAt, last, lastUpTo, now, setNow, steps, stepsByThread, threads } from "./recording.js";
+import { events, frameAt, last, lastUpTo, now, setNow, steps, stepsByThread, threads } from "./recording.js";
 import { drawThreads, drawWorkingMemory } from "./threads.js";
 /** @import { Frame } from "./recording.js" */
 
 const slider = /** @type {HTMLInputElement} */ (byId("slider"));
 const collections = events.filter(([, kind]) => kind === "gc");
+const cut = events.find(([, kind]) => kind === "limit");
 
 let player = 0;
 let addressTimer = 0;
-
-function ending() {
-  if (cut) {
-    return "The recording ends here.";
-  }
-  const deadlock = events.find(([, kind]) => kind === "deadlock");
-  return deadlock ? `The program is stuck in a ${deadlock[2]}.` : "The program has ended.";
-}
 
 /**
  * What is happening at this step, in a sentence.
@@ -38,7 +31,7 @@ function caption({ kind, exception, call, method, op }) {
     case "gc":
       return `Next: ${collections.find(([before]) => before === now + 1)?.[2] ?? "a collection"}. Step to see it.`;
     case "exit":
-      return ending();
+      return cut ? "The recording ends here." : "The program has ended.";
     default:
       return `${who}Next: ${op.mnemonic} ${op.operands}`;
   }

@@ -31,7 +31,8 @@ use std::sync::OnceLock;
 pub use dump::{Stage, listing};
 pub use hooks::{OBSERVERS, Observer, PROBES_ARMED, Probe, WATCHER, Watcher};
 pub use threaded::{
-    FrameView, Position, SlotView, Step, fold_stack, frame_views, native, set_local,
+    FrameView, Position, SlotView, Step, can_pop_frame, fold_stack, frame_views, frozen_views,
+    native, pop_frame, set_local,
 };
 pub use tiers::{bodies_replaced, compilation_time, reconsider_observed};
 

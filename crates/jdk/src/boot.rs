@@ -9,6 +9,8 @@ use crate::platform::{self, memory, process};
 use crate::table::natives;
 use crate::{boot_layer, config, jni, report, signals, threads};
 
+const FAILURE: &str = "Error occurred during initialization of VM";
+
 /// Boots the class library, runs `main` as the thread "main", waits for the other threads and ends the
 /// process. `main` gives the exit code, which is 1 if it throws. Returns only if no thread can run it.
 pub fn run(
@@ -44,6 +46,7 @@ fn run_here(
         1
     });
     shut_down(cx);
+    extension::announce_death(cx);
     halt(code)
 }
 
@@ -55,6 +58,10 @@ pub(crate) fn start(cx: &mut Thread) -> bool {
     }
     platform::signals::install(config().is_embedded, !config().reduce_signal_usage);
     process::at_exit(extension::announce_end);
+    if let Err(why) = EXTENSIONS.iter().try_for_each(|it| it.starting(cx)) {
+        report(format_args!("{FAILURE}\n{why}"));
+        return false;
+    }
     cx.scope(boot).unwrap_or_else(|thrown| {
         report_failure(cx, thrown);
         false
@@ -89,6 +96,7 @@ fn boot(cx: &mut Thread) -> Throws<bool> {
     if !boot_layer::boot(cx)? {
         return Ok(false);
     }
+    EXTENSIONS.iter().for_each(|it| it.modules_booted(cx));
     method!(SYSTEM, "initPhase3", "()V").call(cx, &[])?;
     for extension in EXTENSIONS.iter() {
         extension.booted(cx)?;
@@ -135,7 +143,7 @@ pub(crate) fn set_static(cx: &Thread, class: &Class, name: &str, value: Value) {
 /// Prints why the VM could not start, without the help of Java code, which may not work.
 fn report_failure(cx: &mut Thread, thrown: Thrown) {
     const THROWABLE: &str = "java/lang/Throwable";
-    report("Error occurred during initialization of VM");
+    report(FAILURE);
     let causes = std::iter::successors(Some(cx.catch(thrown)), |&throwable| {
         cx.read(throwable, field!(THROWABLE, "cause"))
             .filter(|&cause| cx.get(cause) != cx.get(throwable))

@@ -3,13 +3,14 @@
 //!
 //! A package of a named module is looked for in that module alone.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use parking_lot::RwLock;
 use runtime::{ClassBytes, package_of, vm};
 
 use crate::Config;
@@ -22,6 +23,12 @@ pub(crate) fn boot_classes() -> &'static BootClasses {
     BOOT_CLASSES
         .get()
         .expect("the class library has been opened")
+}
+
+/// Adds a folder or a jar to those that the bootstrap loader searches last.
+pub fn append_to_boot_class_path(path: PathBuf) {
+    let entry = Box::leak(Box::new(Entry::new(path)));
+    boot_classes().appended.write().push(entry);
 }
 
 /// One entry of a JDK's image, such as `/java.base/java/lang/Object.class`, without a VM.
@@ -44,7 +51,8 @@ pub(crate) struct BootClasses {
     image: Image,
     /// Each with the name of the module that it patches.
     patches: Vec<(String, Entry)>,
-    appended: Vec<Entry>,
+    /// Agents can add to these while the program runs.
+    appended: RwLock<Vec<&'static Entry>>,
 }
 
 /// A folder or a jar.
@@ -120,24 +128,21 @@ impl BootClasses {
             let paths = parts.flat_map(std::env::split_paths);
             patches.extend(paths.map(|path| (module.to_string(), Entry::new(path))));
         }
-        let appended = config
-            .boot_class_path
-            .iter()
-            .cloned()
-            .map(Entry::new)
-            .collect();
         BOOT_CLASSES.get_or_init(|| BootClasses {
             image,
             patches,
-            appended,
+            appended: RwLock::default(),
         });
+        for path in &config.boot_class_path {
+            append_to_boot_class_path(path.clone());
+        }
         Ok(())
     }
 
     pub(crate) fn find(&'static self, name: &str) -> Found<'static> {
         let module = vm().boot_loader.module_for(package_of(name));
         let Some(module_name) = &module.name else {
-            return find_in(self.appended.iter(), name);
+            return self.find_appended(name);
         };
         let patches = self
             .patches
@@ -166,6 +171,15 @@ impl BootClasses {
     pub(crate) fn has_class(&self, module: &str, name: &str) -> bool {
         let path = ["/", module, "/", name, ".class"];
         self.image.locate(&path).is_some()
+    }
+
+    pub(crate) fn find_appended(&self, name: &str) -> Found<'static> {
+        find_in(self.appended.read().iter().copied(), name)
+    }
+
+    pub(crate) fn appended_paths(&self) -> Vec<OsString> {
+        let appended = self.appended.read();
+        appended.iter().map(|it| it.path.clone().into()).collect()
     }
 
     /// A file of one of the image's modules.

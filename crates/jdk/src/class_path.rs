@@ -123,7 +123,9 @@ fn find(
             location,
         ));
     }
-    if boot_classes().has_package(package) {
+    // The bootstrap loader is asked first, and an agent may have given it more classes.
+    let is_appended = !matches!(boot_classes().find_appended(name), Ok(None));
+    if boot_classes().has_package(package) || is_appended {
         return None;
     }
     for index in 0.. {

@@ -34,6 +34,8 @@ pub struct Config {
     pub on_error: Vec<OsString>,
     /// `-Xrs`: handle none of the signals that end a process.
     pub reduce_signal_usage: bool,
+    /// `-XX:±EnableDynamicAgentLoading`. If it is not given, JDK 21 and later warn of each such agent.
+    pub dynamic_agents: Option<bool>,
     pub keep_open_file_limit: bool,
     pub ignore_container: bool,
     pub active_processor_count: Option<usize>,

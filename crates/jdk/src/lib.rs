@@ -34,6 +34,7 @@ mod stack;
 mod table;
 #[expect(unsafe_code)]
 mod threads;
+pub mod tool_interface;
 
 pub use boot::run;
 pub use boot_classes::{BadImage, read_from_image};

@@ -9,7 +9,7 @@ use runtime::{
 
 use crate::boot_classes::{BadImage, BootClasses, boot_classes};
 use crate::config::{CONFIG, Config};
-use crate::{EXTENSIONS, boot, boot_layer, on_error};
+use crate::{EXTENSIONS, boot, boot_layer, extension, on_error};
 use crate::{class_path, foreign, intrinsics, invoke, jni, management, natives, reflect, stack};
 
 /// The installed JDK's class library. A process has only one.
@@ -45,6 +45,21 @@ fn find_leaf(method: &Method) -> Option<Leaf> {
     natives::find_leaf(method).or_else(|| reflect::find_leaf(method))
 }
 
+fn bind_by_name(cx: &mut Thread, method: &'static Method) -> Throws<Native> {
+    let loader = method.class().loader;
+    if loader.is_boot() || loader.is_platform(cx) {
+        if let Some(native) = find_native(method) {
+            return Ok(Box::new(native));
+        }
+        if let Some(leaf) = find_leaf(method) {
+            return Ok(Box::new(move |cx, arguments| {
+                leaf(cx, arguments).ok_or_else(|| natives::declined(cx, method))
+            }));
+        }
+    }
+    jni::bind(cx, method)
+}
+
 // SAFETY: each row of the tables is written for the descriptor that the JDK gives its method, and a
 // JNI call is made from the descriptor. The trusted classes are the JDK's, and those that the VM spins.
 unsafe impl Library for ClassLibrary {
@@ -68,18 +83,14 @@ unsafe impl Library for ClassLibrary {
     }
 
     fn bind(&self, cx: &mut Thread, method: &'static Method) -> Throws<Native> {
-        let loader = method.class().loader;
-        if loader.is_boot() || loader.is_platform(cx) {
-            if let Some(native) = find_native(method) {
-                return Ok(Box::new(native));
+        let native = match (bind_by_name(cx, method), extension::unprefixed(method)) {
+            (Err(_), Some(wrapper)) => {
+                cx.clear_exception();
+                bind_by_name(cx, wrapper)
             }
-            if let Some(leaf) = find_leaf(method) {
-                return Ok(Box::new(move |cx, arguments| {
-                    leaf(cx, arguments).ok_or_else(|| natives::declined(cx, method))
-                }));
-            }
-        }
-        jni::bind(cx, method)
+            (native, _) => native,
+        };
+        Ok(extension::wrap_native(method, native?))
     }
 
     fn replaced(&self, class: &str) -> &'static [&'static str] {
@@ -95,8 +106,13 @@ unsafe impl Library for ClassLibrary {
     }
 
     fn intrinsic(&self, method: &'static Method, is_for_speed: bool) -> Option<Leaf> {
-        intrinsics::find(method, is_for_speed || method.is_native())
-            .or_else(|| method.is_native().then(|| find_leaf(method))?)
+        let leaf = intrinsics::find(method, is_for_speed || method.is_native())
+            .or_else(|| method.is_native().then(|| find_leaf(method))?)?;
+        let is_changed = match method.body() {
+            Some(body) => body.version > 0 || method.class().is_transformed,
+            None => EXTENSIONS.iter().any(|it| it.native(method).is_some()),
+        };
+        (!is_changed).then_some(leaf)
     }
 
     fn link(

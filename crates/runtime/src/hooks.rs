@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
-use crate::{Listener, Scheduler};
+use crate::{Class, Definition, Listener, Loader, Scheduler, Thread};
 
 pub struct Hooks {
     /// Told of classes, exceptions, collections and threads.
@@ -16,6 +16,21 @@ pub struct Hooks {
     /// Makes [`Contention`](crate::Contention) keep times, which costs a look at the clock for each
     /// change of a thread's status.
     pub times_contention: AtomicBool,
+    /// Sees the file of each class that is not hidden, before it is parsed.
+    pub transformer: OnceLock<Transformer>,
+    /// Set once a tool has changed library code that the VM otherwise stands in for, to load a class
+    /// or to link a call site. That code is then run.
+    pub forgoes_short_cuts: AtomicBool,
+}
+
+pub type Transformer = fn(&mut Thread, &'static Loader, &Definition, &[u8]) -> Option<Transformed>;
+
+/// A class file to define in place of the one that was given. It is checked and verified, whichever
+/// loader it is for.
+pub struct Transformed {
+    pub bytes: Vec<u8>,
+    /// Called before any other thread can know of the class.
+    pub when_defined: Box<dyn FnOnce(&'static Class)>,
 }
 
 pub static HOOKS: Hooks = Hooks {
@@ -23,6 +38,8 @@ pub static HOOKS: Hooks = Hooks {
     scheduler: OnceLock::new(),
     reports_monitors: AtomicBool::new(false),
     times_contention: AtomicBool::new(false),
+    transformer: OnceLock::new(),
+    forgoes_short_cuts: AtomicBool::new(false),
 };
 
 /// A short list of tools, which only grows.

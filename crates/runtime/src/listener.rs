@@ -2,6 +2,8 @@
 //!
 //! An event that passes `&Thread` must not block on anything that is held across a safepoint.
 
+use std::time::Duration;
+
 use heap::{Collection, Ref};
 
 use crate::{Class, Handle, Location, Method, Object, Peer, Thread, World};
@@ -20,6 +22,10 @@ pub trait Listener: Send + Sync {
     }
 
     fn class_loaded(&self, cx: &Thread, class: &'static Class) {}
+    /// Follows [`Listener::class_loaded`], for the class that keeps its name, and may run Java code.
+    fn class_defined(&self, cx: &mut Thread, class: &'static Class) {}
+    /// The class has been verified and prepared, and this thread has run none of its code.
+    fn class_linked(&self, cx: &mut Thread, class: &'static Class) {}
 
     /// This thread is about to initialise the class's supertypes, and then the class.
     fn class_initializing(&self, cx: &Thread, class: &'static Class) {}
@@ -37,10 +43,10 @@ pub trait Listener: Send + Sync {
     fn thrown(&self, cx: &mut Thread, throwable: Handle) {}
 
     /// The exception ends `frame`.
-    fn unwound(&self, cx: &Thread, throwable: Handle, frame: Location) {}
+    fn unwound(&self, cx: &mut Thread, throwable: Handle, frame: Location) {}
 
     /// `frame` goes on at offset `handler`.
-    fn caught(&self, cx: &Thread, throwable: Handle, frame: Location, handler: u32) {}
+    fn caught(&self, cx: &mut Thread, throwable: Handle, frame: Location, handler: u32) {}
 
     /// The world has been stopped by `cx` for a collection. The TLABs are still in use.
     fn collecting(&self, cx: &Thread, world: &World) {}
@@ -66,6 +72,14 @@ pub trait Listener: Send + Sync {
     /// The thread is about to give a monitor up, for good or to wait.
     fn monitor_releasing(&self, cx: &Thread, object: Object<'_>) {}
 
+    /// The thread is about to enter a monitor that another holds, without unmounting.
+    fn monitor_contended(&self, cx: &mut Thread, object: Handle) {}
+    /// It has entered that monitor.
+    fn monitor_won(&self, cx: &mut Thread, object: Handle) {}
+    /// The thread is about to give a monitor up and wait, without unmounting.
+    fn waiting(&self, cx: &mut Thread, object: Handle, timeout: Option<Duration>) {}
+    /// It has that monitor again.
+    fn waited(&self, cx: &mut Thread, object: Handle, has_timed_out: bool) {}
     /// The VM has found the thread interrupted, and is about to throw.
     fn interrupt_seen(&self, cx: &Thread) {}
 

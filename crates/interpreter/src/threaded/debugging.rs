@@ -150,21 +150,26 @@ pub fn take_early_exit() -> Option<EarlyExit> {
     EARLY_EXIT.take()
 }
 
-impl Step {
-    /// Drops the frame as soon as the observer's step ends. Returns false, and does nothing, unless
-    /// its caller is Java bytecode.
-    ///
-    /// # Safety
-    /// The frame's first local variables still hold arguments of the method's parameter types.
-    pub unsafe fn pop_frame(self, cx: &Thread) -> bool {
-        let caller = self.current(cx).fp.caller();
-        let can_repeat = !caller.is_entry() && caller.translation().body.is_some();
-        if can_repeat {
-            EARLY_EXIT.set(Some(EarlyExit::Repeat));
-        }
-        can_repeat
-    }
+/// Whether bytecode has called the innermost frame of the current or a stopped thread.
+pub fn can_pop_frame(thread: &Thread) -> bool {
+    let activations = Activation::all(thread).take_while(|one| !one.is_entry());
+    let mut frames = activations.flat_map(Activation::frames);
+    frames.nth(1).is_some_and(|caller| caller.body.is_some())
+}
 
+/// Drops the innermost frame as soon as the observer's step ends, or in place of the throw that a
+/// listener is being told of. Does nothing unless that is [possible](can_pop_frame).
+///
+/// # Safety
+/// It is the last act of one of those two. The frame runs bytecode, and its first local variables
+/// still hold arguments of the method's parameter types.
+pub unsafe fn pop_frame(cx: &Thread) {
+    if can_pop_frame(cx) {
+        EARLY_EXIT.set(Some(EarlyExit::Repeat));
+    }
+}
+
+impl Step {
     /// Returns `value` from the frame as soon as the observer's step ends.
     ///
     /// # Safety
@@ -181,6 +186,9 @@ impl Step {
 
 impl EarlyExit {
     pub fn perform(self, cx: &mut Thread) -> Throws<u64> {
+        if Activation::top(cx).state().is_some() {
+            deoptimize::rebuild(cx, Activation::top(cx), None)?;
+        }
         let top = Activation::top(cx);
         // A frame that is cut short may well be inside a synchronized block.
         if unwind::exit_monitors(cx, top).is_err() {

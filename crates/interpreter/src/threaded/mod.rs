@@ -31,8 +31,8 @@ mod translation;
 mod unwind;
 mod views;
 
-pub use self::debugging::set_local;
+pub use self::debugging::{can_pop_frame, pop_frame, set_local};
 pub use self::encode::{Masks, Optimization, Style, encode, encode_optimized, read_profile};
 pub use self::stack_fold::{Position, fold_stack};
 pub use self::translation::{Tier, Translation};
-pub use self::views::{FrameView, SlotView, Step, frame_views};
+pub use self::views::{FrameView, SlotView, Step, frame_views, frozen_views};

@@ -15,13 +15,22 @@ use runtime::{Handle, Location, Thread, Thrown};
 use super::activation::Activation;
 use super::handlers::call::CALL_WORDS;
 use super::machine::object;
-use super::{continuation, deoptimize, native};
+use super::{continuation, debugging, deoptimize, native};
+use crate::hooks;
 
 /// Leaves the thread at the handler of the pending exception. If there is none above the nearest
 /// entry frame, leaves it about to return to Rust there, with the exception still pending.
 pub fn unwind(cx: &mut Thread, thrown: Thrown) {
     let mut throwable = cx.catch(thrown);
     runtime::notify(|listener| listener.thrown(cx, throwable));
+    if hooks::may_observe_more()
+        && let Some(exit) = debugging::take_early_exit()
+    {
+        match exit.perform(cx) {
+            Ok(_) => return,
+            Err(thrown) => throwable = cx.catch(thrown),
+        }
+    }
     // A loop may consist of nothing but throwing and catching.
     if cx.stack().is_poll_due()
         && let Err(stopped) = cx.poll()

@@ -104,6 +104,15 @@ pub fn frame_views(thread: &Thread) -> impl Iterator<Item = FrameView<'_>> {
     })
 }
 
+/// The frames of a continuation that is not mounted, as [`runtime::Engine::frozen_frames`] lists them.
+pub fn frozen_views(continuation: Object<'_>) -> Vec<FrameView<'_>> {
+    let mut views = Vec::new();
+    if let Some(chunk) = continuation::Chunk::of(continuation) {
+        chunk.for_each_restored(|frozen, ceiling| frozen.add_views(ceiling, &mut views));
+    }
+    views.split_off(views.len() - continuation::frozen_frames(continuation).len())
+}
+
 impl Activation {
     /// The slots from `ceiling` on belong to the callee.
     fn add_views(self, ceiling: Fp, views: &mut Vec<FrameView<'_>>) {

@@ -21,10 +21,12 @@ mod upcalls;
 pub(crate) use spin::ENTRY;
 pub(crate) use upcalls::constant;
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use classfile::{BootstrapMethod, Constant, MemberRef};
 use runtime::{
-    Class, Handle, Location, Method, NativeFn, RuntimeConstantPool, Thread, Thrown, Throws, class,
-    native,
+    Class, HOOKS, Handle, Location, Method, NativeFn, RuntimeConstantPool, Thread, Thrown, Throws,
+    class, native,
 };
 
 /// A static method that takes a call's arguments and then the appendix, if there is one.
@@ -207,6 +209,7 @@ impl Dynamic {
             "Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
         // A spun class could not name a hidden caller.
         require(!self.caller.is_hidden())?;
+        require(!HOOKS.forgoes_short_cuts.load(Relaxed))?;
         let (
             class,
             MemberRef {

@@ -73,6 +73,7 @@ impl Spinner {
             protection_domain: self.host.protection_domain(cx),
             hidden: Some(hidden),
             trusted: true,
+            is_transformed: false,
         };
         let class = self.host.loader.define_class(cx, bytes.into(), how)?;
         // The handle lasts until the caller's scope ends.

@@ -1,10 +1,13 @@
 //! JNI's operations on classes, and its registration of native methods.
 
 use classfile::{Access, descriptor};
-use runtime::{Class, Definition, Handle, Loader, Thread, Throws, class, exception, method};
+use runtime::{
+    Class, Definition, Handle, Loader, Method, Thread, Throws, class, exception, method,
+};
 
 use super::call;
 use super::convert::{Pointer, Success, Text};
+use crate::extension::{unprefixed, wrap_native};
 
 pub(super) fn define(
     cx: &mut Thread,
@@ -102,16 +105,17 @@ pub(super) fn register_natives(
     for entry in entries.read(count.max(0) as usize) {
         let [name, descriptor] =
             [entry.name, entry.descriptor].map(|text| text.name().unwrap_or_default());
-        let why = match class
-            .ancestry()
-            .find_map(|class| class.declared_method(&name, &descriptor))
-        {
+        let mut ancestry = class.ancestry();
+        let found = ancestry.find_map(|class| class.declared_method(&name, &descriptor));
+        let why = match found.map(|method| renamed_native(method).unwrap_or(method)) {
             Some(method) if method.is_native() => {
                 if entry.function == 0 {
                     method.unbind();
                 } else {
                     // SAFETY: the native is made from the method's descriptor.
-                    unsafe { method.bind(call::native(method, entry.function)) };
+                    unsafe {
+                        method.bind(wrap_native(method, call::native(method, entry.function)))
+                    };
                 }
                 continue;
             }
@@ -123,7 +127,16 @@ pub(super) fn register_natives(
     Ok(Success)
 }
 
+/// The native method that had the name of `wrapper`, if a tool has renamed it.
+fn renamed_native(wrapper: &'static Method) -> Option<&'static Method> {
+    if wrapper.is_native() {
+        return None;
+    }
+    let mut methods = wrapper.class().methods().iter();
+    methods.find(|method| method.is_native() && unprefixed(method) == Some(wrapper))
+}
+
 pub(super) fn unregister_natives(_: &mut Thread, class: &'static Class) -> Success {
-    class.methods().iter().for_each(runtime::Method::unbind);
+    class.methods().iter().for_each(Method::unbind);
     Success
 }

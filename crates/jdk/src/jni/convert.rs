@@ -33,7 +33,7 @@ pub(super) struct Success;
 /// Memory that C code has passed for one call, and vouches for.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-pub(super) struct Pointer<T>(*mut T);
+pub struct Pointer<T>(*mut T);
 
 impl<T: Copy> Pointer<T> {
     /// Stores a result, unless the pointer is null.
@@ -72,7 +72,7 @@ impl<T: Copy> Pointer<T> {
 }
 
 /// A C string, which may be null.
-pub(super) type Text = Pointer<c_char>;
+pub type Text = Pointer<c_char>;
 
 impl Text {
     pub fn bytes(&self) -> Option<&[u8]> {

@@ -69,7 +69,10 @@ pub(super) extern "C" fn destroy() -> i32 {
         threads::detach_current(cx);
         return JNI_ERR;
     }
-    floating_point::in_java_mode(|| boot::shut_down(&mut cx));
+    floating_point::in_java_mode(|| {
+        boot::shut_down(&mut cx);
+        extension::announce_death(&mut cx);
+    });
     vm().heap.log_exit();
     end(cx);
     JNI_OK

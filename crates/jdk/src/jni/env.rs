@@ -3,8 +3,9 @@
 //! Invariant: C code runs in a safe region, so that stopping the world never waits for it.
 
 use std::ptr::NonNull;
+use std::sync::Arc;
 
-use runtime::Thread;
+use runtime::{Peer, Thread};
 
 use super::functions;
 use crate::platform::floating_point;
@@ -13,12 +14,12 @@ use crate::threads;
 /// A `JNIEnv *`.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-pub(crate) struct Env(NonNull<Thread>);
+pub struct Env(NonNull<Thread>);
 
 impl Env {
     /// To be given to C code that `cx` is about to call.
     #[inline]
-    pub(super) fn of(cx: &mut Thread) -> Env {
+    pub(crate) fn of(cx: &mut Thread) -> Env {
         cx.jni_functions = functions::table();
         Env(cx.into())
     }
@@ -29,7 +30,13 @@ impl Env {
         threads::current().map(|mut cx| Env::of(unsafe { cx.as_mut() }))
     }
 
-    pub(super) fn bits(self) -> u64 {
+    /// For functions that C code calls, and that do not enter the VM.
+    pub fn peer(self) -> Arc<Peer> {
+        // SAFETY: the thread is the caller's own, and never changes its peer.
+        unsafe { self.0.as_ref() }.peer().clone()
+    }
+
+    pub(crate) fn bits(self) -> u64 {
         self.0.as_ptr() as u64
     }
 

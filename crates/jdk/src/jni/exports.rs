@@ -48,6 +48,11 @@ extern "C" fn JVM_IsStaticallyLinked() -> bool {
     false
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn JVM_PrintWarningAtDynamicAgentLoad() -> bool {
+    config().dynamic_agents.is_none()
+}
+
 /// Paths need no translation on Linux.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NativePath(path: Text) -> Text {

@@ -10,7 +10,7 @@ use super::env::Env;
 
 use super::references::Reference;
 use crate::platform::floating_point;
-use crate::threads;
+use crate::{EXTENSIONS, threads};
 
 pub const JNI_OK: i32 = 0;
 pub const JNI_ERR: i32 = -1;
@@ -27,7 +27,7 @@ struct Table {
     destroy: extern "C" fn() -> i32,
     attach: extern "C" fn(usize, Pointer<Option<Env>>, Pointer<AttachArguments>) -> i32,
     detach: extern "C" fn() -> i32,
-    get_env: extern "C" fn(usize, Pointer<Option<Env>>, i32) -> i32,
+    get_env: extern "C" fn(usize, Pointer<usize>, i32) -> i32,
     attach_as_daemon: extern "C" fn(usize, Pointer<Option<Env>>, Pointer<AttachArguments>) -> i32,
 }
 
@@ -55,7 +55,7 @@ thread_local! {
 }
 
 /// The `JavaVM *`.
-pub(super) fn java_vm() -> usize {
+pub fn java_vm() -> usize {
     &raw const JAVA_VM as usize
 }
 
@@ -78,18 +78,23 @@ pub(super) fn is_known(version: i32) -> bool {
     )
 }
 
-extern "C" fn get_env(_: usize, result: Pointer<Option<Env>>, version: i32) -> i32 {
+extern "C" fn get_env(_: usize, result: Pointer<usize>, version: i32) -> i32 {
     let env = if embedding::is_alive() {
         Env::current()
     } else {
         None
     };
-    result.set(if is_supported(version) { env } else { None });
-    match env {
-        None => JNI_EDETACHED,
-        Some(_) if is_supported(version) => JNI_OK,
-        Some(_) => JNI_EVERSION,
-    }
+    let Some(env) = env else {
+        result.set(0);
+        return JNI_EDETACHED;
+    };
+    let interface = if is_supported(version) {
+        Some(env.bits() as usize)
+    } else {
+        EXTENSIONS.iter().find_map(|it| it.environment(version))
+    };
+    result.set(interface.unwrap_or(0));
+    interface.map_or(JNI_EVERSION, |_| JNI_OK)
 }
 
 extern "C" fn attach<const DAEMON: bool>(

@@ -14,7 +14,7 @@ use crate::platform::library::Library;
 static LIBJAVA: OnceLock<Library> = OnceLock::new();
 
 /// Opens one of the JDK's own libraries.
-pub(super) fn open_in_jdk(name: &str) -> Result<Library, String> {
+pub fn open_in_jdk(name: &str) -> Result<Library, String> {
     let path = crate::config().java_home.join("lib").join(name);
     // In a made home it is a link, and a library looks for others beside the path that it was opened by.
     let path = path.canonicalize().unwrap_or(path);
@@ -23,7 +23,7 @@ pub(super) fn open_in_jdk(name: &str) -> Result<Library, String> {
 
 /// Opens any library. It may need one of the JDK's, such as `libjawt.so`, without saying where that is:
 /// the `java` launcher has the JDK's folder on the loader's path, and libraries rely on that.
-pub(super) fn open(path: &[u8]) -> Result<Library, String> {
+pub fn open(path: &[u8]) -> Result<Library, String> {
     let mut supplied = Vec::new();
     loop {
         let why = match floating_point::keeping_mode(|| Library::open(path)) {

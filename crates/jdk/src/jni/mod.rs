@@ -32,9 +32,13 @@ mod stubs;
 
 pub(crate) use buffers::direct_buffer_over;
 pub(crate) use classes::allocate;
-pub(crate) use env::Env;
+pub use convert::{Pointer, Text};
+pub use env::Env;
 pub(crate) use exceptions::describe_exception;
+pub use invocation::java_vm;
 pub(crate) use invocation::{attach_guest, detach};
 pub(crate) use library::{bind, start};
+pub use library::{open as open_library, open_in_jdk};
 pub(crate) use locals::free as free_locals;
 pub(crate) use locals::in_native_code;
+pub use references::Reference;

@@ -11,7 +11,7 @@ use runtime::{Global, Handle, Object, Thread};
 /// Only C code and this module make one.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-pub(super) struct Reference(u64);
+pub struct Reference(u64);
 
 const TAG: u64 = 3;
 const LOCAL: u64 = 0;
@@ -23,7 +23,13 @@ impl Reference {
 
     #[inline]
     pub fn local(handle: Option<Handle>) -> Reference {
-        Reference(handle.map_or(0, |handle| u64::from(handle.index()) << 2))
+        Reference::local_at(handle.map_or(0, Handle::index))
+    }
+
+    /// The one for the handle that has, or will have, this [index](Handle::index).
+    #[inline]
+    pub fn local_at(index: u32) -> Reference {
+        Reference(u64::from(index) << 2)
     }
 
     /// # Safety

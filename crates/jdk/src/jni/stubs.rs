@@ -77,7 +77,7 @@ stubs! {
     IsVMGeneratedMethodIx
     LatestUserDefinedLoader LogLambdaFormInvoker LookupDefineClass LookupLambdaProxyClassFromArchive MaxMemory
     MoreStackWalk NeedsClassInitBarrierForCDS NewArray NewInstanceFromConstructor NewMultiArray
-    PhantomReferenceRefersTo PrintWarningAtDynamicAgentLoad RaiseSignal ReferenceClear ReferenceRefersTo
+    PhantomReferenceRefersTo RaiseSignal ReferenceClear ReferenceRefersTo
     RegisterContinuationMethods RegisterLambdaProxyClassForArchiving RegisterSignal ReleaseUTF
     ReportFinalizationComplete ResumeThread ScopedValueCache SetArrayElement SetBootLoaderUnnamedModule
     SetClassSigners SetCurrentThread SetNativeThreadName SetPrimitiveArrayElement SetScopedValueCache

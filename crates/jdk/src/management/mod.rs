@@ -18,6 +18,7 @@ pub use heap_dump::dump_heap;
 pub(crate) use heap_dump::dump_on_out_of_memory;
 use runtime::{Method, NativeFn};
 pub use runtime_bean::start_time;
+pub use snapshot::monitors_held;
 pub(crate) use thread_dump::thread_dump;
 pub use thread_dump::{describe_deadlock, describe_threads};
 

@@ -237,7 +237,7 @@ impl Snapshot {
 
 /// Frames do not record their monitors, but compilers give each `synchronized` block a handler that
 /// starts by exiting it.
-fn monitors_held(frame: Location) -> usize {
+pub fn monitors_held(frame: Location) -> usize {
     let blocks = frame.body.map_or(0, |body| {
         let code = body.code;
         let exits = |pc: u32| {

@@ -40,7 +40,10 @@ natives! {
     }
     "java/lang/Shutdown" {
         "beforeHalt" => nothing,
-        "halt0" => |_: &mut Thread, code: i32| -> Throws<()> { crate::halt(code) },
+        "halt0" => |cx: &mut Thread, code: i32| -> Throws<()> {
+            crate::extension::announce_death(cx);
+            crate::halt(code)
+        },
     }
     "java/lang/ref/Reference" {
         "hasReferencePendingList" => |_: &mut Thread| vm().heap.has_pending_references(),

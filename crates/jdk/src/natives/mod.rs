@@ -25,6 +25,7 @@ pub use counters::text_counters;
 pub use lang::available_processors;
 use runtime::{Leaf, Method, NativeFn, Thread, Thrown, exception};
 pub(crate) use settings::new_texts;
+pub use settings::{is_fixed_property, vm_properties};
 
 pub(crate) fn find(method: &Method) -> Option<NativeFn> {
     let tables = [

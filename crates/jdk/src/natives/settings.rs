@@ -5,9 +5,10 @@ use std::ffi::{OsStr, OsString};
 use runtime::{Handle, Thread, Throws, class, vm};
 
 use super::nothing;
-use crate::config;
+use crate::boot_classes::boot_classes;
 use crate::platform::{library, process};
 use crate::table::natives;
+use crate::{EXTENSIONS, config};
 
 natives! {
     "jdk/internal/misc/VM" {
@@ -28,7 +29,10 @@ natives! {
         },
     }
     "jdk/internal/util/SystemProps$Raw" {
-        "vmProperties" => vm_properties,
+        "vmProperties" => |cx: &mut Thread| {
+            let pairs = vm_properties().into_iter().flat_map(<[OsString; 2]>::from);
+            new_texts(cx, pairs.collect::<Vec<_>>())
+        },
     }
     // There is no class-data archive, so the library builds everything itself.
     "jdk/internal/misc/CDS" {
@@ -51,18 +55,31 @@ natives! {
     }
 }
 
-/// Keys and values in turn, of which the later win.
-fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
+/// The properties that the VM gives the class library. Of two with one key, the later wins.
+pub fn vm_properties() -> Vec<(OsString, OsString)> {
     let config = config();
     let mut library_path: Vec<OsString> = std::env::var_os("LD_LIBRARY_PATH").into_iter().collect();
     library_path.push(library::folders().into());
+    let mut properties = vec![
+        ("java.home".into(), config.java_home.clone().into()),
+        ("java.library.path".into(), library_path.join(":".as_ref())),
+    ];
+    properties.extend(config.properties.clone());
+    properties.extend(EXTENSIONS.iter().flat_map(|it| it.properties()));
+    let fixed = fixed_properties().into_iter();
+    properties.extend(fixed.map(|(key, value)| (key.into(), value)));
+    properties
+}
+
+pub fn is_fixed_property(key: &OsStr) -> bool {
+    fixed_properties().iter().any(|(fixed, _)| key == *fixed)
+}
+
+/// These say what runs the program, so `-D` cannot change them.
+fn fixed_properties() -> Vec<(&'static str, OsString)> {
+    let config = config();
     let mut boot_library_path = vec![config.java_home.join("lib").into_os_string()];
     boot_library_path.extend(config.property("sun.boot.library.path").map(OsString::from));
-    let defaults: [(&str, OsString); _] = [
-        ("java.home", config.java_home.clone().into()),
-        ("java.library.path", library_path.join(":".as_ref())),
-    ];
-    // These say what runs the program, so `-D` cannot change them.
     let mut fixed: Vec<(&str, OsString)> = vec![
         (
             "sun.boot.library.path",
@@ -84,30 +101,11 @@ fn vm_properties(cx: &mut Thread) -> Throws<Handle> {
         ("java.vm.compressedOopsMode", "Zero based".into()),
         ("jdk.debug", "release".into()),
     ];
-    if !config.boot_class_path.is_empty() {
-        let entries: Vec<_> = config
-            .boot_class_path
-            .iter()
-            .map(|entry| entry.as_os_str())
-            .collect();
-        fixed.push(("jdk.boot.class.path.append", entries.join(":".as_ref())));
+    let appended = boot_classes().appended_paths();
+    if !appended.is_empty() {
+        fixed.push(("jdk.boot.class.path.append", appended.join(":".as_ref())));
     }
-    let [defaults, fixed] = [&defaults[..], &fixed].map(|own| {
-        own.iter()
-            .map(|(key, value)| [key.as_ref(), value.as_os_str()])
-    });
-    let given = config
-        .properties
-        .iter()
-        .map(|(key, value)| [key.as_os_str(), value]);
-    new_texts(
-        cx,
-        defaults
-            .chain(given)
-            .chain(fixed)
-            .flatten()
-            .collect::<Vec<_>>(),
-    )
+    fixed
 }
 
 /// A `String[]` of texts from the command line.

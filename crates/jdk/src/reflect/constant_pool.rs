@@ -1,20 +1,21 @@
 //! `jdk.internal.reflect.ConstantPool`, through which the JDK decodes annotations.
 
 use classfile::Constant::*;
-use runtime::{Class, Handle, Thread, Throws, class, exception, field};
+use runtime::{Class, Handle, RuntimeConstantPool, Thread, Throws, class, exception, field};
 
 use super::{new_field, new_method};
+use crate::EXTENSIONS;
 use crate::table::natives;
 
 const POOL: &str = "jdk/internal/reflect/ConstantPool";
 
 /// A native that reads the entry at an index, which must match `$pattern`.
 macro_rules! entry {
-    (|$cx:ident, $class:ident, $index:ident| $pattern:pat => $result:expr) => {
-        |$cx: &mut Thread, _: Handle, $class: &'static Class, index: i32| {
-            let $index = checked_index($cx, $class, index)?;
+    (|$cx:ident, $pool:ident, $index:ident| $pattern:pat => $result:expr) => {
+        |$cx: &mut Thread, _: Handle, class: &'static Class, index: i32| {
+            let ($pool, $index) = locate($cx, class, index)?;
             #[allow(unreachable_patterns, reason = "some natives take any entry")]
-            match $class.pool().get($index) {
+            match $pool.get($index) {
                 $pattern => Ok($result),
                 _ => Err($cx.throw(
                     exception::ILLEGAL_ARGUMENT,
@@ -41,39 +42,39 @@ natives! {
     }
     "jdk/internal/reflect/ConstantPool" {
         "getSize0" => |_: &mut Thread, _: Handle, class: &'static Class| class.pool().len() as i32,
-        "getTagAt0" => entry!(|cx, class, index| entry => match entry {
+        "getTagAt0" => entry!(|cx, pool, index| entry => match entry {
             Unusable => 0,
-            _ => class.pool().tag(index) as i8,
+            _ => pool.tag(index) as i8,
         }),
-        "getIntAt0" => entry!(|cx, class, index| Integer(value) => value),
-        "getLongAt0" => entry!(|cx, class, index| Long(value) => value),
-        "getFloatAt0" => entry!(|cx, class, index| Float(value) => value),
-        "getDoubleAt0" => entry!(|cx, class, index| Double(value) => value),
-        "getUTF8At0" => entry!(|cx, class, index| Utf8 => class.pool().utf8(index)),
-        "getStringAt0" => entry!(|cx, class, index| String(text) => cx.interned(class.pool().utf8(text))),
-        "getClassAt0" => entry!(|cx, class, index| Class(_) => class.pool().resolve_class(cx, index)),
-        "getClassAtIfLoaded0" => entry!(|cx, class, index| Class(_) => loaded(class, index)),
-        "getClassRefIndexAt0" => entry!(|cx, class, index| member!(owner, _) => owner),
-        "getNameAndTypeRefIndexAt0" => entry!(|cx, class, index|
+        "getIntAt0" => entry!(|cx, pool, index| Integer(value) => value),
+        "getLongAt0" => entry!(|cx, pool, index| Long(value) => value),
+        "getFloatAt0" => entry!(|cx, pool, index| Float(value) => value),
+        "getDoubleAt0" => entry!(|cx, pool, index| Double(value) => value),
+        "getUTF8At0" => entry!(|cx, pool, index| Utf8 => pool.utf8(index)),
+        "getStringAt0" => entry!(|cx, pool, index| String(text) => cx.interned(pool.utf8(text))),
+        "getClassAt0" => entry!(|cx, pool, index| Class(_) => pool.resolve_class(cx, index)),
+        "getClassAtIfLoaded0" => entry!(|cx, pool, index| Class(_) => loaded(pool.class(), index)),
+        "getClassRefIndexAt0" => entry!(|cx, pool, index| member!(owner, _) => owner),
+        "getNameAndTypeRefIndexAt0" => entry!(|cx, pool, index|
             member!(_, name_and_type) | InvokeDynamic { name_and_type, .. } => name_and_type
         ),
-        "getNameAndTypeRefInfoAt0" => entry!(|cx, class, index| NameAndType(..) => {
-            strings(cx, &<[&str; 2]>::from(class.pool().name_and_type(index)))
+        "getNameAndTypeRefInfoAt0" => entry!(|cx, pool, index| NameAndType(..) => {
+            strings(cx, &<[&str; 2]>::from(pool.name_and_type(index)))
         }),
-        "getMemberRefInfoAt0" => entry!(|cx, class, index| member!(owner, _) => {
-            let member = class.pool().member(index);
-            strings(cx, &[class.pool().class_name(owner), member.name, member.descriptor])
+        "getMemberRefInfoAt0" => entry!(|cx, pool, index| member!(owner, _) => {
+            let member = pool.member(index);
+            strings(cx, &[pool.class_name(owner), member.name, member.descriptor])
         }),
-        "getFieldAt0" => entry!(|cx, class, index| Fieldref(..) => member_at(cx, class, index)),
-        "getFieldAtIfLoaded0" => entry!(|cx, class, index|
-            Fieldref(owner, _) => loaded(class, owner).map(|_| member_at(cx, class, index))
+        "getFieldAt0" => entry!(|cx, pool, index| Fieldref(..) => member_at(cx, pool.class(), index)),
+        "getFieldAtIfLoaded0" => entry!(|cx, pool, index|
+            Fieldref(owner, _) => loaded(pool.class(), owner).map(|_| member_at(cx, pool.class(), index))
         ),
-        "getMethodAt0" => entry!(|cx, class, index|
-            Methodref(..) | InterfaceMethodref(..) => member_at(cx, class, index)
+        "getMethodAt0" => entry!(|cx, pool, index|
+            Methodref(..) | InterfaceMethodref(..) => member_at(cx, pool.class(), index)
         ),
-        "getMethodAtIfLoaded0" => entry!(|cx, class, index|
+        "getMethodAtIfLoaded0" => entry!(|cx, pool, index|
             Methodref(owner, _) | InterfaceMethodref(owner, _) => {
-                loaded(class, owner).map(|_| member_at(cx, class, index))
+                loaded(pool.class(), owner).map(|_| member_at(cx, pool.class(), index))
             }
         ),
     }
@@ -86,11 +87,20 @@ fn new_pool(cx: &mut Thread, class: &Class) -> Throws<Handle> {
     Ok(pool)
 }
 
-fn checked_index(cx: &mut Thread, class: &Class, index: i32) -> Throws<u16> {
-    let index = u16::try_from(index)
-        .ok()
-        .filter(|index| (1..class.pool().len()).contains(&usize::from(*index)));
-    index.ok_or_else(|| {
+/// The pool that has the class's constant with this index, and its index there.
+fn locate(
+    cx: &mut Thread,
+    class: &'static Class,
+    index: i32,
+) -> Throws<(&'static RuntimeConstantPool, u16)> {
+    let found = match u16::try_from(index) {
+        Ok(index @ 1..) if usize::from(index) < class.pool().len() => Some((class.pool(), index)),
+        Ok(index) => EXTENSIONS
+            .iter()
+            .find_map(|it| it.later_constant(class, index)),
+        Err(_) => None,
+    };
+    found.ok_or_else(|| {
         cx.throw(
             exception::ILLEGAL_ARGUMENT,
             "Constant pool index out of bounds",

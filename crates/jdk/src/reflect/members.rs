@@ -9,6 +9,7 @@ use runtime::{
 
 use super::class::is_record;
 use super::mirrors;
+use crate::EXTENSIONS;
 use crate::table::natives;
 
 const FIELD: &str = "java/lang/reflect/Field";
@@ -85,12 +86,12 @@ pub(crate) fn field_of(cx: &Thread, field: Handle) -> &'static Field {
 }
 
 /// The flags that have a meaning for a method (JVMS table 4.6-A).
-pub(crate) fn method_modifiers(method: &Method) -> i32 {
+pub fn method_modifiers(method: &Method) -> i32 {
     i32::from(method.member.access.bits()) & 0x1dff
 }
 
 /// The flags that have a meaning for a field (JVMS table 4.5-A).
-pub(crate) fn field_modifiers(field: &Field) -> i32 {
+pub fn field_modifiers(field: &Field) -> i32 {
     i32::from(field.access.bits()) & 0x50df
 }
 
@@ -100,18 +101,21 @@ pub(crate) fn is_trusted_final(field: &Field) -> bool {
         && (field.is_static() || field.class().is_hidden() || is_record(field.class()))
 }
 
-/// An attribute's body as a `byte[]`.
+/// An annotation attribute's body as a `byte[]`.
 pub(super) fn attribute_bytes(
     cx: &mut Thread,
     class: &Class,
     attributes: Attributes<'static>,
     name: &str,
 ) -> Throws<Option<Handle>> {
-    class
-        .file()
-        .attribute(attributes, name)
-        .map(|body| cx.new_array_of(body))
-        .transpose()
+    let redefined = EXTENSIONS
+        .iter()
+        .find_map(|it| it.annotations(class, attributes, name));
+    let body = match &redefined {
+        Some(body) => body.as_deref(),
+        None => class.file().attribute(attributes, name),
+    };
+    body.map(|body| cx.new_array_of(body)).transpose()
 }
 
 fn signature(

@@ -12,10 +12,8 @@ mod nesting;
 pub(crate) use boxing::{box_value, widens, wrapped_type, wrapper};
 pub(crate) use class::name as class_name;
 pub(crate) use leaves::find as find_leaf;
-pub(crate) use members::{
-    field_modifiers, field_of, fill, is_trusted_final, method_modifiers, method_of, new_field,
-    new_method,
-};
+pub use members::{field_modifiers, method_modifiers};
+pub(crate) use members::{field_of, fill, is_trusted_final, method_of, new_field, new_method};
 
 use runtime::{Class, Handle, Method, NativeFn, Thread, Throws, class};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use runtime::{Handle, KnownField, Object, Peer, Thread, ThreadStatus, Throws, class};
 
-use super::{THREAD, id_of, is_daemon};
+use super::{THREAD, id_of, is_agent_thread, is_daemon};
 
 static PEER_ID: KnownField<i64> = KnownField::new(THREAD, "eetop");
 
@@ -87,7 +87,7 @@ pub(super) fn delist(cx: &Thread) {
 }
 
 /// The peer of a live platform thread.
-pub(crate) fn peer_of(thread: Object<'_>) -> Option<Arc<Peer>> {
+pub fn peer_of(thread: Object<'_>) -> Option<Arc<Peer>> {
     LIVE.read()
         .threads
         .get(&(thread.get(&PEER_ID) as u64))
@@ -100,7 +100,7 @@ pub(crate) fn peer_with_id(id: i64) -> Option<Arc<Peer>> {
 }
 
 /// Oldest first.
-pub(crate) fn peers() -> Vec<Arc<Peer>> {
+pub fn peers() -> Vec<Arc<Peer>> {
     LIVE.read()
         .threads
         .values()
@@ -114,6 +114,7 @@ pub(crate) fn objects(cx: &mut Thread) -> Throws<Handle> {
     let threads: Vec<_> = peers()
         .iter()
         .filter_map(|peer| cx.handle_of(&peer.object))
+        .filter(|thread| !is_agent_thread(cx.get(*thread)))
         .map(Some)
         .collect();
     cx.new_reference_array_of(class, &threads)

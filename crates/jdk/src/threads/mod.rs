@@ -6,16 +6,16 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::{OnceLock, mpsc};
 
-pub(crate) use live::{
-    await_others, census, objects, others_remain, peer_of, peer_with_id, peers, reset_peak,
-};
+pub(crate) use live::{await_others, census, objects, others_remain, peer_with_id, reset_peak};
+pub use live::{peer_of, peers};
+use parking_lot::Mutex;
 use runtime::{
     Global, Handle, Object, Thread, Thrown, Throws, Unstarted, VmStack, class, exception, field,
     method, vm,
 };
 
 use crate::platform::process;
-use crate::report;
+use crate::{EXTENSIONS, report};
 
 const THREAD: &str = "java/lang/Thread";
 const TERMINATED: i32 = 2;
@@ -44,16 +44,16 @@ macro_rules! setting {
     };
 }
 
-pub(crate) fn is_daemon(thread: Object<'_>) -> bool {
+pub fn is_daemon(thread: Object<'_>) -> bool {
     setting!(thread, "daemon", bool).is_some_and(|(holder, field)| holder.get(field))
 }
 
-pub(crate) fn priority(thread: Object<'_>) -> i32 {
+pub fn priority(thread: Object<'_>) -> i32 {
     setting!(thread, "priority", i32).map_or(0, |(holder, field)| holder.get(field))
 }
 
 /// `Thread.threadId`.
-pub(crate) fn id_of(thread: Object<'_>) -> i64 {
+pub fn id_of(thread: Object<'_>) -> i64 {
     thread.get(field!(THREAD, "tid", i64))
 }
 
@@ -83,6 +83,40 @@ pub(crate) fn native_stack_size(size: usize) -> usize {
 
 /// `Thread.start`.
 pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
+    start_with(cx, thread, call_run)
+}
+
+/// The ids of the threads that agents have started.
+static AGENT_THREADS: Mutex<Vec<i64>> = Mutex::new(Vec::new());
+
+/// Such a thread is left out of the lists that a program can ask for.
+pub fn is_agent_thread(thread: Object<'_>) -> bool {
+    AGENT_THREADS.lock().contains(&id_of(thread))
+}
+
+/// Starts `thread` as a daemon that runs `body`, and not its `run` method.
+pub fn start_agent_thread(
+    cx: &mut Thread,
+    thread: Handle,
+    priority: i32,
+    body: Box<dyn FnOnce(&mut Thread) + Send>,
+) -> Throws<()> {
+    let object = cx.get(thread);
+    setting!(object, "daemon", bool).inspect(|(holder, field)| holder.set(field, true));
+    setting!(object, "priority", i32).inspect(|(holder, field)| holder.set(field, priority));
+    let id = id_of(object);
+    AGENT_THREADS.lock().push(id);
+    start_with(cx, thread, move |cx| {
+        body(cx);
+        AGENT_THREADS.lock().retain(|other| *other != id);
+    })
+}
+
+fn start_with(
+    cx: &mut Thread,
+    thread: Handle,
+    work: impl FnOnce(&mut Thread) + Send + 'static,
+) -> Throws<()> {
     let asked =
         setting!(cx.get(thread), "stackSize", i64).map_or(0, |(holder, field)| holder.get(field));
     let size = if asked > 0 {
@@ -100,7 +134,7 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
         _ = ready.send(());
         let unstarted = receiver.recv().expect("the starter sends the thread");
         // SAFETY: this OS thread is new, and `run` ends by detaching.
-        run(unsafe { unstarted.start(native_size - (64 << 10)) })
+        run(unsafe { unstarted.start(native_size - (64 << 10)) }, work)
     };
     let spawn = move || {
         std::thread::Builder::new()
@@ -132,16 +166,20 @@ pub(crate) fn start(cx: &mut Thread, thread: Handle) -> Throws<()> {
     Ok(())
 }
 
-fn run(mut cx: Box<Thread>) {
+fn run(mut cx: Box<Thread>, work: impl FnOnce(&mut Thread)) {
     adopt(&mut cx);
 
     process::name_thread(&cx.name());
     runtime::notify(|listener| listener.thread_started(&mut cx));
-    let thread = cx.current_thread();
-    if let Err(thrown) = method!(THREAD, "run", "()V").call(&mut cx, &[thread.into()]) {
-        report_uncaught(&mut cx, thrown);
-    }
+    work(&mut cx);
     detach_current(cx);
+}
+
+fn call_run(cx: &mut Thread) {
+    let thread = cx.current_thread();
+    if let Err(thrown) = method!(THREAD, "run", "()V").call(cx, &[thread.into()]) {
+        report_uncaught(cx, thrown);
+    }
 }
 
 /// Callers end the thread with [`detach_current`] or [`release`], or never.
@@ -224,6 +262,11 @@ pub(crate) fn create_groups(cx: &mut Thread) -> Throws<()> {
     Ok(())
 }
 
+/// The root of the thread groups.
+pub fn system_group(cx: &Thread) -> Option<Handle> {
+    Some(cx.handle(GROUPS.get()?[0].get(cx)?))
+}
+
 /// Gives `cx` a `java.lang.Thread`, whose constructor already needs it to be the current one.
 pub(crate) fn create_current(
     cx: &mut Thread,
@@ -264,6 +307,7 @@ pub(crate) fn create_current(
         method!("java/lang/ThreadGroup", "add", "(Ljava/lang/Thread;)V")
             .call(cx, &[group.into(), thread.into()])?;
     }
+    EXTENSIONS.iter().for_each(|it| it.thread_attached(cx));
     Ok(())
 }
 

@@ -81,16 +81,25 @@ fn check_arguments(cx: &mut Thread, method: &Method, arguments: &[Value]) -> Thr
         };
     let loader = method.class().loader;
     let has_parameters = descriptor::parameters(method.descriptor).all(|parameter| {
-        values.next().is_some_and(|value| match value {
-            Value::Reference(Some(object)) => has_type(cx.class_of(object), parameter, loader),
-            _ => value.kind() == BasicType::of(parameter).kind(),
-        })
+        values
+            .next()
+            .is_some_and(|value| value.has_type(cx, parameter, loader))
     });
     if has_receiver && has_parameters && values.next().is_none() {
         return Ok(());
     }
     let message = format_args!("argument type mismatch for '{}'", method.external());
     Err(cx.throw(exception::ILLEGAL_ARGUMENT, message))
+}
+
+impl Value {
+    /// Whether it has the type that `loader` means by a field descriptor or `V`.
+    pub fn has_type(self, cx: &Thread, descriptor: &str, loader: &Loader) -> bool {
+        match self {
+            Value::Reference(Some(object)) => has_type(cx.class_of(object), descriptor, loader),
+            _ => self.kind() == BasicType::of(descriptor).kind(),
+        }
+    }
 }
 
 /// Whether a value of `class` has the type that `loader` means by a field descriptor. A program could

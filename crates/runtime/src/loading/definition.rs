@@ -17,8 +17,8 @@ use crate::method_area::class::{Outline, package_of};
 use crate::method_area::layout::Layout;
 use crate::method_area::mirror;
 use crate::{
-    Arena, Class, ClassBytes, Field, Handle, Loader, RuntimeConstantPool, Thread, Throws,
-    exception, field, vm,
+    Arena, Class, ClassBytes, Field, HOOKS, Handle, Loader, RuntimeConstantPool, Thread, Throws,
+    Transformed, exception, field, vm,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -31,6 +31,8 @@ pub struct Definition<'a> {
     pub hidden: Option<Hidden>,
     /// Made by the VM itself, so needing neither format checks nor verification.
     pub trusted: bool,
+    /// Rewritten by a tool, so needing both whichever loader defines it.
+    pub is_transformed: bool,
 }
 
 /// How to define a class that no loader's namespace lists.
@@ -58,7 +60,12 @@ impl Loader {
     ) -> Throws<&'static Class> {
         cx.scope(|cx| {
             let trusted = how.trusted || self.is_boot() || self.is_for_reflection(cx);
-            let how = Definition { trusted, ..how };
+            let mut how = Definition { trusted, ..how };
+            let (bytes, when_defined) = match self.transform(cx, &bytes, &how) {
+                Some(transformed) => (transformed.bytes.into(), Some(transformed.when_defined)),
+                None => (bytes, None),
+            };
+            how.is_transformed = when_defined.is_some();
             let class = match self.create_from_draft(cx, &bytes, how)? {
                 Some(class) => class,
                 None => self.create(cx, bytes, how)?,
@@ -66,8 +73,23 @@ impl Loader {
             if !trusted {
                 check_final_methods(cx, class)?;
             }
+            if let Some(when_defined) = when_defined {
+                when_defined(class);
+            }
             self.publish(cx, class, how.source)
         })
+    }
+
+    fn transform(
+        &'static self,
+        cx: &mut Thread,
+        bytes: &[u8],
+        how: &Definition,
+    ) -> Option<Transformed> {
+        match how.hidden {
+            None => HOOKS.transformer.get()?(cx, self, how, bytes),
+            Some(_) => None,
+        }
     }
 
     fn check_name(&self, cx: &mut Thread, file: &ClassFile, how: Definition) -> Throws<()> {
@@ -126,7 +148,8 @@ impl Loader {
         bytes: ClassBytes,
         how: Definition,
     ) -> Throws<&'static Class> {
-        let file = OwnedClassFile::parse(cx, bytes, how.name, how.trusted)?;
+        let is_well_formed = how.trusted && !how.is_transformed;
+        let file = OwnedClassFile::parse(cx, bytes, how.name, is_well_formed)?;
         let supertypes = self.admit(cx, &file, how)?;
         let layout = self.lay_out(&file, &supertypes);
         let is_weak = how.hidden.is_some_and(|hidden| !hidden.strong);
@@ -224,6 +247,7 @@ impl Loader {
             }
             class.hidden = how.hidden.is_some();
             class.trusted = how.trusted;
+            class.is_transformed = how.is_transformed;
             class.pool = Some(RuntimeConstantPool::new(word, file));
             class
         })
@@ -250,6 +274,11 @@ impl Loader {
             return Err(cx.throw(exception::LINKAGE, message));
         }
         announce(cx, class, source);
+        if recorded == class {
+            // A listener may collect, and nothing else keeps a weak hidden class loaded yet.
+            let _keep_loaded = cx.handle_of(class.mirror_root());
+            crate::notify(|listener| listener.class_defined(cx, class));
+        }
         Ok(recorded)
     }
 }

@@ -69,11 +69,13 @@ impl Initialization {
         }
     }
 
-    pub(crate) fn mark_linked(&self) {
+    /// Returns false if another thread has done so first.
+    pub(crate) fn mark_linked(&self) -> bool {
         let (loaded, linked) = (ClassState::Loaded as u8, ClassState::Linked as u8);
-        _ = self
+        let marked = self
             .state
             .compare_exchange(loaded, linked, Release, Relaxed);
+        marked.is_ok()
     }
 
     fn finish(&self, state: ClassState, failure: Option<Failure>) {

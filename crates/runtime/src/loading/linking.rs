@@ -26,12 +26,17 @@ impl Class {
             self.verify(cx, self.file())?;
         }
         self.constrain_overriders(cx)?;
-        self.initialization.mark_linked();
+        if self.initialization.mark_linked() {
+            crate::notify(|listener| listener.class_linked(cx, self));
+        }
         Ok(())
     }
 
     /// The JDK's own classes are trusted, whichever built-in loader defines them.
     pub(super) fn needs_verification(&self) -> bool {
+        if self.is_transformed {
+            return self.verifies_changes();
+        }
         let location = self.module.location.get();
         let is_from_image = location.is_some_and(|location| location.starts_with("jrt:"));
         match vm().options.verify {
@@ -39,6 +44,11 @@ impl Class {
             Verify::Remote => !(self.trusted || is_from_image && self.arena.is_permanent()),
             Verify::All => !self.is_unchecked(),
         }
+    }
+
+    /// Whether bytecode that a tool has put in the class is verified, as it is even in the JDK's.
+    pub fn verifies_changes(&self) -> bool {
+        vm().options.verify != Verify::None && !self.is_unchecked()
     }
 
     /// Verifies `file`, which is this class's or a new version of it.

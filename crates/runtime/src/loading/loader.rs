@@ -7,6 +7,8 @@
 //!
 //! Invariant: once a loader has given a class for a name, it always gives that class.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use classfile::{BasicType, descriptor};
 
 use parking_lot::RwLock;
@@ -17,8 +19,8 @@ use crate::calls::known::Record;
 use crate::method_area::class::package_of;
 use crate::method_area::module::Packages;
 use crate::{
-    Arena, Class, Definition, Handle, KnownClass, Module, Object, Root, Thread, Throws, class,
-    exception, field, method, vm,
+    Arena, Class, Definition, HOOKS, Handle, KnownClass, Module, Object, Root, Thread, Throws,
+    class, exception, field, method, vm,
 };
 
 pub struct Loader {
@@ -98,6 +100,11 @@ impl Loader {
     /// grows, and leaves out hidden classes that can be unloaded by themselves.
     pub fn classes_after(&self, skipped: usize) -> Vec<&'static Class> {
         self.arena.classes_after(skipped)
+    }
+
+    /// The classes in the namespace.
+    pub fn initiated_classes(&self) -> Vec<&'static Class> {
+        self.classes.read().values().copied().collect()
     }
 
     /// As error messages name the loader: `'app'`, or `MyLoader @1b6d3586`.
@@ -239,7 +246,8 @@ impl Loader {
     /// Asks a `ClassLoader` object.
     fn delegate(&'static self, cx: &mut Thread, name: &str) -> Throws<Option<&'static Class>> {
         let boot = vm().boot_loader;
-        let mut class = match self.arena.is_permanent() {
+        let is_predictable = self.arena.is_permanent() && !HOOKS.forgoes_short_cuts.load(Relaxed);
+        let mut class = match is_predictable {
             // The built-in loaders pass a package of a boot module straight to the bootstrap loader.
             true if boot.module_of(package_of(name)).is_some() => boot.try_load_class(cx, name)?,
             true => vm().library.built_in_class(cx, self, name)?,

@@ -35,6 +35,8 @@ pub struct Class {
     pub(crate) hidden: bool,
     /// Whether the class is from the JDK or the VM, and so needs no verification.
     pub(crate) trusted: bool,
+    /// Whether a tool rewrote its file before it was defined.
+    pub is_transformed: bool,
     pub(crate) modifiers: OnceLock<Access>,
     /// In internal form: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x…`.
     pub name: &'static str,
@@ -100,6 +102,7 @@ impl Class {
             access,
             hidden: false,
             trusted: false,
+            is_transformed: false,
             modifiers: OnceLock::new(),
             // SAFETY: `_name` owns the text for as long as the class lives.
             name: unsafe { &*std::ptr::from_ref(&*name) },

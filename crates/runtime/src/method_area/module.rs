@@ -157,7 +157,7 @@ impl Module {
             .insert(other.map_or(ALL_UNNAMED, |other| other.id));
     }
 
-    pub(crate) fn reads(&self, other: &Module) -> bool {
+    pub fn reads(&self, other: &Module) -> bool {
         self.name.is_none()
             || self.id == other.id
             || other.id == JAVA_BASE.id

@@ -82,7 +82,7 @@ impl Supertypes {
 
 impl Class {
     #[inline]
-    pub(crate) fn all_interfaces(&self) -> &[&'static Class] {
+    pub fn all_interfaces(&self) -> &[&'static Class] {
         &self.supertypes.interfaces
     }
 

@@ -204,11 +204,19 @@ impl Thread {
 
     /// `monitorenter`.
     pub fn enter_monitor(&mut self, object: Handle) {
-        if !self.holds_lock(self.get(object)) {
-            self.let_scheduler_switch();
-            self.acquire(object, 0);
+        if self.holds_lock(self.get(object)) {
+            return self.record_lock(self.get(object).to_ref());
         }
+        self.let_scheduler_switch();
+        let is_contended = self.get(object).mark_word() & LOCKED != 0;
+        if is_contended {
+            crate::notify(|listener| listener.monitor_contended(self, object));
+        }
+        self.acquire(object, 0);
         self.record_lock(self.get(object).to_ref());
+        if is_contended {
+            crate::notify(|listener| listener.monitor_won(self, object));
+        }
     }
 
     pub(crate) fn let_scheduler_switch(&mut self) {
@@ -413,6 +421,8 @@ impl Thread {
 
     /// `Object.wait`. The lock records stay; `blocked_on` shows that the monitor is not held meanwhile.
     pub fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Throws<()> {
+        self.check_owner(object)?;
+        crate::notify(|listener| listener.waiting(self, object, timeout));
         let waiter = self.begin_wait(object, Sleeper::Platform(self.peer.clone()))?;
         self.blocked_on.set(Some(self.get(object)));
         self.set_status(if timeout.is_some() {
@@ -431,6 +441,8 @@ impl Thread {
         self.acquire(object, if notified { CONTENDED } else { 0 });
         self.blocked_on.set(None);
         self.set_status(ThreadStatus::Runnable);
+        let has_timed_out = !notified && !self.is_interrupted();
+        crate::notify(|listener| listener.waited(self, object, has_timed_out));
         // A notification is never lost to an interrupt, which stays pending instead.
         if notified {
             Ok(())

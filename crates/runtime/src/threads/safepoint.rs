@@ -8,13 +8,15 @@
 //! A thread is either *running*, and may touch the heap, or in a *safe region* (blocked, in native
 //! code, or polling), and may not. Stopping the world waits only for running threads, and a thread
 //! cannot leave its safe region until the world resumes.
+//!
+//! A debugger suspends a thread in the same way: it *holds* it in its safe region.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::time::Duration;
 
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockWriteGuard};
 
 use crate::{Peer, Thread, Throws, Vm, vm};
 
@@ -28,6 +30,15 @@ pub(crate) struct Safepoints {
 impl Safepoints {
     pub(crate) fn register(&self, peer: Arc<Peer>) {
         self.threads.write().push(peer);
+    }
+
+    /// Locks the list for a thread that will be running again without leaving its safe region.
+    fn lock_for(&self, peer: &Peer) -> RwLockWriteGuard<'_, Vec<Arc<Peer>>> {
+        let mut threads = self.threads.write();
+        while peer.is_held() {
+            RwLockWriteGuard::unlocked(&mut threads, || peer.wait_while_held());
+        }
+        threads
     }
 
     pub(crate) fn unregister(&self, peer: &Arc<Peer>) {
@@ -52,6 +63,29 @@ impl Vm {
 }
 
 impl Peer {
+    /// Keeps the thread from leaving its next safe region, or lets it go again.
+    pub fn hold(&self, is_held: bool) {
+        if self.is_held.swap(is_held, SeqCst) && !is_held {
+            self.wake();
+        }
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.is_held.load(SeqCst)
+    }
+
+    /// For the peer's own thread, in a safe region.
+    pub fn wait_while_held(&self) {
+        while self.is_held() {
+            std::thread::park();
+        }
+    }
+
+    /// Whether the thread is outside a safe region.
+    pub fn is_running(&self) -> bool {
+        self.running.load(SeqCst)
+    }
+
     /// Makes the thread poll soon, if it is running.
     ///
     /// # Safety
@@ -115,8 +149,12 @@ impl Thread {
     pub unsafe fn leave_safe_region(&mut self) {
         let safepoints = &vm().safepoints;
         self.peer.running.store(true, SeqCst);
-        while safepoints.requested.load(SeqCst) || self.peer.is_stopped.load(SeqCst) {
+        while safepoints.requested.load(SeqCst)
+            || self.peer.is_stopped.load(SeqCst)
+            || self.peer.is_held()
+        {
             self.peer.running.store(false, Release);
+            self.peer.wait_while_held();
             drop(safepoints.threads.read());
             self.peer.running.store(true, SeqCst);
         }
@@ -156,7 +194,7 @@ impl Thread {
         let safepoints = &vm().safepoints;
         // SAFETY: the thread is next used when it has stopped the world itself.
         unsafe { self.enter_safe_region() };
-        let threads = safepoints.threads.write();
+        let threads = safepoints.lock_for(&self.peer);
         safepoints.requested.store(true, SeqCst);
         let world = World(&threads);
         for peer in threads.iter() {
@@ -186,7 +224,7 @@ impl Thread {
         // SAFETY: the thread is next used when it is running again.
         unsafe { self.enter_safe_region() };
         // With this lock held, no thread detaches and no collection starts.
-        let _threads = vm().safepoints.threads.write();
+        let _threads = vm().safepoints.lock_for(&self.peer);
         self.peer.running.store(true, SeqCst);
         let thread = target.thread.load(Relaxed);
         if thread.is_null() {

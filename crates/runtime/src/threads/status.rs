@@ -108,6 +108,16 @@ impl Peer {
 }
 
 impl Object<'_> {
+    /// A platform thread's `threadStatus`.
+    pub fn thread_status(self) -> i32 {
+        if vm().options.java_version == 17 {
+            return self.get(field!("java/lang/Thread", "threadStatus", i32));
+        }
+        let status = field!("java/lang/Thread$FieldHolder", "threadStatus", i32);
+        let holder = self.reference(field!("java/lang/Thread", "holder"));
+        holder.map_or(0, |holder| holder.get(status))
+    }
+
     /// Sets a platform thread's `threadStatus`.
     pub fn set_thread_status(self, bits: i32) {
         if vm().options.java_version == 17 {

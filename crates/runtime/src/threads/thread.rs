@@ -76,6 +76,8 @@ pub struct Peer {
     /// Whether another thread has [stopped](Thread::stop_thread) this one alone.
     pub(crate) is_stopped: AtomicBool,
     /// Whether `LockSupport.unpark` has been called since the last `park`.
+    /// See [`Peer::hold`].
+    pub(crate) is_held: AtomicBool,
     pub(crate) permit: AtomicBool,
     pub(crate) status: AtomicU8,
 }
@@ -221,6 +223,7 @@ impl Thread {
                 thread: AtomicPtr::default(),
                 running: AtomicBool::new(false),
                 is_stopped: AtomicBool::new(false),
+                is_held: AtomicBool::new(false),
                 permit: AtomicBool::new(false),
                 status: AtomicU8::new(0),
             }),

@@ -13,7 +13,8 @@ use runtime::{Handle, Location, Method, Object, Suspension, Thread, Throws};
 use runtime::{class, field, method, vm};
 use smallvec::SmallVec;
 
-use self::chunk::{Chunk, Preamble, Run};
+pub(super) use self::chunk::Chunk;
+use self::chunk::{Preamble, Run};
 use super::activation::{Activation, Fp};
 use super::handlers::call::{CALL_WORDS, calls, enter_slowly};
 use super::machine::{Control, Op, object, op};
