@@ -34,6 +34,7 @@ pub struct Options {
     pub inspect: inspect::Config,
     pub heap: heap::Config,
     pub attach: attach::Config,
+    pub agents: Vec<jvmti::Agent>,
     pub bench: crate::bench::Config,
 
     /// Do no work ahead of need, and keep no cache.

@@ -37,11 +37,15 @@ fn cache_folder() -> Option<PathBuf> {
 }
 
 impl Preloading {
-    /// `None` if it is turned off, or if loading a class of the JDK could fail.
+    /// `None` if it is turned off, if an agent would see it, or if loading a class of the JDK could fail.
     pub(crate) fn of(options: &Options, jdk: &Jdk) -> Option<Preloading> {
         let may_fail = options.library.has_unusual_places() || options.vm.verify == Verify::All;
         // Classes that are drafted and never used would count against the limit.
-        if options.no_preloading || may_fail || options.vm.max_metaspace.is_some() {
+        if options.no_preloading
+            || !options.agents.is_empty()
+            || may_fail
+            || options.vm.max_metaspace.is_some()
+        {
             return None;
         }
         Some(Preloading {
@@ -55,7 +59,7 @@ impl Preloading {
         })
     }
 
-    /// Does nothing if a tool, an agent or a log would show the order in which classes are loaded.
+    /// Does nothing if a tool or a log would show the order in which classes are loaded.
     pub(crate) fn start(self) {
         let heap = &vm().heap;
         let is_watched = HOOKS.listeners.iter().next().is_some() || heap.log().is_active();

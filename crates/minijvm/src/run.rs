@@ -116,6 +116,8 @@ pub(crate) fn create_vm(options: &mut Options, jdk: &Jdk) -> Result<VmStack> {
         jdk::describe_deadlock,
         Box::new(library_sources(jdk)),
     )?;
+    jvmti::install(options.agents.clone());
+    attach::AGENT_LOADER.get_or_init(|| load_agent);
     attach::install(options.attach);
 
     let settings = options.engine_settings();
@@ -132,6 +134,15 @@ pub(crate) fn create_vm(options: &mut Options, jdk: &Jdk) -> Result<VmStack> {
     log.open()?;
     vm.heap.log_start();
     Ok(stack)
+}
+
+fn load_agent(cx: &mut Thread, request: &attach::AgentRequest) -> Result<i32, String> {
+    let agent = jvmti::Agent {
+        library: request.library.into(),
+        is_path: request.is_path,
+        options: Some(request.options.into()),
+    };
+    jvmti::load_into_running_vm(cx, &agent)
 }
 
 /// What the thread "main" does. The inner error is the user's.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use heap::OldGeneration;
 use inspect::{Format, Pattern};
 use interpreter::{Mode as Engine, Stage};
+use jvmti::Agent;
 use runtime::Verify;
 
 use super::logs::{set_log, set_verbose};
@@ -49,6 +50,11 @@ pub static GROUPS: &[Group] = &[
     Group {
         title: "The process",
         flags: PROCESS,
+        are_vm_arguments: true,
+    },
+    Group {
+        title: "Agents and debuggers",
+        flags: AGENTS,
         are_vm_arguments: true,
     },
     Group {
@@ -265,6 +271,16 @@ static PROCESS: &[Flag] = rows! { |o, v|
     ["-Xshare:off"] Bare, "Load no class ahead of need, and keep no cache" => o.no_preloading = true;
 };
 
+static AGENTS: &[Flag] = rows! { |o, v|
+    ["-javaagent:"] Attached("JAR[=OPTIONS]"), "Run a Java agent before the program" => add_agent(o, Agent::java(v.0));
+    ["-agentlib:"] Attached("NAME[=OPTIONS]"), "Load a native agent by name; jdwp is the one for debuggers"
+        => add_agent(o, Agent::native(v.0, b'=', false));
+    ["-agentpath:"] Attached("FILE[=OPTIONS]"), "Load a native agent from a file" => add_agent(o, Agent::native(v.0, b'=', true));
+    ["-Xrun"] Attached("NAME[:OPTIONS]"), "The same as -agentlib:" => add_agent(o, Agent::native(v.0, b':', false));
+    ["EnableDynamicAgentLoading"] Toggle, "Let tools load agents later (default: on, with a warning from JDK 21)"
+        => o.library.dynamic_agents = Some(v.is_on());
+};
+
 static WATCH: &[Flag] = rows! { |o, v|
     ["--trace"] Optional('=', "PATTERN"), common "Print each bytecode of the program, or of Class, Class.method, package.*"
         => (o.inspect.trace, o.inspect.pattern) = (true, Some(v.text()?).filter(|text| !text.is_empty()).map(Pattern::new));
@@ -376,6 +392,13 @@ fn engines(value: Value) -> Result<Vec<Engine>> {
     names
         .map(|name| Value(name.as_ref()).one_of(ENGINES))
         .collect()
+}
+
+fn add_agent(options: &mut Options, agent: Agent) {
+    if agent.is_java() {
+        options.push_property("jdk.module.addmods", "java.instrument");
+    }
+    options.agents.push(agent);
 }
 
 fn set_property(options: &mut Options, value: Value) -> Result<()> {

@@ -14,11 +14,6 @@ const TUNING: &str = "-server -client -Xshare -Xnoclassgc -noclassgc -Xcheck -Xd
 const HOTSPOT_FLAGS: &str = include_str!("hotspot_flags.txt");
 
 const REFUSED: &[(&str, &str)] = &[
-    ("Java agents", "-javaagent"),
-    (
-        "native agents or debugger interface (JVMTI)",
-        "-agentlib -agentpath -Xrun*",
-    ),
     ("flight recorder", "StartFlightRecording"),
     (
         "way to replace the boot class path (see --patch-module)",

@@ -244,7 +244,10 @@ fn mistakes_name_the_cause() {
         ("--jar app.jar", "did you mean `-jar`"),
         ("-XX:+UseG1CG Main", "did you mean `-XX:UseG1GC`"),
         ("-XX:UseTLAB Main", "did you mean `-XX:[+-]UseTLAB`"),
-        ("-javaagent:a.jar Main", "-javaagent:a.jar is not supported"),
+        (
+            "-Xbootclasspath:a.jar Main",
+            "-Xbootclasspath:a.jar is not supported",
+        ),
         ("--call Fib", "names no method"),
         ("@/no/such/file", "cannot read the argument file"),
     ] {

@@ -67,6 +67,7 @@ fn place_of(name: &str) -> PathBuf {
 /// False when in doubt. A file in the class's place that holds another class is an error.
 fn is_missing(options: &Options, jdk: &Jdk, name: &str, entries: &[PathBuf]) -> Result<bool> {
     if options.library.has_unusual_places()
+        || !options.agents.is_empty()
         || options
             .library
             .has_property(&["jdk.module.path", "java.system.class.loader"])

@@ -3,6 +3,7 @@
 //! Each module lists its tests, which are named `area::Program::jdk21[::variant]`, so that
 //! `cargo test --test java core::` picks some. See [`support`] for the variables that steer a run.
 
+mod agents;
 mod ant;
 mod attach;
 mod cases;
@@ -47,6 +48,7 @@ fn main() -> std::process::ExitCode {
         generated::tests,
         mutants::tests,
         programs::tests,
+        agents::tests,
         ant::tests,
     ];
     let tests = modules.iter().flat_map(|tests| tests()).collect();

@@ -196,9 +196,9 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
         "did you mean `--engine",
     ),
     (
-        "agent",
-        "-javaagent:a.jar -jar app.jar",
-        "no Java agents",
+        "flight_recorder",
+        "-XX:StartFlightRecording -jar app.jar",
+        "no flight recorder",
         "remove the flag",
     ),
     (
