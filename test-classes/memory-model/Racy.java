@@ -1,8 +1,12 @@
-import java.text.SimpleDateFormat;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.text.*;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
 import java.util.concurrent.locks.*;
+import java.util.regex.*;
 import java.util.stream.IntStream;
 
 /** Programs with data races. Each "Race:" comment gives words from the reports that it must get. */
@@ -149,12 +153,97 @@ public class Racy extends Scenario {
     // Race: java.text.SimpleDateFormat.format
     static void dateFormat() throws Exception {
         SimpleDateFormat format = new SimpleDateFormat("yyyy");
-        format.format(new Date(0));
-        CyclicBarrier barrier = new CyclicBarrier(2);
-        twice(() -> {
-            meet(barrier);
-            format.format(new Date(0));
+        staggered(() -> format.format(new Date(1)), () -> format.format(new Date(2)));
+    }
+
+    // Race: java.util.HashMap.get
+    static void firstPutIntoHashMap() throws Exception {
+        Map<String, Integer> map = new HashMap<>();
+        staggered(() -> map.get("a"), () -> map.put("a", 1));
+    }
+
+    // Race: java.text.NumberFormat.format
+    static void decimalFormat() throws Exception {
+        DecimalFormat format = new DecimalFormat("#.##");
+        staggered(() -> format.format(1.234), () -> format.format(5.678));
+    }
+
+    // Race: java.security.MessageDigest.update
+    static void messageDigest() throws Exception {
+        MessageDigest digest = MessageDigest.getInstance("SHA-256");
+        staggered(() -> digest.update((byte) 1), () -> digest.update((byte) 2));
+    }
+
+    // Race: java.util.regex.Matcher.find
+    static void matcher() throws Exception {
+        Matcher matcher = Pattern.compile("a").matcher("banana");
+        staggered(matcher::find, matcher::find);
+    }
+
+    // Race: java.nio.Buffer.position
+    static void byteBuffer() throws Exception {
+        ByteBuffer buffer = ByteBuffer.allocate(8);
+        staggered(() -> buffer.put((byte) 1), () -> buffer.put((byte) 2));
+    }
+
+    // Race: element 7 of byte[8]
+    static void overlapInByteBuffer() throws Exception {
+        ByteBuffer buffer = ByteBuffer.allocate(8);
+        staggered(() -> buffer.putLong(0, 1), () -> buffer.get(7));
+    }
+
+    // Race: java.util.SplittableRandom.seed
+    static void anyClassOfTheJdk() throws Exception {
+        SplittableRandom random = new SplittableRandom(1);
+        staggered(random::nextInt, random::nextInt);
+    }
+
+    // Race: element 1 of char[2]; java.lang.String.<init>
+    static void stringFromArray() throws Exception {
+        char[] text = {'a', 'b'};
+        staggered(() -> text[1] = 'c', () -> new String(text));
+    }
+
+    // Race: element 0 of char[2]; java.lang.String.getChars
+    static void arrayFromString() throws Exception {
+        char[] text = new char[2];
+        twice(() -> "a".getChars(0, 1, text, 0));
+    }
+
+    // Race: element 0 of int[1]
+    static void cloning() throws Exception {
+        int[] array = new int[1];
+        staggered(array::clone, () -> array[0] = 1);
+    }
+
+    // Race: Box.value
+    static void oneOfManyReaders() throws Exception {
+        Box box = new Box();
+        Task read = () -> check(box.value <= 1);
+        staggered(read, () -> {
+            together(read, read, read, read, read);
+            box.value = 1;
         });
+    }
+
+    // Race: Racy.counter
+    static void fencesOrderButStillRace() throws Exception {
+        staggered(() -> {
+            counter = 1;
+            VarHandle.fullFence();
+        }, () -> {
+            VarHandle.fullFence();
+            check(counter == 1);
+        });
+    }
+
+    static class Registering {
+        static int number = ++counter;
+    }
+
+    // Race: Racy.counter
+    static void inClassInitializer() throws Exception {
+        staggered(() -> counter = 1, () -> check(Registering.number > 0));
     }
 
     // Race: element 1 of char[4]

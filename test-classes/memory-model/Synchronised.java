@@ -1,4 +1,9 @@
 import java.lang.invoke.VarHandle;
+import java.math.*;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.*;
+import java.time.format.DateTimeFormatter;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
@@ -296,11 +301,66 @@ public class Synchronised extends Scenario {
     static void racesOfTheLibrary() throws Exception {
         String text = new StringBuilder("hash").append(counter).toString();
         Map<String, Integer> map = new HashMap<>(Map.of(text, 1));
-        java.math.BigDecimal number = new java.math.BigDecimal("1.25");
+        BigDecimal number = new BigDecimal("1.25");
         twice(() -> {
             check(text.concat("!").hashCode() != text.hashCode() && number.toString().length() == 4);
             for (var entry : map.entrySet()) check(map.keySet().contains(entry.getKey()));
             check(String.format("%d %s", 1, Thread.State.valueOf("NEW")).matches("1 \\w+"));
+        });
+    }
+
+    /** These fill caches without a lock. The threads do not overlap, and share nothing that would order them. */
+    static void immutableObjectsOfTheJdk() throws Exception {
+        BigInteger whole = BigInteger.TEN.pow(30);
+        Object[] objects = {
+            whole, new BigDecimal(whole, 5), new java.net.URI("file:/a%20b/c?d#e"), new Locale("fi", "FI"),
+            java.nio.file.Path.of("/a/b"), new java.io.File("c"), new UUID(1, 2), Optional.of(whole), List.of(1, 2, 3),
+            Map.of(1, 2, 3, 4), EnumSet.allOf(DayOfWeek.class), new TreeMap<>(Map.of(1, 2)), Duration.ofDays(1),
+            new IllegalStateException("shared"), Runtime.version(), StandardCharsets.UTF_8,
+        };
+        var pattern = java.util.regex.Pattern.compile("(?<word>[a-z]+)\\s*");
+        DateTimeFormatter format = DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm").withZone(ZoneOffset.ofHours(2));
+        Task use = () -> {
+            for (Object object : objects) check(object.hashCode() == object.hashCode() && !object.toString().isEmpty());
+            check(whole.bitLength() + whole.bitCount() + whole.getLowestSetBit() > 0);
+            check(((BigDecimal) objects[1]).precision() == 31 && ((java.net.URI) objects[2]).getPath().equals("/a b/c"));
+            check(((java.nio.file.Path) objects[4]).getNameCount() == 2 && ((Locale) objects[3]).toLanguageTag().equals("fi-FI"));
+            check(((TreeMap<?, ?>) objects[11]).descendingMap().keySet().size() == 1);
+            check(pattern.matcher("some words").results().count() == 2 && format.format(Instant.EPOCH).length() == 16);
+        };
+        staggered(use, use);
+    }
+
+    static void threadSafeObjectsOfTheJdk() throws Exception {
+        var bytes = new java.io.ByteArrayOutputStream();
+        var out = new java.io.PrintStream(bytes, true);
+        var writer = new java.io.PrintWriter(new java.io.StringWriter());
+        Random random = new Random(1);
+        Properties properties = new Properties();
+        Map<Integer, Integer> table = new Hashtable<>();
+        ThreadLocal<StringBuilder> own = ThreadLocal.withInitial(StringBuilder::new);
+        ByteBuffer halves = ByteBuffer.allocate(8);
+        AtomicInteger next = new AtomicInteger();
+        twice(() -> {
+            int number = next.getAndIncrement();
+            halves.putInt(4 * number, number);
+            for (int i = 0; i < 5; i++) {
+                out.printf("%d %s%n", random.nextInt(), own.get().append(i));
+                writer.println(i);
+                properties.setProperty("key", "value");
+                table.merge(i, 1, Integer::sum);
+            }
+        });
+        check(bytes.size() > 0 && halves.getInt(4) == 1);
+    }
+
+    static void arrayForNativeCodeUnderALock() throws Exception {
+        byte[] buffer = new byte[8];
+        twice(() -> {
+            synchronized (buffer) {
+                Unchecked.readInto(buffer);
+                check(new String(buffer, StandardCharsets.UTF_8).length() == 8);
+            }
         });
     }
 

@@ -1,10 +1,10 @@
 // The heap: its objects in their spaces, the arrows that lead to them, and its size over time.
 
-import { byId, bytes, counted, element, fieldRows, fill, heading, omission, path, span, update } from "./parts.js";
+import { byId, bytes, counted, element, fieldRows, fill, grouped, heading, omission, path, span, update } from "./parts.js";
 import { at, heap, last, now, objects, recording, steps } from "./recording.js";
 
-/** Of the objects that the frames do not lead to, each space shows only the newest. */
-const MOST_UNREACHED = 4;
+/** Of the held objects and of the unreached ones, each space shows only the newest. */
+const MOST_APART = 4;
 const POOLS = ["eden", "survivor", "old"];
 const SPACES = ["Eden", "Survivor 0", "Survivor 1", "Old generation"];
 
@@ -25,12 +25,12 @@ function fate(number, step) {
     return "";
   }
   if (!after) {
-    return "will be freed";
+    return "→ freed";
   }
   if (after[0] !== before[0]) {
-    return `will move to ${SPACES[after[0]]}`;
+    return `→ ${SPACES[after[0]]}`;
   }
-  return after[1] === before[1] ? "" : "will slide down";
+  return after[1] === before[1] ? "" : "→ a lower address";
 }
 
 /** @param {number} number */
@@ -44,34 +44,37 @@ function objectBox(number) {
   if (standing === "drawn") {
     const isFlat = /^(boolean|byte|char|short|int|long|float|double)\[\d+\]$/.test(title);
     const rows = fieldRows(slots, at(standings, now - 1) === "drawn");
-    box.append(element("div", isFlat ? "cells" : "", ...rows), omitted > 0 ? omission(`${omitted.toLocaleString("en")} more`) : "");
+    box.append(element("div", isFlat ? "cells" : "", ...rows), omitted > 0 ? omission(`${grouped(omitted)} more`) : "");
   } else {
-    box.append(element("p", "faint", standing === "held" ? "held by the JDK or the VM" : "unreached"));
+    // Only a string's contents are sure to be as they were last read.
+    box.append(...(title === "String" ? fieldRows(slots, false) : []));
+    box.append(element("p", "faint", standing === "held" ? "alive; holder not drawn" : "unreached"));
   }
   box.append(fate(number, now) && element("p", "fate", fate(number, now)));
   return Object.assign(box, { id: `object${number}`, title: `${size} bytes at 0x${address.toString(16)}` });
 }
 
 export function drawHeap() {
-  /** @type {{drawn: number[], others: number[]}[]} */
-  const residents = SPACES.map(() => ({ drawn: [], others: [] }));
+  /** @type {{drawn: number[], held: number[], unreached: number[]}[]} */
+  const residents = SPACES.map(() => ({ drawn: [], held: [], unreached: [] }));
   for (const { number, from, until } of lives) {
     const standing = from <= now && now < until ? at(objects[number].standings) : "hidden";
-    if (standing !== "hidden") {
-      const space = residents[at(objects[number].places)?.[0] ?? 0];
-      (standing === "drawn" ? space.drawn : space.others).push(number);
+    if (standing && standing !== "hidden") {
+      residents[at(objects[number].places)?.[0] ?? 0][standing].push(number);
     }
   }
   const [used, size] = at(heap) ?? heap[0][1];
-  const [eden, lower, upper, old] = residents.map(({ drawn, others }, space) => {
+  const [eden, lower, upper, old] = residents.map(({ drawn, held, unreached }, space) => {
     const pool = [0, 1, 1, 2][space];
-    const rest = others.length - MOST_UNREACHED;
-    const shown = [...drawn, ...others.slice(-MOST_UNREACHED)];
-    const more = rest > 0 && omission(`${counted(rest, "more object")} that the frames do not lead to`);
+    const shown = [...drawn, ...held.slice(-MOST_APART), ...unreached.slice(-MOST_APART)];
+    const more = [
+      held.length > MOST_APART && omission(counted(held.length - MOST_APART, "more live object")),
+      unreached.length > MOST_APART && omission(counted(unreached.length - MOST_APART, "more unreached object")),
+    ];
     const figure = pool === 1 ? "" : `${bytes(used[pool])} of ${bytes(size[pool])}`;
-    return element("div", `space ${POOLS[pool]}`, heading(SPACES[space], figure), element("div", "objects", ...shown.map(objectBox), more));
+    return element("div", `space ${POOLS[pool]}`, heading(SPACES[space], figure), element("div", "objects", ...shown.map(objectBox), ...more));
   });
-  const crowded = at(recording.isCrowded) === true && omission("more objects are alive. Only those nearest to the running frame are drawn.");
+  const crowded = at(recording.isCrowded) === true && omission("further objects are left out. Only those nearest to the running frame are drawn.");
   fill("heap", [crowded, eden, element("div", "survivors", lower, upper), old], [".slot.now", ".object:has(.fate)", ".object:has(.now)"]);
   const figure = (/** @type {string} */ name, /** @type {number} */ pool) =>
     element("span", POOLS[pool], element("b", "", "■ "), `${name} ${bytes(used[pool])}`);
@@ -124,7 +127,8 @@ export function drawArrows() {
     const [endX, endY] = [into > 0 ? to.left : to.right, to.top + 8];
     const bend = Math.min(70, 18 + Math.abs(endX - x) / 4);
     const head = `m${-6 * into} -3.5l${6 * into} 3.5l${-6 * into} 3.5`;
-    const arrow = path("", `M${x} ${y}C${x + out * bend} ${y} ${endX - into * bend} ${endY} ${endX} ${endY}${head}`);
+    const tail = `M${x + 3 * out} ${y}a1.5 1.5 0 1 0 ${-3 * out} 0a1.5 1.5 0 1 0 ${3 * out} 0`;
+    const arrow = path("", `${tail}C${x + out * bend} ${y} ${endX - into * bend} ${endY} ${endX} ${endY}${head}`);
     arrow.dataset.object = number;
     return arrow;
   });

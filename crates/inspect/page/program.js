@@ -9,7 +9,7 @@ const NEARBY = 100;
 const MOST_EVENTS = 40;
 const MOST_WRITES = 400;
 const MOST_CLASSES = 100;
-const ALARMS = ["throw", "catch", "unwind", "stale", "limit"];
+const ALARMS = ["throw", "catch", "unwind", "stale", "deadlock", "limit"];
 
 /** The classes that the reader has opened or closed, by number. @type {Map<number, boolean>} */
 export const opened = new Map();
@@ -33,6 +33,16 @@ function lines(items, current, cells) {
   ];
 }
 
+/**
+ * A line that is too long for its panel wraps, and keeps its indentation.
+ * @param {string} text
+ */
+function sourceText(text) {
+  const code = span(text.trimStart());
+  code.style.paddingLeft = `min(${text.length - text.trimStart().length}ch, 40%)`;
+  return code;
+}
+
 /** @param {Frame} frame */
 export function drawCode({ method, index, op: { line } }) {
   byId("file").textContent = `Source: ${method.file}${line ? `, line ${line}` : ""}`;
@@ -40,7 +50,7 @@ export function drawCode({ method, index, op: { line } }) {
   if (method.source === null) {
     fill("source", [element("p", "faint", `${method.file} was not found. --source-path says where to look.`)]);
   } else {
-    fill("source", lines(sources[method.source], (line ?? 0) - 1, (text, row) => [span(row + 1), span(text)]));
+    fill("source", lines(sources[method.source], (line ?? 0) - 1, (text, row) => [span(row + 1), sourceText(text)]));
   }
   fill("code", lines(method.code, index, (op) => [span(op.pc), span(op.mnemonic, "mnemonic"), span(op.operands)]));
 }

@@ -25,8 +25,8 @@
  */
 
 /**
- * An object's slots are up to date while it is "drawn". A "hidden" one is too far from the frames to
- * be drawn, and a "held" one is kept alive by something that is not recorded.
+ * An object's slots are up to date while it is "drawn". A "held" one is alive, but what holds it is
+ * not drawn. Of a "hidden" one, the recorder has not found out whether it is alive.
  * @typedef {"drawn" | "hidden" | "held" | "unreached"} Standing
  * @typedef {[space: number, address: number, age: number]} Place
  * @typedef {{title: string, size: number, omitted: number, places: Timeline<Place | null>,
@@ -51,6 +51,8 @@
 export const recording = JSON.parse(document.getElementById("recording")?.textContent ?? "");
 export const { steps, calls, methods, classes, sources, threads, objects, events, heap } = recording;
 export const last = steps.length - 1;
+/** The event that ends the recording before the program. */
+export const cut = events.find(([, kind]) => kind === "limit");
 
 /** Each thread's own steps. @type {number[][]} */
 export const stepsByThread = threads.map(() => []);

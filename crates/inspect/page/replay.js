@@ -6,16 +6,23 @@
 import { drawArrows, drawChart, drawHeap, glide, objectPlaces } from "./heap.js";
 import { byId, grouped, textOf } from "./parts.js";
 import { drawClasses, drawCode, drawEvents, drawOutput, opened, stepOf } from "./program.js";
-import { events, frameAt, last, lastUpTo, now, setNow, steps, stepsByThread, threads } from "./recording.js";
+import { cut, events, frameAt, last, lastUpTo, now, setNow, steps, stepsByThread, threads } from "./recording.js";
 import { drawThreads, drawWorkingMemory } from "./threads.js";
 /** @import { Frame } from "./recording.js" */
 
 const slider = /** @type {HTMLInputElement} */ (byId("slider"));
 const collections = events.filter(([, kind]) => kind === "gc");
-const cut = events.find(([, kind]) => kind === "limit");
 
 let player = 0;
 let addressTimer = 0;
+
+function ending() {
+  if (cut) {
+    return "The recording ends here.";
+  }
+  const deadlock = events.find(([, kind]) => kind === "deadlock");
+  return deadlock ? `The program is stuck in a ${deadlock[2]}.` : "The program has ended.";
+}
 
 /**
  * What is happening at this step, in a sentence.
@@ -31,7 +38,7 @@ function caption({ kind, exception, call, method, op }) {
     case "gc":
       return `Next: ${collections.find(([before]) => before === now + 1)?.[2] ?? "a collection"}. Step to see it.`;
     case "exit":
-      return cut ? "The recording ends here." : "The program has ended.";
+      return ending();
     default:
       return `${who}Next: ${op.mnemonic} ${op.operands}`;
   }

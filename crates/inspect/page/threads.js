@@ -1,7 +1,7 @@
 // The threads with their frames, and their working memories.
 
 import { byId, bytes, counted, element, fill, heading, omission, slot, span, textOf } from "./parts.js";
-import { at, calls, classes, earlierInCall, frameAt, lastUpTo, now, recording, steps, stepsByThread, threads } from "./recording.js";
+import { at, calls, classes, cut, earlierInCall, frameAt, lastUpTo, now, recording, steps, stepsByThread, threads } from "./recording.js";
 /** @import { Frame, Untraced } from "./recording.js" */
 
 const MOST_FRAMES = 24;
@@ -120,7 +120,8 @@ function topFrame(step) {
 function stateOf(number, top) {
   const state = at(threads[number].state) ?? "";
   if (!top) {
-    return state.startsWith("ended") ? state : "outside the traced code";
+    const hasExited = steps[now][3] === "exit" && !cut;
+    return state.startsWith("ended") ? state : hasExited ? "ended" : "outside the traced code";
   }
   if (top.step === now) {
     return `running, pc ${top.pc}`;
@@ -190,4 +191,4 @@ export function drawWorkingMemory() {
   fill("memory", [element("table", "", head, ...rows), ...table.omissions.map(omission)]);
 }
 
-byId("memory-panel").hidden = recording.memory.length === 0;
+byId("memory-panel").hidden = recording.memory.every(([, table]) => table.rows.length === 0);

@@ -21,9 +21,16 @@ pub struct Pending {
 #[derive(Clone, Default, PartialEq)]
 pub struct View {
     pub clock: Clock,
-    pub lane: Option<usize>,
+    /// `None` until the thread has taken a lane. Earlier epochs there were other threads'.
+    pub first_epoch: Option<Epoch>,
     /// The thread's own last epoch before its last acquire fence.
     pub before_acquire_fence: Epoch,
+}
+
+impl View {
+    pub fn is_own(&self, epoch: Epoch) -> bool {
+        self.first_epoch.is_some_and(|first| epoch.covers(first))
+    }
 }
 
 #[derive(Clone)]
@@ -88,8 +95,8 @@ impl Actor {
 
     pub fn retire(&mut self) {
         self.identity = None;
-        if let Some(lane) = self.view.lane.take() {
-            clock::leave_lane(lane);
+        if let Some(first) = self.view.first_epoch.take() {
+            clock::leave_lane(first.lane());
         }
     }
 
@@ -105,12 +112,13 @@ impl Actor {
     pub fn epoch(&mut self) -> Option<Epoch> {
         let name = &self.identity.as_ref()?.name;
         if !self.is_epoch_open {
-            let View { clock, lane, .. } = &mut self.view;
-            let is_first = lane.is_none();
-            let lane = *lane.get_or_insert_with(|| clock::take_lane(clock));
-            self.last_epoch = clock::tick(lane, name, is_first);
+            self.last_epoch = match self.view.first_epoch {
+                Some(first) => clock::tick(first.lane(), name, false),
+                None => clock::tick(clock::take_lane(&self.view.clock), name, true),
+            };
             self.is_epoch_open = true;
-            clock.add(self.last_epoch);
+            self.view.first_epoch.get_or_insert(self.last_epoch);
+            self.view.clock.add(self.last_epoch);
         }
         Some(self.last_epoch)
     }

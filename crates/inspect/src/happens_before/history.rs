@@ -95,7 +95,7 @@ impl History {
     pub fn first_readable(&self, holder: &Shadow, view: &View, is_plain: bool) -> usize {
         let is_binding = |read: &Sighting| {
             // A thread's plain reads may be reordered, unless a fence stands between them.
-            if is_plain && read.is_plain && view.lane == Some(read.epoch.lane()) {
+            if is_plain && read.is_plain && view.is_own(read.epoch) {
                 view.before_acquire_fence.covers(read.epoch)
             } else {
                 view.clock.sees(read.epoch)

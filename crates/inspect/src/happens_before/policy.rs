@@ -20,10 +20,11 @@ pub enum Origin {
     Concurrent,
     /// Variable handles, reflection and `sun.misc.Unsafe`, which access fields for others.
     Accessor,
-    /// Threads, classes, references and strings, whose state the VM shares with the JDK.
+    /// Threads, classes and references, whose state the VM shares with the JDK.
     Core,
 }
 
+const STRING: &str = "java/lang/String";
 const CORE_PACKAGES: [&str; 9] = [
     "java/lang/module",
     "java/lang/ref",
@@ -36,12 +37,11 @@ const CORE_PACKAGES: [&str; 9] = [
     "sun/invoke/util",
 ];
 /// The starts of names in `java.lang`.
-const CORE_CLASSES: [&str; 8] = [
+const CORE_CLASSES: [&str; 7] = [
     "BaseVirtualThread",
     "Class",
     "Module",
     "ScopedValue",
-    "String",
     "System",
     "Thread",
     "VirtualThread",
@@ -54,7 +54,6 @@ impl Origin {
         }
         let is_core = |name: &str| CORE_CLASSES.iter().any(|start| name.starts_with(start));
         match (class.package(), class.name) {
-            (_, "java/lang/StringBuilder" | "java/lang/StringBuffer") => Origin::Library,
             (_, "jdk/internal/misc/ScopedMemoryAccess") => Origin::Library,
             ("java/lang/invoke" | "jdk/internal/reflect" | "sun/misc", _) => Origin::Accessor,
             ("java/lang", name) if is_core(&name["java/lang/".len()..]) => Origin::Core,
@@ -76,7 +75,7 @@ impl Origin {
         let is_set = |class, name| is_write && field.name == name && field.class().name == class;
         match self {
             _ if field.access.contains(Access::VOLATILE) => Some(Mode::Volatile),
-            Origin::Library if field.is_static() => None,
+            Origin::Library if field.is_static() || field.class().name == STRING => None,
             Origin::Program | Origin::Library if is_final && is_reference => Some(Mode::Final),
             Origin::Program | Origin::Library if is_final => None,
             Origin::Program | Origin::Library => Some(Mode::Plain),
@@ -99,7 +98,7 @@ impl Origin {
 /// Notes that the program has handed `object` to the JDK.
 pub fn share(object: Object<'_>) {
     // These never change, and are many.
-    if !datum::is_string(object) && !datum::is_box(object.class()) && !is_shared(object) {
+    if object.class().name != STRING && !datum::is_box(object.class()) && !is_shared(object) {
         shadow::of(object).is_shared.store(true, Relaxed);
     }
 }

@@ -28,6 +28,9 @@ pub const END: usize = 3;
 /// How many more reads of each variable are kept than its [`Cell`] has room for.
 pub const PLANES: usize = 16;
 
+/// One more read for every variable of an object. It is made when a thread needs it.
+type Plane = OnceLock<Box<[AtomicU64]>>;
+
 #[derive(Default)]
 pub struct Shadow {
     /// When the object's final fields were set.
@@ -37,11 +40,11 @@ pub struct Shadow {
     pub frozen: Freeze,
     /// Whether the program has handed the object to the JDK.
     pub is_shared: AtomicBool,
+    pub array_use: ArrayUse,
     /// Its name as a lock, or 0.
     pub label: AtomicU32,
     cells: OnceLock<Box<[Cell]>>,
-    /// Each plane has one more read for every variable. It is made when a thread needs it.
-    planes: OnceLock<Box<[OnceLock<Box<[AtomicU64]>>; PLANES]>>,
+    planes: OnceLock<Box<[Plane; PLANES]>>,
     pub notes: Mutex<Notes>,
 }
 
@@ -66,6 +69,16 @@ pub enum Users {
     /// With its id.
     OneThread(i64),
     Many,
+}
+
+/// How an array is used as a whole. Which of its elements native code uses is not known.
+#[derive(Default)]
+pub struct ArrayUse {
+    /// The epoch of the last use, as bits.
+    pub last: AtomicU64,
+    /// Whether two uses have come in no order.
+    pub is_unordered: AtomicBool,
+    pub is_native: AtomicBool,
 }
 
 /// A variable's last write and two of the reads since. Each is an epoch, with a trail in its spare bits.

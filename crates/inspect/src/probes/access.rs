@@ -198,7 +198,7 @@ impl Accessor<'_> {
             return;
         };
         // A thread that has made no checked access has nothing to freeze, and need not take a lane.
-        if self.origin != Origin::Program && self.actor.view.lane.is_none() {
+        if self.origin != Origin::Program && self.actor.view.first_epoch.is_none() {
             return;
         }
         let shadow = shadow::shared(variable.holder);

@@ -18,7 +18,7 @@ use crate::happens_before::lazy_fields::fills_cache;
 use crate::happens_before::policy::{Mode, Origin, is_shared, modes_of_unsafe, share};
 use crate::happens_before::variable::Variable;
 use crate::schedule::working_memory;
-use crate::{races, schedule};
+use crate::{program, races, schedule};
 
 const UNSAFE: &str = "jdk/internal/misc/Unsafe";
 
@@ -44,6 +44,8 @@ enum Action {
     Clone,
     /// The program calls what may be the JDK's code, with objects in these slots.
     Call(Vec<usize>),
+    /// A call of a native method that may use arrays, with objects in these slots.
+    Native(Vec<usize>),
     /// A constructor that sets final references returns.
     Freeze,
     Mount,
@@ -174,6 +176,11 @@ fn action_of_call(site: Location, kind: InvokeKind, index: u16) -> Option<Action
             acquires: !name.starts_with("store"),
             releases: !name.starts_with("load"),
         }),
+        (_, name)
+            if is_checked() && is_native_on_arrays(caller, owner, name, member.descriptor) =>
+        {
+            Some(Action::Native(reference_slots(kind, member.descriptor)))
+        }
         (UNSAFE, name) if member.descriptor.starts_with("(Ljava/lang/Object;J") => {
             let modes = modes_of_unsafe(name);
             let matters = |mode: &Mode| *mode != Mode::Plain || origin() != Origin::Core;
@@ -201,6 +208,25 @@ fn action_of_call(site: Location, kind: InvokeKind, index: u16) -> Option<Action
             Some(Action::Call(slots))
         }
         _ => None,
+    }
+}
+
+/// Whether the JDK's method reads or writes array elements in native code, where no probe sees it.
+fn is_native_on_arrays(
+    caller: &'static Class,
+    owner: &str,
+    name: &str,
+    method_descriptor: &str,
+) -> bool {
+    match owner {
+        UNSAFE => matches!(name, "copyMemory" | "copySwapMemory" | "setMemory"),
+        "java/lang/reflect/Array" => !matches!(name, "newInstance" | "getLength"),
+        // The JDK's natives are private, so the caller declares them.
+        _ if owner == caller.name && !program::is_own(caller) => {
+            let method = caller.declared_method(name, method_descriptor);
+            method.is_some_and(|it| it.is_native()) && method_descriptor.contains('[')
+        }
+        _ => false,
     }
 }
 
@@ -241,6 +267,13 @@ impl Probe for Site {
                     objects.for_each(share);
                 }
             }
+            (Action::Native(slots), _) => self.with_accessor(cx, |accessor| {
+                for object in slots.iter().filter_map(|slot| operands.object(cx, *slot)) {
+                    if object.class().is_array() && !self.is_internal(Some(object)) {
+                        races::note_native_use(accessor.actor, object);
+                    }
+                }
+            }),
             (Action::Freeze, _) => {
                 let class = self.location.method.class();
                 self.with_accessor(cx, |accessor| accessor.freeze(class));

@@ -10,6 +10,7 @@ use crate::happens_before::shadow::PLANES;
 pub enum Gap {
     OutsideHeap,
     NativeCode,
+    NativeArray,
     Initializer,
     ForeignThread,
     Reads,
@@ -39,6 +40,10 @@ pub fn all() -> Vec<String> {
         (
             is_noted(Gap::NativeCode),
             "the program's native methods".into(),
+        ),
+        (
+            is_noted(Gap::NativeArray),
+            "what the JDK's native code did with an array that threads use in no order".into(),
         ),
         (
             is_noted(Gap::Initializer),

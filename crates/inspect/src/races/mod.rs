@@ -13,17 +13,17 @@ mod trail;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use runtime::{HOOKS, Thread};
+use runtime::{HOOKS, Object, Thread};
 
 use self::gaps::Gap;
 use self::report::Access;
-pub use self::summary::{EXIT_STATUS, Summary};
+pub use self::summary::Summary;
 pub use self::trail::note_owner;
 use crate::Pattern;
 use crate::happens_before::actor::Actor;
 use crate::happens_before::clock::{Clock, Epoch};
 use crate::happens_before::policy::Origin;
-use crate::happens_before::shadow::{self, Cell, Shadow};
+use crate::happens_before::shadow::{self, ArrayUse, Cell, Shadow};
 use crate::happens_before::variable::Variable;
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
@@ -42,6 +42,33 @@ fn is_on() -> bool {
 pub fn note_outside_heap(cx: &Thread, actor: &mut Actor) {
     if is_on() && !gaps::is_noted(Gap::OutsideHeap) && trail::of_program(cx, actor).is_some() {
         gaps::note(Gap::OutsideHeap);
+    }
+}
+
+/// The JDK's native code is about to read or write some of `array`.
+pub fn note_native_use(actor: &mut Actor, array: Object<'_>) {
+    if let Some(now) = actor.epoch()
+        && is_on()
+    {
+        let array_use = &shadow::of(array).array_use;
+        array_use.is_native.store(true, SeqCst);
+        note_array_use(array_use, now, &actor.view.clock);
+    }
+}
+
+/// Native code can be part of a race only on an array that has two uses in no order.
+#[inline]
+fn note_array_use(array: &ArrayUse, now: Epoch, clock: &Clock) {
+    if !array.is_unordered.load(SeqCst) {
+        if array.last.load(Relaxed) == now.bits()
+            || clock.knows(Epoch::from_bits(array.last.swap(now.bits(), SeqCst)))
+        {
+            return;
+        }
+        array.is_unordered.store(true, SeqCst);
+    }
+    if array.is_native.load(SeqCst) {
+        gaps::note(Gap::NativeArray);
     }
 }
 
@@ -67,6 +94,9 @@ pub fn check(
         return;
     };
     let shadow = shadow::of(first.holder);
+    if first.field.is_none() {
+        note_array_use(&shadow.array_use, now, &actor.view.clock);
+    }
     let is_now = |record: &AtomicU64| Epoch::from_bits(record.load(Relaxed)) == now;
     let mut trail = None;
     for (cell, index) in shadow.cells(first)[first.index..][..count]

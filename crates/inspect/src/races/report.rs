@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::gaps::{self, Gap};
-use super::summary::{EXIT_STATUS, Summary};
+use super::summary::Summary;
 use super::trail::{self, Description};
 use crate::happens_before::clock::Epoch;
 use crate::happens_before::policy::Origin;
@@ -18,6 +18,9 @@ use crate::happens_before::variable::Variable;
 use crate::output::{self, report};
 use crate::style::{Ink, Style};
 use crate::{Pattern, happens_before, program, source};
+
+/// As ThreadSanitizer's.
+const EXIT_STATUS: i32 = 66;
 
 #[derive(Clone, Copy)]
 pub struct Access {

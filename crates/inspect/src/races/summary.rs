@@ -7,9 +7,6 @@ use serde_json::Value;
 
 use crate::style::counted;
 
-/// As ThreadSanitizer's.
-pub const EXIT_STATUS: i32 = 66;
-
 /// A race that some runs had.
 struct Recurring {
     runs: u64,

@@ -40,6 +40,7 @@ struct Tally {
     races: races::Summary,
 }
 
+/// Unlike [`crate::style::counted`], without separators: scripts read the tally.
 fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -118,13 +119,10 @@ impl Exploration {
         }
 
         let has_failed = |group: &Group| group.outcome.status.is_none_or(|it| !it.success());
-        Ok(if is_interrupted {
-            INTERRUPTED_STATUS
-        } else if tally.races.count() > 0 {
-            races::EXIT_STATUS
-        } else {
-            groups.iter().any(has_failed).into()
-        })
+        if is_interrupted {
+            return Ok(INTERRUPTED_STATUS);
+        }
+        Ok((tally.races.count() > 0 || groups.iter().any(has_failed)).into())
     }
 
     fn run_all(

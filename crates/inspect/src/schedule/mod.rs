@@ -21,7 +21,9 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 use runtime::{Class, HOOKS, Listener, Method, Peer, Scheduler, Spawn, Thread};
+use serde_json::json;
 
+use crate::event::{self, Event};
 use crate::happens_before::is_housekeeper;
 use crate::happens_before::policy::Origin;
 use crate::output::report;
@@ -136,6 +138,9 @@ impl Seeded {
             } else {
                 "some threads can never"
             };
+            event::announce(cx, || {
+                Event::new("deadlock", format!("deadlock: {which} go on"), json!({}))
+            });
             let locks = cx.stop_the_world(locks::describe);
             let text = format!("Deadlock: {which} go on.\n{}\n\n{locks}", text.trim_end());
             report(text.trim_end());

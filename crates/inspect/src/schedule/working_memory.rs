@@ -237,9 +237,11 @@ impl Picture {
             let Some(last) = history.formers.last() else {
                 return;
             };
-            if actor.view.lane == Some(last.overwritten.lane()) {
+            if actor.view.is_own(last.overwritten) {
                 let is_new = !already_released.covers(last.overwritten);
-                if has_released && is_new && !is_volatile(variable) {
+                let is_behind =
+                    |other: &Column| !older_values(cx, variable, history, &other.view).is_empty();
+                if has_released && is_new && self.threads.values().any(is_behind) {
                     released.push(format!(
                         "{} = {}",
                         variable.title(cx),

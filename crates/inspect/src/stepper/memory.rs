@@ -184,6 +184,11 @@ pub fn working_memory(table: &Table) -> String {
     }
     let mut lines = aligned(&rows);
     lines[0] = style().paint(Ink::Faint, &lines[0]);
+    for (line, row) in lines[1..].iter_mut().zip(&table.rows) {
+        if row.older.iter().any(|values| !values.is_empty()) {
+            *line = style().paint(Ink::Alarm, &line);
+        }
+    }
     lines.extend(table.omissions.iter().map(|words| format!("… and {words}")));
     lines.iter().map(|line| format!("  {line}\n")).collect()
 }

@@ -59,7 +59,7 @@ impl<'a> Prompt<'a> {
             if let Some(table) = working_memory::table(self.cx)
                 && !table.rows.is_empty()
             {
-                terminal::print(&memory::working_memory(&table));
+                terminal::print(&format!("\n{}", memory::working_memory(&table)));
             }
             if !self.session.displays.is_empty() {
                 terminal::print(&self.displays());

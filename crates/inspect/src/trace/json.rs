@@ -149,8 +149,8 @@ impl Sink for Json {
     }
 
     fn event(&mut self, track: Option<&Track>, event: &Event) {
-        // The format has no such event, and programs that read it may not expect one.
-        if event.kind == "memory" {
+        // The format has no such events, and programs that read it may not expect them.
+        if matches!(event.kind, "memory" | "deadlock") {
             return;
         }
         let out = &mut self.lines.buffer;

@@ -64,6 +64,9 @@ trait Sink: Send {
 
     fn collected(&mut self, cx: &Thread) {}
 
+    /// The program is about to end by `System.exit`, a signal or a deadlock.
+    fn halting(&mut self, cx: &Thread) {}
+
     /// Whether nothing more can be written.
     fn is_broken(&self) -> bool {
         false
@@ -108,10 +111,14 @@ struct State {
 
 pub struct Tracer {
     pattern: Option<Pattern>,
-    keeps_output: bool,
+    writes_page: bool,
     state: Mutex<State>,
     has_begun: AtomicBool,
     is_over: AtomicBool,
+}
+
+fn is_halt(method: &Method) -> bool {
+    method.name == "halt" && method.class().name == "java/lang/Shutdown"
 }
 
 impl Tracer {
@@ -137,7 +144,7 @@ impl Tracer {
         }
         Ok(Some(Tracer {
             pattern: config.pattern.clone(),
-            keeps_output: config.trace_html.is_some(),
+            writes_page: config.trace_html.is_some(),
             state: Mutex::new(State {
                 sinks,
                 ..State::default()
@@ -152,6 +159,20 @@ impl Tracer {
         match &self.pattern {
             Some(pattern) => pattern.names_class(class) || pattern.names_member(class, method.name),
             None => program::is_own(class),
+        }
+    }
+
+    /// The page must know when these methods of the JDK are called, traced or not.
+    fn is_followed_for_page(&self, method: &Method) -> bool {
+        self.writes_page && (console::is_writer(method) || is_halt(method))
+    }
+
+    /// `step` is the first of such a method.
+    fn note_for_page(&self, cx: &Thread, step: Step) {
+        if is_halt(step.frame.method) {
+            self.each_sink(|sink| sink.halting(cx));
+        } else if let Some((is_error, bytes)) = console::written(cx, step) {
+            self.each_sink(|sink| sink.printed(is_error, &bytes));
         }
     }
 
@@ -325,7 +346,7 @@ impl State {
 
 impl Observer for Tracer {
     fn observes(&self, method: &'static Method) -> bool {
-        let is_needed = self.traces(method) || self.keeps_output && console::is_writer(method);
+        let is_needed = self.traces(method) || self.is_followed_for_page(method);
         is_needed && !self.is_over.load(Relaxed)
     }
 
@@ -333,11 +354,9 @@ impl Observer for Tracer {
         if self.is_over.load(Relaxed) || !program::has_started() {
             return Ok(());
         }
-        if self.keeps_output && console::is_writer(step.frame.method) {
-            if step.frame.pc == 0
-                && let Some((is_error, bytes)) = console::written(cx, step)
-            {
-                self.each_sink(|sink| sink.printed(is_error, &bytes));
+        if self.is_followed_for_page(step.frame.method) {
+            if step.frame.pc == 0 {
+                self.note_for_page(cx, step);
             }
             if !self.traces(step.frame.method) {
                 return Ok(());
@@ -449,5 +468,8 @@ impl Listener for Tracer {
 impl Audience for Tracer {
     fn hear(&self, cx: &Thread, event: &Event) {
         self.state.lock().emit(cx, event.clone());
+        if event.kind == "deadlock" {
+            self.each_sink(|sink| sink.halting(cx));
+        }
     }
 }

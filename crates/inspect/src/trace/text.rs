@@ -199,7 +199,7 @@ impl Sink for Text {
         } = &mut self.lines;
         let (ink, mark) = match event.kind {
             "unwind" => (Ink::Alarm, "← "),
-            "throw" | "catch" | "stale" | "limit" => (Ink::Alarm, "! "),
+            "throw" | "catch" | "stale" | "deadlock" | "limit" => (Ink::Alarm, "! "),
             "resolve" => (Ink::Faint, "· "),
             _ => (Ink::Event, "· "),
         };

@@ -283,7 +283,7 @@ fn call(jdk: &Jdk, folder: &Path) {
         "3000000000\n"
     );
     assert_eq!(call("--call java.lang.Character.toChars 65"), "[A]\n");
-    let report = call("--bench app.Maths.fib 10");
+    let report = call("--bench-runs=1 --bench app.Maths.fib 10");
     assert!(
         report.starts_with("55\ntime per call: ") && report.contains("\nspread: "),
         "{report}"

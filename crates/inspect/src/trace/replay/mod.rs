@@ -322,7 +322,7 @@ impl Sink for Replay {
         self.room -= 1;
         let returns = matches!(op.instruction, Bytecode::Return(_));
         let ends_main = returns && track.calls.len() == 1 && call.listing.method.name == "main";
-        if self.room == 0 || ends_main || op.operands == "System.exit(int)" {
+        if self.room == 0 || ends_main {
             self.audit(cx);
         }
         if returns {
@@ -405,6 +405,10 @@ impl Sink for Replay {
 
     fn collected(&mut self, cx: &Thread) {
         self.objects.collected(cx, self.steps.len());
+    }
+
+    fn halting(&mut self, cx: &Thread) {
+        self.audit(cx);
     }
 
     fn finish(&mut self) {

@@ -70,7 +70,10 @@ pub struct Objects {
     alive: FxHashMap<u64, Global>,
     records: FxHashMap<u64, Record>,
     drawn: FxHashSet<u64>,
+    /// Those that were drawn once, and have not been found unreached since.
     hidden: FxHashSet<u64>,
+    /// Whether some have left the picture since the last complete search.
+    has_unsearched: bool,
     unreached: FxHashSet<u64>,
     /// The surveys that are still to pay for the last search.
     search_debt: usize,
@@ -91,19 +94,22 @@ impl Contents {
 
 impl Record {
     fn new(object: Object<'_>, step: usize) -> Record {
-        let (mut contents, mut count) = (Contents::default(), 0);
-        if object.class().is_array() {
-            count += object.length();
+        let class = object.class();
+        let (contents, omitted) = if class.is_array() {
+            let omitted = object.length().saturating_sub(MOST_SLOTS);
+            (Contents::default(), omitted)
+        } else if class.name == "java/lang/String" {
+            // Its text stands for its fields.
+            (Contents::of_fields(Vec::new()), 0)
         } else {
-            let mut fields: Vec<_> = datum::telling_fields(object.class()).collect();
-            count += fields.len();
-            fields.truncate(MOST_SLOTS);
-            contents = Contents::of_fields(fields);
-        }
+            let fields: Vec<_> = datum::telling_fields(class).take(MOST_SLOTS).collect();
+            let omitted = datum::instance_fields(class).count() - fields.len();
+            (Contents::of_fields(fields), omitted)
+        };
         Record {
             title: datum::type_of(object),
             size: object.size(),
-            omitted: count.saturating_sub(MOST_SLOTS),
+            omitted,
             is_young: vm().heap.is_young(object.to_ref()),
             places: Timeline(vec![(step, place(object))]),
             standings: Vec::new(),
@@ -217,13 +223,14 @@ impl Objects {
         }
         for number in std::mem::replace(&mut self.drawn, drawn) {
             self.hidden.insert(number);
+            self.has_unsearched = true;
             self.set_standing(number, step, Standing::Hidden);
         }
         self.search_debt = self.search_debt.saturating_sub(1);
         if !self.hidden.is_empty() && self.search_debt == 0 {
             self.find_unreached(cx, step, all);
         }
-        let is_crowded = is_cut || !self.hidden.is_empty();
+        let is_crowded = is_cut || self.has_unsearched && !self.hidden.is_empty();
         self.is_crowded.set(step, is_crowded.into());
     }
 
@@ -239,12 +246,15 @@ impl Objects {
         if !reach.is_complete {
             return;
         }
-        let lost = self.hidden.iter().copied();
-        let lost = lost.filter(|number| !self.is_among(cx, *number, &reach.objects));
-        for number in lost.collect::<Vec<_>>() {
-            self.hidden.remove(&number);
-            self.unreached.insert(number);
-            self.set_standing(number, step, Standing::Unreached);
+        self.has_unsearched = false;
+        for number in std::mem::take(&mut self.hidden) {
+            if self.is_among(cx, number, &reach.objects) {
+                self.hidden.insert(number);
+                self.set_standing(number, step, Standing::Held);
+            } else {
+                self.unreached.insert(number);
+                self.set_standing(number, step, Standing::Unreached);
+            }
         }
     }
 
@@ -281,7 +291,13 @@ impl Objects {
     fn set_standing(&mut self, number: u64, step: usize, standing: Standing) {
         let record = self.records.get_mut(&number).expect("drawn at some time");
         record.standings.pop_if(|(last, _)| *last == step);
-        record.standings.push((step, standing));
+        if record
+            .standings
+            .last()
+            .is_none_or(|(_, last)| *last != standing)
+        {
+            record.standings.push((step, standing));
+        }
     }
 
     fn object<'a>(&self, cx: &'a Thread, number: u64) -> Option<Object<'a>> {

@@ -43,6 +43,13 @@ fn minijvm(jdk: &Jdk, words: &[&str]) -> Command {
     command
 }
 
+/// The number of the line of `test-classes/inspect/Pictures.java` that has this text.
+fn line_in_pictures(text: &str) -> usize {
+    let source = support::in_project("test-classes/inspect/Pictures.java");
+    let source = std::fs::read_to_string(source).unwrap();
+    source.lines().position(|line| line.contains(text)).unwrap() + 1
+}
+
 fn test(name: &str, body: impl FnOnce(&'static Jdk) + Send + 'static) -> Trial {
     support::test(format!("inspect::{name}"), || body(support::newest_jdk()))
 }
@@ -55,7 +62,7 @@ fn needing(program: &str, test: Trial) -> Trial {
 
 /// Checks that `text` has these parts in this order. Runs of white space count as one space.
 #[track_caller]
-fn assert_in_order(text: &str, parts: &[&str]) {
+pub fn assert_in_order(text: &str, parts: &[&str]) {
     let squeezed = text.split_whitespace().collect::<Vec<_>>().join(" ");
     parts.iter().fold(&*squeezed, |rest, part| {
         rest.split_once(part)

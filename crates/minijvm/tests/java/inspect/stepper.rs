@@ -7,7 +7,7 @@ use std::time::Duration;
 use libtest_mimic::Trial;
 use wait_timeout::ChildExt;
 
-use super::{assert_in_order, minijvm, needing, test};
+use super::{assert_in_order, line_in_pictures, minijvm, needing, test};
 use crate::support::{self, Jdk, Run};
 
 pub fn tests() -> Vec<Trial> {
@@ -16,6 +16,13 @@ pub fn tests() -> Vec<Trial> {
         test("stepper::points", points),
         test("stepper::memory", memory),
         test("stepper::mistakes", mistakes),
+        test("stepper::conditions", conditions),
+        test("stepper::lines_without_code", lines_without_code),
+        test("stepper::looking_back", looking_back),
+        test("stepper::mark_word", mark_word),
+        test("stepper::locks", locks),
+        test("stepper::library_source", library_source)
+            .with_ignored_flag(!support::newest_jdk().home.join("lib/src.zip").exists()),
         test("stepper::oddities", oddities),
         test("stepper::nobody_listens", nobody_listens),
         needing("tmux", test("stepper::terminal", terminal)),
@@ -130,11 +137,11 @@ fn memory(jdk: &Jdk) {
             ("print trees[1].kind", "\"Fuji\""),
             (
                 "print row",
-                "{kind=\"Gala\", apples=0L, next=Orchard$Tree# … {kind=\"Fuji\"",
+                "{kind=\"Gala\"# … , apples=0L, next=Orchard$Tree# … {kind=\"Fuji\"",
             ),
             (
                 "heap",
-                "Eden … Survivor … Old … TLABs, in Eden main … holes",
+                "Eden … Survivor … Old … holes … TLABs, in Eden main … Method area … JVM stacks … main … 1 frame … Program counters … Native method stacks … Direct buffers",
             ),
             (
                 "layout row",
@@ -145,6 +152,10 @@ fn memory(jdk: &Jdk) {
             ("gc", "full collection"),
             ("layout row", "in Old"),
             ("layout args", "8 4 length = 0 12 4 padding"),
+            (
+                "layout Orchard",
+                "Orchard.class … statics live in this object … 4 static int harvests = 0",
+            ),
             ("threads", "→ 1 main Runnable Orchard.main"),
             ("continue", "A 7"),
         ],
@@ -156,10 +167,154 @@ fn collections(jdk: &Jdk) {
     let script = [
         ("break Shelves.java:15", ""),
         ("c", ""),
-        ("print all", all),
+        ("print all", "0: … 1: … 15:"),
         ("print markup", r"\u001b[2J"),
     ];
-    assert!(!converse(jdk, &["Shelves"], &script).contains('\x1b'));
+    let transcript = converse(jdk, &["Shelves"], &script);
+    assert!(!transcript.contains('\x1b'));
+    let (first, rest) = transcript.split_once('#').unwrap();
+    let without_numbers = rest
+        .split('#')
+        .map(|part| part.trim_start_matches(char::is_numeric));
+    let text = first.to_owned() + &without_numbers.collect::<String>();
+    assert_in_order(&text, &all.split(" … ").collect::<Vec<_>>());
+    assert!(
+        text.contains("\n   1: "),
+        "each item of a long collection has a line"
+    );
+}
+
+fn conditions(jdk: &Jdk) {
+    let line = line_in_pictures("total += b");
+    converse(
+        jdk,
+        &["Pictures", "counting"],
+        &[
+            (
+                &format!("break {line} if b == 1 || b >= 3 && total != 1_000L"),
+                "1: stop at",
+            ),
+            ("display total", "no variable or field total"),
+            ("c", "Breakpoint 1 … int b 1 … 1: total = 0"),
+            ("ignore 1 2", "ignore the next 2 times"),
+            ("c", "int b 5 … 1: total = 10"),
+            ("c 2", "int b 7"),
+            ("bt 1", "#0 Pictures.counting … and 1 more"),
+            ("print b > 6.5", "true"),
+            ("undisplay 1", "Nothing is displayed"),
+            ("delete", ""),
+        ],
+    );
+    converse(
+        jdk,
+        &["Pictures", "counting"],
+        &[
+            (&format!("until {line}"), "int b 0"),
+            ("next", &format!("(Pictures.java:{})", line - 2)),
+            ("until", "int b 1"),
+            (
+                "until",
+                &format!("(Pictures.java:{}) … int total 45", line + 2),
+            ),
+            (&format!("break {} if hashed < 3", line + 3), ""),
+            ("c", "Its condition cannot be tested"),
+        ],
+    );
+}
+
+fn lines_without_code(jdk: &Jdk) {
+    let comment = line_in_pictures("No code is on this line");
+    let field = line_in_pictures("int value;");
+    let transcript = converse(
+        jdk,
+        &["Pictures", "counting"],
+        &[
+            (
+                &format!("break {comment}"),
+                &format!("has no code. Line {} has some", comment + 1),
+            ),
+            (&format!("break {}", comment + 2), "has no code"),
+            ("break 9999", "has only"),
+            (
+                &format!("break {}", line_in_pictures("return base")),
+                "1: stop at … pending",
+            ),
+            (&format!("break {field}"), "2: stop at … pending"),
+        ],
+    );
+    assert!(!transcript.contains("Breakpoint"));
+    let script = [
+        (&*format!("break {field}"), ""),
+        ("c", "Point 1 was never set"),
+    ];
+    converse(jdk, &["Pictures", "counting"], &script);
+}
+
+fn looking_back(jdk: &Jdk) {
+    converse(
+        jdk,
+        &["Orchard"],
+        &[
+            ("next 2", "pc 36"),
+            (
+                "back 2",
+                "2 bytecodes ago: Orchard.main, pc 32 … 2-5 unset … 2 ref ImmutableCollections",
+            ),
+            ("back", "3 bytecodes ago: Orchard.main, pc 29"),
+            ("next", "pc 39"),
+            (
+                "back 3",
+                "pc 32 … 1 ref row Orchard$Tree#2 … 2 ref an object that has since been collected",
+            ),
+        ],
+    );
+    converse(
+        jdk,
+        &["Pictures", "changes"],
+        &[
+            ("break Late.<clinit>", ""),
+            ("c", "returns to Pictures.changes, pc 8"),
+            ("up", "→ 8 invokestatic … stack 0 int 1 1 int 2"),
+        ],
+    );
+}
+
+/// The hash that the program gets, and the bits that it comes from, must both be there to read.
+fn mark_word(jdk: &Jdk) {
+    let line = line_in_pictures("hashed.hashCode()");
+    let script = [
+        (&*format!("until {line}"), ""),
+        ("next", ""),
+        ("layout hashed", ""),
+    ];
+    let transcript = converse(jdk, &["Pictures", "counting"], &script);
+    let after = |text| transcript.split_once(text).unwrap().1.split_whitespace();
+    let mut layout = after("mark word 0x");
+    let word = u32::from_str_radix(layout.next().unwrap(), 16).unwrap();
+    assert_eq!(layout.next().unwrap(), format!("{:026b}", word >> 6));
+    assert_eq!(after("identityHashCode 0x").next(), after("\n45 ").next());
+}
+
+fn locks(jdk: &Jdk) {
+    let locks = r#"held by "main"; awaited by "#;
+    let both = [
+        r#"Pictures$Leaf# … {}"entering""#,
+        r#"ReentrantLock# … {}"parking""#,
+    ];
+    let both = both.map(|text| text.replace("{}", locks)).join(" … ");
+    converse(
+        jdk,
+        &["Pictures", "locks"],
+        &[("break zero", ""), ("c", ""), ("locks", &both)],
+    );
+}
+
+fn library_source(jdk: &Jdk) {
+    let script = [
+        ("break java.util.ArrayList.forEach", ""),
+        ("c", "Objects.requireNonNull(action);"),
+    ];
+    converse(jdk, &["Orchard"], &script);
 }
 
 fn mistakes(jdk: &Jdk) {
@@ -186,6 +341,16 @@ fn mistakes(jdk: &Jdk) {
                 "characters long at most",
             ),
             ("thread", "which thread?"),
+            ("c 160", "no point whose stops could be counted"),
+            ("finish 2", "`finish` takes no argument"),
+            ("bt many", "`many` is not a number"),
+            ("break 30 31", "`31` is too much"),
+            ("break 30 if", "write a comparison"),
+            ("break 30 if row = 1", "cannot have `=`"),
+            ("break 30 if row == \"open", "a quote is not closed"),
+            ("ignore 7 1", "no point 7"),
+            ("back", "0 earlier bytecodes"),
+            ("memory", "only under --schedule"),
             ("locals", "args"),
             ("help", "continue … layout"),
         ],

@@ -16,7 +16,7 @@ pub fn tests() -> Vec<Trial> {
         })
     });
     let others = [
-        test("trace::hello", hello),
+        test("trace::identity", identity),
         test("trace::json", values),
         test("trace::pattern_and_limit", pattern_and_limit),
         test("trace::oddities", oddities),
@@ -27,6 +27,7 @@ pub fn tests() -> Vec<Trial> {
     oracle
         .into_iter()
         .chain(others)
+        .chain(support::test_on_each_jdk("inspect::trace::hello", hello))
         .chain(support::test_on_each_jdk("inspect::trace::text", text))
         .collect()
 }
@@ -82,14 +83,28 @@ fn hello(jdk: &Jdk) {
         trace.lines().count() < 30 && !trace.contains('\x1b'),
         "{trace}"
     );
-    assert_eq!(trace.matches("javac -g").count(), 1);
+    assert!(!trace.contains("javac -g"), "{trace}");
     assert_in_order(
         &trace,
         &[
-            "→ Hello.main(local0=",
+            "→ Hello.main(args=",
             "System.out.println(",
             "0 getstatic System.out []",
             "← Hello.main",
+        ],
+    );
+}
+
+fn identity(jdk: &Jdk) {
+    assert_in_order(
+        &minijvm(jdk, &["--trace=identity", "Pictures", "identity"])
+            .run()
+            .stderr,
+        &[
+            "dup [String#2]",
+            r##""snow"#1, "snow"#2]"##,
+            r##""snow"#1, "snow"#1]"##,
+            "Integer(1000)#3, Integer(1000)#4]",
         ],
     );
 }
@@ -109,9 +124,9 @@ fn text(jdk: &Jdk) {
             "8 dmul [Orchard$Tree#2, 0L, 4.0, 1.5]",
             "← Orchard$Tree.grow returns true 10 pop [true]",
             "grade = 'A'",
-            "2 idiv [3, 0] ! throw ArithmeticException#8: / by zero ← Orchard.share throws",
-            "! catch ArithmeticException#8 at 97",
-            "[PrintStream#9, 'A', 7]",
+            "2 idiv [3, 0] ! throw ArithmeticException#10: / by zero ← Orchard.share throws",
+            "! catch ArithmeticException#10 at 97",
+            "[PrintStream#11, 'A', 7]",
         ],
     );
     assert_eq!(outcome.success(), "A 7\n");
