@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 /// The value of `java.vm.name`.
 pub const VM_NAME: &str = "minijvm 64-Bit VM";
@@ -43,6 +44,43 @@ pub struct Config {
     pub names_source_variables: bool,
     /// Leave out of a `NullPointerException`'s message what was null.
     pub plain_null_messages: bool,
+    pub compilation: Compilation,
+}
+
+/// What the properties, flags and beans say about the engine, which this crate does not know.
+#[derive(Debug, Default)]
+pub struct Compilation {
+    pub mode: ExecutionMode,
+    pub is_waited_for: bool,
+    pub is_printed: bool,
+    /// The limit on machine code, in bytes.
+    pub capacity: usize,
+    /// Gives the time spent so far.
+    pub clock: Option<fn() -> Duration>,
+}
+
+/// HotSpot's `-Xint`, `-Xmixed` and `-Xcomp`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum ExecutionMode {
+    Interpreted,
+    #[default]
+    Mixed,
+    Compiled,
+}
+
+impl ExecutionMode {
+    pub fn has_compiler(self) -> bool {
+        self != ExecutionMode::Interpreted
+    }
+
+    /// As `java.vm.info` gives it.
+    pub fn name(self) -> &'static str {
+        match self {
+            ExecutionMode::Interpreted => "interpreted mode",
+            ExecutionMode::Mixed => "mixed mode",
+            ExecutionMode::Compiled => "compiled mode",
+        }
+    }
 }
 
 impl Config {

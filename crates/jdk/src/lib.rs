@@ -38,7 +38,7 @@ pub mod tool_interface;
 
 pub use boot::run;
 pub use boot_classes::{BadImage, read_from_image};
-pub use config::{Assertions, Config, VM_NAME, config};
+pub use config::{Assertions, Compilation, Config, ExecutionMode, VM_NAME, config};
 pub use extension::{EXTENSIONS, Extension};
 pub use jni::embedding;
 pub use library::ClassLibrary;

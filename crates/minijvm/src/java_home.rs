@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use classfile::{ClassFile, Constant};
+use jdk::ExecutionMode;
 
 use crate::options::VersionStyle;
 use crate::output::{print, tell};
@@ -106,8 +107,8 @@ impl Jdk {
         field(&self.release, "JAVA_VERSION").unwrap_or_default()
     }
 
-    pub fn print_version(&self, style: VersionStyle) -> Result<()> {
-        let text = self.version_text(style);
+    pub fn print_version(&self, style: VersionStyle, mode: ExecutionMode) -> Result<()> {
+        let text = self.version_text(style, mode);
         match style {
             VersionStyle::Classic | VersionStyle::ClassicFull => tell(&text),
             VersionStyle::Modern | VersionStyle::ModernFull => {
@@ -118,7 +119,7 @@ impl Jdk {
     }
 
     /// The three lines of `java -version`. Scripts read the JDK's version from the first.
-    fn version_text(&self, style: VersionStyle) -> String {
+    fn version_text(&self, style: VersionStyle, mode: ExecutionMode) -> String {
         let number = self.version_number();
         let build = field(&self.release, "JAVA_RUNTIME_VERSION").unwrap_or(number);
         // Only the build's name has the tag of a pre-release, as in 21.0.2-ea+7.
@@ -135,9 +136,9 @@ impl Jdk {
         let date = field(&self.release, "JAVA_VERSION_DATE")
             .map(|date| format!(" {date}"))
             .unwrap_or_default();
-        let ours = env!("CARGO_PKG_VERSION");
+        let (ours, mode) = (env!("CARGO_PKG_VERSION"), mode.name());
         format!(
-            "{first}{date}\nOpenJDK Runtime Environment (build {build})\nminijvm {ours} (64-Bit, interpreted mode)"
+            "{first}{date}\nOpenJDK Runtime Environment (build {build})\nminijvm {ours} (64-Bit, {mode})"
         )
     }
 }
@@ -259,7 +260,7 @@ mod tests {
         let jdk = Jdk::at(home.path()).unwrap();
         assert_eq!(jdk.version, 21);
         assert!(
-            jdk.version_text(VersionStyle::Classic)
+            jdk.version_text(VersionStyle::Classic, ExecutionMode::Mixed)
                 .starts_with("openjdk version \"21.0.2\" 2024-01-16\n")
         );
     }

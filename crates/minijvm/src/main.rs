@@ -41,7 +41,9 @@ fn execute() -> Result<()> {
         Action::FullHelp => print(help::full),
         Action::ManPage => print(help::man_page),
         Action::Completions(shell) => print(|out| help::completions(*shell, out)),
-        Action::Version(style) => find_jdk(&options)?.print_version(*style),
+        Action::Version(style) => {
+            find_jdk(&options)?.print_version(*style, options.execution_mode())
+        }
         Action::MakeHome(folder) => {
             let home = make_home::make(folder, &find_jdk(&options)?)?;
             print(|out| {

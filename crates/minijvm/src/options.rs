@@ -25,8 +25,8 @@ pub struct Options {
     pub show_version: Option<VersionStyle>,
 
     pub engine: interpreter::Mode,
-    /// Set by `-Xint`, which leaves the plain engine as it is.
-    pub only_interprets: bool,
+    /// The last of `-Xint`, `-Xmixed` and `-Xcomp`. They leave the plain engine as it is.
+    pub execution: jdk::ExecutionMode,
     pub tiering: interpreter::Tiering,
     pub code_cache: Option<usize>,
     pub vm: runtime::Options,
@@ -119,7 +119,7 @@ pub enum Action {
     },
     /// Print the class files named by `main` and `arguments`.
     Dump,
-    /// Print the main class's methods with their fused translation, which takes a running VM.
+    /// Print what a class's methods, or those of one name, are translated into. That takes a VM.
     DumpCode(interpreter::Stage),
     /// Start a VM, for what it reports or checks as it does, and end it.
     Boot,

@@ -108,6 +108,7 @@ pub(crate) fn create_vm(options: &mut Options, jdk: &Jdk) -> Result<VmStack> {
         java_home: jdk.home.clone(),
         names_source_variables: options.inspect.shows_variables(),
         java_version: jdk.version_number().into(),
+        compilation: options.compilation(),
         ..std::mem::take(&mut options.library)
     })?;
     jdk::crash::install();
@@ -174,7 +175,7 @@ fn act(cx: &mut Thread, options: &Options, jdk: &Jdk) -> Throws<Result<()>> {
         Action::DumpCode(stage) => return dump_code(cx, main, *stage),
         Action::ListModules => queries::list_modules(cx)?,
         Action::DescribeModule(name) => queries::describe_module(cx, name)?,
-        Action::Version(style) => return Ok(jdk.print_version(*style)),
+        Action::Version(style) => return Ok(jdk.print_version(*style, options.execution_mode())),
         _ => {}
     }
     Ok(Ok(()))
@@ -188,7 +189,7 @@ fn print_reports(options: &Options, jdk: &Jdk) -> Result<()> {
         output::print(|out| write!(out, "{}", flags::table()))?;
     }
     match options.show_version {
-        Some(style) => jdk.print_version(style),
+        Some(style) => jdk.print_version(style, options.execution_mode()),
         None => Ok(()),
     }
 }

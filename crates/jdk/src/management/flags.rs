@@ -74,6 +74,7 @@ impl Display for Flag {
 fn switches() -> Vec<(&'static str, bool)> {
     let (config, options, heap) = (config(), &vm().options, vm().heap.config());
     vec![
+        ("BackgroundCompilation", !config.compilation.is_waited_for),
         ("CompactStrings", true),
         ("CrashOnOutOfMemoryError", config.crash_on_out_of_memory),
         ("DisableExplicitGC", config.disable_explicit_gc),
@@ -83,12 +84,14 @@ fn switches() -> Vec<(&'static str, bool)> {
             config.heap_dump_on_out_of_memory,
         ),
         ("MaxFDLimit", !config.keep_open_file_limit),
+        ("PrintCompilation", config.compilation.is_printed),
         ("ReduceSignalUsage", config.reduce_signal_usage),
         (
             "ShowCodeDetailsInExceptionMessages",
             !config.plain_null_messages,
         ),
         ("ShowHiddenFrames", options.show_hidden_frames),
+        ("UseCompiler", config.compilation.mode.has_compiler()),
         ("UseCompressedClassPointers", true),
         ("UseCompressedOops", true),
         ("UseContainerSupport", !config.ignore_container),
@@ -138,6 +141,7 @@ fn numbers() -> Vec<(&'static str, usize)> {
             "PretenureSizeThreshold",
             heap.pretenure_threshold.unwrap_or(0),
         ),
+        ("ReservedCodeCacheSize", config().compilation.capacity),
         ("SurvivorRatio", heap.survivor_ratio.unwrap_or(8)),
         ("TLABSize", heap.tlab_size.unwrap_or(0)),
         ("ThreadStackSize", options.stack_size >> 10),
@@ -221,7 +225,9 @@ pub fn set(name: &str, value: &str) -> Result<(), String> {
 
 /// Whether the command line sets the flag.
 fn is_given(name: &str) -> bool {
-    const SHORT: [(&str, &str); 6] = [
+    const SHORT: [(&str, &str); 8] = [
+        ("-Xbatch", "BackgroundCompilation"),
+        ("-Xmaxjitcodesize", "ReservedCodeCacheSize"),
         ("-Xmx", "MaxHeapSize"),
         ("-Xms", "InitialHeapSize"),
         ("-Xmn", "NewSize"),

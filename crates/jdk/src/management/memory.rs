@@ -167,15 +167,18 @@ impl Pool {
 }
 
 fn method_area(content: Content, used: usize) -> Usage {
-    if content == Content::Metadata {
-        outside_heap(used, vm().options.max_metaspace)
-    } else {
-        outside_heap(used, None)
-    }
+    let compilation = &crate::config().compilation;
+    let limit = match content {
+        Content::Metadata => vm().options.max_metaspace,
+        Content::Code if compilation.mode.has_compiler() => Some(compilation.capacity),
+        Content::Code => None,
+    };
+    outside_heap(used, limit)
 }
 
 fn outside_heap(used: usize, limit: Option<usize>) -> Usage {
-    // `MemoryUsage` shows this as -1, and refuses more than the limit, which the JDK's classes may pass.
+    // `MemoryUsage` shows this as -1, and refuses more than the limit. The JDK's classes and the
+    // interpreter's translations may pass theirs.
     let max = limit.unwrap_or(usize::MAX);
     Usage {
         initial: 0,

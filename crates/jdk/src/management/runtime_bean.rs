@@ -1,4 +1,4 @@
-//! `VMManagementImpl`: the counters and switches behind the runtime, class-loading and thread beans.
+//! `VMManagementImpl`: the counters and switches behind the runtime, compilation and other beans.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -24,6 +24,7 @@ natives! {
         "getVmArguments0" => |cx: &mut Thread| new_texts(cx, &crate::config().vm_arguments),
         "getStartupTime" => |_: &mut Thread| start_time(),
         "getUptime0" => |_: &mut Thread| vm().now().as_millis() as i64,
+        "getTotalCompileTime" => |_: &mut Thread| crate::config().compilation.clock.map_or(0, |spent| spent().as_millis() as i64),
         "getTotalThreadCount" => |_: &mut Thread| threads::census().started as i64,
         "getPeakThreadCount" => |_: &mut Thread| threads::census().peak as i32,
         "getLiveThreadCount" => |_: &mut Thread| threads::census().live as i32,
@@ -53,6 +54,7 @@ pub fn start_time() -> i64 {
 fn init_optional_support(cx: &mut Thread) -> Throws<()> {
     let class = class!("sun/management/VMManagementImpl").get(cx)?;
     let supported = [
+        "compTimeMonitoringSupport",
         "threadContentionMonitoringSupport",
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",

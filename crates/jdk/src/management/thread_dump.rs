@@ -75,8 +75,9 @@ impl fmt::Display for Dump<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(
             f,
-            "Full thread dump minijvm ({} interpreted mode):\n",
-            env!("CARGO_PKG_VERSION")
+            "Full thread dump minijvm ({} {}):\n",
+            env!("CARGO_PKG_VERSION"),
+            crate::config().compilation.mode.name()
         )?;
         for thread in &self.threads {
             self.header(f, thread)?;

@@ -97,10 +97,14 @@ fn fixed_properties() -> Vec<(&'static str, OsString)> {
         ("java.vm.name", crate::VM_NAME.into()),
         ("java.vm.vendor", "minijvm".into()),
         ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
-        ("java.vm.info", "interpreted mode".into()),
+        ("java.vm.info", config.compilation.mode.name().into()),
         ("java.vm.compressedOopsMode", "Zero based".into()),
         ("jdk.debug", "release".into()),
     ];
+    // The JDK has a compilation bean only if this is set.
+    if config.compilation.mode.has_compiler() {
+        fixed.push(("sun.management.compiler", "minijvm Cranelift".into()));
+    }
     let appended = boot_classes().appended_paths();
     if !appended.is_empty() {
         fixed.push(("jdk.boot.class.path.append", appended.join(":".as_ref())));

@@ -17,6 +17,7 @@ use interpreter::Mode as Engine;
 
 use self::report::Row;
 use crate::command_line::ENGINES;
+use crate::engine::available;
 use crate::options::Options;
 use crate::output;
 
@@ -26,7 +27,7 @@ const DEFAULT_RUNS: usize = 5;
 pub struct Config {
     /// Each as `Class.method`.
     pub methods: Vec<String>,
-    /// If empty, the one that `--engine` names.
+    /// If empty, the one that `--engine` and `-Xint` choose.
     pub engines: Vec<Engine>,
     pub runs: Option<usize>,
     pub as_json: bool,
@@ -93,13 +94,15 @@ impl Assignment {
 
 pub fn compare(options: &Options) -> Result<()> {
     let config = &options.bench;
-    let engines = match &config.engines[..] {
-        [] => &[options.engine],
-        engines => engines,
-    };
+    // Each row is named for the engine that really runs.
+    let mut engines: Vec<_> = config.engines.iter().copied().map(available).collect();
+    engines.dedup();
+    if engines.is_empty() {
+        engines.push(options.mode());
+    }
     let mut rows = Vec::new();
     for (index, method) in config.methods.iter().enumerate() {
-        for engine in engines {
+        for engine in &engines {
             rows.push((index, *engine, Row::new(method, name_of(*engine))));
         }
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use heap::OldGeneration;
 use inspect::{Format, Pattern};
 use interpreter::{Mode as Engine, Stage};
+use jdk::ExecutionMode;
 use jvmti::Agent;
 use runtime::Verify;
 
@@ -50,6 +51,11 @@ pub static GROUPS: &[Group] = &[
     Group {
         title: "The process",
         flags: PROCESS,
+        are_vm_arguments: true,
+    },
+    Group {
+        title: "The compiler",
+        flags: COMPILER,
         are_vm_arguments: true,
     },
     Group {
@@ -271,6 +277,19 @@ static PROCESS: &[Flag] = rows! { |o, v|
     ["-Xshare:off"] Bare, "Load no class ahead of need, and keep no cache" => o.no_preloading = true;
 };
 
+static COMPILER: &[Flag] = rows! { |o, v|
+    ["-Xint"] Bare, common "Only interpret: --engine=fused, unless it is plain" => o.execution = ExecutionMode::Interpreted;
+    ["-Xmixed"] Bare, "Interpret, and compile hot methods (the default)" => o.execution = ExecutionMode::Mixed;
+    ["-Xcomp"] Bare, common "For tests: compile each method at its first call, and wait for that"
+        => o.execution = ExecutionMode::Compiled;
+    ["UseCompiler"] Toggle, "With -, the same as -Xint" => if !v.is_on() { o.execution = ExecutionMode::Interpreted };
+    ["-Xbatch"] Bare, "Wait for each compilation" => o.tiering.waits = true;
+    ["BackgroundCompilation"] Toggle, "With -, the same as -Xbatch" => o.tiering.waits = !v.is_on();
+    ["PrintCompilation"] Toggle, "Print a line for each method that is optimized or compiled" => o.tiering.prints = v.is_on();
+    ["-XX:ReservedCodeCacheSize=", "-Xmaxjitcodesize"] Attached("SIZE"), "The limit on machine code (default: 240m)"
+        => o.code_cache = Some(v.size()?);
+};
+
 static AGENTS: &[Flag] = rows! { |o, v|
     ["-javaagent:"] Attached("JAR[=OPTIONS]"), "Run a Java agent before the program" => add_agent(o, Agent::java(v.0));
     ["-agentlib:"] Attached("NAME[=OPTIONS]"), "Load a native agent by name; jdwp is the one for debuggers"
@@ -312,22 +331,14 @@ static MEMORY_MODEL: &[Flag] = rows! { |o, v|
 };
 
 static INSIDE: &[Flag] = rows! { |o, v|
-    ["--dump"] Optional('=', "ir|fused|compiled"), common "Print class files instead of running, or what their bytecode becomes"
+    ["--dump"] Optional('=', "ir|fused|compiled"), common "Print class files, or what the bytecode of a CLASS[.METHOD] becomes"
         => o.action = v.choice(None, STAGES)?.map_or(Action::Dump, Action::DumpCode);
     ["--engine"] Separate("compiled|fused|plain"), common "compiled (the default) adds machine code to the fused interpreter"
-        => o.engine = v.one_of(ENGINES)?;
-    ["-Xint"] Bare, common "Only interpret: --engine=fused, unless it is plain" => o.only_interprets = true;
-    ["-Xmixed"] Bare, "Undo -Xint and -Xcomp" => (o.only_interprets, o.tiering) = (false, Default::default());
-    ["-Xcomp"] Bare, "For tests: compile each method at its first call, and wait for that"
-        => (o.only_interprets, o.tiering.threshold, o.tiering.waits) = (false, Some(1), true);
-    ["-Xbatch"] Bare, "Wait for each compilation" => o.tiering.waits = true;
+        => o.choose_engine(v.one_of(ENGINES)?);
     ["--compile-threshold"] Separate("N"), "For tests: optimize or compile a method after about N calls"
         => o.tiering.threshold = Some(v.number(1..=1 << 16)?);
     ["--forced-exits"] Separate("N"), "For tests: deoptimize at one in N of the places where that can happen"
         => o.tiering.forced_exits = Some(v.number(1..=u32::MAX)?);
-    ["PrintCompilation"] Toggle, "Print a line for each method that is optimized or compiled" => o.tiering.prints = v.is_on();
-    ["-XX:ReservedCodeCacheSize=", "-Xmaxjitcodesize"] Attached("SIZE"), "The limit on machine code (default: 240m)"
-        => o.code_cache = Some(v.size()?);
     ["--bench-run"] Separate("TASK"), "What --bench passes to each VM that it starts"
         => o.bench.assignment = Some(Assignment::parse(v.text()?).context("this flag is for --bench to give")?);
     ["--old-gen"] Separate("compact|sweep"), "How the old generation is collected (default: compact)"

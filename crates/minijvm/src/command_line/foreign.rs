@@ -50,8 +50,11 @@ pub fn judge(flag: &str) -> Verdict {
     if let Some(lack) = lack(REFUSED) {
         return Verdict::Refuse(lack);
     }
-    if flag.starts_with("-XX:") && !is_listed(flag, HOTSPOT_FLAGS) {
-        return Verdict::Unknown;
+    if let Some(setting) = flag.strip_prefix("-XX:") {
+        let has_value = setting.starts_with(['+', '-']) || setting.contains(['=', ':']);
+        if !has_value || !is_listed(flag, HOTSPOT_FLAGS) {
+            return Verdict::Unknown;
+        }
     }
     match lack(WARNED_OF) {
         // Turning off what is not there is no loss.

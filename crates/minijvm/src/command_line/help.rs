@@ -179,6 +179,9 @@ pub(super) fn unknown_flag(word: &str) -> String {
         .filter(|&(distance, _)| distance <= typed.len().div_ceil(4) && distance < typed.len())
         .min_by_key(|&(distance, _)| distance);
     match best {
+        Some((_, usage)) if usage == word => {
+            format!("{word} sets nothing\nhelp: put + or - before the name, or =VALUE after it")
+        }
         Some((_, usage)) => format!("unknown flag {word}\nhelp: did you mean `{usage}`?"),
         None => format!("unknown flag {word}\nhelp: `minijvm --help-extra` lists every flag"),
     }

@@ -240,7 +240,7 @@ fn check_program(mut options: Options) -> Result<Options> {
             chosen = *methods
                 .get(run.method)
                 .context("--bench-run names no method")?;
-            options.engine = run.engine;
+            options.choose_engine(run.engine);
         }
         (options.main, options.method) = (chosen.0.into(), chosen.1.into());
         options.bench.methods = methods

@@ -81,6 +81,32 @@ fn module_flags_become_numbered_properties() {
 }
 
 #[test]
+#[cfg(feature = "compiler")]
+fn the_last_flag_chooses_the_engine() {
+    use interpreter::Mode::{Compiled, Fused, Plain};
+    for (flags, engine, mode, threshold) in [
+        ("", Compiled, "mixed", None),
+        ("-Xint", Fused, "interpreted", None),
+        ("-XX:-UseCompiler", Fused, "interpreted", None),
+        ("--engine=fused", Fused, "interpreted", None),
+        ("--engine=plain -Xmixed", Plain, "interpreted", None),
+        ("-Xint --engine=compiled", Compiled, "mixed", None),
+        ("-Xint -Xcomp", Compiled, "compiled", Some(1)),
+        ("-Xcomp -Xint", Fused, "interpreted", None),
+        ("-Xcomp -Xmixed", Compiled, "mixed", None),
+        ("--compile-threshold=8 -Xmixed", Compiled, "mixed", Some(8)),
+    ] {
+        let options = options(&format!("{flags} Main"));
+        let settings = options.engine_settings();
+        assert_eq!(settings.mode, engine, "{flags}");
+        assert_eq!(settings.tiering.threshold, threshold, "{flags}");
+        assert_eq!(options.execution_mode().name(), format!("{mode} mode"));
+    }
+    let run = options("--bench-run=0,compiled,false,record -Xint --bench Fib.fib");
+    assert_eq!(run.mode(), Compiled);
+}
+
+#[test]
 fn memory_flags() {
     let options = options(
         "-Xmx1g -Xmx64M -Xms8192k -Xss512k -XX:-UseTLAB -XX:MaxDirectMemorySize=1k --old-gen sweep Main",
@@ -237,13 +263,17 @@ fn mistakes_name_the_cause() {
         ("-Xmx12q Main", "`12q` is not a size"),
         ("-Xmx99999999999999999999g Main", "is not a size"),
         ("-Xmx512 Main", "counts bytes"),
-        ("--engine=fast Main", "expected one of: fused, plain"),
+        (
+            "--engine=fast Main",
+            "expected one of: compiled, fused, plain",
+        ),
         ("--gc-stress=0 Main", "expected a number from 1"),
         ("--egnine=plain Main", "did you mean `--engine"),
         ("-xmx64m Main", "did you mean `-Xmx"),
         ("--jar app.jar", "did you mean `-jar`"),
         ("-XX:+UseG1CG Main", "did you mean `-XX:UseG1GC`"),
         ("-XX:UseTLAB Main", "did you mean `-XX:[+-]UseTLAB`"),
+        ("-XX:UseG1GC Main", "put + or - before the name"),
         (
             "-Xbootclasspath:a.jar Main",
             "-Xbootclasspath:a.jar is not supported",

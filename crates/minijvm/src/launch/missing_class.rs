@@ -14,23 +14,37 @@ use super::{class_file, jar, names_in};
 use crate::java_home::Jdk;
 use crate::options::Options;
 
-pub fn check(options: &Options, jdk: &Jdk, class_path: &OsStr) -> Result<()> {
-    let name = options.main.to_string_lossy().replace('/', ".");
+pub fn check(options: &Options, jdk: &Jdk, given: &OsStr, class_path: &OsStr) -> Result<()> {
+    let name = given.to_string_lossy().replace('/', ".");
     ensure!(
         !name.starts_with('.'),
         "{} is a path, not a class's name\nhelp: give a name such as app.Main, or a path that ends in .class or .java",
-        options.main.display()
+        given.display()
     );
     let entries: Vec<PathBuf> = env::split_paths(class_path).collect();
     if !is_missing(options, jdk, &name, &entries)? {
         return Ok(());
     }
     check_readable(&place_of(&name), &entries)?;
-    let advice = advice(options.main.as_ref(), &place_of(&name), &entries);
+    let advice = advice(given.as_ref(), &place_of(&name), &entries);
     bail!(
         "cannot find the class {name} on the class path `{}`\nhelp: {advice}",
         class_path.display()
     )
+}
+
+/// The same for a name that may also be `Class.method`.
+pub fn check_class_or_method(options: &Options, jdk: &Jdk, class_path: &OsStr) -> Result<()> {
+    let as_class = check(options, jdk, &options.main, class_path);
+    let name = options.main.to_string_lossy();
+    let (Err(_), Some((class, last))) = (&as_class, name.rsplit_once('.')) else {
+        return as_class;
+    };
+    match check(options, jdk, class.as_ref(), class_path) {
+        // Neither is there, so Java's conventions tell which was meant.
+        Err(_) if last.starts_with(char::is_uppercase) || class.is_empty() => as_class,
+        as_method => as_method,
+    }
 }
 
 /// The same for the class that a jar's manifest names.

@@ -39,7 +39,7 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
     }
     ensure!(
         options.mode == LaunchMode::Class || options.action == Action::Run,
-        "--call, --bench and --dump=fused need a compiled class, not a source file, jar or module\n\
+        "--call, --bench and --dump=STAGE need a compiled class, not a source file, jar or module\n\
          help: name the class, and with -cp the folder or jar that holds it"
     );
     let class_path = match options.mode {
@@ -50,7 +50,11 @@ pub fn prepare(options: &mut Options, jdk: &Jdk) -> Result<()> {
         }
         LaunchMode::Class => {
             let class_path = given_path.unwrap_or(".".into());
-            missing_class::check(options, jdk, &class_path)?;
+            if let Action::DumpCode(_) = options.action {
+                missing_class::check_class_or_method(options, jdk, &class_path)?;
+            } else {
+                missing_class::check(options, jdk, &options.main, &class_path)?;
+            }
             class_path
         }
         LaunchMode::Jar => {

@@ -7,6 +7,7 @@ mod agents;
 mod ant;
 mod attach;
 mod cases;
+mod compiling;
 mod dumps;
 mod engines;
 mod extremes;
@@ -32,6 +33,7 @@ fn main() -> std::process::ExitCode {
     let modules = [
         mistakes::tests,
         launcher::tests,
+        compiling::tests,
         process::tests,
         home::tests,
         attach::tests,

@@ -49,7 +49,7 @@ pub struct ClassSpace {
     /// The offset of the first record never used, and the class words of freed ones.
     free: Mutex<(usize, Vec<u32>)>,
     gauges: [Gauge; 2],
-    /// The bootstrap loader's share, which is outside the limit, as HotSpot's class-data archive is.
+    /// The bootstrap loader's metadata, which is outside the limit, as HotSpot's class-data archive is.
     boot: AtomicUsize,
     unloadable: AtomicUsize,
     collect_above: AtomicUsize,
@@ -133,7 +133,7 @@ impl ClassSpace {
     pub(crate) fn charge(&self, arena: &Arena, content: Content, bytes: usize) {
         let Gauge { used, peak } = self.gauge(content);
         peak.fetch_max(used.fetch_add(bytes, Relaxed) + bytes, Relaxed);
-        if arena.is_boot {
+        if arena.is_boot && content == Content::Metadata {
             self.boot.fetch_add(bytes, Relaxed);
         } else if !arena.is_permanent() {
             self.unloadable.fetch_add(bytes, Relaxed);
@@ -157,7 +157,9 @@ impl ClassSpace {
     pub(crate) fn has_room(&self, bytes: usize) -> bool {
         // The margin is for the classes that other threads have reserved but not yet placed.
         let has_record = self.record_bytes() < self.memory.len() - (16 << 20);
-        let limited = self.used().saturating_sub(self.boot.load(Relaxed));
+        // Code does not count, or how hot a program runs would decide whether its classes fit.
+        let metadata = self.gauge(Content::Metadata).used();
+        let limited = metadata.saturating_sub(self.boot.load(Relaxed));
         has_record
             && vm()
                 .options

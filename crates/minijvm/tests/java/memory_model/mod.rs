@@ -177,7 +177,7 @@ fn explore(jdk: &Jdk, example: &str, expected: &[&str]) {
         expected
     );
     for (text, flag) in outcomes {
-        for engine in ["fused", "plain"] {
+        for engine in ["compiled", "fused", "plain"] {
             let replay = run(jdk, &format!("{flag} --engine={engine}"), example);
             assert_eq!(
                 (replay.stdout + &replay.stderr).trim_end(),
