@@ -35,7 +35,7 @@ test *args:
 lint:
     .ci/lint
 
-# Time both engines beside HotSpot: all kernels, one kernel or group, or your own .java or .class file
+# Time the three engines beside HotSpot: all kernels, one kernel or group, or your own .java or .class file
 bench *args:
     BENCH_FROM={{ quote(invocation_directory()) }} cargo bench --quiet -p minijvm --bench table -- "$@"
 

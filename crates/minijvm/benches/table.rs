@@ -1,4 +1,4 @@
-//! `just bench`: whole-process times on both engines and on HotSpot, side by side.
+//! `just bench`: whole-process times on the three engines and on HotSpot, side by side.
 //!
 //! With no arguments it runs every kernel in `benches/`. Otherwise the arguments are a kernel's or
 //! a group's name, a `.java` or `.class` file, or a `java` command line such as `-cp out Main`.
@@ -8,11 +8,11 @@
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod support;
 
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -22,6 +22,8 @@ const GROUPS: [&str; 7] = [
     "loops", "library", "heap", "threads", "ciphers", "cliffs", "startup",
 ];
 const RUNS: usize = 3;
+/// The three engines, and HotSpot without and with its compilers.
+const VMS: usize = 5;
 
 struct Program {
     label: String,
@@ -36,18 +38,18 @@ fn main() -> Result<()> {
     let programs = programs(&words)?;
 
     println!(
-        "JDK {}, best of {RUNS} runs, in seconds. A ratio above 1 means fused is faster.\n",
+        "JDK {}, best of {RUNS} runs, in seconds. A ratio above 1 means minijvm is faster.\n",
         support::newest_jdk().version
     );
     println!(
-        "| {:24} |   plain |   fused | java -Xint |    java | vs -Xint | vs java |",
+        "| {:24} |   plain |   fused | compiled | java -Xint |    java | fused vs -Xint | compiled vs java |",
         "program"
     );
     println!(
-        "|{:-<26}|--------:|--------:|-----------:|--------:|---------:|--------:|",
+        "|{:-<26}|--------:|--------:|---------:|-----------:|--------:|---------------:|-----------------:|",
         ""
     );
-    let mut logarithms = [0.0; 4];
+    let mut logarithms = [0.0; VMS];
     for program in &programs {
         let seconds = time(program)?;
         print_row(&program.label, seconds);
@@ -65,11 +67,11 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn print_row(label: &str, [plain, fused, xint, java]: [f64; 4]) {
+fn print_row(label: &str, [plain, fused, compiled, xint, java]: [f64; VMS]) {
     println!(
-        "| {label:24} | {plain:7.3} | {fused:7.3} | {xint:10.3} | {java:7.3} | {:8.2} | {:7.2} |",
+        "| {label:24} | {plain:7.3} | {fused:7.3} | {compiled:8.3} | {xint:10.3} | {java:7.3} | {:14.2} | {:16.2} |",
         xint / fused,
-        java / fused
+        java / compiled
     );
 }
 
@@ -89,9 +91,19 @@ fn programs(words: &[OsString]) -> Result<Vec<Program>> {
     for group in GROUPS {
         for source in support::java_files_in(support::in_project("benches").join(group)) {
             let class = support::stem(&source);
-            if name.is_none_or(|name| name == group || name == &class) {
-                kernels.push((format!("{group}/{class}"), class, Unit::new([source])));
+            if name.is_some_and(|name| name != group && name != &class) {
+                continue;
             }
+            let release = release_of(&source)?;
+            if release > support::newest_jdk().version {
+                eprintln!("warning: {class} is left out: it needs JDK {release}");
+                continue;
+            }
+            let unit = Unit {
+                release,
+                ..Unit::new([source])
+            };
+            kernels.push((format!("{group}/{class}"), class, unit));
         }
     }
     let Some(file) = name.filter(|_| kernels.is_empty()) else {
@@ -121,8 +133,22 @@ fn programs(words: &[OsString]) -> Result<Vec<Program>> {
             }]);
         }
     };
-    let (root, class) = minijvm::launch::locate(&class_file)?;
+    let jdk = minijvm::java_home::Jdk::find(Some(&support::newest_jdk().home), None)?;
+    let (root, class) = minijvm::launch::locate(&class_file, &jdk)?;
     Ok(vec![program(support::stem(file), &root, &class)])
+}
+
+/// A kernel that needs more than JDK 17 starts with a line such as `// jdk: 21`.
+fn release_of(source: &Path) -> Result<u32> {
+    let text = fs::read_to_string(source)?;
+    match text
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("// jdk: "))
+    {
+        Some(version) => Ok(version.parse()?),
+        None => Ok(17),
+    }
 }
 
 fn find(folder: &Path, name: &str) -> Option<PathBuf> {
@@ -136,7 +162,7 @@ fn find(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 /// The best time on each VM. The VMs take turns, so that a busy spell slows all of them.
-fn time(program: &Program) -> Result<[f64; 4]> {
+fn time(program: &Program) -> Result<[f64; VMS]> {
     let jdk = support::newest_jdk();
     let with = |mut vm: Command, flags: &[&str]| {
         vm.args(flags).args(&program.arguments);
@@ -145,10 +171,11 @@ fn time(program: &Program) -> Result<[f64; 4]> {
     let mut vms = [
         with(jdk.minijvm(), &["--engine=plain"]),
         with(jdk.minijvm(), &["--engine=fused"]),
+        with(jdk.minijvm(), &["--engine=compiled"]),
         with(jdk.hotspot(), &["-Xint", "-XX:+UseSerialGC"]),
         with(jdk.hotspot(), &[]),
     ];
-    let (mut best, mut outputs) = ([f64::INFINITY; 4], Vec::new());
+    let (mut best, mut outputs) = ([f64::INFINITY; VMS], Vec::new());
     for index in (0..vms.len()).cycle().take(RUNS * vms.len()) {
         let start = Instant::now();
         let outcome = vms[index].run();

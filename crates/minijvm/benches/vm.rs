@@ -1,4 +1,4 @@
-//! `cargo bench`: interpreter loops on both engines, allocation and class loading.
+//! `cargo bench`: loops and allocation on the three engines, and class loading.
 //!
 //! Each sample runs the built executable. The loops time themselves, which leaves start-up out.
 
@@ -10,6 +10,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use criterion::{Bencher, Criterion, SamplingMode, criterion_group, criterion_main};
+use minijvm::command_line::ENGINES;
 
 use crate::support::{Run, Unit};
 
@@ -34,11 +35,11 @@ fn time_loop(bencher: &mut Bencher, name: &str, engine: &str) {
     });
 }
 
-fn loops(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("loops");
+fn on_each_engine(criterion: &mut Criterion, title: &str, names: &[&str]) {
+    let mut group = criterion.benchmark_group(title);
     group.sampling_mode(SamplingMode::Flat);
-    for name in ["fib", "sieve", "hash", "orbit", "interface_calls"] {
-        for engine in ["plain", "fused"] {
+    for name in names {
+        for (engine, _) in ENGINES {
             group.bench_function(format!("{name}/{engine}"), |bencher| {
                 time_loop(bencher, name, engine)
             });
@@ -46,23 +47,24 @@ fn loops(criterion: &mut Criterion) {
     }
 }
 
+fn loops(criterion: &mut Criterion) {
+    let names = ["fib", "sieve", "hash", "orbit", "interface_calls"];
+    on_each_engine(criterion, "loops", &names);
+}
+
 fn allocation(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("allocation");
-    group.sampling_mode(SamplingMode::Flat);
-    for name in ["short_lived", "surviving"] {
-        group.bench_function(name, |bencher| time_loop(bencher, name, "fused"));
-    }
+    on_each_engine(criterion, "allocation", &["short_lived", "surviving"]);
 }
 
 fn class_loading(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("class_loading");
     group.sampling_mode(SamplingMode::Flat);
     group.bench_function("define_class", |bencher| {
-        time_loop(bencher, "define_class", "fused")
+        time_loop(bencher, "define_class", "compiled")
     });
     // Nearly all of these programs' time goes into loading the JDK's classes.
     for name in ["Hello", "StreamSummary"] {
-        let mut command = program(&format!("benches/startup/{name}.java"), "fused");
+        let mut command = program(&format!("benches/startup/{name}.java"), "compiled");
         group.bench_function(name, |bencher| bencher.iter(|| command.run().success()));
     }
 }

@@ -14,8 +14,7 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-use self::class_file::locate;
-pub use self::class_file::with_class_file;
+pub use self::class_file::{locate, with_class_file};
 use crate::java_home::Jdk;
 use crate::options::{Action, LaunchMode, Options};
 
