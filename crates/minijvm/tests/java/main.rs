@@ -25,6 +25,7 @@ mod process;
 mod programs;
 mod start_up;
 mod support;
+mod tour;
 
 fn main() -> std::process::ExitCode {
     if let Some(home) = std::env::var_os(natives::LIST_FOR) {
@@ -34,6 +35,7 @@ fn main() -> std::process::ExitCode {
         mistakes::tests,
         launcher::tests,
         compiling::tests,
+        tour::tests,
         process::tests,
         home::tests,
         attach::tests,
