@@ -1,4 +1,4 @@
-//! What the launcher and the beans say about the compiler, and what `--dump` shows of each stage.
+//! What the launcher and the beans say about the compiler, and what the tools show of each stage.
 
 use std::process::Command;
 
@@ -15,6 +15,7 @@ pub fn tests() -> Vec<Trial> {
         support::test("compiling::modes", modes),
         support::test("compiling::bench_rows", bench_rows),
         support::test("compiling::metaspace", code_takes_no_room_from_classes),
+        support::test("compiling::stepper", the_stepper_stops_in_a_hot_loop),
         support::test("compiling::dump", dump),
         support::test("compiling::dump_mistakes", dump_mistakes),
     ]);
@@ -78,6 +79,20 @@ fn code_takes_no_room_from_classes() {
     let interpreted = fitting("--engine=plain");
     assert!(interpreted > 20, "{interpreted}");
     assert_eq!(fitting("-Xbatch"), interpreted);
+}
+
+fn the_stepper_stops_in_a_hot_loop() {
+    let mut vm = support::newest_jdk().minijvm();
+    let commands = "break HotLoop.halfway\ncontinue\nbreak Arrays.setAll@7\ncontinue\nquit\n";
+    let session = with_classes(&mut vm, "-Xbatch -XX:+PrintCompilation --step app.HotLoop")
+        .run_with_input(commands)
+        .stdout;
+    let (before, stop) = session.split_once("Breakpoint 2").expect(&session);
+    assert!(before.contains("Arrays.setAll (given up)"), "{session}");
+    assert!(
+        stop.contains("int[100000]") && stop.contains(" 50001\n"),
+        "{stop}"
+    );
 }
 
 fn dump() {
