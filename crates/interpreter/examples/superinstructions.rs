@@ -1,5 +1,5 @@
 //! Chooses superinstructions from the counts of a `census` build, and prints the rows of
-//! `src/ops/superinstructions.in`. Takes the number of rows, then one census file per program.
+//! `src/threaded/handlers/superinstructions.in`. Takes the number of rows, then one census file per program.
 //!
 //! It greedily adds the sequences that save the most dispatches. Each program weighs the same, and
 //! a sequence counts for less the more its savings come from a single one, so that the table fits
@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap as HashMap, FxHashSet};
 
-/// As in `ops::superinstructions`.
+/// As in `threaded::handlers::superinstructions`.
 const LONGEST: usize = 4;
 const PER_ROUND: usize = 12;
 
