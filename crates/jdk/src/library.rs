@@ -133,6 +133,14 @@ unsafe impl Library for ClassLibrary {
         invoke::constant(cx, pool, index)
     }
 
+    fn is_plumbing(&self, method: &'static Method) -> bool {
+        crate::stack::callers::is_plumbing(Location {
+            method,
+            body: None,
+            pc: 0,
+        })
+    }
+
     fn out_of_memory(&self, cx: &mut Thread, message: &str) {
         on_error::out_of_memory(cx, message);
     }

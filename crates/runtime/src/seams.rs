@@ -34,8 +34,8 @@ pub unsafe trait Engine: Send + Sync {
         false
     }
 
-    /// The class is about to be initialised, and so has no instances yet.
-    fn class_initializing(&self, _cx: &mut Thread, _class: &'static Class) {}
+    /// The class is about to be initialised, and so to have instances. This may be said more than once.
+    fn expect_instances(&self, _cx: &mut Thread, _class: &'static Class) {}
 
     /// A full collection is unloading the classes that fail this test. The world is stopped.
     fn classes_unloading(&self, _stays: &dyn Fn(&Class) -> bool) {}
@@ -106,6 +106,11 @@ pub unsafe trait Library: Send + Sync {
         pool: &'static RuntimeConstantPool,
         index: u16,
     ) -> Throws<Option<Handle>>;
+
+    /// Whether the method only passes on a reflective or method-handle call, and so is nobody's caller.
+    fn is_plumbing(&self, _method: &'static Method) -> bool {
+        false
+    }
 
     /// Called before the VM throws an `OutOfMemoryError` with this message.
     fn out_of_memory(&self, cx: &mut Thread, message: &str);

@@ -120,8 +120,8 @@ impl Emitter<'_> {
     fn evaluate(&mut self, operator: &'static Operator, x: Value, y: Value) -> Value {
         let kind: Kind = operator.signature().result;
         let address = self.address(std::ptr::from_ref(operator) as usize);
-        let arguments = [address, self.to_bits(kind, x), self.to_bits(kind, y)];
+        let arguments = [address, self.bits_of(kind, x), self.bits_of(kind, y)];
         let bits = self.call_helper(native::evaluate as *const (), &arguments);
-        self.of_bits(kind, bits)
+        self.value_of(kind, bits)
     }
 }

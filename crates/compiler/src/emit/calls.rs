@@ -59,7 +59,7 @@ impl Emitter<'_> {
     /// The whole slot is written, since the interpreter may move it as a whole.
     pub(super) fn argument(&mut self, position: u16, operand: Operand) {
         let value = self.read(operand);
-        let bits = self.to_bits(self.kind_of(operand), value);
+        let bits = self.bits_of(self.kind_of(operand), value);
         let slot = self.unit.arguments.plus(position.into());
         self.cursor
             .ins()
@@ -86,7 +86,7 @@ impl Emitter<'_> {
         self.registers = Registers::empty(self.registers.is_past_loop);
         let dropped = self.dropped();
         self.jump_if(is_dropped, dropped);
-        self.result_kind().map(|kind| self.of_bits(kind, bits))
+        self.result_kind().map(|kind| self.value_of(kind, bits))
     }
 
     /// Has the twin run the current statement.
@@ -151,7 +151,7 @@ impl Emitter<'_> {
                 self.or_delegate(has_declined, |emitter| {
                     emitter
                         .result_kind()
-                        .map(|kind| emitter.of_bits(kind, bits))
+                        .map(|kind| emitter.value_of(kind, bits))
                 });
                 None
             }

@@ -409,7 +409,7 @@ impl Emitter<'_> {
         let zero = self.cursor.ins().iconst(I64, 0);
         let bits = value.map_or(zero, |operand| {
             let value = self.read(operand);
-            self.to_bits(self.kind_of(operand), value)
+            self.bits_of(self.kind_of(operand), value)
         });
         self.cursor.ins().return_(&[bits, zero]);
     }

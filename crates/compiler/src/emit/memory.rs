@@ -138,7 +138,7 @@ impl Emitter<'_> {
             }
             RawAccess::CompareAndExchange => {
                 let [mut expected, mut value] =
-                    [expected, value].map(|one| self.to_bits(kind, one));
+                    [expected, value].map(|one| self.bits_of(kind, one));
                 if kind != Kind::Long {
                     [expected, value] =
                         [expected, value].map(|bits| self.cursor.ins().ireduce(I32, bits));
@@ -151,7 +151,7 @@ impl Emitter<'_> {
                 if kind != Kind::Long {
                     found = self.cursor.ins().uextend(I64, found);
                 }
-                Some(self.of_bits(kind, found))
+                Some(self.value_of(kind, found))
             }
         }
     }

@@ -109,7 +109,7 @@ impl Emitter<'_> {
 
     pub(super) fn store_kind(&mut self, kind: Kind, value: Value, base: Value, offset: i32) {
         if kind == Kind::Reference {
-            let bits = self.to_bits(kind, value);
+            let bits = self.bits_of(kind, value);
             self.cursor.ins().istore32(TRUSTED, bits, base, offset);
         } else {
             self.cursor.ins().store(TRUSTED, value, base, offset);
@@ -117,7 +117,7 @@ impl Emitter<'_> {
     }
 
     /// The value as a whole slot holds it.
-    pub(super) fn to_bits(&mut self, kind: Kind, value: Value) -> Value {
+    pub(super) fn bits_of(&mut self, kind: Kind, value: Value) -> Value {
         let instruction = self.cursor.ins();
         match kind {
             Kind::Int => instruction.uextend(I64, value),
@@ -132,7 +132,7 @@ impl Emitter<'_> {
     }
 
     /// The reverse. The upper half of a narrow value's slot may hold anything.
-    pub(super) fn of_bits(&mut self, kind: Kind, bits: Value) -> Value {
+    pub(super) fn value_of(&mut self, kind: Kind, bits: Value) -> Value {
         let low = self.cursor.ins().ireduce(I32, bits);
         match kind {
             Kind::Int => low,

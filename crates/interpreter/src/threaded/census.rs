@@ -19,7 +19,8 @@ const ENTRIES: usize = 1 << 25;
 static COUNTS: [[AtomicU64; 2]; ENTRIES] =
     [const { [AtomicU64::new(0), AtomicU64::new(0)] }; ENTRIES];
 static OPS: LazyLock<Mutex<FxHashMap<u64, Op>>> = LazyLock::new(Mutex::default);
-static CODES: Mutex<Vec<&'static Translation>> = Mutex::new(Vec::new());
+/// Each with its words as they were encoded, before any handler was replaced.
+static CODES: Mutex<Vec<(&'static Translation, Vec<u64>)>> = Mutex::new(Vec::new());
 
 #[inline(always)]
 pub fn count(ip: Ip, fell_through: bool) {
@@ -36,22 +37,22 @@ pub fn note_code(code: &'static Translation) {
     static AT_EXIT: Once = Once::new();
     // SAFETY: `report` may run at any time.
     AT_EXIT.call_once(|| _ = unsafe { libc::atexit(report) });
-    CODES
-        .lock()
-        .extend(Some(code).filter(|code| code.method.class().arena.is_permanent()));
+    if code.method.class().arena.is_permanent() {
+        let words = code.words.iter().map(|word| word.load(Relaxed)).collect();
+        CODES.lock().push((code, words));
+    }
 }
 
 extern "C" fn report() {
     let path = std::env::var_os("MINIJVM_CENSUS").expect("MINIJVM_CENSUS names a file");
     let mut out = std::io::BufWriter::new(std::fs::File::create(path).expect("a writable file"));
     let ops = OPS.lock().clone();
-    for code in CODES.lock().iter() {
+    for (code, encoded) in CODES.lock().iter() {
         // Only the first word of an instruction is ever the address of a handler.
-        for word in &code.words {
+        for (word, handler) in code.words.iter().zip(encoded) {
             let [runs, through] = &COUNTS[word.as_ptr() as usize / 16 % ENTRIES];
-            if let Some(op) = ops
-                .get(&word.load(Relaxed))
-                .filter(|_| runs.load(Relaxed) > 0)
+            if let Some(op) = ops.get(handler)
+                && runs.load(Relaxed) > 0
             {
                 let name = short_name((op.name)());
                 writeln!(

@@ -26,8 +26,8 @@ unsafe impl Engine for Interpreter {
         is_new
     }
 
-    fn class_initializing(&self, cx: &mut Thread, class: &'static Class) {
-        tiers::class_initializing(cx, class);
+    fn expect_instances(&self, cx: &mut Thread, class: &'static Class) {
+        tiers::expect_instances(cx, class);
     }
 
     fn classes_unloading(&self, stays: &dyn Fn(&Class) -> bool) {

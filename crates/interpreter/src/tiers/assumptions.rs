@@ -14,7 +14,7 @@ use crate::threaded::Translation;
 use crate::{Mode, hooks, settings};
 
 /// Called before the class can have an instance.
-pub fn class_initializing(cx: &mut Thread, class: &'static Class) {
+pub fn expect_instances(cx: &mut Thread, class: &'static Class) {
     if settings().mode == Mode::Plain
         || class
             .access

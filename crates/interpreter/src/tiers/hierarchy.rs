@@ -1,6 +1,6 @@
 //! Class hierarchy analysis: can a virtual call reach more than one method?
 //!
-//! Only a class that has been initialised can have instances, so only those count.
+//! Only the classes that can have instances count. As a rule, those have been initialised.
 
 use runtime::{Class, Method};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +21,13 @@ pub struct Hierarchy {
 impl Hierarchy {
     /// Returns whether that might break an assumption.
     pub fn add(&mut self, class: &'static Class) -> bool {
+        if self
+            .concrete
+            .get(class)
+            .is_some_and(|known| known.contains(&class))
+        {
+            return false;
+        }
         let mut is_consulted = false;
         for ancestor in class
             .ancestry()

@@ -19,9 +19,7 @@ mod policy;
 mod table;
 mod worker;
 
-pub use self::assumptions::{
-    bodies_replaced, class_initializing, reconsider_observed, successor_of,
-};
+pub use self::assumptions::{bodies_replaced, expect_instances, reconsider_observed, successor_of};
 pub use self::first::{prepare, translation_of};
 pub use self::job::describe_compiled;
 pub use self::policy::{Counter, counted, deoptimized};

@@ -1,6 +1,6 @@
 //! What Java code can learn about its own stack.
 
-mod callers;
+pub(crate) mod callers;
 #[expect(unsafe_code)]
 mod trace;
 mod walk;

@@ -185,7 +185,7 @@ impl Class {
         self.initialization
             .has_finalizer
             .store(has_finalizer, Relaxed);
-        vm().engine.class_initializing(cx, self);
+        vm().engine.expect_instances(cx, self);
         // The end of step 6.
         self.set_constant_fields(cx)?;
         // Step 7.

@@ -20,7 +20,11 @@ impl Builder<'_> {
     }
 
     /// The same object always gets the same operand.
-    fn constant(&mut self, object: Object, root: impl FnOnce() -> &'static Root) -> Operand {
+    pub(super) fn constant(
+        &mut self,
+        object: Object,
+        root: impl FnOnce() -> &'static Root,
+    ) -> Operand {
         let mut known = self.knowledge.constants.keys();
         if let Some(root) = known.find(|root| root.0.get() == object.to_ref()) {
             return Operand::Object(*root);
@@ -194,10 +198,7 @@ fn never_changes(field: &'static Field) -> bool {
         let is_core =
             class.loader.is_boot() && matches!(class.package(), "java/lang" | "java/lang/invoke");
         // The VM itself sets the fields of some objects.
-        let is_set_by_vm = matches!(
-            class.name,
-            "java/lang/Class" | "java/lang/invoke/MethodHandle" | "java/lang/invoke/CallSite"
-        );
+        let is_set_by_vm = matches!(class.name, "java/lang/Class" | "java/lang/invoke/CallSite");
         return is_core && !is_set_by_vm || Part::Field(field).is_immutable();
     }
     // `System` sets its three streams behind the language's back.

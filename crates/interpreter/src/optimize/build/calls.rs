@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::paths::Path;
 use super::{Builder, Point};
 use crate::frame::Slot;
-use crate::ir::{Callee, Counts, Fact, Instruction, Operand, Reason, Test};
+use crate::ir::{Callee, Counts, Fact, Instruction, MemberCall, Operand, Reason, Test};
 use crate::link::invoke;
 
 /// A class is worth a test of its own if this share of the calls that are left goes to it.
@@ -77,7 +77,19 @@ impl Builder<'_> {
                 }
                 self.call_method(at, &call, linkage.method)
             }
-            Callee::Member(_) => self.add_call(at, &call, callee),
+            Callee::Member(how) => match self.member_target(&call, how) {
+                Some(method) => {
+                    if how != MemberCall::InvokeBasic {
+                        call.arguments.pop();
+                        call.slots -= 1;
+                    }
+                    if !method.is_static() {
+                        self.check_non_null(at, call.argument(0));
+                    }
+                    self.call_method(at, &call, method)
+                }
+                None => self.add_call(at, &call, callee),
+            },
         };
         if let Some((slot, value)) = result.zip(value) {
             at.set(slot, value);

@@ -49,7 +49,9 @@ impl Builder<'_> {
             .iter()
             .filter(|outer| **outer == method)
             .count();
-        let is_plumbing = method.has(Annotation::ForceInline) || method.class().is_hidden();
+        let is_plumbing = method.has(Annotation::ForceInline)
+            || method.has(Annotation::CallerSensitive)
+            || method.class().is_hidden();
         let is_large_already = || self.program.optimized_size(method) > Some(OPTIMIZED_AND_LARGE);
         let limit = if self.inlined.len() > DEEPEST || self.size > 2 * FULL || recursions > 1 {
             0

@@ -1,7 +1,7 @@
 //! The JDK's methods that become a few instructions, which the other passes can then see through.
 
 use classfile::{BasicType, Condition, Kind};
-use runtime::Method;
+use runtime::{Method, vm};
 
 use super::calls::Call;
 use super::{Builder, Point};
@@ -38,6 +38,12 @@ impl Builder<'_> {
                     Operand::Object(root) => self.constant_in(root),
                     _ => mirror,
                 }
+            }
+            ("jdk/internal/reflect/Reflection", "getCallerClass") => {
+                // The innermost method is the one that asks. Its caller is known if it has been inlined.
+                let mut callers = self.inlined.iter().rev().skip(1);
+                let caller = callers.find(|caller| !vm().library.is_plumbing(caller))?;
+                self.read(at, Operand::object(caller.class().mirror_root()))
             }
             ("java/lang/Thread", "currentThread") => self.value(Kind::Reference, |result| {
                 Instruction::CurrentThread { result }

@@ -10,6 +10,7 @@ mod calls;
 mod control;
 mod inline;
 mod intrinsics;
+mod method_handles;
 mod paths;
 mod source;
 mod statements;

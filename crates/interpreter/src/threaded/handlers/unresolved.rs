@@ -100,8 +100,8 @@ fn patch(cx: &Thread, top: Activation, site: Location, bytecode: Bytecode) -> bo
 
     let _linking = LINKING.lock();
     if ip.is(unresolved_op(bytecode)) {
-        for index in 1..op.words {
-            ip.word(index as isize).store(words[index], Relaxed);
+        for (index, word) in (1..).zip(&words[1..op.words]) {
+            ip.word(index).store(*word, Relaxed);
         }
         ip.publish(op);
     }
