@@ -25,6 +25,7 @@ public class Debugger {
             frames(main);
             exceptionsAndMonitors(main);
             hotLoop(main);
+            suspendedInQueue();
             if (Runtime.version().feature() >= 21) virtualThread();
             until(requests.createVMDeathRequest(), VMDeathEvent.class);
             vm.resume();
@@ -78,6 +79,9 @@ public class Debugger {
         show("swapped", main);
 
         runTo("tipping");
+        main.popFrames(main.frame(0));
+        System.out.println("back in " + main.frame(0).location().method() + " with " + main.ownedMonitors());
+        runTo("tipping");
         for (MonitorInfo held : main.ownedMonitorsAndFrames()) {
             System.out.println("holds a monitor in frame " + held.stackDepth() + ", owned by " + held.monitor().owningThread().name());
         }
@@ -125,6 +129,18 @@ public class Debugger {
                 List.of(main.frame(1).getValue(main.frame(1).visibleVariableByName("i")))));
         System.out.println("still " + main.frame(1).getValue(main.frame(1).visibleVariableByName("spoon")));
         set(main.frame(1), "spoon", vm.mirrorOf("silver"));
+    }
+
+    /** Whichever of two blocked threads is first in turn, the one that is not suspended gets the monitor. */
+    static void suspendedInQueue() throws Exception {
+        for (String suspended : List.of("first", "second")) {
+            runTo("queued");
+            ThreadReference clerk = vm.allThreads().stream().filter(it -> it.name().equals(suspended)).findFirst().orElseThrow();
+            System.out.println(suspended + " waits for a monitor of " + clerk.currentContendedMonitor().owningThread().name());
+            clerk.suspend();
+            System.out.println(runTo("entered").name() + " has entered");
+            clerk.resume();
+        }
     }
 
     static void virtualThread() throws Exception {

@@ -41,6 +41,23 @@ public class Till {
         throw new IllegalStateException("no change");
     }
 
+    static void queue() throws InterruptedException {
+        Runnable enter = () -> {
+            synchronized (drawer) {
+                rounds++; // entered
+            }
+        };
+        Thread[] clerks = {new Thread(enter, "first"), new Thread(enter, "second")};
+        synchronized (drawer) {
+            for (Thread clerk : clerks) {
+                clerk.start();
+                while (clerk.getState() != Thread.State.BLOCKED) Thread.sleep(1);
+            }
+            rounds++; // queued
+        }
+        for (Thread clerk : clerks) clerk.join();
+    }
+
     static void serve() {
         int table = 4; // serving
         try {
@@ -68,6 +85,8 @@ public class Till {
             drawer.wait(1);
         }
         System.out.println("stirred with " + stir());
+        queue();
+        queue();
         if (Runtime.version().feature() >= 21) {
             var threads = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
             threads.submit(Till::serve).get();

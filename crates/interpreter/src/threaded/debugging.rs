@@ -190,10 +190,11 @@ impl EarlyExit {
             deoptimize::rebuild(cx, Activation::top(cx), None)?;
         }
         let top = Activation::top(cx);
-        // A frame that is cut short may well be inside a synchronized block.
-        if unwind::exit_monitors(cx, top).is_err() {
+        if unwind::exit_own_monitor(cx, top).is_err() {
             cx.clear_exception();
         }
+        // A frame that is cut short may well be inside a synchronized block, which is no error.
+        cx.exit_monitors_entered_by(top.fp.0);
         let caller = continuation::thawed(top.fp.caller());
         if let EarlyExit::Return(bits, object) = self {
             let object = object.as_ref().and_then(|global| global.get(cx));

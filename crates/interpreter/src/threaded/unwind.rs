@@ -105,16 +105,21 @@ fn catch(cx: &mut Thread, activation: Activation, handler: u32, throwable: Handl
 }
 
 /// Exits an ending frame's monitors. It is an error if the bytecode should have (JVMS 2.11.10).
-pub fn exit_monitors(cx: &mut Thread, activation: Activation) -> runtime::Throws<()> {
+fn exit_monitors(cx: &mut Thread, activation: Activation) -> runtime::Throws<()> {
+    let exited = exit_own_monitor(cx, activation);
+    cx.check_unlocked(activation.fp.0).and(exited)
+}
+
+/// Exits the monitor of a synchronized method.
+pub fn exit_own_monitor(cx: &mut Thread, activation: Activation) -> runtime::Throws<()> {
     let monitor = activation.monitor();
-    let exited = match monitor.and_then(|slot| object(slot.get(0) as i32)) {
+    match monitor.and_then(|slot| object(slot.get(0) as i32)) {
         Some(monitor) => {
             let monitor = cx.handle(monitor);
             cx.exit_monitor(monitor)
         }
         None => Ok(()),
-    };
-    cx.check_unlocked(activation.fp.0).and(exited)
+    }
 }
 
 /// Step 3. Returns the caller.

@@ -8,7 +8,7 @@
 
 /// The launcher's own flags that change nothing here.
 const TUNING: &str = "-server -client -Xshare -Xnoclassgc -noclassgc -Xcheck -Xdiag \
-    -Xdebug -Xincgc -Xmaxf* -Xminf* -Xoss* --illegal-access";
+    -Xdebug -Xnoagent -Xincgc -Xmaxf* -Xminf* -Xoss* --illegal-access";
 
 /// Every `-XX:` flag that `-XX:+PrintFlagsFinal` lists on JDK 17, 21 or 25, and a few from before.
 const HOTSPOT_FLAGS: &str = include_str!("hotspot_flags.txt");

@@ -49,6 +49,10 @@ pub(crate) enum Sleeper {
 }
 
 impl Waiter {
+    fn is_held(&self) -> bool {
+        matches!(&self.sleeper, Sleeper::Platform(peer) if peer.is_held())
+    }
+
     fn is_platform(&self) -> bool {
         matches!(self.sleeper, Sleeper::Platform(_))
     }
@@ -303,15 +307,21 @@ impl Thread {
     /// For a frame that is ending: exits the monitors that it still holds, and throws if there were any.
     #[inline]
     pub fn check_unlocked(&mut self, frame: usize) -> Throws<()> {
+        if self.exit_monitors_entered_by(frame) {
+            Err(self.throw_plain(exception::ILLEGAL_MONITOR_STATE))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The same, but only says whether there were any.
+    #[inline]
+    pub fn exit_monitors_entered_by(&mut self, frame: usize) -> bool {
         let held = self.locks.len();
         while let Some(record) = self.locks.pop_if(|record| record.entered_by == frame) {
             self.release_record(&record);
         }
-        if self.locks.len() == held {
-            Ok(())
-        } else {
-            Err(self.throw_plain(exception::ILLEGAL_MONITOR_STATE))
-        }
+        self.locks.len() < held
     }
 
     fn release_record(&self, record: &LockRecord) {
@@ -384,8 +394,14 @@ impl Thread {
         if object.mark().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED == 0 {
             return;
         }
+        let mut others = VecDeque::new();
         let next = vm().monitors.with(self, object, |queues| {
             let first = queues.next_to_enter();
+            // A suspended thread would sit on its turn, so all try again.
+            if first.as_ref().is_some_and(|first| first.is_held()) {
+                others = std::mem::take(&mut queues.entering);
+                queues.admitted = 0;
+            }
             if first.as_ref().is_some_and(|first| first.is_platform()) {
                 return [first, None];
             }
@@ -393,7 +409,7 @@ impl Thread {
             // monitor. So a platform thread is woken as well.
             [first, queues.take_platform_thread()]
         });
-        for waiter in next.into_iter().flatten() {
+        for waiter in next.into_iter().flatten().chain(others) {
             waiter.state.store(WOKEN, Release);
             match &waiter.sleeper {
                 Sleeper::Platform(peer) => peer.wake(),
