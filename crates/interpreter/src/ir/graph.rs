@@ -95,6 +95,10 @@ impl Graph {
         }
     }
 
+    pub fn has_parameters(&self) -> bool {
+        self.blocks.iter().any(|block| !block.parameters.is_empty())
+    }
+
     pub fn order(&self) -> Order {
         Order::new(self.blocks.len(), Graph::ENTRY, |block| {
             self[block].terminator().targets()
@@ -150,7 +154,8 @@ impl Order {
         entry: Label,
         successors: impl Fn(Label) -> SmallVec<[Label; 2]>,
     ) -> Order {
-        let mut predecessors = vec![SmallVec::new(); count];
+        let mut predecessors = Vec::new();
+        predecessors.resize_with(count, SmallVec::new);
         let mut blocks = Vec::with_capacity(count);
         let mut seen = ValueSet::default();
         seen.insert(entry.index());
@@ -207,6 +212,10 @@ impl Order {
     pub fn is_loop_header(&self, block: Label) -> bool {
         let mut predecessors = self.predecessors[block.index()].iter();
         predecessors.any(|from| self.is_way_back(*from, block))
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.blocks.iter().any(|block| self.is_loop_header(*block))
     }
 
     fn common_dominator(&self, mut first: Label, mut second: Label) -> Label {

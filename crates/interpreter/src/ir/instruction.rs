@@ -4,10 +4,11 @@
 //! if one fails. The optimizer moves those checks into [guards](Instruction::Guard), so that it can
 //! reason about them one by one.
 
-use classfile::{BasicType, Bytecode, Kind};
-use runtime::{Class, Field, Leaf, Linkage, Method};
+use classfile::{BasicType, Bytecode};
+use runtime::{Class, Field, Leaf};
+use smallvec::SmallVec;
 
-use super::{Operand, Operator, Test};
+use super::{Callee, Cases, Element, Hook, Operand, Operator, RawAccess, Reason, Test};
 use crate::frame::Slot;
 
 /// The target of a jump. In a first translation its number is a bytecode offset.
@@ -213,128 +214,6 @@ pub enum Instruction {
     Throw(Operand),
 }
 
-/// What an array access takes the elements for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Element {
-    Of(BasicType),
-    /// `bastore` serves both `byte[]` and `boolean[]`, and keeps only one bit for the latter.
-    ByteOrBoolean,
-    /// A `char` in a string's array of bytes.
-    Utf16,
-}
-
-impl Element {
-    pub fn basic_type(self) -> BasicType {
-        match self {
-            Element::Of(basic_type) => basic_type,
-            Element::ByteOrBoolean => BasicType::Byte,
-            Element::Utf16 => BasicType::Char,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum RawAccess {
-    /// An ordered load is one that later accesses may not move before.
-    Load {
-        is_ordered: bool,
-    },
-    Store {
-        is_volatile: bool,
-    },
-    /// Gives the value that was there.
-    CompareAndExchange,
-}
-
-/// How a call finds its method. [`link::invoke`](crate::link::invoke) says which bytecode gets which.
-#[derive(Clone, Copy, Debug)]
-pub enum Callee {
-    Direct(&'static Method),
-    /// Tries the method's intrinsic, and calls the method only if that declines.
-    Leaf(&'static Method, Leaf),
-    /// The receiver's class selects the method (JVMS 5.4.6).
-    Virtual {
-        referenced: &'static Class,
-        resolved: &'static Method,
-    },
-    /// An `invokedynamic`, or with a receiver a call of a method handle.
-    Linked {
-        linkage: Linkage,
-        has_receiver: bool,
-    },
-    Member(MemberCall),
-}
-
-/// The calls from which the JDK builds method handles. Each finds its method in a `MemberName`.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum MemberCall {
-    InvokeBasic,
-    LinkToStatic,
-    LinkToSpecial,
-    /// Also `linkToInterface`.
-    LinkToVirtual,
-}
-
-/// The instructions that exist only while a tool watches. See [`hooks`](crate::hooks).
-#[derive(Clone, Copy, Debug)]
-pub enum Hook {
-    /// Shows the next bytecode to the observers that have a bit here.
-    Observe {
-        observers: u16,
-    },
-    /// Shows the slots from `operands` on to the probe at this address.
-    Probe {
-        probe: usize,
-        operands: Slot,
-    },
-    /// Passes a bytecode's result through the watcher.
-    ProbeResult {
-        result: Slot,
-    },
-    NoteFrame,
-}
-
-/// Why optimized code gives up.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Reason {
-    /// The bytecode is about to throw.
-    Throws,
-    /// The profile said that this never happens. The baseline code will correct the profile.
-    Unseen,
-    /// Code that was made for one running loop has reached its end.
-    LeftLoop,
-    Guessed(Guess),
-}
-
-/// What the optimizer takes for granted without a profile, until it turns out to be wrong there.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Guess {
-    /// A check inside a loop may as well be made before it.
-    Hoisting,
-    /// A loop's index stays within its arrays, all the way to the loop's limit.
-    Bounds,
-    /// A counted loop ends soon enough to need no poll.
-    ShortLoop,
-    /// The array of a `bastore` holds bytes, or the object of an `Unsafe` access is not null.
-    Operand,
-}
-
-#[derive(Clone, Debug)]
-pub struct Cases {
-    /// In ascending order of key.
-    pub keyed: Vec<(i32, Label)>,
-    pub default: Label,
-}
-
-impl Cases {
-    pub fn target_of(&self, key: i32) -> Label {
-        match self.keyed.binary_search_by_key(&key, |case| case.0) {
-            Ok(index) => self.keyed[index].1,
-            Err(_) => self.default,
-        }
-    }
-}
-
 /// Whether each access of the field must be made, and made in its place. Beside volatile fields, that
 /// goes for one that the collector clears, and for the one that says whether native memory is still there.
 pub fn is_ordered(field: &Field) -> bool {
@@ -343,10 +222,11 @@ pub fn is_ordered(field: &Field) -> bool {
         || field.name == "state" && field.class().package() == "jdk/internal/foreign"
 }
 
-impl Instruction {
-    pub fn result_mut(&mut self) -> Option<&mut Slot> {
+/// The one list of the instructions that have a result.
+macro_rules! result_of {
+    ($instruction:ident, $borrow:ident) => {{
         use Instruction::*;
-        match self {
+        match $instruction {
             Move { result, .. }
             | Compute { result, .. }
             | Select { result, .. }
@@ -360,55 +240,19 @@ impl Instruction {
             | GetClass { result, .. }
             | CurrentThread { result }
             | CallNative { result } => Some(result),
-            Raw { result, .. } | Unresolved { result, .. } | Call { result, .. } => result.as_mut(),
+            Raw { result, .. } | Unresolved { result, .. } | Call { result, .. } => {
+                result.$borrow()
+            }
             _ => None,
         }
-    }
+    }};
+}
 
-    pub fn result(&self) -> Option<Slot> {
+/// The one list of where instructions keep their operands, for reading and for writing them.
+macro_rules! visit_operands {
+    ($instruction:ident, $visit:ident, $iter:ident, $in_test:ident) => {{
         use Instruction::*;
-        match *self {
-            Move { result, .. }
-            | Compute { result, .. }
-            | Select { result, .. }
-            | GetField { result, .. }
-            | ArrayLength { result, .. }
-            | ArrayLoad { result, .. }
-            | New { result, .. }
-            | NewArray { result, .. }
-            | NewMultiArray { result, .. }
-            | InstanceOf { result, .. }
-            | GetClass { result, .. }
-            | CurrentThread { result }
-            | CallNative { result } => Some(result),
-            Raw { result, .. } | Unresolved { result, .. } | Call { result, .. } => result,
-            _ => None,
-        }
-    }
-
-    /// The kind of the result, where the instruction alone tells it.
-    pub fn result_kind(&self) -> Option<Kind> {
-        use Instruction::*;
-        match self {
-            Compute { operator, .. } => Some(operator.signature().result),
-            GetField { field, .. } => field.basic_type.kind(),
-            ArrayLoad { element, .. } => element.basic_type().kind(),
-            Raw { basic_type, .. } => basic_type.kind(),
-            ArrayLength { .. } | InstanceOf { .. } => Some(Kind::Int),
-            New { .. }
-            | NewArray { .. }
-            | NewMultiArray { .. }
-            | GetClass { .. }
-            | CurrentThread { .. } => Some(Kind::Reference),
-            _ => None,
-        }
-    }
-
-    /// Visits the operands, other than those of an unresolved instruction and runs of slots.
-    #[inline]
-    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
-        use Instruction::*;
-        match self {
+        match $instruction {
             Move { from: only, .. }
             | GetField { object: only, .. }
             | ArrayLength { array: only, .. }
@@ -423,39 +267,54 @@ impl Instruction {
             | Switch { key: only, .. }
             | Ret { address: only }
             | Return(Some(only))
-            | Throw(only) => visit(only),
-            Compute { left, right, .. } => [left, right].into_iter().for_each(visit),
-            PutField { object, value, .. } => [object, value].into_iter().for_each(visit),
-            ArrayLoad { array, index, .. } => [array, index].into_iter().for_each(visit),
+            | Throw(only) => $visit(only),
+            Compute { left, right, .. } => [left, right].into_iter().for_each($visit),
+            PutField { object, value, .. } => [object, value].into_iter().for_each($visit),
+            ArrayLoad { array, index, .. } => [array, index].into_iter().for_each($visit),
             ArrayStore {
                 array,
                 index,
                 value,
                 ..
-            } => [array, index, value].into_iter().for_each(visit),
-            Raw { operands, .. } => operands.iter_mut().for_each(visit),
+            } => [array, index, value].into_iter().for_each($visit),
+            Raw { operands, .. } => operands.$iter().for_each($visit),
             Select {
                 test,
                 then,
                 otherwise,
                 ..
             } => {
-                test.for_each_operand(&mut visit);
-                [then, otherwise].into_iter().for_each(visit);
+                test.$in_test(&mut $visit);
+                [then, otherwise].into_iter().for_each($visit);
             }
-            Guard { test, .. } | Branch { test, .. } => test.for_each_operand(&mut visit),
+            Guard { test, .. } | Branch { test, .. } => test.$in_test(&mut $visit),
             _ => {}
         }
+    }};
+}
+
+impl Instruction {
+    #[inline]
+    pub fn result_mut(&mut self) -> Option<&mut Slot> {
+        result_of!(self, as_mut)
+    }
+
+    #[inline]
+    pub fn result(&self) -> Option<Slot> {
+        result_of!(self, as_ref).copied()
+    }
+
+    /// Visits the operands, other than those of an unresolved instruction and runs of slots.
+    #[inline]
+    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        visit_operands!(self, visit, iter_mut, for_each_operand);
     }
 
     /// Visits the slots among those operands.
-    pub fn for_each_use(&self, mut visit: impl FnMut(Slot)) {
-        // A copy is cheap, apart from a switch's.
-        if let Instruction::Switch { key, .. } = self {
-            return key.slot().into_iter().for_each(visit);
-        }
-        self.clone()
-            .for_each_operand(|operand| operand.slot().into_iter().for_each(&mut visit));
+    #[inline]
+    pub fn for_each_use(&self, mut visit_slot: impl FnMut(Slot)) {
+        let mut visit = |operand: &Operand| operand.slot().into_iter().for_each(&mut visit_slot);
+        visit_operands!(self, visit, iter, for_each_use);
     }
 
     /// Visits the labels that it can jump to, with repeats.
@@ -474,12 +333,22 @@ impl Instruction {
     }
 
     /// Those labels, without repeats.
-    pub fn targets(&self) -> smallvec::SmallVec<[Label; 2]> {
-        let mut targets = smallvec::SmallVec::new();
-        self.clone()
-            .for_each_target_mut(|target| targets.push(*target));
-        if targets.len() > 2 {
-            targets.sort_unstable();
+    pub fn targets(&self) -> SmallVec<[Label; 2]> {
+        let mut targets = SmallVec::new();
+        match *self {
+            Instruction::Goto(target) => targets.push(target),
+            Instruction::Branch {
+                target, otherwise, ..
+            } => {
+                targets.push(target);
+                targets.push(otherwise);
+            }
+            Instruction::Switch { ref cases, .. } => {
+                targets.extend(cases.keyed.iter().map(|case| case.1));
+                targets.push(cases.default);
+                targets.sort_unstable();
+            }
+            _ => {}
         }
         targets.dedup();
         targets

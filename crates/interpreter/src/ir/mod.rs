@@ -22,6 +22,7 @@ mod graph;
 mod instruction;
 mod operand;
 pub mod operator;
+mod parts;
 mod print;
 mod profile;
 mod state;
@@ -30,12 +31,10 @@ mod value_set;
 
 pub use fact::{Constants, Fact};
 pub use graph::{Block, Graph, Loop, Order};
-pub use instruction::{
-    Callee, Cases, Element, Guess, Hook, Instruction, Label, MemberCall, RawAccess, Reason,
-    is_ordered,
-};
+pub use instruction::{Instruction, Label, is_ordered};
 pub use operand::{Operand, Rooted};
 pub use operator::Operator;
+pub use parts::{Callee, Cases, Element, Guess, Hook, MemberCall, RawAccess, Reason};
 pub use print::Names;
 pub use profile::{Counts, Profile};
 pub use state::{Resumption, State, StateId, States, Unallocated, Variable};

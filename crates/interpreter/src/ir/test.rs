@@ -60,6 +60,11 @@ impl Test {
         }
     }
 
+    pub fn for_each_use(&self, visit: &mut impl FnMut(&Operand)) {
+        { *self }.for_each_operand(&mut |operand| visit(operand));
+    }
+
+    #[inline]
     pub fn for_each_operand(&mut self, visit: &mut impl FnMut(&mut Operand)) {
         match self {
             Test::Compare { left, right, .. }

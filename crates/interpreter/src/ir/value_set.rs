@@ -2,8 +2,15 @@
 
 use smallvec::SmallVec;
 
-#[derive(Clone, Default, Debug)]
-pub struct ValueSet(SmallVec<[u64; 2]>);
+#[derive(Default, Debug)]
+pub struct ValueSet(SmallVec<[u64; 4]>);
+
+/// The derived one would copy word by word.
+impl Clone for ValueSet {
+    fn clone(&self) -> ValueSet {
+        ValueSet(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl ValueSet {
     /// Returns whether it is new.

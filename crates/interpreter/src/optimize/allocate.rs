@@ -56,7 +56,7 @@ fn unite(into: &mut Lifetime, other: &Lifetime) {
 }
 
 fn lifetimes(graph: &Graph, order: &Order, liveness: &Liveness) -> Vec<Lifetime> {
-    let mut lifetimes = vec![Lifetime::new(); graph.kinds.len()];
+    let mut lifetimes: Vec<Lifetime> = graph.kinds.iter().map(|_| Lifetime::new()).collect();
     let statements: usize = order
         .blocks
         .iter()

@@ -41,6 +41,9 @@ pub fn join_blocks(graph: &mut Graph) {
 ///
 /// Every inlined method that returns a `boolean` ends like that. Returns whether anything changed.
 pub fn thread_jumps(graph: &mut Graph) -> bool {
+    if !graph.has_parameters() {
+        return false;
+    }
     let order = graph.order();
     let mut uses = vec![0u32; graph.kinds.len()];
     for &block in &order.blocks {

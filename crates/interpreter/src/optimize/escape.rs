@@ -19,6 +19,10 @@ type Fields = Vec<(Slot, &'static Field, Operand)>;
 
 /// Returns whether it removed any. Those held in their fields may not escape any more either.
 pub fn remove_objects(graph: &mut Graph) -> bool {
+    let mut statements = graph.blocks.iter().flat_map(|block| &block.statements);
+    if !statements.any(|one| matches!(one.instruction, Instruction::New { .. })) {
+        return false;
+    }
     let order = graph.order();
     let objects = confined_objects(graph, &order);
     if objects.is_empty() {

@@ -60,8 +60,13 @@ pub struct Options<'a> {
 const ESCAPE_ROUNDS: usize = 4;
 
 pub fn improve(graph: &mut Graph, options: Options) {
-    tidy(graph);
-    simplify(graph);
+    // Without a loop, and with its paths as they were, the builder has left nothing to simplify.
+    let has_loops = graph.order().has_loops();
+    if tidy(graph) || has_loops {
+        simplify(graph);
+    } else {
+        dead_code::remove(graph);
+    }
     for _ in 0..ESCAPE_ROUNDS {
         if options.keeps_variables || !escape::remove_objects(graph) {
             break;
@@ -70,8 +75,8 @@ pub fn improve(graph: &mut Graph, options: Options) {
         simplify(graph);
     }
 
-    let mut has_changed = hoist::hoist(graph, options);
-    if options.target == Target::Machine {
+    let mut has_changed = has_loops && hoist::hoist(graph, options);
+    if has_loops && options.target == Target::Machine {
         has_changed |= induction::simplify_counted_loops(graph, options);
     }
     if has_changed {
@@ -82,10 +87,11 @@ pub fn improve(graph: &mut Graph, options: Options) {
     } else {
         checks::return_to_accesses(graph);
     }
-    constants::load_before_loops(graph, options.target);
+    if has_loops {
+        constants::load_before_loops(graph, options.target);
+    }
     dead_code::remove_loop_markers(graph);
     dead_code::remove(graph);
-    tidy(graph);
 }
 
 fn simplify(graph: &mut Graph) {
@@ -94,12 +100,15 @@ fn simplify(graph: &mut Graph) {
     tidy(graph);
 }
 
-/// Straightens paths, and removes the parameters that are left with one value.
-pub fn tidy(graph: &mut Graph) {
+/// Straightens paths, and removes the parameters that are left with one value. Returns whether
+/// any path now skips a block.
+pub fn tidy(graph: &mut Graph) -> bool {
     control_flow::join_blocks(graph);
     parameters::remove_redundant(graph);
-    if control_flow::thread_jumps(graph) {
+    let has_threaded = control_flow::thread_jumps(graph);
+    if has_threaded {
         control_flow::join_blocks(graph);
         parameters::remove_redundant(graph);
     }
+    has_threaded
 }

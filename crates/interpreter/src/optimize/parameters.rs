@@ -4,6 +4,9 @@ use super::replacements::Replacements;
 use crate::ir::{Graph, Label, Operand, Order};
 
 pub fn remove_redundant(graph: &mut Graph) {
+    if !graph.has_parameters() {
+        return;
+    }
     let order = graph.order();
     let mut replacements = Replacements::default();
     let mut has_changed = true;

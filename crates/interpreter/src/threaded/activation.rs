@@ -158,7 +158,7 @@ impl Activation {
         Start::from_bits(self.fp.load(TRANSLATION)).translation()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn site(self) -> Site {
         self.translation().site_at(self.ip)
     }
@@ -173,26 +173,21 @@ impl Activation {
     }
 
     /// The Java frames that this activation stands for: any inlined ones, then its method's own.
-    #[inline]
+    #[inline(always)]
     pub fn frames(self) -> impl Iterator<Item = Location> {
         let mut next = (!self.is_entry()).then(|| self.site());
         std::iter::from_fn(move || {
-            let (site, translation) = (next.take()?, self.translation());
-            Some(match site {
-                Site::Bytecode { pc, .. } => translation.location(pc),
-                Site::Optimized(state) => {
-                    let optimized = translation.optimized();
-                    let state = &optimized.states[state];
-                    next = state.caller.map(Site::Optimized);
-                    optimized.baseline_of(state).location(state.pc)
-                }
-            })
+            let site = next?;
+            let (location, caller) = self.translation().describe(site);
+            next = caller;
+            Some(location)
         })
     }
 
     /// The innermost of those.
+    #[inline]
     pub fn location(self) -> Location {
-        self.frames().next().expect("not an entry frame")
+        self.translation().describe(self.site()).0
     }
 
     /// The frame's first local variable.

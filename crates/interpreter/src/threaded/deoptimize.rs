@@ -96,15 +96,19 @@ pub fn rebuild(cx: &mut Thread, activation: Activation, result: Option<u64>) -> 
     activation.resume(cx);
     let optimized = activation.translation().optimized();
     let innermost = activation.state().expect("optimized code");
-    let mut states: SmallVec<[&State; 8]> = optimized.states.chain(innermost).collect();
+    let mut states = SmallVec::<[&State; 8]>::new();
+    optimized
+        .states
+        .chain(innermost)
+        .for_each(|state| states.push(state));
     states.reverse();
     let state = &optimized.states[innermost];
 
     // Everything is read before anything is written, since the new frames overlap the old one.
-    let variables = states.iter().flat_map(|state| &state.variables);
-    let mut contents: SmallVec<[Content; 32]> = variables
-        .map(|variable| Content::of(activation.fp, variable.kind, variable.value))
-        .collect();
+    let mut contents = SmallVec::<[Content; 32]>::new();
+    for variable in states.iter().flat_map(|state| &state.variables) {
+        contents.push(Content::of(activation.fp, variable.kind, variable.value));
+    }
     let is_done = result.is_some();
     let result = result.zip(state.resumption.result);
     contents.extend(result.map(|(bits, (_, kind))| Content::Bits(kind, bits)));
@@ -117,7 +121,7 @@ pub fn rebuild(cx: &mut Thread, activation: Activation, result: Option<u64>) -> 
     let mut contents = contents.iter().map(|content| content.bits(cx));
     let mut caller = activation.fp.caller();
     let mut bottom = activation.bottom();
-    for state in states {
+    for state in &states {
         let baseline = optimized.baseline_of(state);
         let fp = bottom.slot(baseline.layout.locals as isize);
         // The frame map of baseline code also covers variables that will not be read again.

@@ -35,12 +35,18 @@ unsafe impl Engine for Interpreter {
     }
 
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>) {
-        _ = Activation::all(thread).try_for_each(|activation| {
-            if let Some(rest) = continuation::still_frozen(activation) {
-                rest.frames().try_for_each(&mut *visit)?;
+        for activation in Activation::all(thread) {
+            if let Some(rest) = continuation::still_frozen(activation)
+                && rest.frames().try_for_each(&mut *visit).is_break()
+            {
+                return;
             }
-            activation.frames().try_for_each(&mut *visit)
-        });
+            for location in activation.frames() {
+                if visit(location).is_break() {
+                    return;
+                }
+            }
+        }
     }
 
     fn reference_in_local<'a>(

@@ -229,7 +229,21 @@ impl Translation {
         }
     }
 
-    #[inline]
+    /// The innermost Java frame at a site, and the site of its caller if it has been inlined.
+    #[inline(always)]
+    pub(super) fn describe(&self, site: Site) -> (Location, Option<Site>) {
+        match site {
+            Site::Bytecode { pc, .. } => (self.location(pc), None),
+            Site::Optimized(state) => {
+                let optimized = self.optimized();
+                let state = &optimized.states[state];
+                let location = optimized.baseline_of(state).location(state.pc);
+                (location, state.caller.map(Site::Optimized))
+            }
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn site_at(&self, ip: Ip) -> Site {
         let word = self.offset_of(ip) as usize / 8;
         let (group, bit) = (self.site_groups[word / 32], 1 << (word % 32));

@@ -10,12 +10,13 @@
 //!
 //! So `try` costs nothing until something is thrown. `finally` is an entry that catches everything.
 
+use classfile::{Access, ExceptionHandler};
 use runtime::{Handle, Location, Thread, Thrown};
 
 use super::activation::Activation;
 use super::handlers::call::CALL_WORDS;
 use super::machine::object;
-use super::{continuation, debugging, deoptimize, native};
+use super::{Tier, continuation, debugging, deoptimize, native};
 use crate::hooks;
 
 /// Leaves the thread at the handler of the pending exception. If there is none above the nearest
@@ -40,19 +41,24 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
 
     let mut activation = Activation::top(cx);
     while !activation.is_entry() {
-        if activation.state().is_some() && activation.frames().any(needs_own_frame) {
+        if activation.translation().tier < Tier::Optimized {
+            let location = activation.location();
+            if let Some(handler) = find_handler(cx, location, &mut throwable) {
+                runtime::notify(|listener| listener.caught(cx, throwable, location, handler));
+                return catch(cx, activation, handler, throwable);
+            }
+            runtime::notify(|listener| listener.unwound(cx, throwable, location));
+        } else if must_rebuild(cx, activation, throwable) {
             // Optimized code has no handlers, so the frames of the baseline code take over.
             if let Err(thrown) = deoptimize::rebuild(cx, activation, None) {
                 throwable = cx.catch(thrown);
             }
             activation = Activation::top(cx);
             continue;
-        }
-        if let Some(handler) = find_handler(cx, activation.location(), &mut throwable) {
-            return catch(cx, activation, handler, throwable);
-        }
-        for location in activation.frames() {
-            runtime::notify(|listener| listener.unwound(cx, throwable, location));
+        } else {
+            for location in activation.frames() {
+                runtime::notify(|listener| listener.unwound(cx, throwable, location));
+            }
         }
         if let Err(thrown) = exit_monitors(cx, activation) {
             throwable = cx.catch(thrown);
@@ -63,11 +69,19 @@ pub fn unwind(cx: &mut Thread, thrown: Thrown) {
     activation.finish(cx, CALL_WORDS);
 }
 
-/// Whether the method might catch an exception there, or must exit a monitor.
-fn needs_own_frame(location: Location) -> bool {
-    let mut handlers = location.body.iter().flat_map(|body| body.code.handlers());
-    location.method.is(classfile::Access::SYNCHRONIZED)
-        || handlers.any(|entry| entry.covers(location.pc))
+/// Whether any of an optimized frame's methods might catch the exception, or must exit a monitor.
+fn must_rebuild(cx: &Thread, activation: Activation, throwable: Handle) -> bool {
+    let class = cx.class_of(throwable);
+    activation.frames().any(|location| {
+        let mut handlers = location.body.iter().flat_map(|body| body.code.handlers());
+        let may_catch = |entry: ExceptionHandler| {
+            let caught = || location.pool().resolved_class(entry.catch_type);
+            entry.covers(location.pc)
+                && (entry.catch_type == 0
+                    || caught().is_none_or(|caught| class.is_subtype_of(caught)))
+        };
+        location.method.is(Access::SYNCHRONIZED) || handlers.any(may_catch)
+    })
 }
 
 /// Step 1. If an entry's class cannot be resolved, that error takes the place of `throwable`.
@@ -93,8 +107,6 @@ fn find_handler(cx: &mut Thread, location: Location, throwable: &mut Handle) -> 
 
 /// Step 2.
 fn catch(cx: &mut Thread, activation: Activation, handler: u32, throwable: Handle) {
-    let location = activation.location();
-    runtime::notify(|listener| listener.caught(cx, throwable, location, handler));
     let translation = activation.translation();
     let bits = cx.get(throwable).to_ref().bits();
     activation

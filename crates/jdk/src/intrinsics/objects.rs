@@ -1,15 +1,22 @@
-//! Casting, and making objects and arrays whose class is known only at run time.
+//! Casting, making objects and arrays whose class is known only at run time, and the hint to spin.
 
 use classfile::BasicType;
 use runtime::{Arguments, Class, Object, Thread};
 
-use super::reference;
+use super::{DONE, reference};
 use crate::natives::lang::is_cloneable;
 use crate::table::leaves;
 
 leaves! {
     "java/lang/Object" {
         "clone": "()Ljava/lang/Object;" => clone,
+    }
+    "java/lang/Thread" {
+        // Its bytecode does nothing, and would let the optimizer move loads out of a loop that spins.
+        "onSpinWait": "()V" => |_, _| {
+            std::hint::spin_loop();
+            DONE
+        },
     }
     "java/lang/Class" {
         "cast": "(Ljava/lang/Object;)Ljava/lang/Object;" => |cx, a| {

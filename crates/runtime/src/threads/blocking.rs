@@ -3,8 +3,9 @@
 //! Every wait is a loop of [`Thread::block_until`] around a condition, and whoever makes the
 //! condition true calls [`Peer::wake`]. A spurious wake-up therefore only costs time.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
+use std::cell::Cell;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
@@ -161,6 +162,9 @@ impl Thread {
 
     /// `LockSupport.park`.
     pub fn park(&mut self, timeout: Option<Duration>) {
+        if timeout.is_none() && self.spin_for_permit() {
+            return;
+        }
         let status = if timeout.is_some() {
             ThreadStatus::TimedParked
         } else {
@@ -169,6 +173,27 @@ impl Thread {
         self.block_as(status, timeout, |cx| {
             cx.peer.permit.swap(false, SeqCst) || cx.is_interrupted()
         });
+    }
+
+    /// Going to sleep and being woken cost both threads a system call, and a permit often comes sooner
+    /// than that would take. A thread spins for less each time that it was in vain.
+    fn spin_for_permit(&mut self) -> bool {
+        const MOST_SPINS: u32 = 512;
+        const FEWEST_SPINS: u32 = 16;
+        thread_local!(static SPINS: Cell<u32> = const { Cell::new(MOST_SPINS) });
+        static HAS_COMPANY: LazyLock<bool> = LazyLock::new(|| heap::processors() > 1);
+        if !*HAS_COMPANY || HOOKS.scheduler.get().is_some() {
+            return false;
+        }
+        for _ in 0..SPINS.get() {
+            if self.peer.permit.load(Relaxed) && self.peer.permit.swap(false, SeqCst) {
+                SPINS.set(MOST_SPINS);
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        SPINS.set((SPINS.get() * 3 / 4).max(FEWEST_SPINS));
+        false
     }
 
     /// `Thread.yield`.

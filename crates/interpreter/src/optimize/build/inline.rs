@@ -65,7 +65,7 @@ impl Builder<'_> {
             TRIVIAL
         } else if is_plumbing {
             LARGE
-        } else if size > TRIVIAL && is_large_already() {
+        } else if size > TRIVIAL && size <= LARGE && is_large_already() {
             TRIVIAL
         } else if frequency >= FREQUENT && self.size < COMFORTABLE {
             LARGE

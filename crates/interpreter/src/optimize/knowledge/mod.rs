@@ -130,7 +130,7 @@ impl Knowledge {
         let new = old.and(fact);
         if new != old {
             if self.facts.len() <= value.number() {
-                self.facts.resize(value.number() + 64, SmallVec::new());
+                self.facts.resize_with(value.number() + 16, SmallVec::new);
             }
             let here = self.here();
             self.facts[value.number()].push((here, new));

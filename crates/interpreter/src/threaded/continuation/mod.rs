@@ -87,6 +87,7 @@ impl Mount {
     }
 
     /// The mount that `activation` is, if it stands at its barrier.
+    #[inline]
     fn of_barrier(activation: Activation) -> Option<Mount> {
         let is_barrier = !activation.is_entry() && activation.ip.is(op::<Barrier>());
         is_barrier.then(|| Mount(activation.at(activation.ip.offset(-8 * CALL_WORDS as i32))))
@@ -132,6 +133,7 @@ impl Mount {
 }
 
 /// The frames that lie between `activation` and its callee, but are not on the stack.
+#[inline]
 pub fn still_frozen(activation: Activation) -> Option<Chunk<'static>> {
     Chunk::of(Mount::of_barrier(activation)?.continuation())
 }
