@@ -65,6 +65,8 @@ impl Emitter<'_> {
 
             IMin => instruction.smin(x, y),
             IMax => instruction.smax(x, y),
+            FMin | DMin => instruction.fmin(x, y),
+            FMax | DMax => instruction.fmax(x, y),
             IAbs | LAbs => instruction.iabs(x),
             FAbs | DAbs => instruction.fabs(x),
             DSqrt => instruction.sqrt(x),

@@ -1,7 +1,10 @@
 //! Arithmetic (JVMS 2.11.3, 2.11.4): one row for each operator.
 //!
 //! A row is the operator's whole meaning. The interpreter's handlers run it, and the optimizer uses
-//! it to work out constants. The JDK's simplest intrinsic candidates are rows too, and cost no call.
+//! it to work out constants. A few of the JDK's methods, such as `Math.abs`, have rows as well, so that
+//! optimized code need not call them. [`Operator::binary`] and its kin lead from a bytecode to its row.
+
+use std::cmp::Ordering;
 
 use classfile::BinaryOp::{self, *};
 use classfile::Kind::{self, Double, Float, Int, Long};
@@ -75,6 +78,19 @@ macro_rules! operators {
 #[inline(always)]
 fn non_zero<T: Default + PartialEq>(divisor: T) -> Option<T> {
     (divisor != T::default()).then_some(divisor)
+}
+
+/// The smaller and the larger, with -0 below 0. If either is NaN, both are.
+#[inline(always)]
+fn in_order<T: Primitive + PartialOrd>(x: T, y: T) -> (T, T) {
+    let (x_bits, y_bits) = (x.to_slot(), y.to_slot());
+    match x.partial_cmp(&y) {
+        Some(Ordering::Less) => (x, y),
+        Some(Ordering::Greater) => (y, x),
+        Some(Ordering::Equal) => (T::from_slot(x_bits | y_bits), T::from_slot(x_bits & y_bits)),
+        None if x.partial_cmp(&x).is_none() => (x, x),
+        None => (y, y),
+    }
 }
 
 // Rust's `as` rounds, saturates and treats NaN just as Java's casts do.
@@ -207,6 +223,14 @@ operators! {
     DAbs |x: f64| -> f64 { x.abs() }
     /// `Math.sqrt`
     DSqrt |x: f64| -> f64 { x.sqrt() }
+    /// `Math.min`
+    FMin |x: f32, y: f32| -> f32 { in_order(x, y).0 }
+    /// `Math.max`
+    FMax |x: f32, y: f32| -> f32 { in_order(x, y).1 }
+    /// `Math.min`
+    DMin |x: f64, y: f64| -> f64 { in_order(x, y).0 }
+    /// `Math.max`
+    DMax |x: f64, y: f64| -> f64 { in_order(x, y).1 }
     /// `Math.floor`
     DFloor |x: f64| -> f64 { x.floor() }
     /// `Math.ceil`
@@ -434,6 +458,10 @@ impl Operator {
             ("Math", "abs", "(F)F") => O::FAbs,
             ("Math", "abs", "(D)D") => O::DAbs,
             ("Math" | "StrictMath", "sqrt", "(D)D") => O::DSqrt,
+            ("Math", "min", "(FF)F") => O::FMin,
+            ("Math", "max", "(FF)F") => O::FMax,
+            ("Math", "min", "(DD)D") => O::DMin,
+            ("Math", "max", "(DD)D") => O::DMax,
             ("Math", "floor", "(D)D") => O::DFloor,
             ("Math", "ceil", "(D)D") => O::DCeil,
             ("Math", "rint", "(D)D") => O::DRint,

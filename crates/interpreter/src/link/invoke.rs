@@ -2,8 +2,9 @@
 //!
 //! Take `invokevirtual #19`, where #19 names `Shape.area()D`. The first time that it runs, it
 //!
-//! 1. *resolves* #19 to a method, loading `Shape` if need be (JVMS 5.4.3.3). That is [`resolve`].
-//!    The instruction then turns itself into a call of the [`callee`], here a [`Callee::Virtual`].
+//! 1. *resolves* #19 to a method, loading `Shape` if need be (JVMS 5.4.3.3). [`resolve`] has the
+//!    runtime constant pool do that, and adds the checks that depend on the bytecode. The instruction
+//!    then turns itself into a call of the [`callee`], here a [`Callee::Virtual`].
 //!
 //! Every time, it then
 //!
@@ -12,7 +13,7 @@
 //! 3. pushes a new frame for that method, and jumps to its first instruction;
 //! 4. goes on when the method's `dreturn` has popped that frame and handed over the result.
 //!
-//! Steps 3 and 4 are `CallVirtual`, `enter` and `leave` in `threaded/handlers/call.rs`.
+//! In `threaded/handlers/call.rs`, `CallVirtual` looks in that table, `enter` is step 3 and `leave` is step 4.
 //!
 //! The other kinds differ only in the first two steps:
 //!
@@ -149,6 +150,7 @@ pub fn selected_by(
 
 fn callable(selected: &'static Method, resolved: &Method) -> Option<&'static Method> {
     let class = selected.class();
+    // Both classes' loaders must mean the same by the names in the descriptor (JVMS 5.3.4).
     let is_callable = !selected.is(Access::ABSTRACT)
         && class
             .tie_loaders(resolved.class(), resolved.descriptor)
@@ -186,12 +188,12 @@ pub fn intrinsic_of(method: &'static Method) -> Option<Leaf> {
     }
 }
 
-/// With the receiver.
+/// How many slots the arguments of a call take, counting the receiver if there is one.
 pub fn argument_slots(pool: &RuntimeConstantPool, kind: InvokeKind, index: u16) -> usize {
     descriptor::parameter_slots(pool.descriptor(index)) + usize::from(kind.has_receiver())
 }
 
-/// The class that a resolved method reference names, which may only inherit the method.
+/// The class that a resolved method reference names. The method itself may be declared in a supertype.
 pub fn referenced_class(pool: &RuntimeConstantPool, index: u16) -> &'static Class {
     let (Constant::Methodref(class, _) | Constant::InterfaceMethodref(class, _)) = pool.get(index)
     else {

@@ -103,7 +103,7 @@ static INVALIDATIONS: AtomicU32 = AtomicU32::new(0);
 const ROOM_TO_ENTER: usize = 32 << 10;
 
 fn frames(cx: &Thread) -> &NativeFrames {
-    // SAFETY: this is the engine.
+    // SAFETY: only the engine may use these words, and this is the engine.
     unsafe { cx.stack().native_frames() }
 }
 

@@ -92,7 +92,7 @@ fn forward(cx: &mut Thread, _: u64) -> Throws<u64> {
         call.word(2).store(current.bits(), Release);
     } else if !old.method.is_static()
         && let Some(receiver) = object(top.bottom().get(0) as i32)
-        // SAFETY: this is the engine.
+        // SAFETY: only the engine may use a dispatch cell, and this is the engine.
         && let Some(cell) = unsafe { receiver.class().dispatch(Selector(call.c() as u32)) }
     {
         let (old, new) = (old.start().bits() as usize, current.bits() as usize);

@@ -118,7 +118,7 @@ impl Start {
     /// The method's current translation, if it has one.
     #[inline(always)]
     pub fn of(method: &Method) -> Option<Start> {
-        // SAFETY: this is the engine.
+        // SAFETY: only the engine may use a method's translation, and this is the engine.
         let address = unsafe { method.translation() }.load(Acquire);
         (!address.is_null()).then_some(Start(Ip(address as usize)))
     }
@@ -177,7 +177,7 @@ impl Translation {
 
     /// Makes this the code that calls of its method find.
     pub fn publish(&self) {
-        // SAFETY: this is the engine.
+        // SAFETY: only the engine may use a method's translation, and this is the engine.
         unsafe { self.method.translation() }.store(self.start().0.0 as *mut (), Release);
     }
 

@@ -8,6 +8,9 @@
 //! 3. If not, the method *completes abruptly* (JVMS 2.6.5): exit its monitors, pop its frame, and
 //!    try again in the caller, which stands at the call.
 //!
+//! Here a *handler* is a catch block. An instruction that fails returns `Control::Slow` with a function
+//! that makes the exception, and the machine passes that to [`unwind`].
+//!
 //! So `try` costs nothing until something is thrown. `finally` is an entry that catches everything.
 
 use classfile::{Access, ExceptionHandler};
@@ -116,7 +119,8 @@ fn catch(cx: &mut Thread, activation: Activation, handler: u32, throwable: Handl
     activation.at(first_instruction).resume(cx);
 }
 
-/// Exits an ending frame's monitors. It is an error if the bytecode should have (JVMS 2.11.10).
+/// Exits the monitor of a synchronized method that is ending. Any that the frame entered with
+/// `monitorenter` and still holds are exited too, but that throws (JVMS 2.11.10).
 fn exit_monitors(cx: &mut Thread, activation: Activation) -> runtime::Throws<()> {
     let exited = exit_own_monitor(cx, activation);
     cx.check_unlocked(activation.fp.0).and(exited)
@@ -136,16 +140,18 @@ pub fn exit_own_monitor(cx: &mut Thread, activation: Activation) -> runtime::Thr
 
 /// Step 3. Returns the caller.
 fn pop(cx: &mut Thread, activation: Activation) -> Activation {
+    // These two matter only to machine code and to virtual threads.
     native::take_over(cx, activation.fp);
     let caller = continuation::thawed(activation.fp.caller());
-    // An entry frame takes the frame's place. It hides the arguments from the collector: the
-    // caller's frame map still covers them, but the callee may have overwritten them.
-    let placeholder = activation.bottom();
-    placeholder.link(caller, None);
-    Activation {
-        fp: placeholder,
-        ..activation
-    }
-    .resume(cx);
+    hide_arguments(cx, activation, caller);
     caller
+}
+
+/// Searching the caller's table may load a class, and so collect. The caller's frame map still covers
+/// the arguments, but the callee may have overwritten them with anything. An empty frame on top of
+/// them keeps the collector from looking there.
+fn hide_arguments(cx: &mut Thread, popped: Activation, caller: Activation) {
+    let fp = popped.bottom();
+    fp.link(caller, None);
+    Activation { fp, ..popped }.resume(cx);
 }

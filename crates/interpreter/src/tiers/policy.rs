@@ -1,6 +1,8 @@
 //! Decides what to optimize, from what the running code reports.
 
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use runtime::{Location, Thread};
 
@@ -22,6 +24,9 @@ const OPTIMIZED: Masks = Masks {
 };
 /// With one processor the compiler's time is the program's, so code must be this much hotter.
 const HEAT_ON_ONE_PROCESSOR: u32 = 16;
+
+/// The worker is not started before so many reports, which the shortest programs never make.
+const FIRST_REPORTS: u32 = 32;
 
 /// A loop gets code of its own if it goes round so often for each call of its method, or has
 /// reported so many times. Else the code of the whole method will come soon enough.
@@ -136,7 +141,15 @@ fn is_current(history: &History, code: &Translation) -> bool {
 
 /// Adds to the goal's heat, and queues it if `decide` wants new code for it.
 fn report(cx: &mut Thread, goal: Goal, decide: impl FnOnce(&mut History) -> Option<Tier>) {
-    if record(goal, decide) {
+    static REPORTS: AtomicU32 = AtomicU32::new(0);
+    let is_queued = record(goal, decide);
+    let is_early = REPORTS.load(Relaxed) < FIRST_REPORTS && !settings().tiering.waits;
+    let is_due = if is_early {
+        REPORTS.fetch_add(1, Relaxed) + 1 == FIRST_REPORTS
+    } else {
+        is_queued
+    };
+    if is_due {
         worker::wake(cx, goal);
     }
 }

@@ -10,10 +10,6 @@ leaves! {
         "round": "(F)I" => |_, a| Some((round(a.get::<f32>(0).into()) as i32).to_slot()),
         "fma": "(DDD)D" => |_, a| number(a.get::<f64>(0).mul_add(a.get(2), a.get(4))),
         "fma": "(FFF)F" => |_, a| number(a.get::<f32>(0).mul_add(a.get(1), a.get(2))),
-        "min": "(DD)D" => |_, a| ordered::<f64>(a.get(0), a.get(2)).map(|(low, _)| low),
-        "max": "(DD)D" => |_, a| ordered::<f64>(a.get(0), a.get(2)).map(|(_, high)| high),
-        "min": "(FF)F" => |_, a| ordered::<f32>(a.get(0), a.get(1)).map(|(low, _)| low),
-        "max": "(FF)F" => |_, a| ordered::<f32>(a.get(0), a.get(1)).map(|(_, high)| high),
         "multiplyExact": "(JJ)J" => |_, a| a.get::<i64>(0).checked_mul(a.get(2)).map(i64::to_slot),
         "unsignedMultiplyHigh": "(JJ)J" => |_, a| Some(a.get::<u64>(0).carrying_mul(a.get(2), 0).1),
     }
@@ -42,15 +38,4 @@ pub(super) fn unary(a: Arguments<'_>, function: impl Fn(f64) -> f64) -> Option<u
 fn round(x: f64) -> f64 {
     let floor = x.floor();
     if x - floor >= 0.5 { floor + 1.0 } else { floor }
-}
-
-/// The smaller and the larger, with -0 below 0. Declines NaN.
-#[inline(always)]
-fn ordered<T: Primitive + PartialOrd>(x: T, y: T) -> Option<(u64, u64)> {
-    let (x_bits, y_bits) = (x.to_slot(), y.to_slot());
-    Some(match x.partial_cmp(&y)? {
-        std::cmp::Ordering::Less => (x_bits, y_bits),
-        std::cmp::Ordering::Equal => (x_bits | y_bits, x_bits & y_bits),
-        std::cmp::Ordering::Greater => (y_bits, x_bits),
-    })
 }

@@ -106,7 +106,8 @@ impl Class {
         if resolved.is(Access::PUBLIC | Access::PROTECTED) {
             return candidates.next();
         }
-        // A package-private method can also be overridden through one that lies between.
+        // A package-private method can also be overridden from another package, by overriding a
+        // method of a class between the two that overrides it and is more visible.
         let below: SmallVec<[_; 4]> = candidates
             .take_while(|method| *method != resolved)
             .collect();

@@ -1,4 +1,7 @@
 //! Arithmetic. One generic handler serves every [operator](crate::ir::operator).
+//!
+//! `a` is the slot of the result. `L` and `R` say where the operands are: in the plain engine that is
+//! always a slot (`B`, `C`) or a constant (`Imm`). Only optimized code uses the accumulators (`Acc`).
 
 use std::marker::PhantomData;
 
@@ -25,6 +28,7 @@ impl<F: Function, L: Source, R: Source> Handler for Binary<F, L, R> {
     }
 }
 
+/// The machine unwinds with the exception that this returns. In the plain engine, `fail` just throws.
 fn throw_division_by_zero(cx: &mut Thread, _: u64) -> Throws<u64> {
     fail(cx, |cx| cx.throw(exception::ARITHMETIC, "/ by zero"))
 }

@@ -3,6 +3,10 @@
 //! [`enter`] pushes the frame, and [`leave`] pops it. All calls have the same length and keep their
 //! result's slot in `a`, so the address of the call is all the *return address* that a frame needs.
 //! The arguments start at slot `b`.
+//!
+//! A handler gets the machine's registers as `r`: `r.ip` is its instruction, `r.fp` the current frame,
+//! and `r.cx` the thread. `a`, `b`, `c` and `wide` are the instruction's fields. `start` is the first
+//! instruction of the callee's code, and a *selector* is the number of a resolved method.
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Acquire;
@@ -62,7 +66,7 @@ calls! {
         if PROFILED {
             TypeProfile::record(r, class);
         }
-        // SAFETY: this is the engine.
+        // SAFETY: only the engine may use a dispatch cell, and this is the engine.
         match unsafe { class.dispatch(Selector(r.ip.c() as u32)) } {
             Some(cell) => enter(r, Start::from_bits(cell.load(Acquire) as u64)),
             None => Control::Slow(select_for_bytecode, 0),

@@ -43,7 +43,7 @@ calls! {
             let class = non_null!(B::get(r)).class();
             if VIRTUAL {
                 let selector = load::<i64>(member.address() + HandleOffsets::of(r.ip).selector, Relaxed);
-                // SAFETY: this is the engine.
+                // SAFETY: only the engine may use a dispatch cell, and this is the engine.
                 let cell = unsafe { class.dispatch(Selector(selector as u32)) };
                 // The cell may lead to replaced code, and only the calls of bytecode correct it.
                 let known = cell.map(|cell| Start::from_bits(cell.load(Acquire) as u64));
