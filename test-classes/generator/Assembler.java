@@ -4,9 +4,10 @@ import shared.Bytes;
 
 /** Assembles one method, tracking the operand stack's depth so that max_stack is exact. */
 final class Assembler {
-    static final int NOP = 0, ACONST_NULL = 1, IALOAD = 46, IASTORE = 79, POP = 87, DUP = 89, SWAP = 95, IADD = 96, IMUL = 104,
+    static final int NOP = 0, ACONST_NULL = 1, IALOAD = 46, IASTORE = 79, POP = 87, DUP = 89, SWAP = 95, IADD = 96, ISUB = 100, IMUL = 104,
             IDIV = 108, IREM = 112, INEG = 116, ISHL = 120, IAND = 126, IOR = 128, I2L = 133, I2B = 145, LCMP = 148, IFEQ = 153,
-            IFGT = 157, IF_ICMPEQ = 159, IF_ICMPLT = 161, IF_ICMPGE = 162, IF_ACMPEQ = 165, GOTO = 167, JSR = 168, IRETURN = 172,
+            IFGT = 157, IF_ICMPEQ = 159, IF_ICMPNE = 160, IF_ICMPLT = 161, IF_ICMPGE = 162, IF_ICMPGT = 163, IF_ICMPLE = 164,
+            IF_ACMPEQ = 165, GOTO = 167, JSR = 168, IRETURN = 172,
             RETURN = 177, GETSTATIC = 178, PUTSTATIC = 179, GETFIELD = 180, PUTFIELD = 181, INVOKEVIRTUAL = 182,
             INVOKESPECIAL = 183, INVOKESTATIC = 184, INVOKEINTERFACE = 185, NEW = 187, NEWARRAY = 188, ANEWARRAY = 189,
             ARRAYLENGTH = 190, ATHROW = 191, CHECKCAST = 192, INSTANCEOF = 193, MONITORENTER = 194, MONITOREXIT = 195,

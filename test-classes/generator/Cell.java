@@ -14,7 +14,7 @@ public class Cell implements Weighable {
 
     // Generated code finds a field by its type's descriptor.
     boolean fieldZ; byte fieldB; char fieldC; short fieldS; int fieldI; long fieldJ; float fieldF; double fieldD;
-    Cell fieldL = this;
+    Cell fieldL;
     static boolean staticZ; static byte staticB; static char staticC; static short staticS; static int staticI;
     static volatile long staticJ; static float staticF; static double staticD; static Cell staticL;
     static boolean[] arrayZ; static byte[] arrayB; static char[] arrayC; static short[] arrayS; static int[] arrayI;
@@ -25,9 +25,26 @@ public class Cell implements Weighable {
     /** Whether hashes cover stack traces, array elements and every field, which is too slow to do always. */
     static boolean thorough;
 
-    public Cell() { }
+    /** True in a few late calls, so that optimized code meets paths which it has left out. */
+    static boolean rareZ;
+    /** Zero, except in some of those calls. Loops add it to their bounds. */
+    static int rareI;
+    /** An instance of the generated class, until `ticks` runs out and one of its subclass takes over. */
+    static Cell peerL;
+    static int ticks;
+    /** Too many classes for a call to be inlined, so the subclass loads while optimized callers wait. */
+    private static final Runnable[] CLOCKS = {() -> countDown(), () -> countDown(), () -> countDown(), () -> countDown()};
+
+    public Cell() { fieldL = this; }
+
+    /** The one constructor that stores `this` nowhere, and so lets the object stay confined. */
+    Cell(Cell next, int i) {
+        fieldL = next;
+        fieldI = i;
+    }
 
     Cell(int i, double d) {
+        this();
         fieldI = i;
         fieldD = d;
     }
@@ -52,6 +69,20 @@ public class Cell implements Weighable {
         arrayD = new double[] {0, -0d, 1, Double.NaN, Double.POSITIVE_INFINITY, -1e19, 0.3, salt};
         arrayL = new Cell[8];
         Arrays.setAll(arrayL, i -> i % 3 == 0 ? new Twin() : new Cell(i, salt));
+    }
+
+    static void tick() { CLOCKS[ticks & 3].run(); }
+
+    private static void countDown() {
+        if (--ticks == 0) loadLateClass();
+    }
+
+    static void loadLateClass() {
+        try {
+            peerL = (Cell) Class.forName(peerL.getClass().getName().replace("Method", "Late")).getConstructor().newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
     }
 
     static void note(long value) { noted = noted * 31 + value; }

@@ -5,12 +5,15 @@ import shared.Bytes;
 
 /** Writes a subclass of Cell as a class file of version 49, which needs no stack maps and allows jsr. */
 final class ClassBuilder {
-    final String name;
+    final String name, parentName;
     private final Bytes pool = new Bytes(), methods = new Bytes();
     private final Map<String, Integer> indices = new HashMap<>();
     private int poolCount = 1, methodCount;
 
-    ClassBuilder(String name) { this.name = name; }
+    ClassBuilder(String name, String parentName) {
+        this.name = name;
+        this.parentName = parentName;
+    }
 
     private int constant(Bytes entry, int slots) {
         return indices.computeIfAbsent(entry.toString(StandardCharsets.ISO_8859_1), key -> {
@@ -46,7 +49,7 @@ final class ClassBuilder {
     }
 
     byte[] toBytes() {
-        int self = classRef(name), parent = classRef("Cell");
+        int self = classRef(name), parent = classRef(parentName);
         return new Bytes().u4(0xCAFEBABE).u4(49).u2(poolCount).append(pool)
                 .u2(0x21).u2(self).u2(parent).u2(0).u2(0).u2(methodCount).append(methods).u2(0).toByteArray();
     }

@@ -1,6 +1,7 @@
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /**
  * Emits random expressions: code that leaves one value of a given type on the operand stack.
@@ -16,10 +17,27 @@ abstract class Expressions {
     private static final double[] REAL = {0, -0d, 1, 2, -1, 0.5, 0.1, -2.5, 3e9, -1e19, Float.MIN_VALUE, Double.MIN_VALUE,
         Float.MAX_VALUE, Double.MAX_VALUE, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY};
 
+    /** Methods that a VM may well replace by code of its own. */
+    private static final List<Assembler.Method> LIBRARY = Stream.of("Math min II I", "Math max II I", "Math abs I I", "Math min JJ J",
+            "Math max JJ J", "Math abs J J", "Math min FF F", "Math max FF F", "Math abs F F", "Math min DD D", "Math max DD D", "Math abs D D",
+            "Math sqrt D D", "Math floor D D", "Math ceil D D", "Math rint D D", "Math multiplyHigh JJ J", "Math floorMod II I",
+            "Math addExact II I", "Integer bitCount I I", "Integer numberOfLeadingZeros I I", "Integer numberOfTrailingZeros I I",
+            "Integer rotateLeft II I", "Integer reverseBytes I I", "Integer compareUnsigned II I", "Long bitCount J I",
+            "Long numberOfLeadingZeros J I", "Long numberOfTrailingZeros J I", "Long rotateRight JI J", "Long reverseBytes J J",
+            "Long compare JJ I", "Float floatToIntBits F I", "Double doubleToLongBits D J")
+            .map(line -> line.split(" "))
+            .map(words -> new Assembler.Method(Assembler.INVOKESTATIC, "java/lang/" + words[0], words[1],
+                    Stream.of(words[2].split("")).map(Type::new).toList(), new Type(words[3])))
+            .toList();
+
     final Random random;
     final Assembler out;
     final List<Assembler.Method> callees;
     final List<Variable> variables = new ArrayList<>();
+    /** New objects of which only the fields are used, except on rare paths. */
+    final List<Variable> confined = new ArrayList<>();
+    /** For each loop over an array that is under way: code that pushes its index. */
+    final List<Runnable> indices = new ArrayList<>();
     /** How many objects await their constructor. The verifier allows no loop or jsr meanwhile. */
     private int unconstructed;
 
@@ -111,13 +129,15 @@ abstract class Expressions {
     }
 
     private void arithmetic(Type type, int size) {
-        int kind = type.kind(), slots = type.slots(), choice = random.nextInt(14);
+        int kind = type.kind(), slots = type.slots(), choice = random.nextInt(15);
         boolean isWhole = kind < 2;
         if (choice < 2) {
             Type from = pick(Type.NUMBERS);
             expression(from, size);
             if (from.kind() == kind) out.op(kind == 0 ? Assembler.I2B + random.nextInt(3) : Assembler.INEG + kind, 0);
             else out.op(Assembler.I2L + 3 * from.kind() + (kind > from.kind() ? kind - 1 : kind), slots - from.slots());
+        } else if (choice == 14) {
+            call(pick(LIBRARY.stream().filter(method -> method.result().equals(type)).toList()), size);
         } else if (choice < 4 && kind == 0) {
             intFromOthers(size);
         } else {
@@ -229,25 +249,46 @@ abstract class Expressions {
     }
 
     void call(Assembler.Method callee, int size) {
-        if (callee.opcode() != Assembler.INVOKESTATIC) {
-            if (callee.owner().equals(out.owner.name)) out.load(Type.CELL, 0);
-            else expression(Type.CELL, size - 1);
-        }
-        callee.parameters().forEach(type -> expression(type, random.nextInt(Math.max(size, 0) + 1)));
+        if (callee.opcode() != Assembler.INVOKESTATIC) receiver(callee, size);
+        callee.parameters().forEach(type -> expression(type.computational(), random.nextInt(Math.max(size, 0) + 1)));
         out.invoke(callee);
     }
 
+    private void receiver(Assembler.Method callee, int size) {
+        boolean isGenerated = callee.owner().startsWith("Method");
+        if (callee.opcode() != Assembler.INVOKESPECIAL && oneIn(3)) {
+            out.field(Assembler.GETSTATIC, "peer", Type.CELL);
+            if (isGenerated) out.classOp(Assembler.CHECKCAST, 0, callee.owner());
+        } else if (isGenerated) {
+            out.load(Type.CELL, 0);
+        } else {
+            holder(size - 1);
+        }
+    }
+
+    /** A Cell to use the fields or methods of. */
+    private void holder(int size) {
+        if (confined.isEmpty() || oneIn(4)) expression(Type.CELL, size);
+        else out.load(Type.CELL, pick(confined).slot());
+    }
+
     private void read(Type stored, int size) {
-        int place = random.nextInt(3);
+        int place = anyPlace();
         address(place, stored, size);
         access(place, stored, false);
     }
 
     /** Pushes what locates a static (place 0), a field (1) or an element (2): that many slots. */
     void address(int place, Type stored, int size) {
-        if (place > 0) expression(place == 1 ? Type.CELL : stored.array(), size - 1);
-        if (place == 2) masked(oneIn(8) ? pick(List.of(15, -1, 0x80000007)) : 7, size);
+        if (place == 1) holder(size - 1);
+        if (place < 2) return;
+        expression(stored.array(), size - 1);
+        if (!indices.isEmpty() && oneIn(2)) pick(indices).run();
+        else masked(oneIn(8) ? pick(List.of(15, -1, 0x80000007)) : 7, size);
     }
+
+    /** Favours fields while there are confined objects. */
+    int anyPlace() { return !confined.isEmpty() && oneIn(2) ? 1 : random.nextInt(3); }
 
     void access(int place, Type stored, boolean isStore) {
         if (place < 2) out.field(Assembler.GETSTATIC + 2 * place + (isStore ? 1 : 0), place == 0 ? "static" : "field", stored);

@@ -12,6 +12,8 @@ public class RunGenerated {
             Cell subject = (Cell) generated.getConstructor().newInstance(), other = (Cell) generated.getConstructor().newInstance();
             long sum = Cell.noted = 0, random = number;
             int threw = 0;
+            Cell.peerL = subject;
+            Cell.ticks = -1;
             for (int call = 0; call < calls; call++) {
                 // Starting afresh keeps fields from all sinking into NaN or null.
                 if (call % 128 == 0) {
@@ -19,9 +21,16 @@ public class RunGenerated {
                     Cell.reset(call);
                     subject.fieldL = other.fieldL = Cell.staticL;
                 }
-                Cell.thorough = call % 31 == 0;
                 random = random * 6364136223846793005L + 1442695040888963407L;
                 int bits = (int) (random >> 32), small = bits >> 27;
+                Cell.rareZ = call > calls / 3 && (bits >> 12 & 15) == 0;
+                Cell.rareI = Cell.rareZ ? bits << 13 >> 29 : 0;
+                Cell.thorough = Cell.rareZ || call % 31 == 0;
+                if (call == calls / 2) Cell.ticks = 1 + (bits & 7);
+                if (call == calls * 7 / 8) {
+                    Cell.loadLateClass();
+                    subject = Cell.peerL;
+                }
                 // Other receivers and nulls come late, so that they meet code already tuned for the first.
                 Cell cell = call < calls * 3 / 4 ? other : small == 0 ? null : Cell.arrayL[bits & 7];
                 try {

@@ -30,12 +30,19 @@ final class Statements extends Expressions {
         super(random, new Assembler(owner, 1 + method.parameters().stream().mapToInt(Type::slots).sum()), callees);
         result = method.result();
         if (method.opcode() != Assembler.INVOKESTATIC) declare(Type.CELL, false);
-        method.parameters().forEach(type -> declare(type, true));
+        method.parameters().forEach(type -> declare(type.computational(), true));
     }
 
     /** A body small enough to be inlined, most of the time. */
     Bytes smallBody() {
-        if (result.equals(Type.VOID) || oneIn(4)) statement(1);
+        switch (random.nextInt(12)) {
+            case 0 -> tryCatch(0);
+            case 1 -> scoped(() -> synchronize(0));
+            case 2, 3, 4 -> statement(1);
+            default -> {
+                if (result.equals(Type.VOID)) statement(1);
+            }
+        }
         leave(random.nextInt(3));
         return out.finish();
     }
@@ -64,9 +71,9 @@ final class Statements extends Expressions {
         out.op(result.equals(Type.VOID) ? Assembler.RETURN : Assembler.IRETURN + result.kind(), -result.slots());
     }
 
-    private int reserve(int slots) { return (freeSlot += slots) - slots; }
+    int reserve(int slots) { return (freeSlot += slots) - slots; }
 
-    private Variable declare(Type type, boolean isWritable) {
+    Variable declare(Type type, boolean isWritable) {
         Variable variable = new Variable(type, reserve(type.slots()), isWritable);
         variables.add(variable);
         return variable;
@@ -109,7 +116,7 @@ final class Statements extends Expressions {
         freeSlot = slot;
     }
 
-    private void block(int size) {
+    void block(int size) {
         scoped(() -> {
             boolean hasVariable = oneIn(3);
             if (hasVariable) newVariable(size);
@@ -144,7 +151,7 @@ final class Statements extends Expressions {
 
     @Override
     void statement(int size) {
-        switch (random.nextInt(size <= 0 ? 8 : 20)) {
+        switch (random.nextInt(size <= 0 ? 8 : 27)) {
             case 0, 1, 8 -> write(size);
             case 2 -> {
                 Assembler.Method callee = pick(callees);
@@ -157,8 +164,20 @@ final class Statements extends Expressions {
             case 14 -> switchCases(size - 1);
             case 15 -> tryCatch(size - 1);
             case 16 -> scoped(() -> synchronize(size - 1));
-            case 17 -> scoped(() -> subroutine(size - 1));
+            case 17 -> scoped(() -> {
+                // An optimizer may give up on a method with a subroutine, so few have one.
+                if (oneIn(6)) subroutine(size - 1);
+                else ifElse(size - 1);
+            });
             case 18, 19 -> earlyExit(size - 1);
+            case 20, 21, 22 -> {
+                // More levels than these would take too long.
+                if (indices.size() < (sumSlot < 0 ? 1 : 2)) scoped(() -> new ArrayLoop(this).emit(sumSlot < 0 ? -1 : size - 1));
+                else write(size);
+            }
+            case 23, 24 -> scoped(() -> confine(size - 1));
+            case 25 -> rarely(() -> escape(size - 1));
+            case 26 -> out.invoke(new Assembler.Method(Assembler.INVOKESTATIC, "Cell", "tick", List.of(), Type.VOID));
             default -> {
                 Type type = anyType();
                 Variable target = variable(type, true);
@@ -175,7 +194,7 @@ final class Statements extends Expressions {
     /** An assignment to a static, a field or an element: plain, compound, or with its value kept. */
     private void write(int size) {
         Type stored = pick(Type.STORED), type = stored.computational();
-        int place = random.nextInt(3);
+        int place = anyPlace();
         address(place, stored, size);
         boolean isCompound = type.kind() < 4 && oneIn(3), isKept = oneIn(4);
         if (isCompound) {
@@ -215,17 +234,18 @@ final class Statements extends Expressions {
             if (oneIn(2)) out.load(Type.INT, limit);
             else out.push(rounds);
         };
-        if (oneIn(6)) branch(middle, 0);
+        // An optimizer may give up on a loop with two ways in, so few methods have one.
+        if (oneIn(30)) branch(middle, 0);
         out.place(top);
         if (form == 1) {
             compare.run();
             out.jump(Assembler.IF_ICMPGE, -2, end);
         }
-        exits.addAll(List.of(new Exit(next, out.depth), new Exit(end, out.depth)));
-        block(size);
-        out.place(middle);
-        if (oneIn(2)) block(size - 1);
-        exits.subList(exits.size() - 2, exits.size()).clear();
+        withExits(next, end, () -> {
+            block(size);
+            out.place(middle);
+            if (oneIn(2)) block(size - 1);
+        });
         out.place(next);
         out.increment(counter, form == 0 ? -1 : 1 + random.nextInt(2));
         if (form == 0) {
@@ -238,6 +258,57 @@ final class Statements extends Expressions {
             out.jump(Assembler.IF_ICMPLT, -2, top);
         }
         out.place(end);
+    }
+
+    /** Emits a loop's body, in which a continue goes to `next` and a break to `end`. */
+    void withExits(Assembler.Label next, Assembler.Label end, Runnable body) {
+        exits.addAll(List.of(new Exit(next, out.depth), new Exit(end, out.depth)));
+        body.run();
+        exits.subList(exits.size() - 2, exits.size()).clear();
+    }
+
+    /** Makes an object, which may hold another such, and works on its fields. */
+    private void confine(int size) {
+        Variable object = new Variable(Type.CELL, reserve(1), false), inner = pick(confined);
+        out.classOp(Assembler.NEW, 1, "Cell");
+        out.op(Assembler.DUP, 1);
+        if (inner != null) out.load(Type.CELL, inner.slot());
+        else expression(Type.CELL, 0);
+        expression(Type.INT, 0);
+        out.invoke(new Assembler.Method(Assembler.INVOKESPECIAL, "Cell", "<init>", List.of(Type.CELL, Type.INT), Type.VOID));
+        out.store(Type.CELL, object.slot());
+        confined.add(object);
+        write(0);
+        if (size > 0 && oneIn(3)) scoped(() -> confine(size - 1));
+        else block(size);
+        write(0);
+        rarely(() -> escape(size - 1));
+        confined.remove(object);
+    }
+
+    private void rarely(Runnable body) {
+        Assembler.Label end = new Assembler.Label();
+        out.field(Assembler.GETSTATIC, "rare", new Type("Z"));
+        out.jump(Assembler.IFEQ, -1, end);
+        scoped(body);
+        out.place(end);
+    }
+
+    /** Lets the confined objects be used like any other. */
+    private void escape(int size) {
+        variables.addAll(confined);
+        if (!confined.isEmpty() && oneIn(2)) {
+            out.load(Type.CELL, pick(confined).slot());
+            out.field(Assembler.PUTSTATIC, "static", Type.CELL);
+        }
+        block(size);
+        // Only the innermost is named, so that the others may be reached through it alone.
+        if (confined.isEmpty()) return;
+        Variable innermost = confined.get(confined.size() - 1);
+        observe(innermost);
+        out.load(Type.CELL, innermost.slot());
+        out.field(Assembler.GETFIELD, "field", Type.CELL);
+        observe(Type.CELL);
     }
 
     private void switchCases(int size) {
