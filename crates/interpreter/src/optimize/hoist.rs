@@ -120,6 +120,8 @@ impl Hoister {
             Test::IsExactly { object, .. } | Test::IsInstance { object, .. } => {
                 self.tested.push(object)
             }
+            // A later load of the element may have been replaced by the value, which needs no cast.
+            Test::CanStore { value, .. } => self.tested.push(value),
             Test::Compare {
                 left,
                 right: Operand::NULL,
