@@ -72,8 +72,6 @@ fn host() -> Option<OwnedTargetIsa> {
         ("opt_level", "speed"),
         ("enable_verifier", verifies),
         ("unwind_info", "false"),
-        // It knows nothing of volatile fields, and our own passes have removed what loads they may.
-        ("enable_alias_analysis", "false"),
     ] {
         flags.set(name, value).expect("a setting of Cranelift's");
     }

@@ -374,6 +374,7 @@ impl Emitter<'_> {
 
     /// Exits if the stack is full or a safepoint is wanted.
     pub(super) fn poll(&mut self) {
+        self.keep_in_order();
         let limit = self.load(I64, self.thread, offsets::thread::LIMIT);
         let must_stop = self
             .cursor

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use interpreter::frame::Slot;
-use interpreter::ir::{Element, Operand, RawAccess};
+use interpreter::ir::{Element, Operand, RawAccess, is_ordered};
 use runtime::{Class, Field, offsets, vm};
 
 use super::{Emitter, TRUSTED};
@@ -15,6 +15,13 @@ fn kind_of(basic_type: BasicType) -> Kind {
 }
 
 impl Emitter<'_> {
+    /// Comes before an access that another thread's work can make a difference to. Cranelift knows of
+    /// no other threads, and would drop a load or store that seems to repeat an earlier one. This
+    /// makes it forget those, and takes no instruction.
+    pub(super) fn keep_in_order(&mut self) {
+        self.cursor.ins().sequence_point();
+    }
+
     /// On x86-64 this serves for a volatile load too, since a volatile store has the fence.
     fn load_as(&mut self, basic_type: BasicType, base: Value, offset: i32) -> Value {
         let instruction = self.cursor.ins();
@@ -55,11 +62,17 @@ impl Emitter<'_> {
 
     pub(super) fn get_field(&mut self, object: Operand, field: &Field) -> Value {
         let object = self.read(object);
+        if is_ordered(field) {
+            self.keep_in_order();
+        }
         self.load_as(field.basic_type, object, field.offset as i32)
     }
 
     pub(super) fn put_field(&mut self, holder: Operand, field: &Field, stored: Operand) {
         let (object, value, offset) = (self.read(holder), self.read(stored), field.offset as i32);
+        if is_ordered(field) {
+            self.keep_in_order();
+        }
         self.store_as(field.basic_type, value, object, offset);
         // A young object needs no barrier, and the slow path of `new` has made it for an old one.
         if holder.slot().is_none() || holder.slot() != self.registers.fresh {
@@ -126,6 +139,9 @@ impl Emitter<'_> {
         let [object, offset, value, expected] = operands.map(|operand| self.read(operand));
         let place = self.cursor.ins().iadd(object, offset);
         let kind = kind_of(basic_type);
+        if access != (RawAccess::Load { is_ordered: false }) {
+            self.keep_in_order();
+        }
         match access {
             RawAccess::Load { .. } => Some(self.load_as(basic_type, place, 0)),
             RawAccess::Store { is_volatile } => {
