@@ -2,6 +2,8 @@
 //!
 //! A file may have lines `// flags: …` (for both VMs), `// jdk: N` (the least JDK), and
 //! `// skip: …` (variants that do not apply to it). It may import the helpers in `test-classes/shared`.
+//!
+//! [`MODES`](modes) replaces the variants that only the newest JDK gets, in every area.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,29 +12,27 @@ use std::sync::{Arc, LazyLock};
 
 use libtest_mimic::Trial;
 
+use crate::modes::{self, COMPILED, EXITS, FUSED, FUSED_EAGER, Mode, PLAIN, STRESS, TIERED};
 use crate::support::{self, Outcome, Run, Unit};
 
-/// A name, and the flag that only minijvm gets.
-type Variant = (&'static str, &'static str);
+const SWEEP: Mode = ("sweep", &["--old-gen=sweep"]);
+const NO_TLAB: Mode = ("no_tlab", &["-XX:-UseTLAB"]);
+const COLLECTING: Mode = ("stress", &["--gc-stress=100"]);
 
-/// Each area, with the variants that it runs in besides the default.
-const AREAS: [(&str, &[Variant]); 7] = [
+/// Each area, with the variants that it runs in besides the default: on each JDK, and on the newest.
+const AREAS: [(&str, &[Mode], &[Mode]); 8] = [
+    ("areas", &[SWEEP, NO_TLAB], &[]),
+    ("core", &[PLAIN, COLLECTING], &[FUSED_EAGER, EXITS]),
+    ("hostile", &[], &[]),
+    ("intrinsics", &[PLAIN, NO_TLAB], &[COMPILED]),
+    ("memory", &[SWEEP], &[]),
     (
-        "areas",
-        &[("sweep", "--old-gen=sweep"), ("no_tlab", "-XX:-UseTLAB")],
+        "optimized",
+        &[TIERED],
+        &[FUSED, COMPILED, FUSED_EAGER, EXITS, STRESS],
     ),
-    (
-        "core",
-        &[("plain", "--engine=plain"), ("stress", "--gc-stress=100")],
-    ),
-    ("hostile", &[]),
-    (
-        "intrinsics",
-        &[("plain", "--engine=plain"), ("no_tlab", "-XX:-UseTLAB")],
-    ),
-    ("memory", &[("sweep", "--old-gen=sweep")]),
-    ("platform", &[]),
-    ("threads", &[("no_tlab", "-XX:-UseTLAB")]),
+    ("platform", &[], &[]),
+    ("threads", &[NO_TLAB], &[]),
 ];
 
 struct Case {
@@ -86,7 +86,7 @@ impl Case {
 
 pub fn tests() -> Vec<Trial> {
     let mut tests = Vec::new();
-    for (area, variants) in AREAS {
+    for (area, on_each_jdk, on_newest) in AREAS {
         let sources = support::java_files_in(area);
         assert!(!sources.is_empty(), "test-classes/{area} is missing");
         let (cases, too_new): (Vec<_>, Vec<_>) = sources
@@ -105,15 +105,21 @@ pub fn tests() -> Vec<Trial> {
             {
                 let expected = Arc::new(LazyLock::new(|| case.run(&mut jdk.hotspot(), cases)));
                 let name = format!("{area}::{}::jdk{}", case.name, jdk.version);
+                let mut variants = on_each_jdk.to_vec();
+                if jdk.version == support::newest_jdk().version {
+                    let further = modes::chosen(on_newest).into_iter();
+                    variants.extend(
+                        further.filter(|mode| on_each_jdk.iter().all(|own| own.0 != mode.0)),
+                    );
+                }
+                variants.retain(|(variant, _)| !case.skipped.iter().any(|name| name == variant));
                 let variants = variants
-                    .iter()
-                    .filter(|(variant, _)| !case.skipped.iter().any(|name| name == variant));
-                let variants =
-                    variants.map(|&(variant, flag)| (format!("{name}::{variant}"), Some(flag)));
-                for (name, flag) in [(name.clone(), None)].into_iter().chain(variants) {
+                    .into_iter()
+                    .map(|(variant, flags)| (format!("{name}::{variant}"), flags));
+                for (name, flags) in [(name.clone(), &[][..])].into_iter().chain(variants) {
                     let expected = Arc::clone(&expected);
                     tests.push(support::test(name, move || {
-                        case.run(jdk.minijvm().args(flag), cases)
+                        case.run(jdk.minijvm().args(flags), cases)
                             .assert_same_as(&expected)
                     }));
                 }

@@ -1,4 +1,4 @@
-//! What the interpreter promises of its own code, apart from computing the right results.
+//! What the engines promise of their own code, apart from computing the right results.
 
 use std::process::Command;
 
@@ -13,6 +13,11 @@ pub fn tests() -> Vec<Trial> {
             no_handler_grows_the_native_stack,
         ),
         support::test("engines::fused_listing", fused_listing),
+        support::test("engines::tiers", tiers),
+        #[cfg(feature = "compiler")]
+        support::test("engines::code_cache", code_cache),
+        #[cfg(feature = "compiler")]
+        support::test("engines::volatile_reads_stay", volatile_reads_stay),
     ]
 }
 
@@ -77,7 +82,80 @@ fn fused_listing() {
             .any(|line| line.contains(bytecode) && line.ends_with(fused))
     };
     assert!(
-        beside("iload_0", "|") && beside("isub", "s0 = ISub l0 1"),
+        beside("iload_0", "|") && beside("isub", "s0 = ISub l0, 1"),
+        "{text}"
+    );
+}
+
+/// What `test-classes/engines/CodeCache.java` prints, with the lines of `-XX:+PrintCompilation`.
+fn compilations(flags: &[&str]) -> String {
+    let classes = Unit::new(support::java_files_in("engines")).classes();
+    let mut vm = support::newest_jdk().minijvm();
+    vm.args(["-Xbatch", "-XX:+PrintCompilation"]).args(flags);
+    vm.arg("-cp").arg(classes).arg("CodeCache").run().success()
+}
+
+/// The tests of optimized code would all pass if no code were ever optimized.
+fn tiers() {
+    let tiers_of = |flags: &[&str]| {
+        let text = compilations(flags);
+        assert!(text.contains("wrong results: 0\n"), "{text}");
+        ["optimized", "compiled "].map(|tier| {
+            let start = format!("{tier} CodeCache$Guest.applyAsInt (");
+            text.lines()
+                .any(|line| line.contains(&start) && line.ends_with("bytes)"))
+        })
+    };
+    assert_eq!(tiers_of(&["--engine=plain"]), [false, false]);
+    assert_eq!(tiers_of(&["-Xint"]), [true, false]);
+    let can_compile = cfg!(feature = "compiler");
+    assert_eq!(
+        tiers_of(&["--compile-threshold=64"]),
+        [!can_compile, can_compile]
+    );
+}
+
+/// Machine code stays within its limit, goes with its loader, and is never writable.
+#[cfg(feature = "compiler")]
+fn code_cache() {
+    let roomy = compilations(&["--compile-threshold=256"]);
+    let full = compilations(&["--compile-threshold=256", "-XX:ReservedCodeCacheSize=16k"]);
+    for text in [&roomy, &full] {
+        for line in ["wrong results: 0", "writable code: false"] {
+            assert!(text.contains(line), "no `{line}` in:\n{text}");
+        }
+    }
+    assert!(roomy.contains("freed with its loader: true"), "{roomy}");
+    let compiled = |text: &str| {
+        let lines = text.lines().filter(|line| line.contains(" compiled "));
+        lines.filter(|line| line.ends_with("bytes)")).count()
+    };
+    // No method takes less than 64 bytes.
+    assert!(compiled(&full) <= (16 << 10) / 64, "{full}");
+    assert!(compiled(&full) + 60 <= compiled(&roomy), "{full}");
+    // What does not fit is still optimized.
+    assert!(
+        full.contains("optimized CodeCache$Guest.applyAsInt"),
+        "{full}"
+    );
+}
+
+/// A race shows a missing read only with luck, so this counts the reads in the machine code.
+#[cfg(feature = "compiler")]
+fn volatile_reads_stay() {
+    let classes = Unit::new(support::java_files_in("engines")).classes();
+    let mut vm = support::newest_jdk().minijvm();
+    vm.arg("--dump=compiled").arg(classes.join("Squares.class"));
+    let text = vm.run().success();
+    let accesses_in = |method: &str| {
+        let start = format!("{method}()\n");
+        let mut methods = text.split("int Squares.");
+        let code = methods.find(|code| code.starts_with(&start)).unwrap();
+        code.matches("(%r").count()
+    };
+    assert_eq!(
+        accesses_in("ofVolatile"),
+        accesses_in("ofPlain") + 1,
         "{text}"
     );
 }

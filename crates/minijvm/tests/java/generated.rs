@@ -1,7 +1,7 @@
-//! Random valid methods, from `test-classes/generator`, must compute the same on both engines as on HotSpot.
+//! Random valid methods, from `test-classes/generator`, must compute the same in every mode as on HotSpot.
 //!
 //! `GENERATED_COUNT` and `GENERATED_SEED` choose the methods, and `GENERATED_CALLS` how often each
-//! is called. A failing batch leaves its classes in the folder that its message names.
+//! is called. `MODES` chooses among the [`modes`]. A failing batch leaves its classes in the folder that its message names.
 
 use std::fs;
 use std::ops::Range;
@@ -10,6 +10,7 @@ use std::process::Command;
 
 use libtest_mimic::Trial;
 
+use crate::modes;
 use crate::support::{self, Run, Unit, setting};
 
 /// Methods per process: enough to hide start-up, and few enough to end well within the time limit.
@@ -17,7 +18,7 @@ const BATCH: u32 = 1000;
 
 pub fn tests() -> Vec<Trial> {
     let (count, seed) = (
-        setting("GENERATED_COUNT", 400),
+        setting("GENERATED_COUNT", 250),
         setting("GENERATED_SEED", 1),
     );
     let batches = (0..count)
@@ -62,7 +63,7 @@ fn check(seed: u32, batch: Range<u32>) {
     .success();
 
     let run = |vm, flags: &[&str]| {
-        start(vm, flags, "RunGenerated", setting("GENERATED_CALLS", 3000)).run()
+        start(vm, flags, "RunGenerated", setting("GENERATED_CALLS", 600)).run()
     };
     // HotSpot fuses `iload` with `caload`, and then gives the former's offset in stack traces.
     let expected = run(jdk.hotspot(), &["-Xint", "-XX:-RewriteFrequentPairs"]);
@@ -71,8 +72,8 @@ fn check(seed: u32, batch: Range<u32>) {
         "HotSpot rejects what was generated",
     );
     // A small Eden makes collections, and so frame maps, part of the test.
-    for engine in ["--engine=plain", "--engine=fused"] {
-        run(jdk.minijvm(), &[engine, "-Xmn2m"]).assert_same_as(&expected);
+    for (_, flags) in modes::chosen(&modes::ALL) {
+        run(jdk.minijvm(), &[flags, &["-Xmn2m"]].concat()).assert_same_as(&expected);
     }
     fs::remove_dir_all(folder).unwrap();
 }

@@ -18,6 +18,7 @@ mod jni;
 mod launcher;
 mod memory_model;
 mod mistakes;
+mod modes;
 mod mutants;
 mod natives;
 mod preloading;

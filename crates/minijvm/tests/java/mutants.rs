@@ -1,7 +1,7 @@
 //! Damaged copies of our own classes are loaded and, if accepted, run. The VM must not crash, and
 //! must accept none that HotSpot refuses. What both accept must behave alike.
 //!
-//! `MUTATIONS` and `SEED` choose the run. A failing batch leaves its files in the folder that its
+//! `MUTATIONS`, `SEED` and [`MODES`](modes) choose the run. A failing batch leaves its files in the folder that its
 //! message names.
 
 #[path = "../../../classfile/tests/suite/damage.rs"]
@@ -14,6 +14,7 @@ use std::process::Command;
 use classfile::ClassFile;
 use libtest_mimic::Trial;
 
+use crate::modes;
 use crate::support::{self, Run, Unit, setting};
 
 const BATCH: u32 = 2000;
@@ -110,13 +111,25 @@ fn check(seed: u32, count: u32) {
         || jdk.hotspot(),
         &["-Xint", "-XX:-RewriteFrequentPairs"],
     );
-    let ours = outcomes(&folder, count, || jdk.minijvm(), &["-Xmn2m"]);
+    for (mode, flags) in modes::chosen(&[modes::TIERED, modes::EXITS, modes::FUSED_EAGER]) {
+        let flags = [flags, &["-Xmn2m"]].concat();
+        let ours = outcomes(&folder, count, || jdk.minijvm(), &flags);
+        compare(
+            &format!("{mode}, in {}", folder.display()),
+            &ours,
+            &expected,
+        );
+    }
+    fs::remove_dir_all(folder).unwrap();
+}
+
+fn compare(run: &str, ours: &[String], expected: &[String]) {
     let is_wrong = |&(_, (ours, theirs)): &(usize, (&String, &String))| {
         ours != theirs && ours != "refused" && ours != "unfinished" && theirs != "unfinished"
     };
     let wrong: Vec<_> = ours
         .iter()
-        .zip(&expected)
+        .zip(expected)
         .enumerate()
         .filter(is_wrong)
         .collect();
@@ -127,21 +140,19 @@ fn check(seed: u32, count: u32) {
     };
     let stricter = ours
         .iter()
-        .zip(&expected)
+        .zip(expected)
         .filter(|(ours, theirs)| *ours == "refused" && ours != theirs);
     println!(
-        "{} ran, {} unfinished, {} refused only here",
+        "{run}: {} ran, {} unfinished, {} refused only here",
         tally("ran"),
         tally("unfinished"),
         stricter.count()
     );
     assert!(
         wrong.is_empty(),
-        "in {}, (mutant, (ours, HotSpot's)): {wrong:?}",
-        folder.display()
+        "{run}: (mutant, (ours, HotSpot's)): {wrong:?}"
     );
-    assert!(tally("ran") > count as usize / 20, "too few mutants ran");
-    fs::remove_dir_all(folder).unwrap();
+    assert!(tally("ran") > ours.len() / 20, "{run}: too few mutants ran");
 }
 
 /// A line for each mutant. The VM is started again after one that does not end.
