@@ -106,9 +106,6 @@ pub fn run(cx: &mut Thread, goal: Goal, tier: Tier) {
             history.wrong_guesses.clone(),
         )
     };
-    if policy::is_eager() {
-        resolve_what_is_loaded(cx, goal.baseline.body.expect("bytecode"));
-    }
     let mut job = Job::new(goal, wrong_guesses);
     let speculates = retries < policy::SPECULATIVE_TRIES && !policy::is_eager();
     let has_room = || {
@@ -298,8 +295,9 @@ fn force_exits(graph: &mut Graph, interval: u32) {
 }
 
 /// Without a profile, nearly every reference would be a way out of the code. So those are resolved
-/// now whose class the loader knows already, which runs no Java code.
-fn resolve_what_is_loaded(cx: &mut Thread, body: &'static MethodBody) {
+/// now whose class the loader knows already, which loads nothing. A failure still runs the
+/// constructor of its error, so this is no work for the optimizer's thread.
+pub fn resolve_what_is_loaded(cx: &mut Thread, body: &'static MethodBody) {
     let (pool, loader) = (body.pool, body.method.class().loader);
     let is_loaded = |index| {
         let name = pool.class_name(index);

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use runtime::{Location, Thread};
 
 use super::table::{Goal, History, table};
-use super::worker;
+use super::{job, worker};
 use crate::ir::Reason;
 use crate::threaded::{Masks, Tier, Translation};
 use crate::{Mode, hooks, settings};
@@ -142,6 +142,9 @@ fn is_current(history: &History, code: &Translation) -> bool {
 /// Adds to the goal's heat, and queues it if `decide` wants new code for it.
 fn report(cx: &mut Thread, goal: Goal, decide: impl FnOnce(&mut History) -> Option<Tier>) {
     static REPORTS: AtomicU32 = AtomicU32::new(0);
+    if is_eager() && !table().histories.contains_key(&goal) {
+        job::resolve_what_is_loaded(cx, goal.baseline.body.expect("bytecode"));
+    }
     let is_queued = record(goal, decide);
     let is_early = REPORTS.load(Relaxed) < FIRST_REPORTS && !settings().tiering.waits;
     let is_due = if is_early {
