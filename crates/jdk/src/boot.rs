@@ -1,5 +1,7 @@
 //! The life of the VM: booting the class library, running the main thread, and shutting down.
 
+use std::time::{Duration, Instant};
+
 use runtime::{
     Backtrace, Class, Thread, Thrown, Throws, Value, VmStack, class, exception, field, method, vm,
 };
@@ -46,8 +48,7 @@ fn run_here(
         1
     });
     shut_down(cx);
-    extension::announce_death(cx);
-    halt(code)
+    exit(cx, code)
 }
 
 /// Sets the process up, and boots the class library. If that fails, it has told why.
@@ -68,7 +69,30 @@ pub(crate) fn start(cx: &mut Thread) -> bool {
     })
 }
 
-/// Ends the process at once, as `Runtime.halt` does.
+/// Ends the process, as `Runtime.halt` does.
+///
+/// While a child process runs, HotSpot lingers for a moment with Java code stopped. Scripts have come
+/// to rely on that: Gradle returns without waiting for its single-use daemon to close its files.
+pub(crate) fn exit(cx: &mut Thread, code: i32) -> ! {
+    const GRACE: Duration = Duration::from_millis(300);
+    extension::announce_death(cx);
+    if !process::has_running_child() {
+        halt(code);
+    }
+    // These may need the other threads, so they come first.
+    vm().heap.log_exit();
+    let status = runtime::announce_exit(code);
+    extension::announce_end();
+    cx.stop_the_world(|_, _| {
+        let start = Instant::now();
+        while process::has_running_child() && start.elapsed() < GRACE {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        std::process::exit(status)
+    })
+}
+
+/// Ends the process at once.
 pub(crate) fn halt(code: i32) -> ! {
     vm().heap.log_exit();
     runtime::exit(code)

@@ -1,6 +1,7 @@
 //! How a crate that this one does not know adds to the class library's side of the VM.
 
 use std::ffi::OsString;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use classfile::Attributes;
 use runtime::{Class, Method, Native, NativeFn, Registry, RuntimeConstantPool, Thread, Throws};
@@ -86,7 +87,10 @@ pub trait Extension: Send + Sync {
 pub static EXTENSIONS: Registry<dyn Extension> = Registry::empty();
 
 pub(crate) extern "C" fn announce_end() {
-    EXTENSIONS.iter().for_each(Extension::ending);
+    static ANNOUNCED: AtomicBool = AtomicBool::new(false);
+    if !ANNOUNCED.swap(true, Ordering::SeqCst) {
+        EXTENSIONS.iter().for_each(Extension::ending);
+    }
 }
 
 pub(crate) fn announce_death(cx: &mut Thread) {

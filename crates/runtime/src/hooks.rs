@@ -72,10 +72,13 @@ pub fn notify(event: impl FnMut(&'static dyn Listener)) {
 
 /// Ends the process, once the listeners have had their say.
 pub fn exit(status: i32) -> ! {
-    std::process::exit(
-        HOOKS
-            .listeners
-            .iter()
-            .fold(status, |status, listener| listener.exiting(status)),
-    )
+    std::process::exit(announce_exit(status))
+}
+
+/// Tells the listeners that the process is about to end, and returns the status that they want.
+pub fn announce_exit(status: i32) -> i32 {
+    HOOKS
+        .listeners
+        .iter()
+        .fold(status, |status, listener| listener.exiting(status))
 }

@@ -27,7 +27,7 @@ pub use calls::exception::{self, Thrown, Throws};
 pub use calls::known::{FieldType, KnownClass, KnownField, KnownMethod};
 pub use calls::location::Location;
 pub use calls::native::{Arguments, FromSlot, IntoSlot, Leaf, Native, NativeFn, NativeFunction};
-pub use hooks::{HOOKS, Hooks, Registry, Transformed, Transformer, exit, notify};
+pub use hooks::{HOOKS, Hooks, Registry, Transformed, Transformer, announce_exit, exit, notify};
 pub use listener::Listener;
 pub use loading::definition::{Definition, Hidden};
 pub use loading::draft::Guess;

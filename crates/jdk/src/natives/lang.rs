@@ -41,8 +41,7 @@ natives! {
     "java/lang/Shutdown" {
         "beforeHalt" => nothing,
         "halt0" => |cx: &mut Thread, code: i32| -> Throws<()> {
-            crate::extension::announce_death(cx);
-            crate::halt(code)
+            crate::boot::exit(cx, code)
         },
     }
     "java/lang/ref/Reference" {

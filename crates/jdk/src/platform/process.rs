@@ -80,6 +80,16 @@ pub fn at_exit(function: extern "C" fn()) {
     unsafe { libc::atexit(function) };
 }
 
+/// Whether this process has children, and none of them is waiting to be reaped.
+pub fn has_running_child() -> bool {
+    let options = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+    // SAFETY: all zeros are a valid `siginfo_t`, whose process stays 0 if no child has ended.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        libc::waitid(libc::P_ALL, 0, &mut info, options) == 0 && info.si_pid() == 0
+    }
+}
+
 /// The system's load over the last 1, 5 and 15 minutes.
 pub fn load_averages() -> Option<[f64; 3]> {
     let mut loads = [0.0; 3];
