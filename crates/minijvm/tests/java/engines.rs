@@ -48,9 +48,13 @@ fn no_handler_grows_the_native_stack() {
         handlers.len()
     );
     if having("\tret").count() < handlers.len() / 2 {
-        // The one that leaves the interpreter does nothing else.
+        // The one that leaves the interpreter does nothing else. The slow handler may leave too,
+        // after its call, but otherwise jumps to the next like any other.
+        let jumps_after_slow_path = |handler: &str| {
+            handler.contains("::machine::slow_handler>:") && handler.contains("\tjmp    *")
+        };
         let returning: Vec<_> = having("\tret")
-            .filter(|handler| handler.contains("\tcall"))
+            .filter(|handler| handler.contains("\tcall") && !jumps_after_slow_path(handler))
             .collect();
         assert!(
             returning.is_empty(),
