@@ -1,4 +1,5 @@
-// flags: -XX:-OmitStackTraceInFastThrow
+// flags: -XX:-OmitStackTraceInFastThrow -XX:TieredStopAtLevel=1
+// The second flag is for the oracle: HotSpot 17's top tier gets "narrow field" wrong, where its interpreter does not.
 import static java.lang.invoke.MethodType.methodType;
 import static shared.Report.show;
 
