@@ -63,17 +63,7 @@ impl Builder<'_> {
                         class,
                     })
                 } else {
-                    let if_null = Some(true);
-                    self.guard(
-                        at,
-                        Test::IsInstance {
-                            object,
-                            class,
-                            if_null,
-                        },
-                        true,
-                        Reason::Throws,
-                    );
+                    self.guard_cast(at, object, class);
                     object
                 }
             }

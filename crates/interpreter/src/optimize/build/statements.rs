@@ -168,17 +168,7 @@ impl Builder<'_> {
             }
             Instruction::CheckCast { object, class } => {
                 self.expect_profiled_class(at, object, class);
-                let if_null = Some(true);
-                self.guard(
-                    at,
-                    Test::IsInstance {
-                        object,
-                        class,
-                        if_null,
-                    },
-                    true,
-                    Reason::Throws,
-                );
+                self.guard_cast(at, object, class);
                 None
             }
             Instruction::InstanceOf { object, class, .. } => {
@@ -230,6 +220,16 @@ impl Builder<'_> {
         let header = at.scope.header;
         self.graph.reserved = self.graph.reserved.max(header.0 as usize + 1);
         header
+    }
+
+    /// What `checkcast` asks: the object is null or an instance of the class.
+    pub(super) fn guard_cast(&mut self, at: &mut Point, object: Operand, class: &'static Class) {
+        let test = Test::IsInstance {
+            object,
+            class,
+            if_null: Some(true),
+        };
+        self.guard(at, test, true, Reason::Throws);
     }
 
     /// A test for an interface takes a search. If only one class has been seen, one for that is quicker.
