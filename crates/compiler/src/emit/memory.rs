@@ -3,7 +3,7 @@
 use classfile::{Access, BasicType, Kind};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Value};
 use interpreter::frame::Slot;
 use interpreter::ir::{Element, Operand, RawAccess, is_ordered};
 use runtime::{Class, Field, offsets, vm};
@@ -20,6 +20,14 @@ impl Emitter<'_> {
     /// makes it forget those, and takes no instruction.
     pub(super) fn keep_in_order(&mut self) {
         self.cursor.ins().sequence_point();
+    }
+
+    /// Keeps later loads from passing earlier stores. Any atomic update does that, and one of the
+    /// thread's own memory takes a fraction of the time of Cranelift's `fence`.
+    fn fence(&mut self) {
+        let own = self.cursor.ins().iadd_imm_s(self.thread, offsets::thread::TLAB_TOP as i64);
+        let zero = self.cursor.ins().iconst(I64, 0);
+        self.cursor.ins().atomic_rmw(I64, TRUSTED, AtomicRmwOp::Add, own, zero);
     }
 
     /// On x86-64 this serves for a volatile load too, since a volatile store has the fence.
@@ -79,7 +87,7 @@ impl Emitter<'_> {
             self.write_barrier(stored, object, offset);
         }
         if field.access.contains(Access::VOLATILE) {
-            self.cursor.ins().fence();
+            self.fence();
         }
     }
 
@@ -148,28 +156,44 @@ impl Emitter<'_> {
                 self.store_as(basic_type, value, place, 0);
                 self.write_barrier(operands[2], place, 0);
                 if is_volatile {
-                    self.cursor.ins().fence();
+                    self.fence();
                 }
                 None
             }
-            RawAccess::CompareAndExchange => {
-                let [mut expected, mut value] =
-                    [expected, value].map(|one| self.bits_of(kind, one));
-                if kind != Kind::Long {
-                    [expected, value] =
-                        [expected, value].map(|bits| self.cursor.ins().ireduce(I32, bits));
-                }
-                let mut found = self
-                    .cursor
-                    .ins()
-                    .atomic_cas(TRUSTED, place, expected, value);
+            RawAccess::CompareAndExchange | RawAccess::GetAndAdd | RawAccess::GetAndSet => {
+                let found = self.update(access, kind, place, value, expected);
                 self.write_barrier(operands[2], place, 0);
-                if kind != Kind::Long {
-                    found = self.cursor.ins().uextend(I64, found);
-                }
-                Some(self.value_of(kind, found))
+                Some(found)
             }
         }
+    }
+
+    /// An atomic update. Returns what was at `place`.
+    fn update(&mut self, access: RawAccess, kind: Kind, place: Value, value: Value, expected: Value) -> Value {
+        let width = if kind == Kind::Long { I64 } else { I32 };
+        let stored = |emitter: &mut Self, value| match kind {
+            Kind::Reference => {
+                let bits = emitter.bits_of(kind, value);
+                emitter.cursor.ins().ireduce(I32, bits)
+            }
+            _ => value,
+        };
+        let value = stored(self, value);
+        let found = if access == RawAccess::CompareAndExchange {
+            let expected = stored(self, expected);
+            self.cursor.ins().atomic_cas(TRUSTED, place, expected, value)
+        } else {
+            let operation = match access {
+                RawAccess::GetAndAdd => AtomicRmwOp::Add,
+                _ => AtomicRmwOp::Xchg,
+            };
+            self.cursor.ins().atomic_rmw(width, TRUSTED, operation, place, value)
+        };
+        if kind != Kind::Reference {
+            return found;
+        }
+        let bits = self.cursor.ins().uextend(I64, found);
+        self.value_of(kind, bits)
     }
 
     pub(super) fn mirror_of(&mut self, object: Operand) -> Value {

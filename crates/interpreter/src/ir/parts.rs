@@ -35,8 +35,21 @@ pub enum RawAccess {
     Store {
         is_volatile: bool,
     },
-    /// Gives the value that was there.
+    /// This and the next two are atomic, and give the value that was there.
     CompareAndExchange,
+    GetAndAdd,
+    GetAndSet,
+}
+
+impl RawAccess {
+    /// How many operands it has after the object and the offset.
+    pub fn values(self) -> usize {
+        match self {
+            RawAccess::Load { .. } => 0,
+            RawAccess::Store { .. } | RawAccess::GetAndAdd | RawAccess::GetAndSet => 1,
+            RawAccess::CompareAndExchange => 2,
+        }
+    }
 }
 
 /// How a call finds its method. [`link::invoke`](crate::link::invoke) says which bytecode gets which.

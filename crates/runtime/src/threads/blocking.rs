@@ -3,9 +3,8 @@
 //! Every wait is a loop of [`Thread::block_until`] around a condition, and whoever makes the
 //! condition true calls [`Peer::wake`]. A spurious wake-up therefore only costs time.
 
-use std::cell::Cell;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::{Arc, LazyLock};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
@@ -160,11 +159,9 @@ impl Thread {
         self.check_interrupt(Some("sleep interrupted"))
     }
 
-    /// `LockSupport.park`.
+    /// `LockSupport.park`. It does not spin first: the JDK's locks have done so, and a thread that
+    /// sleeps lets the owner do a whole batch of work with the lock in its own processor's cache.
     pub fn park(&mut self, timeout: Option<Duration>) {
-        if timeout.is_none() && self.spin_for_permit() {
-            return;
-        }
         let status = if timeout.is_some() {
             ThreadStatus::TimedParked
         } else {
@@ -173,27 +170,6 @@ impl Thread {
         self.block_as(status, timeout, |cx| {
             cx.peer.permit.swap(false, SeqCst) || cx.is_interrupted()
         });
-    }
-
-    /// Going to sleep and being woken cost both threads a system call, and a permit often comes sooner
-    /// than that would take. A thread spins for less each time that it was in vain.
-    fn spin_for_permit(&mut self) -> bool {
-        const MOST_SPINS: u32 = 512;
-        const FEWEST_SPINS: u32 = 16;
-        thread_local!(static SPINS: Cell<u32> = const { Cell::new(MOST_SPINS) });
-        static HAS_COMPANY: LazyLock<bool> = LazyLock::new(|| heap::processors() > 1);
-        if !*HAS_COMPANY || HOOKS.scheduler.get().is_some() {
-            return false;
-        }
-        for _ in 0..SPINS.get() {
-            if self.peer.permit.load(Relaxed) && self.peer.permit.swap(false, SeqCst) {
-                SPINS.set(MOST_SPINS);
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        SPINS.set((SPINS.get() * 3 / 4).max(FEWEST_SPINS));
-        false
     }
 
     /// `Thread.yield`.

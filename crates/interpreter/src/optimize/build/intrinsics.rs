@@ -88,13 +88,8 @@ impl Builder<'_> {
         method: &Method,
     ) -> Option<Option<Operand>> {
         let (access, basic_type, gives_flag) = unsafe_access(method.name)?;
-        let values = match access {
-            RawAccess::Load { .. } => 0,
-            RawAccess::Store { .. } => 1,
-            RawAccess::CompareAndExchange => 2,
-        };
         if !method.descriptor.starts_with("(Ljava/lang/Object;J")
-            || call.arguments.len() != 3 + values
+            || call.arguments.len() != 3 + access.values()
         {
             return None;
         }
@@ -119,7 +114,8 @@ impl Builder<'_> {
             *operand = value.1;
         }
         let (kind, expected) = (basic_type.kind()?, operands[3]);
-        let result = (values != 1).then(|| self.graph.new_value(kind));
+        let has_result = !matches!(access, RawAccess::Store { .. });
+        let result = has_result.then(|| self.graph.new_value(kind));
         self.add_plain(Instruction::Raw {
             result,
             access,
@@ -143,7 +139,7 @@ impl Builder<'_> {
 
 /// Reads a name such as `putIntRelease`. The flag says that the result is whether an exchange happened.
 fn unsafe_access(name: &str) -> Option<(RawAccess, BasicType, bool)> {
-    const VERBS: [&str; 4] = ["get", "put", "compareAndSet", "compareAndExchange"];
+    const VERBS: [&str; 6] = ["getAndAdd", "getAndSet", "get", "put", "compareAndSet", "compareAndExchange"];
     const TYPES: [(&str, BasicType); 8] = [
         ("Byte", BasicType::Byte),
         ("Char", BasicType::Char),
@@ -171,6 +167,8 @@ fn unsafe_access(name: &str) -> Option<(RawAccess, BasicType, bool)> {
         ("put", "" | "Unaligned" | "Release" | "Opaque") => RawAccess::Store { is_volatile: false },
         ("put", "Volatile") => RawAccess::Store { is_volatile: true },
         ("compareAndSet" | "compareAndExchange", "") if is_word => RawAccess::CompareAndExchange,
+        ("getAndAdd", "" | "Acquire" | "Release") if is_word => RawAccess::GetAndAdd,
+        ("getAndSet", "" | "Acquire" | "Release") if is_word => RawAccess::GetAndSet,
         _ => return None,
     };
     Some((access, basic_type, verb == "compareAndSet"))

@@ -139,13 +139,8 @@ impl Encoder<'_> {
         basic_type: BasicType,
         operands: [Operand; 4],
     ) {
-        let used = match access {
-            RawAccess::Load { .. } => 2,
-            RawAccess::Store { .. } => 3,
-            RawAccess::CompareAndExchange => 4,
-        };
         let mut slots = [0; 4];
-        for index in 0..used {
+        for index in 0..2 + access.values() {
             slots[index] = near(self.in_slot(operands[index]));
         }
         let [object, offset, value, expected] = slots;

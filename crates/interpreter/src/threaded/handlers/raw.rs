@@ -78,6 +78,30 @@ impl<S: Storage> Handler for CompareAndExchange<S> {
     }
 }
 
+/// With `ADDS` it adds the value, and else it stores it.
+pub struct GetAndUpdate<S, const ADDS: bool>(PhantomData<S>);
+
+impl<S: Storage, const ADDS: bool> Handler for GetAndUpdate<S, ADDS> {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Control {
+        let (address, value) = (address(r), r.fp.get(r.ip.c_halves()[1]));
+        let (narrow, wide) = (address as *mut u32, address as *mut u64);
+        // SAFETY: as above.
+        let found = unsafe {
+            match (size_of::<S::Stored>(), ADDS) {
+                (8, true) => AtomicU64::from_ptr(wide).fetch_add(value, SeqCst),
+                (8, false) => AtomicU64::from_ptr(wide).swap(value, SeqCst),
+                (_, true) => AtomicU32::from_ptr(narrow).fetch_add(value as u32, SeqCst).into(),
+                (_, false) => AtomicU32::from_ptr(narrow).swap(value as u32, SeqCst).into(),
+            }
+        };
+        if S::IS_REFERENCE {
+            heap::write_barrier(address);
+        }
+        r.produce(found as i64)
+    }
+}
+
 pub fn raw_access(access: RawAccess, basic_type: BasicType) -> Op {
     match access {
         RawAccess::Load { .. } => by_storage!(load basic_type, S, op::<RawLoad<S>>()),
@@ -88,5 +112,11 @@ pub fn raw_access(access: RawAccess, basic_type: BasicType) -> Op {
         RawAccess::CompareAndExchange => pick!(basic_type, S: {
             BasicType::Long => i64, BasicType::Reference => Reference, _ => i32
         } op::<CompareAndExchange<S>>()),
+        RawAccess::GetAndAdd => pick!(basic_type, S: {
+            BasicType::Long => i64, _ => i32
+        } op::<GetAndUpdate<S, true>>()),
+        RawAccess::GetAndSet => pick!(basic_type, S: {
+            BasicType::Long => i64, BasicType::Reference => Reference, _ => i32
+        } op::<GetAndUpdate<S, false>>()),
     }
 }
