@@ -1,6 +1,7 @@
 //! Fields, elements and allocation. Guards have made every check by now.
 
 use classfile::{Access, BasicType, Kind};
+use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Value};
@@ -25,9 +26,14 @@ impl Emitter<'_> {
     /// Keeps later loads from passing earlier stores. Any atomic update does that, and one of the
     /// thread's own memory takes a fraction of the time of Cranelift's `fence`.
     fn fence(&mut self) {
-        let own = self.cursor.ins().iadd_imm_s(self.thread, offsets::thread::TLAB_TOP as i64);
+        let own = self
+            .cursor
+            .ins()
+            .iadd_imm_s(self.thread, offsets::thread::TLAB_TOP as i64);
         let zero = self.cursor.ins().iconst(I64, 0);
-        self.cursor.ins().atomic_rmw(I64, TRUSTED, AtomicRmwOp::Add, own, zero);
+        self.cursor
+            .ins()
+            .atomic_rmw(I64, TRUSTED, AtomicRmwOp::Add, own, zero);
     }
 
     /// On x86-64 this serves for a volatile load too, since a volatile store has the fence.
@@ -56,7 +62,10 @@ impl Emitter<'_> {
     }
 
     /// Does what [`heap::write_barrier`] does, if `stored` may be an object.
-    fn write_barrier(&mut self, stored: Operand, base: Value, offset: i32) {
+    ///
+    /// If the place `is_shared`, a dirty card is left alone. One cache line holds the cards of 32 KB,
+    /// so threads that write to different objects would still take it from each other.
+    fn write_barrier(&mut self, stored: Operand, base: Value, offset: i32, is_shared: bool) {
         if self.kind_of(stored) != Kind::Reference || stored == Operand::NULL {
             return;
         }
@@ -65,7 +74,18 @@ impl Emitter<'_> {
         let index = self.cursor.ins().ushr_imm_s(place, i64::from(shift));
         let card = self.cursor.ins().iadd_imm_s(index, table as i64);
         let dirty = self.cursor.ins().iconst(I8, i64::from(dirty));
+        if !is_shared {
+            self.cursor.ins().store(TRUSTED, dirty, card, 0);
+            return;
+        }
+        let (mark, next) = (self.new_block_as(true), self.new_block());
+        let found = self.load(I8, card, 0);
+        let is_dirty = self.cursor.ins().icmp(IntCC::Equal, found, dirty);
+        self.cursor.ins().brif(is_dirty, next, &[], mark, &[]);
+        self.cursor.goto_bottom(mark);
         self.cursor.ins().store(TRUSTED, dirty, card, 0);
+        self.cursor.ins().jump(next, &[]);
+        self.cursor.goto_bottom(next);
     }
 
     pub(super) fn get_field(&mut self, object: Operand, field: &Field) -> Value {
@@ -78,15 +98,16 @@ impl Emitter<'_> {
 
     pub(super) fn put_field(&mut self, holder: Operand, field: &Field, stored: Operand) {
         let (object, value, offset) = (self.read(holder), self.read(stored), field.offset as i32);
+        let is_volatile = field.access.contains(Access::VOLATILE);
         if is_ordered(field) {
             self.keep_in_order();
         }
         self.store_as(field.basic_type, value, object, offset);
         // A young object needs no barrier, and the slow path of `new` has made it for an old one.
         if holder.slot().is_none() || holder.slot() != self.registers.fresh {
-            self.write_barrier(stored, object, offset);
+            self.write_barrier(stored, object, offset, is_volatile);
         }
-        if field.access.contains(Access::VOLATILE) {
+        if is_volatile {
             self.fence();
         }
     }
@@ -135,7 +156,7 @@ impl Emitter<'_> {
             value = self.cursor.ins().select(is_boolean, bit, value);
         }
         self.store_as(element.basic_type(), value, base, offset);
-        self.write_barrier(stored, base, offset);
+        self.write_barrier(stored, base, offset, false);
     }
 
     pub(super) fn raw(
@@ -154,7 +175,7 @@ impl Emitter<'_> {
             RawAccess::Load { .. } => Some(self.load_as(basic_type, place, 0)),
             RawAccess::Store { is_volatile } => {
                 self.store_as(basic_type, value, place, 0);
-                self.write_barrier(operands[2], place, 0);
+                self.write_barrier(operands[2], place, 0, true);
                 if is_volatile {
                     self.fence();
                 }
@@ -162,14 +183,21 @@ impl Emitter<'_> {
             }
             RawAccess::CompareAndExchange | RawAccess::GetAndAdd | RawAccess::GetAndSet => {
                 let found = self.update(access, kind, place, value, expected);
-                self.write_barrier(operands[2], place, 0);
+                self.write_barrier(operands[2], place, 0, true);
                 Some(found)
             }
         }
     }
 
     /// An atomic update. Returns what was at `place`.
-    fn update(&mut self, access: RawAccess, kind: Kind, place: Value, value: Value, expected: Value) -> Value {
+    fn update(
+        &mut self,
+        access: RawAccess,
+        kind: Kind,
+        place: Value,
+        value: Value,
+        expected: Value,
+    ) -> Value {
         let width = if kind == Kind::Long { I64 } else { I32 };
         let stored = |emitter: &mut Self, value| match kind {
             Kind::Reference => {
@@ -181,13 +209,17 @@ impl Emitter<'_> {
         let value = stored(self, value);
         let found = if access == RawAccess::CompareAndExchange {
             let expected = stored(self, expected);
-            self.cursor.ins().atomic_cas(TRUSTED, place, expected, value)
+            self.cursor
+                .ins()
+                .atomic_cas(TRUSTED, place, expected, value)
         } else {
             let operation = match access {
                 RawAccess::GetAndAdd => AtomicRmwOp::Add,
                 _ => AtomicRmwOp::Xchg,
             };
-            self.cursor.ins().atomic_rmw(width, TRUSTED, operation, place, value)
+            self.cursor
+                .ins()
+                .atomic_rmw(width, TRUSTED, operation, place, value)
         };
         if kind != Kind::Reference {
             return found;

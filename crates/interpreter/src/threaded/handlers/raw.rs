@@ -91,8 +91,12 @@ impl<S: Storage, const ADDS: bool> Handler for GetAndUpdate<S, ADDS> {
             match (size_of::<S::Stored>(), ADDS) {
                 (8, true) => AtomicU64::from_ptr(wide).fetch_add(value, SeqCst),
                 (8, false) => AtomicU64::from_ptr(wide).swap(value, SeqCst),
-                (_, true) => AtomicU32::from_ptr(narrow).fetch_add(value as u32, SeqCst).into(),
-                (_, false) => AtomicU32::from_ptr(narrow).swap(value as u32, SeqCst).into(),
+                (_, true) => AtomicU32::from_ptr(narrow)
+                    .fetch_add(value as u32, SeqCst)
+                    .into(),
+                (_, false) => AtomicU32::from_ptr(narrow)
+                    .swap(value as u32, SeqCst)
+                    .into(),
             }
         };
         if S::IS_REFERENCE {
