@@ -196,12 +196,12 @@ pub fn physical_memory() -> usize {
     unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * page_size() }
 }
 
-/// The processors that this process may run on, whatever a container's quota.
+/// The processors that this process may run on, whatever a container's quota. A helper thread may have fewer.
 pub fn processors() -> usize {
     // SAFETY: all zeroes are an empty set, which the call fills. It fails on over 1024 processors.
     unsafe {
         let mut set: libc::cpu_set_t = std::mem::zeroed();
-        match libc::sched_getaffinity(0, size_of_val(&set), &mut set) {
+        match libc::sched_getaffinity(libc::getpid(), size_of_val(&set), &mut set) {
             0 => libc::CPU_COUNT(&set) as usize,
             _ => libc::sysconf(libc::_SC_NPROCESSORS_ONLN) as usize,
         }

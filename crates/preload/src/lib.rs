@@ -9,6 +9,8 @@
 //! specification lets a VM load and link at any time (JVMS 5.3, 5.4), and nothing here initialises.
 
 mod list;
+#[expect(unsafe_code)]
+mod placement;
 mod replay;
 #[expect(unsafe_code)]
 mod store;
@@ -24,6 +26,7 @@ use runtime::{Class, HOOKS, Listener, Method, Thread, Throws, VmStack};
 use rustc_hash::FxHashSet;
 
 use self::list::Step;
+use self::placement::Processors;
 use self::replay::Replay;
 use self::store::{FULL_LIST, Slot};
 
@@ -74,8 +77,14 @@ pub fn install(cache: Option<&Path>, key: impl Hash) {
     HOOKS.listeners.add(preloader);
     EXTENSIONS.add(preloader);
     let thread = std::thread::Builder::new().stack_size(NATIVE_STACK_SIZE);
+    let processors = Processors::of_this_thread();
+    let thread = thread
+        .name("Preloader".into())
+        .spawn(move || preloader.run(processors));
     // Without the thread, the program does the work itself.
-    _ = thread.name("Preloader".into()).spawn(|| preloader.run());
+    if let Ok(thread) = thread {
+        processors.keep_apart(&thread);
+    }
 }
 
 fn count_methods<'a>(steps: impl Iterator<Item = Step<'a>>) -> usize {
@@ -83,7 +92,7 @@ fn count_methods<'a>(steps: impl Iterator<Item = Step<'a>>) -> usize {
 }
 
 impl Preloader {
-    fn run(&self) {
+    fn run(&self, processors: Processors) {
         let Ok(stack) = VmStack::new(0) else {
             return;
         };
@@ -91,6 +100,7 @@ impl Preloader {
         jdk::prepare_thread_malloc();
         Thread::while_attached(stack, NATIVE_STACK_SIZE / 2, |cx| {
             Replay::new(cx, None).run(START_UP);
+            processors.allow();
             let stored = cx.in_safe_region(|| self.stored());
             Replay::new(cx, Some(&self.loaders)).run(&stored.list);
         });

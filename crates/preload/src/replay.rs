@@ -6,9 +6,10 @@
 //! Invariant: no Java code runs here.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use jdk::class_finder::{self, BuiltInLoaders, ClassFinder};
-use runtime::{Class, ClassBytes, Guess, HOOKS, Loader, Thread, vm};
+use runtime::{Class, ClassBytes, Guess, HOOKS, Loader, SpareProcessor, Thread, vm};
 use rustc_hash::FxHashSet;
 
 use crate::list;
@@ -18,6 +19,8 @@ use crate::list;
 const LEAP: usize = 150;
 /// A class with a longer chain of new supertypes is left to the program, as the chain may be a circle.
 const MAX_DEPTH: usize = 32;
+/// Longer than the optimizer's, since the program itself does whatever is late here.
+const TURN: Duration = Duration::from_millis(5);
 
 /// A tool expects to hear of classes from threads of the program. The first listener is the preloader.
 fn has_a_tool_attached() -> bool {
@@ -29,6 +32,7 @@ pub(crate) struct Replay<'a> {
     /// Set when the class library has booted. Without it, only `java.base` is searched.
     loaders: Option<&'a OnceLock<BuiltInLoaders>>,
     finder: Option<ClassFinder>,
+    processor: SpareProcessor,
     depth: usize,
     is_heap_full: bool,
 }
@@ -42,6 +46,7 @@ impl<'a> Replay<'a> {
             cx,
             loaders,
             finder: None,
+            processor: SpareProcessor::new(TURN),
             depth: 0,
             is_heap_full: false,
         }
@@ -56,6 +61,7 @@ impl<'a> Replay<'a> {
                 return self.cx.clear_exception();
             }
             if step.class != name {
+                self.processor.await_turn(self.cx);
                 (name, class) = (step.class, self.class(step.class));
             }
             let (Some(class), Some((method, descriptor))) = (class, step.method) else {
@@ -77,7 +83,10 @@ impl<'a> Replay<'a> {
             return Some(vm().boot_loader);
         }
         let loaders = self.loaders?;
-        let make = || ClassFinder::new(*self.cx.in_safe_region(|| loaders.wait()));
+        let make = || {
+            self.processor.end_turn();
+            ClassFinder::new(*self.cx.in_safe_region(|| loaders.wait()))
+        };
         Some(self.finder.get_or_insert_with(make).loader_of(name))
     }
 }

@@ -56,6 +56,7 @@ pub use threads::blocking::WaitList;
 pub use threads::monitor::LockRecord;
 pub use threads::safepoint::World;
 pub use threads::scheduler::{Scheduler, Spawn};
+pub use threads::spare_processor::SpareProcessor;
 pub use threads::stack::{NativeFrames, VmStack};
 pub use threads::status::{Contention, ThreadStatus};
 pub use threads::thread::{Peer, Thread, Unstarted, native_stack_pointer};

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use runtime::{Peer, Thread, Unstarted, VmStack, WaitList};
+use runtime::{Peer, SpareProcessor, Thread, Unstarted, VmStack, WaitList};
 
 use super::job;
 use super::table::{Goal, table};
@@ -17,6 +17,10 @@ use crate::threaded::Tier;
 
 /// Cranelift and the builder recurse, but not deeply.
 const NATIVE_STACK: usize = 4 << 20;
+/// On a processor that it shares with other helpers.
+const TURN: Duration = Duration::from_millis(2);
+/// Compiling takes about so many times as long as optimizing.
+const COMPILING_COSTS: u64 = 10;
 
 /// `None` if no thread could be started. Then all code stays as it is.
 static WORKER: OnceLock<Option<Arc<Peer>>> = OnceLock::new();
@@ -66,9 +70,12 @@ fn start() -> Option<Arc<Peer>> {
 }
 
 fn work(cx: &mut Thread) {
+    let mut processor = SpareProcessor::new(TURN);
     loop {
-        cx.block_until(None, |_| !table().queue.is_empty());
+        processor.await_turn(cx);
         let Some((goal, tier)) = next_job() else {
+            processor.end_turn();
+            cx.block_until(None, |_| !table().queue.is_empty());
             continue;
         };
         let started = Instant::now();
@@ -82,12 +89,16 @@ fn work(cx: &mut Thread) {
     }
 }
 
-/// Optimizing takes a tenth of the time of compiling, so it comes first. Then the hottest does.
+/// The hottest, for its cost.
 fn next_job() -> Option<(Goal, Tier)> {
     let mut table = table();
     let urgency = |goal: &Goal| {
         let history = &table.histories[goal];
-        (std::cmp::Reverse(history.wanted), history.heat)
+        let heat = u64::from(history.heat) + 1;
+        match history.wanted {
+            Some(Tier::Compiled) => heat,
+            _ => heat * COMPILING_COSTS,
+        }
     };
     let (index, _) = table
         .queue

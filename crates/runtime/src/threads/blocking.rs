@@ -3,8 +3,8 @@
 //! Every wait is a loop of [`Thread::block_until`] around a condition, and whoever makes the
 //! condition true calls [`Peer::wake`]. A spurious wake-up therefore only costs time.
 
-use std::sync::atomic::Ordering::SeqCst;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;

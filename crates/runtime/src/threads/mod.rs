@@ -7,6 +7,7 @@ pub mod orders;
 #[expect(unsafe_code)]
 pub mod safepoint;
 pub mod scheduler;
+pub mod spare_processor;
 pub mod stack;
 pub mod status;
 #[expect(unsafe_code)]
