@@ -190,11 +190,7 @@ impl Sizing {
             0
         };
         if cost > eden / 64 {
-            let factor = 2
-                << [8, 2]
-                    .into_iter()
-                    .filter(|share| cost > eden / share)
-                    .count();
+            let factor = if cost > eden / 8 { 4 } else { 2 };
             self.young = self
                 .young
                 .max(self.young_ceiling(spaces).min(self.young * factor));
