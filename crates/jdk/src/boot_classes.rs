@@ -14,7 +14,7 @@ use parking_lot::RwLock;
 use runtime::{ClassBytes, package_of, vm};
 
 use crate::Config;
-use crate::files::{self, Jar, MAX_CLASS_SIZE};
+use crate::files::{self, Jar, MAX_CLASS_SIZE, Origin};
 use crate::image::Image;
 
 static BOOT_CLASSES: OnceLock<BootClasses> = OnceLock::new();
@@ -71,6 +71,11 @@ impl Entry {
         }
     }
 
+    /// Where a file lies, if this is a jar that has been searched.
+    pub(crate) fn origin(&self, file_name: &str) -> Option<Origin> {
+        self.jar.get()?.as_ref()?.origin(file_name.as_bytes())
+    }
+
     fn find(&self, name: &str) -> Found<'_> {
         let file_name = format!("{name}.class");
         match self.read(&file_name) {
@@ -82,7 +87,7 @@ impl Entry {
         }
     }
 
-    fn read(&self, file_name: &str) -> io::Result<Option<Vec<u8>>> {
+    pub(crate) fn read(&self, file_name: &str) -> io::Result<Option<Vec<u8>>> {
         // A failure to open the jar is not remembered: the process may only be short of descriptors.
         if self.jar.get().is_none() {
             let mut jar = None;
@@ -103,7 +108,7 @@ impl Entry {
     }
 }
 
-pub(crate) fn find_in<'a>(mut entries: impl Iterator<Item = &'a Entry>, name: &str) -> Found<'a> {
+fn find_in<'a>(mut entries: impl Iterator<Item = &'a Entry>, name: &str) -> Found<'a> {
     entries
         .find_map(|entry| entry.find(name).transpose())
         .transpose()

@@ -4,12 +4,20 @@
 //! versioned entries or of a file that is about to change.
 
 use std::env;
+use std::sync::LazyLock;
 
+use parking_lot::Mutex;
 use runtime::{ClassBytes, Loader, Thread, Throws, class, package_of, vm};
+use rustc_hash::FxHashMap;
 
-use crate::boot_classes::{Entry, boot_classes, find_in};
+use crate::boot_classes::{Entry, boot_classes};
 use crate::boot_layer::static_object;
 use crate::config;
+use crate::files::Origin;
+
+/// The classes that have been read from the class path, each at most once, and from where in a jar.
+static ORIGINS: LazyLock<Mutex<FxHashMap<Box<str>, Option<Origin>>>> =
+    LazyLock::new(Mutex::default);
 
 /// The platform and application loaders.
 #[derive(Clone, Copy)]
@@ -61,11 +69,26 @@ impl ClassFinder {
     }
 
     pub fn read(&self, loader: &Loader, name: &str) -> Option<ClassBytes> {
-        match loader.module_of(package_of(name)) {
-            Some(module) => {
-                boot_classes().resource(module.name.as_ref()?, &[name, ".class"].concat())
-            }
-            None => Some(find_in(self.class_path.iter(), name).ok()??.0),
+        let file_name = [name, ".class"].concat();
+        if let Some(module) = loader.module_of(package_of(name)) {
+            return boot_classes().resource(module.name.as_ref()?, &file_name);
         }
+        for entry in self.class_path {
+            if let Some(bytes) = entry.read(&file_name).ok()? {
+                let mut origins = ORIGINS.lock();
+                if origins.contains_key(name) {
+                    return None;
+                }
+                origins.insert(name.into(), entry.origin(&file_name));
+                return Some(bytes.into());
+            }
+        }
+        None
     }
+}
+
+/// The bytes of the class's draft, if those came from `origin`. That saves inflating them again.
+pub(crate) fn read_already(loader: &Loader, name: &str, origin: Origin) -> Option<&'static [u8]> {
+    let bytes = loader.drafted_bytes(name)?;
+    (*ORIGINS.lock().get(name)? == Some(origin)).then_some(bytes)
 }

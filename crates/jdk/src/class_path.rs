@@ -17,8 +17,8 @@ use runtime::{field, method, package_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::boot_classes::boot_classes;
-use crate::config;
 use crate::files::{self, Jar, MAX_CLASS_SIZE};
+use crate::{class_finder, config};
 
 const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 const JAR_LOADER: &str = "jdk/internal/loader/URLClassPath$JarLoader";
@@ -131,7 +131,7 @@ fn find(
     for index in 0.. {
         let entry = entry_at(cx.object_in(loader.object?)?, index)?;
         // A slow disk must not hold up a collection.
-        if let Some(bytes) = cx.in_safe_region(|| entry.read(&file_name))? {
+        if let Some(bytes) = cx.in_safe_region(|| entry.read(loader, name, &file_name))? {
             return Some((bytes.into(), &entry.location));
         }
     }
@@ -192,17 +192,21 @@ impl Entry {
     }
 
     /// `Some(None)` if the entry surely lacks the file, and `None` if in doubt.
-    fn read(&self, file_name: &str) -> Option<Option<Vec<u8>>> {
+    fn read(&self, loader: &Loader, name: &str, file_name: &str) -> Option<Option<Vec<u8>>> {
         match &self.content {
             Content::Folder(folder) => match files::read(&folder.join(file_name), MAX_CLASS_SIZE) {
                 Ok(bytes) => Some(Some(bytes)),
                 Err(error) => (error.kind() == ErrorKind::NotFound).then_some(None),
             },
             Content::Jar { versioned, .. } if versioned.contains(file_name.as_bytes()) => None,
-            Content::Jar { jar, is_signed, .. } => jar
-                .read(file_name.as_bytes(), MAX_CLASS_SIZE)
-                .ok()
-                .filter(|bytes| bytes.is_none() || !is_signed),
+            Content::Jar { jar, is_signed, .. } => match jar.origin(file_name.as_bytes()) {
+                None => Some(None),
+                Some(_) if *is_signed => None,
+                Some(origin) => match class_finder::read_already(loader, name, origin) {
+                    Some(bytes) => Some(Some(bytes.to_vec())),
+                    None => jar.read(file_name.as_bytes(), MAX_CLASS_SIZE).ok(),
+                },
+            },
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
 use libdeflater::Decompressor;
@@ -55,7 +55,16 @@ impl ReaderAt for Positioned {
     }
 }
 
+/// Where an entry lies, with its size and checksum. Two readers that agree on this read the same.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Origin {
+    file: (u64, u64),
+    place: ZipArchiveEntryWayfinder,
+}
+
 pub struct Jar {
+    /// The numbers of the device and of the inode.
+    file: (u64, u64),
     archive: ZipArchive<Positioned>,
     entries: FxHashMap<Box<[u8]>, (ZipArchiveEntryWayfinder, CompressionMethod)>,
 }
@@ -67,9 +76,9 @@ impl Jar {
         wanted: impl Fn(&[u8]) -> bool,
     ) -> io::Result<Jar> {
         let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
-        let size = file.borrow().metadata()?.len();
+        let metadata = file.borrow().metadata()?;
         let archive = ZipLocator::new()
-            .locate_in_reader(Positioned(Box::new(file)), &mut buffer, size)
+            .locate_in_reader(Positioned(Box::new(file)), &mut buffer, metadata.len())
             .map_err(|(_, error)| invalid(error))?;
         let (mut directory, mut entries) = (archive.entries(&mut buffer), FxHashMap::default());
         while let Some(entry) = directory.next_entry().map_err(invalid)? {
@@ -81,7 +90,20 @@ impl Jar {
                 );
             }
         }
-        Ok(Jar { archive, entries })
+        let file = (metadata.dev(), metadata.ino());
+        Ok(Jar {
+            file,
+            archive,
+            entries,
+        })
+    }
+
+    pub(crate) fn origin(&self, name: &[u8]) -> Option<Origin> {
+        let &(place, _) = self.entries.get(name)?;
+        Some(Origin {
+            file: self.file,
+            place,
+        })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {

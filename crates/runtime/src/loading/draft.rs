@@ -80,6 +80,12 @@ impl Loader {
         kept.as_ref().map(|draft| draft.class)
     }
 
+    /// The class file from which a draft has been made.
+    pub fn drafted_bytes(&self, name: &str) -> Option<&'static [u8]> {
+        let drafts = self.drafts.get()?.lock();
+        Some(drafts.get(name)?.as_ref()?.class.file().bytes)
+    }
+
     /// Creates the class from its draft, if there is one and its guesses hold.
     pub(super) fn create_from_draft(
         &'static self,
