@@ -16,6 +16,7 @@ use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
+use interpreter::ir::{Graph, Instruction, Statement};
 use interpreter::native::{Compiler, MachineCode, Unit};
 use parking_lot::Mutex;
 
@@ -32,7 +33,9 @@ pub struct Cranelift {
 }
 
 struct Parts {
-    isa: OwnedTargetIsa,
+    /// The processor, without Cranelift's own optimizer and with it.
+    quick: OwnedTargetIsa,
+    thorough: OwnedTargetIsa,
     /// Keeps its buffers from one method to the next.
     context: Mutex<Context>,
     cache: &'static CodeCache,
@@ -52,7 +55,8 @@ impl Cranelift {
             let cache = CodeCache::new(self.capacity)
                 .inspect_err(|error| log::debug!("no code cache: {error}"));
             Some(Parts {
-                isa: host()?,
+                quick: host("none")?,
+                thorough: host("speed")?,
                 context: Mutex::new(Context::new()),
                 cache: Box::leak(Box::new(cache.ok()?)),
             })
@@ -61,7 +65,7 @@ impl Cranelift {
     }
 }
 
-fn host() -> Option<OwnedTargetIsa> {
+fn host(opt_level: &str) -> Option<OwnedTargetIsa> {
     let verifies = if cfg!(debug_assertions) {
         "true"
     } else {
@@ -69,7 +73,7 @@ fn host() -> Option<OwnedTargetIsa> {
     };
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", "speed"),
+        ("opt_level", opt_level),
         ("enable_verifier", verifies),
         ("unwind_info", "false"),
     ] {
@@ -81,16 +85,33 @@ fn host() -> Option<OwnedTargetIsa> {
         .ok()
 }
 
+/// Cranelift's optimizer adds much to the time of compiling. After ours, it gains only in loops, and
+/// where it can turn a division into a multiplication.
+fn is_arithmetical(graph: &Graph) -> bool {
+    let mut statements = graph.blocks.iter().flat_map(|block| &block.statements);
+    let divides = |statement: &Statement| match statement.instruction {
+        Instruction::Compute { operator, .. } => operator.is_division(),
+        _ => false,
+    };
+    statements.any(divides) || graph.order().has_loops()
+}
+
 // SAFETY: `emit` says each statement as the twin's handler does, and keeps the frame complete
 // wherever the code calls or exits.
 #[expect(unsafe_code)]
 unsafe impl Compiler for Cranelift {
     fn compile(&self, unit: &Unit) -> Option<Box<dyn MachineCode>> {
         let Parts {
-            isa,
+            quick,
+            thorough,
             context,
             cache,
         } = self.parts()?;
+        let isa = if is_arithmetical(unit.graph) {
+            thorough
+        } else {
+            quick
+        };
         let mut context = context.lock();
         context.clear();
         context.set_disasm(unit.wants_listing);

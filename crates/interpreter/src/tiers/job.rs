@@ -182,6 +182,7 @@ impl Job {
             loop_head: self.goal.loop_head,
             speculates,
             target: target_of(tier),
+            is_interim: tier == Tier::Optimized && policy::can_compile(),
             keeps_variables: hooks::may_observe_more(),
         };
         optimize::build(cx, self, request)

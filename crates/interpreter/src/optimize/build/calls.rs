@@ -1,4 +1,4 @@
-//! Calls: finds out which method a virtual call reaches, so that it can be inlined.
+//! Calls: finds out which method a virtual call reaches, so that it can be inlined or called directly.
 //!
 //! There are three ways to know, from the cheapest at run time to the dearest:
 //!
@@ -19,6 +19,9 @@ use crate::link::invoke;
 
 /// A class is worth a test of its own if this share of the calls that are left goes to it.
 const DOMINANT: f32 = 0.4;
+/// A class that all of so many calls have gone to is worth one even without inlining: a direct call
+/// need not look into the dispatch table, which is seldom in the processor's cache.
+const CONVINCING: u64 = 32;
 
 pub struct Call {
     /// Each with its position among the slots.
@@ -203,9 +206,14 @@ impl Builder<'_> {
     ) {
         let share = |target: &Target| target.calls as f32 / calls as f32;
         let Some(target) = targets.first().filter(|target| {
+            let is_sure = self.request.speculates
+                && target.calls == calls
+                && calls >= CONVINCING
+                && target.method.class().state() != runtime::ClassState::Loaded;
             let frequency = self.frequency() * share(target);
             share(target) >= DOMINANT
-                && (invoke::intrinsic_of(target.method).is_some()
+                && (is_sure
+                    || invoke::intrinsic_of(target.method).is_some()
                     || self
                         .worth_inlining(at, call, target.method, frequency)
                         .is_some())

@@ -33,6 +33,8 @@ const COMFORTABLE: usize = 600;
 const FULL: usize = 1400;
 /// A callee whose own optimized code has more statements than this is better called.
 const OPTIMIZED_AND_LARGE: usize = 250;
+/// Interim code inlines only small callees, and beyond this size only trivial ones.
+const FULL_FOR_NOW: usize = 200;
 const DEEPEST: usize = 16;
 
 impl Builder<'_> {
@@ -56,7 +58,7 @@ impl Builder<'_> {
         let limit = if self.inlined.len() > DEEPEST || self.size > 2 * FULL || recursions > 1 {
             0
         } else if recursions == 1 {
-            if frequency >= FREQUENT && self.size < COMFORTABLE {
+            if frequency >= FREQUENT && self.size < COMFORTABLE && !self.request.is_interim {
                 RECURSIVE
             } else {
                 0
@@ -65,6 +67,12 @@ impl Builder<'_> {
             TRIVIAL
         } else if is_plumbing {
             LARGE
+        } else if self.request.is_interim {
+            if self.size > FULL_FOR_NOW {
+                TRIVIAL
+            } else {
+                SMALL
+            }
         } else if size > TRIVIAL && size <= LARGE && is_large_already() {
             TRIVIAL
         } else if frequency >= FREQUENT && self.size < COMFORTABLE {

@@ -139,7 +139,14 @@ impl Builder<'_> {
 
 /// Reads a name such as `putIntRelease`. The flag says that the result is whether an exchange happened.
 fn unsafe_access(name: &str) -> Option<(RawAccess, BasicType, bool)> {
-    const VERBS: [&str; 6] = ["getAndAdd", "getAndSet", "get", "put", "compareAndSet", "compareAndExchange"];
+    const VERBS: [&str; 6] = [
+        "getAndAdd",
+        "getAndSet",
+        "get",
+        "put",
+        "compareAndSet",
+        "compareAndExchange",
+    ];
     const TYPES: [(&str, BasicType); 8] = [
         ("Byte", BasicType::Byte),
         ("Char", BasicType::Char),

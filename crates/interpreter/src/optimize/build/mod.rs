@@ -63,6 +63,8 @@ pub struct Request {
     /// Whether what has not happened so far may be left out.
     pub speculates: bool,
     pub target: Target,
+    /// Whether a compiler will replace the code if it stays hot. It must then be quick to make.
+    pub is_interim: bool,
     pub keeps_variables: bool,
 }
 
