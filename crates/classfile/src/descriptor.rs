@@ -26,7 +26,7 @@ impl<'a> Iterator for Parameters<'a> {
         let element = bytes.iter().position(|&byte| byte != b'[')?;
         let last = match bytes[element] {
             b')' => return None,
-            b'L' => self.rest.find(';')?,
+            b'L' => memchr::memchr(b';', bytes)?,
             _ => element,
         };
         let (parameter, rest) = self.rest.split_at_checked(last + 1)?;

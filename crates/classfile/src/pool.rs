@@ -172,7 +172,8 @@ impl<'a> ConstantPool<'a> {
         u16_at(self.bytes, self.offset(index) + 1 + 2 * position)
     }
 
-    #[inline]
+    // Most callers want one kind of entry, and then little of this is left.
+    #[inline(always)]
     pub fn get(&self, index: u16) -> Constant {
         let offset = self.offset(index);
         let body = &self.bytes[offset + 1..];

@@ -159,7 +159,8 @@ impl Order {
         let mut blocks = Vec::with_capacity(count);
         let mut seen = ValueSet::default();
         seen.insert(entry.index());
-        let mut path = vec![(entry, successors(entry).into_iter())];
+        let mut path = Vec::with_capacity(count);
+        path.push((entry, successors(entry).into_iter()));
         while let Some((block, onward)) = path.last_mut() {
             let block = *block;
             let Some(next) = onward.next() else {

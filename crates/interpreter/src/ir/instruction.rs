@@ -334,24 +334,23 @@ impl Instruction {
 
     /// Those labels, without repeats.
     pub fn targets(&self) -> SmallVec<[Label; 2]> {
-        let mut targets = SmallVec::new();
         match *self {
-            Instruction::Goto(target) => targets.push(target),
+            Instruction::Goto(target) => SmallVec::from_buf_and_len([target; 2], 1),
             Instruction::Branch {
                 target, otherwise, ..
-            } => {
-                targets.push(target);
-                targets.push(otherwise);
-            }
+            } => SmallVec::from_buf_and_len(
+                [target, otherwise],
+                1 + usize::from(target != otherwise),
+            ),
             Instruction::Switch { ref cases, .. } => {
-                targets.extend(cases.keyed.iter().map(|case| case.1));
+                let mut targets: SmallVec<_> = cases.keyed.iter().map(|case| case.1).collect();
                 targets.push(cases.default);
                 targets.sort_unstable();
+                targets.dedup();
+                targets
             }
-            _ => {}
+            _ => SmallVec::new(),
         }
-        targets.dedup();
-        targets
     }
 
     /// Whether it ends a block: the next statement never runs straight after it.

@@ -45,13 +45,9 @@ fn overlap(first: &[(u32, u32)], second: &[(u32, u32)]) -> bool {
 }
 
 fn unite(into: &mut Lifetime, other: &Lifetime) {
-    let is_in_order = into
-        .last()
-        .zip(other.first())
-        .is_none_or(|(last, first)| last.1 <= first.0);
-    into.extend_from_slice(other);
-    if !is_in_order {
-        into.sort_unstable();
+    // Most new ranges belong at the end, or near it.
+    for &range in other {
+        into.insert(into.partition_point(|own| *own < range), range);
     }
 }
 

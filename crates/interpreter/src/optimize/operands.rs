@@ -32,7 +32,9 @@ pub fn fold_operands(listing: &mut Listing) {
         folded: Vec::with_capacity(statements.len()),
     };
     for statement in statements {
-        folder.statement(statement);
+        if !folder.hold_back_push(&statement) {
+            folder.statement(statement);
+        }
     }
     listing.statements = folder.folded;
 }
@@ -55,6 +57,20 @@ fn below(position: usize) -> u32 {
 }
 
 impl Folder {
+    /// The short way for the commonest statement: a constant or a variable is pushed.
+    #[inline]
+    fn hold_back_push(&mut self, statement: &Statement) -> bool {
+        let Instruction::Move { result, from } = statement.instruction else {
+            return false;
+        };
+        let is_push = result == self.layout.stack(statement.kept.into());
+        if !is_push || from.slot().is_some_and(|source| source.0 >= 0) {
+            return false;
+        }
+        self.pending &= below(statement.kept.into());
+        self.hold_back(result, from)
+    }
+
     fn statement(&mut self, mut statement: Statement) {
         self.pc = statement.pc;
         let kept = below(statement.kept.into());
@@ -86,7 +102,7 @@ impl Folder {
         }
 
         if let Some(result) = statement.instruction.result() {
-            let copies = self.copies_of(result) & kept;
+            let copies = self.copies_of(result, kept);
             self.flush(copies);
             if let Instruction::Move { from, .. } = statement.instruction {
                 self.pending &= kept;
@@ -139,12 +155,12 @@ impl Folder {
         })
     }
 
-    /// The pending entries that a write to `slot` would spoil. A `long` written there also ends the
-    /// next variable, as far as the frame map is concerned.
-    fn copies_of(&self, slot: Slot) -> u32 {
+    /// The pending entries `among` these that a write to `slot` would spoil. A `long` written there
+    /// also ends the next variable, as far as the frame map is concerned.
+    fn copies_of(&self, slot: Slot, among: u32) -> u32 {
         let spoilt = [slot.into(), slot.plus(1).into()];
         let mut copies = 0;
-        let mut rest = self.pending;
+        let mut rest = self.pending & among;
         while rest != 0 {
             let position = rest.trailing_zeros();
             copies |= u32::from(spoilt.contains(&self.sources[position as usize])) << position;

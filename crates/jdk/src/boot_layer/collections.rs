@@ -35,10 +35,12 @@ impl Key {
     /// The interned string with this text.
     pub(super) fn string(cx: &mut Thread, text: &str) -> Throws<Key> {
         let mix = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
-        Ok(Key {
-            object: cx.interned(text)?,
-            hash: text.encode_utf16().fold(0, mix),
-        })
+        let hash = match text.is_ascii() {
+            true => text.bytes().map(u16::from).fold(0, mix),
+            false => text.encode_utf16().fold(0, mix),
+        };
+        let object = cx.interned(text)?;
+        Ok(Key { object, hash })
     }
 }
 

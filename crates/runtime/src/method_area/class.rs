@@ -270,7 +270,8 @@ impl Class {
 
 /// The package of the class with this internal name.
 pub fn package_of(name: &str) -> &str {
-    name.rsplit_once('/').map_or("", |(package, _)| package)
+    let end = name.bytes().rposition(|byte| byte == b'/');
+    &name[..end.unwrap_or(0)]
 }
 
 impl PartialEq for Class {
