@@ -22,8 +22,9 @@ const OPTIMIZED: Masks = Masks {
     calls: 2047,
     loops: 8191,
 };
-/// With one processor the compiler's time is the program's, so code must be this much hotter.
-const HEAT_ON_ONE_PROCESSOR: u32 = 16;
+/// With one processor the worker's time is the program's, so a counter must come round this often.
+const REPORTS_TO_OPTIMIZE_ALONE: u32 = 2;
+const REPORTS_TO_COMPILE_ALONE: u32 = 64;
 
 /// The worker is not started before so many reports, which the shortest programs never make.
 const FIRST_REPORTS: u32 = 32;
@@ -85,11 +86,8 @@ pub fn counted(cx: &mut Thread, code: &'static Translation, counter: Counter) ->
     if code.tier != Tier::Baseline {
         let goal = Goal::of(code);
         report(cx, goal, |history| {
-            static NEEDED: LazyLock<u32> = LazyLock::new(|| match heap::processors() {
-                1 => HEAT_ON_ONE_PROCESSOR,
-                _ => 1,
-            });
-            (is_current(history, code) && history.heat >= *NEEDED).then_some(Tier::Compiled)
+            let is_due = is_current(history, code) && is_hot_enough(history, Tier::Compiled);
+            is_due.then_some(Tier::Compiled)
         });
         return !table()
             .histories
@@ -116,7 +114,8 @@ pub fn counted(cx: &mut Thread, code: &'static Translation, counter: Counter) ->
         };
         report(cx, goal, |history| {
             let is_long = iterations / calls.max(1) >= LONG_LOOP || history.heat >= INSISTENT;
-            (history.current.is_none() && (is_long || skips_a_tier)).then_some(tier)
+            let is_due = (is_long || skips_a_tier) && is_hot_enough(history, tier);
+            (history.current.is_none() && is_due).then_some(tier)
         });
         is_method_hot = calls > 1;
     }
@@ -127,10 +126,19 @@ pub fn counted(cx: &mut Thread, code: &'static Translation, counter: Counter) ->
             loop_head: None,
         };
         report(cx, goal, |history| {
-            history.current.is_none().then_some(tier)
+            (history.current.is_none() && is_hot_enough(history, tier)).then_some(tier)
         });
     }
     false
+}
+
+fn is_hot_enough(history: &History, tier: Tier) -> bool {
+    static IS_ALONE: LazyLock<bool> = LazyLock::new(|| heap::processors() == 1);
+    let needed = match tier {
+        Tier::Compiled => REPORTS_TO_COMPILE_ALONE,
+        _ => REPORTS_TO_OPTIMIZE_ALONE,
+    };
+    history.heat >= needed || !*IS_ALONE || settings().tiering.threshold.is_some()
 }
 
 fn is_current(history: &History, code: &Translation) -> bool {
