@@ -6,6 +6,8 @@ use std::{env, fs};
 
 /// Made by `record_start_up_code`. A name that is out of date does no harm.
 const START_UP_CODE: &str = include_str!("start_up_code.txt");
+/// What a recording misses: the entry point, and locks that are contended only in some runs.
+const UNRECORDED: &str = "*crt1.o(.text) *(.text.*parking_lot*)";
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -25,7 +27,9 @@ fn main() {
 fn gather_start_up_code() {
     let sections = |name| format!("*(.text.{name}* .text.unlikely.{name}*)\n");
     let sections: String = START_UP_CODE.lines().map(sections).collect();
-    let script = format!("SECTIONS {{ .text.start_up : {{\n{sections}}} }} INSERT AFTER .text;\n");
+    let script = format!(
+        "SECTIONS {{ .text.start_up : {{\n{UNRECORDED}\n{sections}}} }} INSERT AFTER .text;\n"
+    );
     let path = PathBuf::from(env::var_os("OUT_DIR").expect("set by cargo")).join("start_up.ld");
     fs::write(&path, script).expect("a writable build folder");
     println!("cargo::rustc-link-arg-bins=-T{}", path.display());
