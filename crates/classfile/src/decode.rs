@@ -10,7 +10,6 @@ pub(crate) mod opcode {
     pub const TABLESWITCH: u8 = 0xaa;
     pub const LOOKUPSWITCH: u8 = 0xab;
     pub const WIDE: u8 = 0xc4;
-    pub const LAST: u8 = 0xc9;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

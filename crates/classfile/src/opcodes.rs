@@ -4,8 +4,8 @@
 //! opcode mnemonic(operands): [popped, deepest first] -> [pushed] => what it decodes to;
 //! ```
 //!
-//! Decoding, mnemonics and stack effects all come from these rows. Each operand is read by the
-//! method of [`Operands`] that it names. To see what the interpreter then does, search its `lower`
+//! Decoding, encoding, mnemonics and stack effects all come from these rows. Each operand is read by
+//! the method of [`Operands`] that it names. To see what the interpreter then does, search its `lower`
 //! folder for the mnemonic or for the [`Bytecode`] variant.
 
 use crate::BasicType as T;
@@ -46,7 +46,17 @@ macro_rules! opcodes {
             }
         }
 
-        /// What `bytecode` pops and pushes. Here each row's last column serves as a pattern.
+        /// The first opcode that may decode to `bytecode` and that `fits` accepts. Here each row's
+        /// last column serves as a pattern.
+        #[expect(unused_variables, reason = "any operand matches")]
+        pub(crate) fn find(bytecode: Bytecode, mut fits: impl FnMut(u8) -> bool) -> Option<u8> {
+            $(if matches!(bytecode, Bytecode::$variant $(($($field)*))?) && fits($opcode) {
+                return Some($opcode);
+            })*
+            None
+        }
+
+        /// What `bytecode` pops and pushes.
         #[inline]
         #[expect(unreachable_patterns, unused_variables, reason = "rows may decode alike")]
         pub(crate) fn stack_effect(bytecode: Bytecode) -> (&'static [Stacked], Option<Stacked>) {

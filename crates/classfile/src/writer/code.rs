@@ -1,11 +1,11 @@
 //! A method's code under construction, with its labels and its limits.
 //!
-//! An opcode is found by asking the decoder which one gives the wanted instruction, so the
-//! instruction set is described in one place only.
+//! An opcode is found by asking the decoder which of the likely ones gives the wanted instruction, so
+//! the instruction set is described in one place only.
 
 use super::{PoolWriter, Table, put};
 use crate::decode::{NEW_ARRAY_TYPES, opcode};
-use crate::{BasicType, Bytecode, InvokeKind, Kind, decode, descriptor};
+use crate::{BasicType, Bytecode, InvokeKind, Kind, decode, descriptor, opcodes};
 
 /// A place in the code. It stands for the target in the branches given to [`CodeWriter::emit`].
 pub type Label = u32;
@@ -330,9 +330,9 @@ impl<'a> CodeWriter<'a> {
 fn encode(instruction: Bytecode, prefix: &[u8], operands: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = [prefix, &[0], operands].concat();
     let length = bytes.len() as u32;
-    let found = (0..=opcode::LAST).any(|opcode| {
+    let found = opcodes::find(instruction, |opcode| {
         bytes[prefix.len()] = opcode;
         decode(&bytes, 0) == Ok((instruction, length))
     });
-    found.then_some(bytes)
+    found.and(Some(bytes))
 }
