@@ -11,8 +11,11 @@ use std::os::unix::fs::FileExt;
 
 use interpreter::native::MachineCode;
 use parking_lot::Mutex;
+use yaxpeax_arch::LengthedInstruction;
+use yaxpeax_x86::long_mode::InstDecoder;
 
 const ALIGNMENT: usize = 64;
+const LONGEST_INSTRUCTION: usize = 15;
 /// With no free range of this size, compiling is not worth starting.
 const TYPICAL_METHOD: usize = 4 << 10;
 /// More than this would only take up addresses.
@@ -68,6 +71,15 @@ impl CodeCache {
             .lock()
             .iter()
             .any(|range| range.len() >= TYPICAL_METHOD)
+    }
+
+    /// The address after the instruction at `address`. `None` if there is no code there.
+    pub fn end_of_instruction(&self, address: usize) -> Option<usize> {
+        let offset = address.checked_sub(self.start)?;
+        let mut bytes = [0; LONGEST_INSTRUCTION];
+        let count = self.file.read_at(&mut bytes, offset as u64).ok()?;
+        let instruction = InstDecoder::default().decode_slice(&bytes[..count]).ok()?;
+        Some(address + instruction.len().to_const() as usize)
     }
 
     /// `None` if there is no room.
@@ -160,6 +172,18 @@ mod tests {
             ours.peek().is_some() && ours.all(|line| line.contains(" r-xs ")),
             "{maps}"
         );
+    }
+
+    #[test]
+    fn only_its_own_instructions_have_an_end() {
+        // lock cmpxchg [rdi + rsi + 0x100], rdx; ret
+        let bytes = [0xf0, 0x48, 0x0f, 0xb1, 0x94, 0x37, 0, 1, 0, 0, 0xc3];
+        let cache = cache(1 << 16);
+        let code = cache.add(&bytes, None).unwrap();
+        let start = code.entry();
+        assert_eq!(cache.end_of_instruction(start), Some(start + 10));
+        assert_eq!(cache.end_of_instruction(start - 1), None);
+        assert_eq!(cache.end_of_instruction(start + (1 << 16)), None);
     }
 
     #[test]

@@ -136,4 +136,9 @@ unsafe impl Compiler for Cranelift {
     fn has_room(&self) -> bool {
         self.parts().is_some_and(|parts| parts.cache.has_room())
     }
+
+    fn end_of_instruction(&self, address: usize) -> Option<usize> {
+        let parts = self.parts.get()?.as_ref()?;
+        parts.cache.end_of_instruction(address)
+    }
 }

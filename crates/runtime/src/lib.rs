@@ -45,6 +45,7 @@ pub use method_area::dispatch::Selector;
 pub use method_area::member::{Annotation, Field, Method};
 pub use method_area::module::{Export, Module};
 pub use objects::allocation::TlabUsage;
+pub use objects::fallible;
 pub use objects::global::Global;
 pub use objects::handle::Handle;
 pub use objects::object::{Object, Primitive};

@@ -14,6 +14,8 @@ pub mod thread {
     pub const TOP_FRAME: usize = offset_of!(Thread, stack.frame);
     pub const TOP_INSTRUCTION: usize = offset_of!(Thread, stack.instruction);
     pub const NATIVE_FLOOR: usize = offset_of!(Thread, stack.native_frames.floor);
+    /// One byte.
+    pub const HAS_FAULTED: usize = offset_of!(Thread, stack.native_frames.has_faulted);
     pub const TLAB_TOP: usize = offset_of!(Thread, tlab.top);
     pub const TLAB_END: usize = offset_of!(Thread, tlab.end);
     /// The root that holds `Thread.currentThread()`.

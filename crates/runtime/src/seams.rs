@@ -40,6 +40,12 @@ pub unsafe trait Engine: Send + Sync {
     /// A full collection is unloading the classes that fail this test. The world is stopped.
     fn classes_unloading(&self, _stays: &dyn Fn(&Class) -> bool) {}
 
+    /// The machine instruction at `address` has met a mapped file that has shrunk. If the engine made
+    /// that code, it notes that the access has failed, and says where the thread is to go on.
+    fn skip_access(&self, _cx: &Thread, _address: usize) -> Option<usize> {
+        None
+    }
+
     /// Visits the frames of the current or a stopped thread, innermost first.
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>);
 

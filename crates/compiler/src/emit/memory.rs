@@ -4,14 +4,14 @@ use classfile::{Access, BasicType, Kind};
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
-use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Value};
+use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, MemFlagsData, Value};
 use interpreter::frame::Slot;
-use interpreter::ir::{Element, Operand, RawAccess, is_ordered};
+use interpreter::ir::{Element, Operand, is_ordered};
 use runtime::{Class, Field, offsets, vm};
 
-use super::{Emitter, TRUSTED};
+use super::{Emitter, TRUSTED, type_of};
 
-fn kind_of(basic_type: BasicType) -> Kind {
+pub(super) fn kind_of(basic_type: BasicType) -> Kind {
     basic_type.kind().expect("not void")
 }
 
@@ -25,7 +25,7 @@ impl Emitter<'_> {
 
     /// Keeps later loads from passing earlier stores. Any atomic update does that, and one of the
     /// thread's own memory takes a fraction of the time of Cranelift's `fence`.
-    fn fence(&mut self) {
+    pub(super) fn fence(&mut self) {
         let own = self
             .cursor
             .ins()
@@ -37,27 +37,42 @@ impl Emitter<'_> {
     }
 
     /// On x86-64 this serves for a volatile load too, since a volatile store has the fence.
-    fn load_as(&mut self, basic_type: BasicType, base: Value, offset: i32) -> Value {
+    pub(super) fn load_as(
+        &mut self,
+        basic_type: BasicType,
+        flags: MemFlagsData,
+        base: Value,
+        offset: i32,
+    ) -> Value {
         let instruction = self.cursor.ins();
         match basic_type {
-            BasicType::Boolean | BasicType::Byte => instruction.sload8(I32, TRUSTED, base, offset),
-            BasicType::Char => instruction.uload16(I32, TRUSTED, base, offset),
-            BasicType::Short => instruction.sload16(I32, TRUSTED, base, offset),
-            other => self.load_kind(kind_of(other), base, offset),
+            BasicType::Boolean | BasicType::Byte => instruction.sload8(I32, flags, base, offset),
+            BasicType::Char => instruction.uload16(I32, flags, base, offset),
+            BasicType::Short => instruction.sload16(I32, flags, base, offset),
+            BasicType::Reference => self.load_kind(Kind::Reference, base, offset),
+            other => instruction.load(type_of(kind_of(other)), flags, base, offset),
         }
     }
 
-    fn store_as(&mut self, basic_type: BasicType, value: Value, base: Value, offset: i32) {
+    pub(super) fn store_as(
+        &mut self,
+        basic_type: BasicType,
+        flags: MemFlagsData,
+        value: Value,
+        base: Value,
+        offset: i32,
+    ) {
         match basic_type {
             BasicType::Boolean => {
                 let bit = self.cursor.ins().band_imm_s(value, 1);
-                self.cursor.ins().istore8(TRUSTED, bit, base, offset);
+                self.cursor.ins().istore8(flags, bit, base, offset);
             }
-            BasicType::Byte => _ = self.cursor.ins().istore8(TRUSTED, value, base, offset),
+            BasicType::Byte => _ = self.cursor.ins().istore8(flags, value, base, offset),
             BasicType::Char | BasicType::Short => {
-                _ = self.cursor.ins().istore16(TRUSTED, value, base, offset)
+                _ = self.cursor.ins().istore16(flags, value, base, offset)
             }
-            other => self.store_kind(kind_of(other), value, base, offset),
+            BasicType::Reference => self.store_kind(Kind::Reference, value, base, offset),
+            _ => _ = self.cursor.ins().store(flags, value, base, offset),
         }
     }
 
@@ -65,7 +80,13 @@ impl Emitter<'_> {
     ///
     /// If the place `is_shared`, a dirty card is left alone. One cache line holds the cards of 32 KB,
     /// so threads that write to different objects would still take it from each other.
-    fn write_barrier(&mut self, stored: Operand, base: Value, offset: i32, is_shared: bool) {
+    pub(super) fn write_barrier(
+        &mut self,
+        stored: Operand,
+        base: Value,
+        offset: i32,
+        is_shared: bool,
+    ) {
         if self.kind_of(stored) != Kind::Reference || stored == Operand::NULL {
             return;
         }
@@ -93,7 +114,7 @@ impl Emitter<'_> {
         if is_ordered(field) {
             self.keep_in_order();
         }
-        self.load_as(field.basic_type, object, field.offset as i32)
+        self.load_as(field.basic_type, TRUSTED, object, field.offset as i32)
     }
 
     pub(super) fn put_field(&mut self, holder: Operand, field: &Field, stored: Operand) {
@@ -102,7 +123,7 @@ impl Emitter<'_> {
         if is_ordered(field) {
             self.keep_in_order();
         }
-        self.store_as(field.basic_type, value, object, offset);
+        self.store_as(field.basic_type, TRUSTED, value, object, offset);
         // A young object needs no barrier, and the slow path of `new` has made it for an old one.
         if holder.slot().is_none() || holder.slot() != self.registers.fresh {
             self.write_barrier(stored, object, offset, is_volatile);
@@ -131,7 +152,7 @@ impl Emitter<'_> {
 
     pub(super) fn array_load(&mut self, element: Element, array: Operand, index: Operand) -> Value {
         let (base, offset) = self.element(element, array, index);
-        self.load_as(element.basic_type(), base, offset)
+        self.load_as(element.basic_type(), TRUSTED, base, offset)
     }
 
     pub(super) fn array_store(
@@ -155,77 +176,8 @@ impl Emitter<'_> {
             let bit = self.cursor.ins().band_imm_s(value, 1);
             value = self.cursor.ins().select(is_boolean, bit, value);
         }
-        self.store_as(element.basic_type(), value, base, offset);
+        self.store_as(element.basic_type(), TRUSTED, value, base, offset);
         self.write_barrier(stored, base, offset, false);
-    }
-
-    pub(super) fn raw(
-        &mut self,
-        access: RawAccess,
-        basic_type: BasicType,
-        operands: [Operand; 4],
-    ) -> Option<Value> {
-        let [object, offset, value, expected] = operands.map(|operand| self.read(operand));
-        let place = self.cursor.ins().iadd(object, offset);
-        let kind = kind_of(basic_type);
-        if access != (RawAccess::Load { is_ordered: false }) {
-            self.keep_in_order();
-        }
-        match access {
-            RawAccess::Load { .. } => Some(self.load_as(basic_type, place, 0)),
-            RawAccess::Store { is_volatile } => {
-                self.store_as(basic_type, value, place, 0);
-                self.write_barrier(operands[2], place, 0, true);
-                if is_volatile {
-                    self.fence();
-                }
-                None
-            }
-            RawAccess::CompareAndExchange | RawAccess::GetAndAdd | RawAccess::GetAndSet => {
-                let found = self.update(access, kind, place, value, expected);
-                self.write_barrier(operands[2], place, 0, true);
-                Some(found)
-            }
-        }
-    }
-
-    /// An atomic update. Returns what was at `place`.
-    fn update(
-        &mut self,
-        access: RawAccess,
-        kind: Kind,
-        place: Value,
-        value: Value,
-        expected: Value,
-    ) -> Value {
-        let width = if kind == Kind::Long { I64 } else { I32 };
-        let stored = |emitter: &mut Self, value| match kind {
-            Kind::Reference => {
-                let bits = emitter.bits_of(kind, value);
-                emitter.cursor.ins().ireduce(I32, bits)
-            }
-            _ => value,
-        };
-        let value = stored(self, value);
-        let found = if access == RawAccess::CompareAndExchange {
-            let expected = stored(self, expected);
-            self.cursor
-                .ins()
-                .atomic_cas(TRUSTED, place, expected, value)
-        } else {
-            let operation = match access {
-                RawAccess::GetAndAdd => AtomicRmwOp::Add,
-                _ => AtomicRmwOp::Xchg,
-            };
-            self.cursor
-                .ins()
-                .atomic_rmw(width, TRUSTED, operation, place, value)
-        };
-        if kind != Kind::Reference {
-            return found;
-        }
-        let bits = self.cursor.ins().uextend(I64, found);
-        self.value_of(kind, bits)
     }
 
     pub(super) fn mirror_of(&mut self, object: Operand) -> Value {

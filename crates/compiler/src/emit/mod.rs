@@ -8,6 +8,7 @@ mod arithmetic;
 mod calls;
 mod control;
 mod memory;
+mod raw;
 mod registers;
 mod type_tests;
 
@@ -179,10 +180,11 @@ impl Emitter<'_> {
             } => self.array_store(element, array, index, value),
             Raw {
                 access,
+                region,
                 basic_type,
                 ref operands,
                 ..
-            } => return self.raw(access, basic_type, **operands),
+            } => return self.raw(access, region, basic_type, **operands),
             GetClass { object, .. } => return Some(self.mirror_of(object)),
             CurrentThread { .. } => return Some(self.current_thread()),
 

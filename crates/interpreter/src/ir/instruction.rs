@@ -8,7 +8,7 @@ use classfile::{BasicType, Bytecode};
 use runtime::{Class, Field, Leaf};
 use smallvec::SmallVec;
 
-use super::{Callee, Cases, Element, Hook, Operand, Operator, RawAccess, Reason, Test};
+use super::{Callee, Cases, Element, Hook, Operand, Operator, RawAccess, Reason, Region, Test};
 use crate::frame::Slot;
 
 /// The target of a jump. In a first translation its number is a bytecode offset.
@@ -87,10 +87,11 @@ pub enum Instruction {
         index: Operand,
         value: Operand,
     },
-    /// An access that `Unsafe` makes, at a byte offset into an object that is not null.
+    /// An access that `Unsafe` makes, at a byte offset from an object or from null.
     Raw {
         result: Option<Slot>,
         access: RawAccess,
+        region: Region,
         basic_type: BasicType,
         /// The object, the offset, the value to store and the value to expect.
         operands: Box<[Operand; 4]>,

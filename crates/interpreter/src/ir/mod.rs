@@ -34,7 +34,7 @@ pub use graph::{Block, Graph, Loop, Order};
 pub use instruction::{Instruction, Label, is_ordered};
 pub use operand::{Operand, Rooted};
 pub use operator::Operator;
-pub use parts::{Callee, Cases, Element, Guess, Hook, MemberCall, RawAccess, Reason};
+pub use parts::{Callee, Cases, Element, Guess, Hook, MemberCall, RawAccess, Reason, Region};
 pub use print::Names;
 pub use profile::{Counts, Profile};
 pub use state::{Resumption, State, StateId, States, Unallocated, Variable};

@@ -52,6 +52,25 @@ impl RawAccess {
     }
 }
 
+/// What is known of where a raw access goes.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Region {
+    /// Into an array of this primitive type.
+    Elements(BasicType),
+    /// Into some object.
+    Heap,
+    /// The object is null, so the offset is an address.
+    OffHeap,
+    Unknown,
+}
+
+impl Region {
+    /// Memory outside the heap may be a mapped file that has shrunk. Such an access deoptimizes.
+    pub fn may_fault(self) -> bool {
+        matches!(self, Region::OffHeap | Region::Unknown)
+    }
+}
+
 /// How a call finds its method. [`link::invoke`](crate::link::invoke) says which bytecode gets which.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {

@@ -4,7 +4,7 @@ use classfile::{Access, BasicType};
 use runtime::Field;
 use smallvec::SmallVec;
 
-use crate::ir::{Callee, Element, Graph, Instruction, Loop, RawAccess, is_ordered};
+use crate::ir::{Callee, Element, Graph, Instruction, Loop, RawAccess, Region, is_ordered};
 
 /// A part of the heap. Accesses to different parts cannot affect each other.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -38,6 +38,16 @@ impl Part {
     }
 }
 
+/// Whether each read of the field must be made anew, although it is not volatile. A thread that closes
+/// a shared arena sets this one, and frees the memory once it has seen the others at a safepoint.
+pub fn is_set_at_safepoints(field: &Field) -> bool {
+    field.name == "state"
+        && matches!(
+            field.class().name,
+            "jdk/internal/foreign/MemorySessionImpl" | "jdk/internal/foreign/SharedScope"
+        )
+}
+
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Effect {
     None,
@@ -57,9 +67,14 @@ pub fn effect_of(instruction: &Instruction) -> Effect {
         }
         Instruction::PutField { field, .. } => Effect::Writes(Part::Field(field)),
         Instruction::ArrayStore { element, .. } => Effect::Writes(Part::of_elements(*element)),
-        Instruction::Raw { access, .. } if *access != RawAccess::Load { is_ordered: false } => {
-            Effect::Anything
-        }
+        Instruction::Raw { access, region, .. } => match (*access, *region) {
+            (RawAccess::Load { is_ordered: false }, _) => Effect::None,
+            (RawAccess::Store { is_volatile: false }, Region::OffHeap) => Effect::None,
+            (RawAccess::Store { is_volatile: false }, Region::Elements(of)) => {
+                Effect::Writes(Part::of_elements(Element::Of(of)))
+            }
+            _ => Effect::Anything,
+        },
         Instruction::Call { callee, .. } => match callee {
             Callee::Leaf(method, _) if method.class().name == "java/lang/Math" => Effect::None,
             Callee::Direct(method) | Callee::Leaf(method, _) if !method.is_constructor() => {

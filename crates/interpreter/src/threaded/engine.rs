@@ -6,7 +6,7 @@ use heap::ReferenceCell;
 use runtime::{Class, Engine, Location, Method, Object, Thread, Throws, Value};
 
 use super::activation::Activation;
-use super::{SlotView, Translation, continuation, entry, frame_map, frame_views};
+use super::{SlotView, Translation, continuation, entry, frame_map, frame_views, native};
 use crate::{Interpreter, tiers};
 
 // SAFETY: the frame maps give each slot that holds a live reference.
@@ -32,6 +32,10 @@ unsafe impl Engine for Interpreter {
 
     fn classes_unloading(&self, stays: &dyn Fn(&Class) -> bool) {
         tiers::classes_unloading(stays);
+    }
+
+    fn skip_access(&self, cx: &Thread, address: usize) -> Option<usize> {
+        native::skip_access(cx, address)
     }
 
     fn walk(&self, thread: &Thread, visit: &mut dyn FnMut(Location) -> ControlFlow<()>) {

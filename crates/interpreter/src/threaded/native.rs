@@ -41,6 +41,9 @@ pub unsafe trait Compiler: Send + Sync {
 
     /// Whether there is room for more code.
     fn has_room(&self) -> bool;
+
+    /// The address after the machine instruction at `address`, if that is in this compiler's code.
+    fn end_of_instruction(&self, address: usize) -> Option<usize>;
 }
 
 /// Dropping it frees the code.
@@ -325,4 +328,13 @@ pub extern "C" fn is_subtype(class: &Class, target: &Class) -> u64 {
 /// For an operator that has no machine instruction.
 pub extern "C" fn evaluate(operator: &Operator, left: u64, right: u64) -> u64 {
     operator.evaluate(left, right).unwrap_or(0)
+}
+
+/// Machine code looks at [`NativeFrames::has_faulted`] after each access that may fault. If that is
+/// set, the code clears it and exits, so that the twin makes the access again.
+pub(super) fn skip_access(cx: &Thread, address: usize) -> Option<usize> {
+    let compiler = crate::settings().compiler.as_ref()?;
+    let end = compiler.end_of_instruction(address)?;
+    frames(cx).has_faulted.set(true);
+    Some(end)
 }

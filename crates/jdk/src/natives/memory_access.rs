@@ -6,7 +6,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 use std::sync::atomic::Ordering::{self, Acquire, Release, SeqCst};
 use std::sync::atomic::fence;
 
-use runtime::{Arguments, Object, Primitive, Thread};
+use runtime::{Arguments, Object, Primitive, Thread, fallible};
 
 use crate::platform::{faults, memory};
 use crate::table::leaves;
@@ -47,13 +47,13 @@ impl<'a> Place<'a> {
     #[inline(always)]
     fn load<T: Primitive>(self) -> Option<T> {
         // SAFETY: the Java caller's promise.
-        unsafe { faults::load::<T>(self.address()) }.map(T::from_slot)
+        unsafe { fallible::load::<T>(self.address()) }.map(T::from_slot)
     }
 
     #[inline(always)]
     fn store<T: Primitive>(self, value: T) -> Option<()> {
         // SAFETY: the Java caller's promise.
-        unsafe { faults::store::<T>(self.address(), value.to_slot()) }
+        unsafe { fallible::store::<T>(self.address(), value.to_slot()) }
     }
 
     /// Returns the value that was there.
@@ -61,7 +61,7 @@ impl<'a> Place<'a> {
     fn exchange<T: Primitive>(self, expected: T, value: T) -> Option<T> {
         // SAFETY: the Java caller's promise.
         unsafe {
-            faults::compare_exchange::<T>(self.address(), expected.to_slot(), value.to_slot())
+            fallible::compare_exchange::<T>(self.address(), expected.to_slot(), value.to_slot())
         }
         .map(T::from_slot)
     }

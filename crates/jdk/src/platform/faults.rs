@@ -3,7 +3,8 @@
 //!
 //! | access | is known to the handler by | goes on |
 //! |---|---|---|
-//! | one value | its instruction's address, which the linker gathers into a table | after the instruction, with rcx cleared |
+//! | one value | the table of [`fallible`] | after the instruction, with rcx cleared |
+//! | one value, in compiled code | the engine | after the instruction, which the engine has noted as failed |
 //! | [`guarded`] code | the stack pointer that its thread has noted | as if that code had returned |
 
 use std::arch::asm;
@@ -13,6 +14,7 @@ use std::fmt::Arguments;
 use std::sync::OnceLock;
 
 use libc::{REG_RCX, REG_RIP, REG_RSP, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+use runtime::{fallible, vm};
 
 use super::signals;
 
@@ -25,83 +27,6 @@ static HOST_ACTIONS: OnceLock<[libc::sigaction; FAULTS.len()]> = OnceLock::new()
 thread_local! {
     /// The stack pointer at the call of the running [`guarded`] code, or 0.
     static GUARD: Cell<usize> = const { Cell::new(0) };
-}
-
-/// An instruction that may fault. Each address is relative to its field, so loading relocates nothing.
-#[repr(C)]
-struct Access {
-    start: i32,
-    end: i32,
-}
-
-unsafe extern "C" {
-    static __start_minijvm_accesses: Access;
-    static __stop_minijvm_accesses: Access;
-}
-
-/// Runs one instruction, lists it as an [`Access`], and gives `None` if it faulted.
-macro_rules! access {
-    ($instruction:literal, $($operands:tt)*) => {{
-        let is_done: u32;
-        asm!(
-            "2:", $instruction, "3:",
-            ".pushsection minijvm_accesses, \"aR\"", ".balign 4", ".long 2b - .", ".long 3b - .", ".popsection",
-            $($operands)*, inout("ecx") 1 => is_done, options(nostack),
-        );
-        (is_done != 0).then_some(())
-    }};
-}
-
-/// Loads the bits of a `T`, with acquire order. The address need not be aligned.
-///
-/// # Safety
-/// The address is mapped.
-#[inline(always)]
-pub unsafe fn load<T>(address: usize) -> Option<u64> {
-    let bits: u64;
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size_of::<T>() {
-            1 => access!("movzx {:e}, byte ptr [{}]", lateout(reg) bits, in(reg) address),
-            2 => access!("movzx {:e}, word ptr [{}]", lateout(reg) bits, in(reg) address),
-            4 => access!("mov {:e}, [{}]", lateout(reg) bits, in(reg) address),
-            _ => access!("mov {}, [{}]", lateout(reg) bits, in(reg) address),
-        }
-    }
-    .map(|()| bits)
-}
-
-/// Stores the bits of a `T`, with release order. The address need not be aligned.
-///
-/// # Safety
-/// The address is mapped, and what is there may change.
-#[inline(always)]
-pub unsafe fn store<T>(address: usize, bits: u64) -> Option<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size_of::<T>() {
-            1 => access!("mov [{}], {:l}", in(reg) address, in(reg) bits),
-            2 => access!("mov [{}], {:x}", in(reg) address, in(reg) bits),
-            4 => access!("mov [{}], {:e}", in(reg) address, in(reg) bits),
-            _ => access!("mov [{}], {}", in(reg) address, in(reg) bits),
-        }
-    }
-}
-
-/// Atomically replaces the four or eight bytes of a `T` if they are `expected`. Returns those found.
-///
-/// # Safety
-/// As for [`store`].
-#[inline(always)]
-pub unsafe fn compare_exchange<T>(address: usize, mut expected: u64, bits: u64) -> Option<u64> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size_of::<T>() {
-            4 => access!("lock cmpxchg [{}], {:e}", in(reg) address, in(reg) bits, inout("rax") expected),
-            _ => access!("lock cmpxchg [{}], {}", in(reg) address, in(reg) bits, inout("rax") expected),
-        }
-    }
-    .map(|()| expected)
 }
 
 /// Runs `body`, or abandons it at a bus error.
@@ -153,7 +78,8 @@ extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t, context: &mut libc
     );
     // Only the kernel's own signals have a positive code.
     let is_fault = info.si_code > 0;
-    if is_fault && signal == SIGBUS && recover(&mut context.uc_mcontext.gregs) {
+    let is_past_file = signal == SIGBUS && info.si_code == libc::BUS_ADRERR;
+    if is_past_file && recover(&mut context.uc_mcontext.gregs) {
         return;
     }
     if let Some(handler) = host_handler(signal) {
@@ -180,19 +106,15 @@ fn host_handler(signal: c_int) -> Option<Handler> {
 
 /// Changes the registers so that the faulting access fails, if it is one that may.
 fn recover(registers: &mut [i64]) -> bool {
-    let (start, stop) = (
-        &raw const __start_minijvm_accesses,
-        &raw const __stop_minijvm_accesses,
-    );
-    // SAFETY: the linker puts the two symbols around the table.
-    let accesses = unsafe { std::slice::from_raw_parts(start, stop.offset_from_unsigned(start)) };
-    let address = |field: &i32| std::ptr::from_ref(field) as i64 + i64::from(*field);
-    if let Some(access) = accesses
-        .iter()
-        .find(|access| address(&access.start) == registers[REG_RIP as usize])
-    {
-        registers[REG_RIP as usize] = address(&access.end);
+    let instruction = registers[REG_RIP as usize] as usize;
+    if let Some(end) = fallible::end_of_access(instruction) {
+        registers[REG_RIP as usize] = end as i64;
         registers[REG_RCX as usize] = 0;
+    } else if let Some(thread) = crate::threads::current()
+        // SAFETY: it is the calling thread's own state.
+        && let Some(end) = vm().engine.skip_access(unsafe { thread.as_ref() }, instruction)
+    {
+        registers[REG_RIP as usize] = end as i64;
     } else if let stack @ 1.. = GUARD.get() {
         // SAFETY: the call in `guarded` has pushed its return address there.
         registers[REG_RIP as usize] = unsafe { *(stack as *const i64).sub(1) };

@@ -7,6 +7,7 @@ use std::process::Command;
 use libtest_mimic::Trial;
 use tempfile::TempDir;
 
+use crate::modes::{self, COMPILED, EXITS, FUSED, TIERED};
 use crate::support::{self, Jdk, Run, Unit};
 
 pub fn tests() -> Vec<Trial> {
@@ -25,6 +26,7 @@ pub fn tests() -> Vec<Trial> {
             failures_show_the_java_stack,
         ),
         ("jni::truncated_mapping", truncated_mapping),
+        ("jni::hot_mapping", hot_mapping),
     ];
     let foreign = support::jdks().iter().filter(|jdk| jdk.version >= 21);
     let foreign = foreign.map(|jdk| {
@@ -177,6 +179,17 @@ fn truncated_mapping(jdk: &Jdk) {
         .arg("file")
         .run();
     assert_eq!(outcome.success(), "6610 5 7\n");
+}
+
+fn hot_mapping(jdk: &Jdk) {
+    let expected = "fails at 4096, fails at 4096, passes 8192\n".repeat(9);
+    for (name, flags) in modes::chosen(&[TIERED, FUSED, COMPILED, EXITS]) {
+        let folder = tempfile::tempdir().unwrap();
+        let outcome = with_program(jdk.minijvm().args(flags), &folder, "HotMapping")
+            .arg("file")
+            .run();
+        assert_eq!(outcome.success(), expected, "in mode {name}");
+    }
 }
 
 fn calls_every_function(jdk: &Jdk) {

@@ -6,6 +6,8 @@ pub mod allocation;
 pub mod collection;
 mod critical;
 #[expect(unsafe_code)]
+pub mod fallible;
+#[expect(unsafe_code)]
 pub mod global;
 #[expect(unsafe_code)]
 pub mod handle;

@@ -32,6 +32,8 @@ pub struct NativeFrames {
     pub taken: Cell<usize>,
     /// Machine code leaves the native stack below this address to Rust and C.
     pub floor: usize,
+    /// Whether an access has just been [skipped](crate::Engine::skip_access).
+    pub has_faulted: Cell<bool>,
 }
 
 impl VmStack {
@@ -67,6 +69,7 @@ impl VmStack {
             start,
             end,
             native_frames: NativeFrames {
+                has_faulted: Cell::new(false),
                 waiting: Cell::new(0),
                 taken: Cell::new(usize::MAX),
                 floor: 0,

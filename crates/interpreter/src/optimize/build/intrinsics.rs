@@ -1,11 +1,11 @@
 //! The JDK's methods that become a few instructions, which the other passes can then see through.
 
 use classfile::{BasicType, Condition, Kind};
-use runtime::{Method, vm};
+use runtime::{Class, Method, vm};
 
 use super::calls::Call;
 use super::{Builder, Point};
-use crate::ir::{Element, Guess, Instruction, Operand, Operator, RawAccess, Reason, Test};
+use crate::ir::{Element, Guess, Instruction, Operand, Operator, RawAccess, Reason, Region, Test};
 use crate::link::invoke;
 
 impl Builder<'_> {
@@ -80,7 +80,6 @@ impl Builder<'_> {
         Some(Some(result))
     }
 
-    /// Only for a place in the heap. One outside may lie in a file that has shrunk, and so fault.
     fn expand_unsafe(
         &mut self,
         at: &mut Point,
@@ -94,16 +93,12 @@ impl Builder<'_> {
             return None;
         }
         let object = call.argument(1);
-        if !self.knowledge.fact(object).is_non_null {
-            if object == Operand::NULL || !self.may_guess(at, Guess::Operand) {
-                return None;
-            }
-            self.guard(
-                at,
-                Test::is_null(object),
-                false,
-                Reason::Guessed(Guess::Operand),
-            );
+        let region = self.region_of(at, object);
+        // The handlers of these cannot fail.
+        let is_for_heap = basic_type == BasicType::Reference
+            || matches!(access, RawAccess::GetAndAdd | RawAccess::GetAndSet);
+        if is_for_heap && region.may_fault() {
+            return None;
         }
 
         let mut operands = Box::new([object, call.argument(2), Operand::UNUSED, Operand::UNUSED]);
@@ -116,12 +111,18 @@ impl Builder<'_> {
         let (kind, expected) = (basic_type.kind()?, operands[3]);
         let has_result = !matches!(access, RawAccess::Store { .. });
         let result = has_result.then(|| self.graph.new_value(kind));
-        self.add_plain(Instruction::Raw {
+        let instruction = Instruction::Raw {
             result,
             access,
+            region,
             basic_type,
             operands,
-        });
+        };
+        if region.may_fault() {
+            self.add_checked(at, instruction);
+        } else {
+            self.add_plain(instruction);
+        }
         let found = result.map(Operand::from);
         if !gives_flag {
             return Some(found);
@@ -134,6 +135,24 @@ impl Builder<'_> {
             then,
             otherwise,
         })))
+    }
+
+    /// Where an access from `object` goes. Most go into the heap, so that is guessed.
+    fn region_of(&mut self, at: &mut Point, object: Operand) -> Region {
+        if object == Operand::NULL {
+            return Region::OffHeap;
+        }
+        if !self.knowledge.fact(object).is_non_null {
+            if !self.may_guess(at, Guess::Operand) {
+                return Region::Unknown;
+            }
+            let reason = Reason::Guessed(Guess::Operand);
+            self.guard(at, Test::is_null(object), false, reason);
+        }
+        match self.knowledge.fact(object).class.and_then(Class::component) {
+            Some(component) if component.is_primitive() => Region::Elements(component.basic_type),
+            _ => Region::Heap,
+        }
     }
 }
 

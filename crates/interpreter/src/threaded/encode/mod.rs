@@ -344,6 +344,7 @@ impl<'a> Encoder<'a> {
                 access,
                 basic_type,
                 ref operands,
+                ..
             } => self.raw(result, access, basic_type, **operands),
 
             New { .. }

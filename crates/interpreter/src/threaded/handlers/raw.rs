@@ -1,5 +1,8 @@
-//! The accesses of `Unsafe` that the optimizer has made into instructions. The object is in slot `b`,
-//! and is not null. The halves of `c` name the slots of the offset and of the value.
+//! The accesses of `Unsafe` that the optimizer has made into instructions. The object is in slot `b`.
+//! The halves of `c` name the slots of the offset and of the value.
+//!
+//! With a null object the offset is an address, which may lie in a mapped file that has shrunk. The
+//! access then deoptimizes, and baseline code throws.
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::SeqCst;
@@ -7,11 +10,19 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use classfile::BasicType;
 use heap::Ref;
+use runtime::{Primitive, fallible};
 
 use super::memory::{Reference, Storage, by_storage};
 use super::pick;
 use crate::ir::RawAccess;
+use crate::threaded::activation::Activation;
+use crate::threaded::deoptimize;
 use crate::threaded::machine::{Control, Handler, Op, Registers, op};
+
+const FAULTED: Control = Control::Slow(
+    |cx, _| deoptimize::rebuild(cx, Activation::top(cx), None).map(|()| 0),
+    0,
+);
 
 #[inline(always)]
 fn address(r: &Registers) -> usize {
@@ -27,8 +38,10 @@ impl<S: Storage> Handler for RawLoad<S> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Control {
         // SAFETY: whoever calls `Unsafe` promises that the place exists.
-        let stored = unsafe { (address(r) as *const S::Stored).read_unaligned() };
-        r.produce(S::widen(stored))
+        match unsafe { fallible::load::<S::Stored>(address(r)) } {
+            Some(bits) => r.produce(S::widen(Primitive::from_slot(bits))),
+            None => FAULTED,
+        }
     }
 }
 
@@ -37,9 +50,11 @@ pub struct RawStore<S, const VOLATILE: bool>(PhantomData<S>);
 impl<S: Storage, const VOLATILE: bool> Handler for RawStore<S, VOLATILE> {
     #[inline(always)]
     fn run(r: &mut Registers) -> Control {
-        let (address, value) = (address(r), r.fp.read(r.ip.c_halves()[1]));
+        let (address, value) = (address(r), r.fp.get(r.ip.c_halves()[1]));
         // SAFETY: as above. One machine instruction makes the store, so it is atomic if aligned.
-        unsafe { (address as *mut S::Stored).write_unaligned(value) };
+        if unsafe { fallible::store::<S::Stored>(address, value) }.is_none() {
+            return FAULTED;
+        }
         if S::IS_REFERENCE {
             heap::write_barrier(address);
         }
@@ -61,15 +76,9 @@ impl<S: Storage> Handler for CompareAndExchange<S> {
         let address = address(r);
         let (expected, value) = (r.fp.get(r.ip.wide() as isize), r.fp.get(r.ip.c_halves()[1]));
         // SAFETY: as above, and the place of an atomic update is aligned.
-        let (Ok(found) | Err(found)) = unsafe {
-            if size_of::<S::Stored>() == 8 {
-                AtomicU64::from_ptr(address as _).compare_exchange(expected, value, SeqCst, SeqCst)
-            } else {
-                AtomicU32::from_ptr(address as _)
-                    .compare_exchange(expected as u32, value as u32, SeqCst, SeqCst)
-                    .map(u64::from)
-                    .map_err(u64::from)
-            }
+        let found = unsafe { fallible::compare_exchange::<S::Stored>(address, expected, value) };
+        let Some(found) = found else {
+            return FAULTED;
         };
         if S::IS_REFERENCE {
             heap::write_barrier(address);
@@ -78,7 +87,7 @@ impl<S: Storage> Handler for CompareAndExchange<S> {
     }
 }
 
-/// With `ADDS` it adds the value, and else it stores it.
+/// With `ADDS` it adds the value, and else it stores it. The object is not null.
 pub struct GetAndUpdate<S, const ADDS: bool>(PhantomData<S>);
 
 impl<S: Storage, const ADDS: bool> Handler for GetAndUpdate<S, ADDS> {
