@@ -20,6 +20,8 @@ pub mod thread {
     pub const TLAB_END: usize = offset_of!(Thread, tlab.end);
     /// The root that holds `Thread.currentThread()`.
     pub const CURRENT: usize = offset_of!(Thread, current);
+    /// The same for `Thread.currentCarrierThread()`.
+    pub const CARRIER: usize = offset_of!(Thread, carrier);
 }
 
 pub mod class {

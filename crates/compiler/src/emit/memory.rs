@@ -187,12 +187,10 @@ impl Emitter<'_> {
         self.load_kind(Kind::Reference, root, 0)
     }
 
-    pub(super) fn current_thread(&mut self) -> Value {
-        self.load_kind(
-            Kind::Reference,
-            self.thread,
-            offsets::thread::CURRENT as i32,
-        )
+    pub(super) fn current_thread(&mut self, is_carrier: bool) -> Value {
+        use offsets::thread::{CARRIER, CURRENT};
+        let root = if is_carrier { CARRIER } else { CURRENT };
+        self.load_kind(Kind::Reference, self.thread, root as i32)
     }
 
     pub(super) fn new_instance(&mut self, result: Slot, class: &Class) {

@@ -186,7 +186,7 @@ impl Emitter<'_> {
                 ..
             } => return self.raw(access, region, basic_type, **operands),
             GetClass { object, .. } => return Some(self.mirror_of(object)),
-            CurrentThread { .. } => return Some(self.current_thread()),
+            CurrentThread { is_carrier, .. } => return Some(self.current_thread(is_carrier)),
 
             New { result, class } => self.new_instance(result, class),
             NewArray { class, length, .. } => self.new_array(class, length),

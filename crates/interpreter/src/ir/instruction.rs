@@ -129,9 +129,10 @@ pub enum Instruction {
         result: Slot,
         object: Operand,
     },
-    /// `Thread.currentThread`.
+    /// `Thread.currentThread`, or the platform thread that carries it.
     CurrentThread {
         result: Slot,
+        is_carrier: bool,
     },
     /// Ends `Object`'s constructor: from here on, the object may be finalized (JLS 12.6.1).
     Constructed {
@@ -239,7 +240,7 @@ macro_rules! result_of {
             | NewMultiArray { result, .. }
             | InstanceOf { result, .. }
             | GetClass { result, .. }
-            | CurrentThread { result }
+            | CurrentThread { result, .. }
             | CallNative { result } => Some(result),
             Raw { result, .. } | Unresolved { result, .. } | Call { result, .. } => {
                 result.$borrow()

@@ -154,6 +154,9 @@ impl Names {
             CheckCast { object, class } => format!("checkcast {}, {class}", name(object)),
             InstanceOf { object, class, .. } => format!("{} instanceof {class}", name(object)),
             GetClass { object, .. } => format!("class of {}", name(object)),
+            CurrentThread {
+                is_carrier: true, ..
+            } => "carrier thread".into(),
             CurrentThread { .. } => "current thread".into(),
             Constructed { object } => format!("constructed {}", name(object)),
             MonitorEnter { object, .. } => format!("lock {}", name(object)),

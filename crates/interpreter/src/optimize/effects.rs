@@ -4,7 +4,7 @@ use classfile::{Access, BasicType};
 use runtime::Field;
 use smallvec::SmallVec;
 
-use crate::ir::{Callee, Element, Graph, Instruction, Loop, RawAccess, Region, is_ordered};
+use crate::ir::{Callee, Element, Graph, Instruction, Loop, RawAccess, Region};
 
 /// A part of the heap. Accesses to different parts cannot affect each other.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -38,16 +38,6 @@ impl Part {
     }
 }
 
-/// Whether each read of the field must be made anew, although it is not volatile. A thread that closes
-/// a shared arena sets this one, and frees the memory once it has seen the others at a safepoint.
-pub fn is_set_at_safepoints(field: &Field) -> bool {
-    field.name == "state"
-        && matches!(
-            field.class().name,
-            "jdk/internal/foreign/MemorySessionImpl" | "jdk/internal/foreign/SharedScope"
-        )
-}
-
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Effect {
     None,
@@ -61,7 +51,7 @@ pub enum Effect {
 pub fn effect_of(instruction: &Instruction) -> Effect {
     match instruction {
         Instruction::GetField { field, .. } | Instruction::PutField { field, .. }
-            if is_ordered(field) =>
+            if field.access.contains(Access::VOLATILE) =>
         {
             Effect::Anything
         }

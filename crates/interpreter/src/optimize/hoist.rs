@@ -4,7 +4,7 @@
 //! is a [guess](Guess::Hoisting): it costs one deoptimization, and is not tried there again.
 
 use super::Options;
-use super::effects::{Effect, Part, effects_in, is_set_at_safepoints};
+use super::effects::{Effect, Part, effects_in};
 use crate::ir::{
     Graph, Guess, Instruction, Label, Loop, Operand, Order, Reason, StateId, Statement, Test,
     ValueSet,
@@ -153,9 +153,7 @@ impl Hoister {
             } => !operator.is_division() || right.integer().is_some_and(|divisor| divisor != 0),
             Instruction::InstanceOf { .. } => true,
             Instruction::GetField { object, field, .. } => {
-                self.is_unchanged(Part::Field(field))
-                    && !is_set_at_safepoints(field)
-                    && self.check_object(graph, object)
+                self.is_unchanged(Part::Field(field)) && self.check_object(graph, object)
             }
             Instruction::ArrayLength { array: object, .. }
             | Instruction::GetClass { object, .. } => self.check_object(graph, object),

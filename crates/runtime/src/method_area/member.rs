@@ -41,6 +41,17 @@ impl Field {
             .nth(self.index.into())
             .expect("a declared field")
     }
+
+    /// Whether the JDK promises that the field keeps the first value it gets that is not 0 or null.
+    /// If that is an array, its elements do so too.
+    pub fn is_stable(&self) -> bool {
+        let class = self.class();
+        let is_declared = usize::from(self.index) < class.fields().len();
+        class.loader.is_boot() && is_declared && {
+            let mut types = self.member().attributes.annotation_types(class.pool());
+            types.any(|name| name == "Ljdk/internal/vm/annotation/Stable;")
+        }
+    }
 }
 
 pub struct Method {

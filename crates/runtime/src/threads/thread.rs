@@ -32,6 +32,8 @@ pub struct Thread {
     pub(crate) locks: Vec<LockRecord>,
     /// `Thread.currentThread()`: a virtual thread while one is mounted, otherwise the peer's object.
     pub current: Root,
+    /// A copy of the peer's object, where machine code can find it.
+    pub carrier: Root,
     pub scoped_value_cache: Root,
     /// The monitor that the thread is entering or waiting on.
     pub blocked_on: Root,
@@ -189,6 +191,7 @@ impl Thread {
     /// Sets the peer's `java.lang.Thread`, and makes that the current one unless it is `None`.
     pub fn set_platform_thread(&self, thread: Option<Object<'_>>) {
         self.peer.object.set(thread);
+        self.carrier.set(thread);
         if let Some(thread) = thread {
             self.set_current_thread(thread);
         }
@@ -209,6 +212,7 @@ impl Thread {
             tlab: Tlab::default(),
             locks: Vec::with_capacity(16),
             current: Root::null(),
+            carrier: Root::null(),
             scoped_value_cache: Root::null(),
             blocked_on: Root::null(),
             pins: Cell::new(0),
@@ -248,7 +252,7 @@ impl Thread {
     pub fn detach(mut self: Box<Thread>) {
         self.release_all_monitors();
         (0..self.critical_sections).for_each(|_| self.leave_critical_section());
-        self.peer.object.set(None);
+        self.set_platform_thread(None);
         if let Some(scheduler) = HOOKS.scheduler.get() {
             scheduler.detaching(&mut self);
         }
@@ -316,6 +320,7 @@ impl Thread {
     pub(crate) unsafe fn visit_roots(&self, visit: &mut dyn FnMut(&ReferenceCell)) {
         let own = [
             &self.current,
+            &self.carrier,
             &self.peer.object,
             &self.scoped_value_cache,
             &self.blocked_on,

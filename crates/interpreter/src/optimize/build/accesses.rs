@@ -1,45 +1,13 @@
-//! Fields and elements: spells their checks out as guards, and reads those that are constant now.
+//! Fields and elements: spells their checks out as guards.
 
-use classfile::{Access, BasicType, Kind};
-use heap::ShapeKind;
-use runtime::{Class, Field, Object, Root, vm};
+use classfile::{BasicType, Kind};
+use runtime::{Field, vm};
 
 use super::{Builder, Point};
-use crate::ir::{Element, Fact, Guess, Instruction, Operand, Reason, Rooted, Test};
-use crate::link;
+use crate::ir::{Element, Fact, Guess, Instruction, Operand, Reason, Test};
 use crate::optimize::Target;
-use crate::optimize::effects::Part;
 
 impl Builder<'_> {
-    pub(super) fn constant_in(&mut self, root: Rooted) -> Operand {
-        if self.knowledge.constants.contains_key(&root) {
-            return Operand::Object(root);
-        }
-        let object = self.cx.object_in(root.0).expect("not null");
-        self.constant(object, || root.0)
-    }
-
-    /// The same object always gets the same operand.
-    pub(super) fn constant(
-        &mut self,
-        object: Object,
-        root: impl FnOnce() -> &'static Root,
-    ) -> Operand {
-        let mut known = self.knowledge.constants.keys();
-        if let Some(root) = known.find(|root| root.0.get() == object.to_ref()) {
-            return Operand::Object(*root);
-        }
-        let class = object.class();
-        let mut fact = Fact::exactly(class);
-        if class.is_array() {
-            fact.length = Some(Operand::int(object.length() as i32));
-        }
-        let mirrored = (class.shape.kind == ShapeKind::Mirror).then(|| Class::of_mirror(object));
-        let root = Rooted(root());
-        self.knowledge.constants.insert(root, (fact, mirrored));
-        Operand::Object(root)
-    }
-
     pub(super) fn get_field(
         &mut self,
         at: &mut Point,
@@ -56,31 +24,6 @@ impl Builder<'_> {
             object,
             field,
         })
-    }
-
-    fn constant_field(&mut self, holder: Operand, field: &'static Field) -> Option<Operand> {
-        let Operand::Object(root) = holder else {
-            return None;
-        };
-        let cx = self.cx;
-        let holder = cx.object_in(root.0)?;
-        let is_its_field = field.is_static() || holder.class().is_subtype_of(field.class());
-        if !is_its_field || !never_changes(field) {
-            return None;
-        }
-        let value = holder.field(cx, field);
-        let constant = match value.kind()? {
-            Kind::Reference => match value.reference() {
-                Some(handle) => {
-                    let (object, arena) = (cx.get(handle), self.request.method.class().arena);
-                    self.constant(object, || arena.root(Some(object)))
-                }
-                None => Operand::NULL,
-            },
-            _ => link::number(cx, value),
-        };
-        // An object's constructor may still be running.
-        (field.is_static() || constant.bits() != Some(0)).then_some(constant)
     }
 
     pub(super) fn array_length(&mut self, at: &mut Point, array: Operand) -> Operand {
@@ -111,6 +54,9 @@ impl Builder<'_> {
         array: Operand,
         index: Operand,
     ) -> Operand {
+        if let Some(constant) = self.constant_element(array, index) {
+            return constant;
+        }
         let result = self
             .graph
             .new_value(element.basic_type().kind().expect("not void"));
@@ -185,24 +131,4 @@ impl Builder<'_> {
         }
         self.knowledge.fact(array).exact_class() == Some(class)
     }
-}
-
-/// Whether the field of an object that exists now may be taken for a constant. Reflection can set
-/// most final fields of instances, but not those of the JDK's own core packages.
-fn never_changes(field: &'static Field) -> bool {
-    let class = field.class();
-    if !field.access.contains(Access::FINAL) {
-        return false;
-    }
-    if !field.is_static() {
-        let is_core =
-            class.loader.is_boot() && matches!(class.package(), "java/lang" | "java/lang/invoke");
-        // The VM itself sets the fields of some objects.
-        let is_set_by_vm = matches!(class.name, "java/lang/Class" | "java/lang/invoke/CallSite");
-        return is_core && !is_set_by_vm || Part::Field(field).is_immutable();
-    }
-    // `System` sets its three streams behind the language's back.
-    class.is_initialized()
-        && class.name != "java/lang/System"
-        && !(class.may_set_finals_late() && class.sets_static_finals_late())
 }

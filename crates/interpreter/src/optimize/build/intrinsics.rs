@@ -45,9 +45,18 @@ impl Builder<'_> {
                 let caller = callers.find(|caller| !vm().library.is_plumbing(caller))?;
                 self.read(at, Operand::object(caller.class().mirror_root()))
             }
-            ("java/lang/Thread", "currentThread") => self.value(Kind::Reference, |result| {
-                Instruction::CurrentThread { result }
-            }),
+            ("java/lang/Thread", name @ ("currentThread" | "currentCarrierThread")) => {
+                let is_carrier = name == "currentCarrierThread";
+                self.value(Kind::Reference, |result| Instruction::CurrentThread {
+                    result,
+                    is_carrier,
+                })
+            }
+            ("java/lang/ref/Reference", "refersTo0") => {
+                let referent =
+                    self.get_field(at, argument(0), method.class().field_named("referent")?);
+                self.are_equal(Kind::Reference, referent, argument(1))
+            }
             ("java/lang/Class", name @ ("isInstance" | "cast")) => {
                 let Operand::Object(mirror) = argument(0) else {
                     return None;
@@ -127,14 +136,16 @@ impl Builder<'_> {
         if !gives_flag {
             return Some(found);
         }
-        let test = Box::new(Test::compare(kind, found?, Condition::Eq, expected));
-        let (then, otherwise) = (Operand::int(1), Operand::int(0));
-        Some(Some(self.value(Kind::Int, |result| Instruction::Select {
+        Some(Some(self.are_equal(kind, found?, expected)))
+    }
+
+    fn are_equal(&mut self, kind: Kind, left: Operand, right: Operand) -> Operand {
+        self.value(Kind::Int, |result| Instruction::Select {
             result,
-            test,
-            then,
-            otherwise,
-        })))
+            test: Box::new(Test::compare(kind, left, Condition::Eq, right)),
+            then: Operand::int(1),
+            otherwise: Operand::int(0),
+        })
     }
 
     /// Where an access from `object` goes. Most go into the heap, so that is guessed.

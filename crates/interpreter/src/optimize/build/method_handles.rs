@@ -42,8 +42,7 @@ impl Builder<'_> {
             return None;
         }
         // As a constant of the code, this keeps the method's class loaded.
-        let arena = self.request.method.class().arena;
-        self.constant(resolved, || arena.root(Some(resolved)));
+        self.new_constant(resolved);
         Some(method)
     }
 }

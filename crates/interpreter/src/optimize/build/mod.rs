@@ -7,6 +7,7 @@
 
 mod accesses;
 mod calls;
+mod constants;
 mod control;
 mod inline;
 mod intrinsics;
@@ -91,6 +92,7 @@ pub fn build(cx: &Thread, program: &mut dyn Program, request: Request) -> Option
         dominators: Vec::new(),
         current: None,
         inlined: vec![request.method],
+        stable_arrays: Vec::new(),
         size: 0,
         has_failed: false,
     };
@@ -182,6 +184,8 @@ struct Builder<'a> {
     current: Option<Label>,
     /// The methods of the scopes, outermost first.
     inlined: Vec<&'static Method>,
+    /// The constant arrays of references that came from a [stable](runtime::Field::is_stable) field.
+    stable_arrays: Vec<Operand>,
     /// Statements so far.
     size: usize,
     has_failed: bool,

@@ -7,7 +7,7 @@ use classfile::BasicType;
 
 use super::{Fact, Knowledge};
 use crate::ir::{Element, Instruction, Operand, is_ordered};
-use crate::optimize::effects::{Effect, Part, effect_of, is_set_at_safepoints};
+use crate::optimize::effects::{Effect, Part, effect_of};
 
 /// Older entries are forgotten.
 const CAPACITY: usize = 48;
@@ -26,7 +26,7 @@ impl Place {
         match *instruction {
             GetField { object, field, .. } | PutField { object, field, .. } => {
                 let (part, index) = (Part::Field(field), None);
-                (!is_ordered(field) && !is_set_at_safepoints(field)).then_some(Place {
+                (!is_ordered(field)).then_some(Place {
                     part,
                     object,
                     index,

@@ -9,7 +9,8 @@ use crate::ir::{Element, Instruction, Operand, RawAccess};
 use crate::threaded::handlers::counting::Profiled;
 use crate::threaded::handlers::monitor::{CheckUnlocked, MonitorEnter, MonitorExit};
 use crate::threaded::handlers::object::{
-    CheckCast, Constructed, CurrentThread, GetClass, InstanceOf, New, NewArray, NewMultiArray,
+    CarrierThread, CheckCast, Constructed, CurrentThread, GetClass, InstanceOf, New, NewArray,
+    NewMultiArray,
 };
 use crate::threaded::handlers::source::{Acc, B, Input};
 use crate::threaded::handlers::unresolved::unresolved_op;
@@ -211,8 +212,13 @@ impl Encoder<'_> {
                 };
                 self.emit_result(Kind::Reference, result, encoded);
             }
-            Instruction::CurrentThread { result } => {
-                self.emit_result(Kind::Reference, result, Encoded::new(op::<CurrentThread>()));
+            Instruction::CurrentThread { result, is_carrier } => {
+                let op = if is_carrier {
+                    op::<CarrierThread>()
+                } else {
+                    op::<CurrentThread>()
+                };
+                self.emit_result(Kind::Reference, result, Encoded::new(op));
             }
             Instruction::Constructed { object } => {
                 self.consume(op::<Constructed>(), object, Slot(0));

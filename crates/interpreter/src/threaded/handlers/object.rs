@@ -187,6 +187,16 @@ impl Handler for CurrentThread {
     }
 }
 
+/// `a = Thread.currentCarrierThread()`.
+pub struct CarrierThread;
+
+impl Handler for CarrierThread {
+    #[inline(always)]
+    fn run(r: &mut Registers) -> Control {
+        r.produce(r.cx.carrier.get().bits() as i32)
+    }
+}
+
 /// Ends `Object`'s constructor: from here on, `A` is finalizable.
 pub struct Constructed;
 
