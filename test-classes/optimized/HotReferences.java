@@ -48,6 +48,15 @@ public class HotReferences {
         return reference.get() == null;
     }
 
+    /** Comparing with the referent neither keeps it alive nor answers for a later comparison. */
+    static int compared(Runnable step) {
+        WeakReference<Object> reference = new WeakReference<>(strong = new Object());
+        int before = (reference.refersTo(null) ? 1 : 0) + (reference.refersTo(strong) ? 2 : 0);
+        strong = null;
+        step.run();
+        return before + (reference.refersTo(null) ? 4 : 0);
+    }
+
     static class Finalizable {
         int value;
 
@@ -81,9 +90,11 @@ public class HotReferences {
         for (int i = 0; i < HOT; i++) {
             lost += fenced(STEPS[i & 3]) && fencedThroughHolder(STEPS[i & 3]) ? 0 : 1;
             dropped(STEPS[i & 3]);
+            compared(STEPS[i & 3]);
         }
         show("fences", lost, fenced(STEPS[4]), fencedThroughHolder(STEPS[4]));
         show("dropped", dropped(STEPS[4]));
+        show("compared", compared(STEPS[4]));
 
         for (int i = 0; i < HOT / 3; i++) unused(i);
         show("all finalized", Waiting.eventually(() -> FINALIZED.get() == HOT / 3));

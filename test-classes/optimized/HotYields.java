@@ -107,6 +107,15 @@ public class HotYields {
             }
             return sum;
         });
+        ThreadLocal<Thread> owner = ThreadLocal.withInitial(Thread::currentThread);
+        inSeveralThreads("thread-local", () -> {
+            long own = 0;
+            for (int i = 0; i < 40_000; i++) {
+                own += owner.get() == Thread.currentThread() ? 1 : 0;
+                if (i % 200 == 0) pause();
+            }
+            return own;
+        });
         atEachDepth("values", depth -> descend(depth, () -> {
             pause();
             return 1;
