@@ -10,8 +10,8 @@ use crate::ir::{Fact, Operand, Rooted};
 use crate::link;
 use crate::optimize::effects::Part;
 
-const CORE_PACKAGES: [&str; 4] = [
-    "java/lang",
+/// Method handles, variable handles, and the memory segments that are reached through them.
+const HANDLE_PACKAGES: [&str; 3] = [
     "java/lang/invoke",
     "jdk/internal/foreign",
     "jdk/internal/foreign/layout",
@@ -77,8 +77,8 @@ impl Builder<'_> {
         if field.descriptor.starts_with("[L") && field.is_stable() {
             self.stable_arrays.push(constant);
         }
-        // An object's constructor may still be running, and a stable field may be set at any time.
-        let is_set = is_final && field.is_static() || constant.bits() != Some(0);
+        // Otherwise 0 and null may only mean that the field has not been set yet.
+        let is_set = is_final && is_set_before_seen(field) || constant.bits() != Some(0);
         is_set.then_some(constant)
     }
 
@@ -109,7 +109,9 @@ fn never_changes(field: &'static Field) -> bool {
         return false;
     }
     if !field.is_static() {
-        let is_core = class.loader.is_boot() && CORE_PACKAGES.contains(&class.package());
+        let package = class.package();
+        let is_core = class.loader.is_boot()
+            && (package == "java/lang" || HANDLE_PACKAGES.contains(&package));
         // The VM itself sets the fields of some objects.
         let is_set_by_vm = matches!(class.name, "java/lang/Class" | "java/lang/invoke/CallSite");
         return is_core && !is_set_by_vm || Part::Field(field).is_immutable();
@@ -118,4 +120,13 @@ fn never_changes(field: &'static Field) -> bool {
     class.is_initialized()
         && class.name != "java/lang/System"
         && !(class.may_set_finals_late() && class.sets_static_finals_late())
+}
+
+/// Whether a final field has its value before its holder can be a constant. Most constructors can
+/// give their object away too early, but those of strings and handles do not.
+fn is_set_before_seen(field: &'static Field) -> bool {
+    let class = field.class();
+    field.is_static()
+        || class.loader.is_boot()
+            && (class.name == "java/lang/String" || HANDLE_PACKAGES.contains(&class.package()))
 }
