@@ -66,7 +66,12 @@ public class Pictures {
     }
 
     static void dies() throws InterruptedException {
-        Thread doomed = new Thread(() -> fail(0), "doomed");
+        Thread main = Thread.currentThread();
+        Thread doomed = new Thread(() -> {
+            // So that no step of main comes between this thread's last ones.
+            while (main.getState() != Thread.State.WAITING) Thread.yield();
+            fail(0);
+        }, "doomed");
         doomed.start();
         doomed.join();
     }
